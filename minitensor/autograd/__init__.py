@@ -1,0 +1,10 @@
+"""Reverse-mode differentiation, beyond `Tensor.backward`."""
+
+from minitensor.autograd.checking import gradcheck, gradgradcheck
+from minitensor.autograd.function import Function, FunctionCtx
+from minitensor.autograd.functional import hessian, jacobian
+from minitensor.autograd.gradients import backward, grad
+
+__all__ = [
+    "Function", "FunctionCtx", "backward", "grad", "gradcheck", "gradgradcheck", "hessian", "jacobian",
+]  # fmt: skip

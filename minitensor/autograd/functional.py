@@ -1,0 +1,197 @@
+"""Gradients of functions: `grad`, `value_and_grad`, `jacobian` and `hessian`."""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Callable, Sequence
+from typing import Any, Concatenate, ParamSpec, TypeVar, overload
+
+import minitensor as mt
+from minitensor.autograd import gradients
+from minitensor.autograd.walk import ancestors
+from minitensor.core import dtypes
+from minitensor.core.dispatch import as_tensor
+from minitensor.core.errors import AutogradError
+from minitensor.core.grad_mode import enable_grad, is_grad_enabled
+from minitensor.core.graph import LEAF, node_of
+from minitensor.core.tensor import Tensor
+
+_P = ParamSpec("_P")
+_T = TypeVar("_T")
+
+
+def _mapped(function: Callable[[Any], Any], tree: Any) -> Any:
+    """Nested lists, tuples and dicts, with a function applied to what they hold."""
+    if isinstance(tree, dict):
+        return {key: _mapped(function, value) for key, value in tree.items()}
+    if isinstance(tree, list | tuple):
+        items = [_mapped(function, item) for item in tree]
+        return type(tree)(*items) if hasattr(tree, "_fields") else type(tree)(items)
+    return function(tree)
+
+
+def _variable(name: str, x: Any, *, keep_history: bool) -> Tensor:
+    """A stand-in for an argument, with a node of its own to take the gradient at."""
+    x = as_tensor(name, x)
+    # Copies, so that the function may write to its argument and the caller's is unchanged.
+    return x.clone() if keep_history and x.requires_grad else x.detach().clone().requires_grad_()
+
+
+def _gradients(
+    out: Tensor, inputs: list[Tensor], seed: Tensor | None, record: bool
+) -> Sequence[Tensor]:
+    if not out.requires_grad:
+        return [mt.zeros_like(x) for x in inputs]
+    return gradients.grad(out, inputs, seed, True, record, materialize_grads=True)
+
+
+def _value_and_grad(
+    name: str, f: Callable[..., Tensor], argnums: Any, args: Any, kwargs: Any
+) -> Any:
+    outer = is_grad_enabled()
+    arguments, variables = list(args), []
+
+    def watch(x: Any) -> Tensor:
+        variables.append(_variable(name, x, keep_history=outer))
+        return variables[-1].clone()
+
+    positions = [argnums] if isinstance(argnums, int) else list(argnums)
+    if not all(-len(args) <= i < len(args) for i in positions) or len(
+        {i % len(args) for i in positions}
+    ) < len(positions):
+        raise ValueError(
+            f"{name}: argnums {argnums} does not name distinct ones of {len(args)} arguments"
+        )
+    with enable_grad():
+        for i in positions:
+            arguments[i] = _mapped(watch, args[i])
+        value = f(*arguments, **kwargs)
+    if not isinstance(value, Tensor) or value.size != 1 or value.dtype not in dtypes.REAL:
+        raise AutogradError(f"{name}: the function must return one real number, got {value!r:.80}")
+    # The results need a history only if they depend on some leaf that is not one of ours.
+    own, node = {node_of(x) for x in variables}, node_of(value)
+    record = outer and any(x.op is LEAF and x not in own for x in ancestors([node] if node else []))
+    found = iter(_gradients(value, variables, None, record))
+    grads = tuple(_mapped(lambda _: next(found), args[i]) for i in positions)
+    return value if record else value.detach(), grads[0] if isinstance(argnums, int) else grads
+
+
+@overload
+def value_and_grad(
+    f: Callable[Concatenate[_T, _P], Tensor],
+) -> Callable[Concatenate[_T, _P], tuple[Tensor, _T]]: ...
+@overload
+def value_and_grad(
+    f: Callable[_P, Tensor], argnums: int
+) -> Callable[_P, tuple[Tensor, Tensor]]: ...
+@overload
+def value_and_grad(
+    f: Callable[_P, Tensor], argnums: Sequence[int]
+) -> Callable[_P, tuple[Tensor, tuple[Tensor, ...]]]: ...
+def value_and_grad(
+    f: Callable[..., Tensor], argnums: int | Sequence[int] = 0
+) -> Callable[..., Any]:
+    """Like `grad`, but the new function returns the value of `f` as well as its gradient."""
+
+    @functools.wraps(f)
+    def both(*args: Any, **kwargs: Any) -> Any:
+        return _value_and_grad("value_and_grad", f, argnums, args, kwargs)
+
+    return both
+
+
+@overload
+def grad(f: Callable[Concatenate[_T, _P], Tensor]) -> Callable[Concatenate[_T, _P], _T]: ...
+@overload
+def grad(f: Callable[_P, Tensor], argnums: int) -> Callable[_P, Tensor]: ...
+@overload
+def grad(f: Callable[_P, Tensor], argnums: Sequence[int]) -> Callable[_P, tuple[Tensor, ...]]: ...
+def grad(f: Callable[..., Tensor], argnums: int | Sequence[int] = 0) -> Callable[..., Any]:
+    """The function that gives the gradient of `f` with respect to its first, or chosen, arguments.
+
+    Such an argument is a tensor, or nested lists, tuples and dicts of them. No `.grad` is touched.
+
+    >>> mt.grad(mt.grad(mt.sin))(mt.tensor(0.0)).item()
+    -0.0
+    """
+
+    @functools.wraps(f)
+    def gradient(*args: Any, **kwargs: Any) -> Any:
+        return _value_and_grad("grad", f, argnums, args, kwargs)[1]
+
+    return gradient
+
+
+def _blocks(name: str, out: Tensor, inputs: list[Tensor], record: bool) -> list[Tensor]:
+    """The Jacobian of one output with respect to each input, a row at a time."""
+    if not isinstance(out, Tensor) or out.dtype in dtypes.COMPLEX:
+        raise AutogradError(
+            f"{name}: the function must return real tensors; split complex ones in two"
+        )
+    rows = []
+    for position in range(out.size):
+        seed = mt.zeros(out.size, dtype=out.dtype)
+        seed[position] = True
+        rows.append(_gradients(out, inputs, seed.reshape(out.shape), record))
+    return [
+        mt.stack([row[i] for row in rows]).reshape(out.shape + x.shape)
+        if rows
+        else mt.zeros(out.shape + x.shape, dtype=x.dtype)
+        for i, x in enumerate(inputs)
+    ]
+
+
+@overload
+def jacobian(
+    func: Callable[[Tensor], Tensor], inputs: Tensor, create_graph: bool = False
+) -> Tensor: ...
+@overload
+def jacobian(
+    func: Callable[[Tensor], Sequence[Tensor]], inputs: Tensor, create_graph: bool = False
+) -> tuple[Tensor, ...]: ...
+@overload
+def jacobian(
+    func: Callable[..., Tensor], inputs: tuple[Tensor, ...], create_graph: bool = False
+) -> tuple[Tensor, ...]: ...
+@overload
+def jacobian(
+    func: Callable[..., Sequence[Tensor]], inputs: tuple[Tensor, ...], create_graph: bool = False
+) -> tuple[tuple[Tensor, ...], ...]: ...
+def jacobian(
+    func: Callable[..., Any], inputs: Tensor | tuple[Tensor, ...], create_graph: bool = False
+) -> Any:
+    """The derivative of each output with respect to each input, in shape `out.shape + x.shape`.
+
+    Several outputs give a tuple by output, and several inputs a tuple by input within that.
+    """
+    with enable_grad():
+        given = gradients.as_list("jacobian", inputs)
+        variables = [_variable("jacobian", x, keep_history=create_graph) for x in given]
+        returned = func(*[x.clone() for x in variables])
+        several = isinstance(returned, tuple | list)
+        blocks = [
+            _blocks("jacobian", out, variables, create_graph)
+            for out in (returned if several else [returned])
+        ]
+    by_output = tuple(row[0] if isinstance(inputs, Tensor) else tuple(row) for row in blocks)
+    return by_output if several else by_output[0]
+
+
+@overload
+def hessian(
+    func: Callable[[Tensor], Tensor], inputs: Tensor, create_graph: bool = False
+) -> Tensor: ...
+@overload
+def hessian(
+    func: Callable[..., Tensor], inputs: tuple[Tensor, ...], create_graph: bool = False
+) -> tuple[tuple[Tensor, ...], ...]: ...
+def hessian(
+    func: Callable[..., Tensor], inputs: Tensor | tuple[Tensor, ...], create_graph: bool = False
+) -> Any:
+    """The second derivatives of a function that returns one real number."""
+    argnums = 0 if isinstance(inputs, Tensor) else range(len(inputs))
+
+    def first(*args: Tensor) -> Any:
+        return _value_and_grad("hessian", func, argnums, args, {})[1]
+
+    return jacobian(first, inputs, create_graph)

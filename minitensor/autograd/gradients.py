@@ -1,0 +1,160 @@
+"""The two ways to ask for gradients: added to `.grad`, or returned."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Literal, overload
+
+import minitensor as mt
+from minitensor.autograd.walk import private, shared, walk
+from minitensor.core import dtypes
+from minitensor.core.dispatch import as_tensor
+from minitensor.core.errors import AutogradError, DTypeError, ShapeError
+from minitensor.core.grad_mode import enable_grad, no_grad
+from minitensor.core.graph import Node
+from minitensor.core.tensor import Tensor
+from minitensor.ops.families import cast
+from minitensor.ops.views import tensor_list
+
+Tensors = Tensor | Sequence[Tensor]
+Seeds = Tensor | Sequence[Tensor | None] | None
+
+
+def as_list(name: str, tensors: Tensors) -> list[Tensor]:
+    """One tensor or a sequence of them, as a list."""
+    return [tensors] if isinstance(tensors, Tensor) else tensor_list(name, tensors)
+
+
+def _roots(name: str, outputs: Tensors, seeds: Seeds) -> list[tuple[Node, Tensor]]:
+    tensors = as_list(name, outputs)
+    given = (
+        seeds if isinstance(seeds, Sequence) else [seeds] * (len(tensors) if seeds is None else 1)
+    )
+    if len(given) != len(tensors):
+        raise AutogradError(f"{name}: got {len(given)} gradients for {len(tensors)} outputs")
+    return [
+        (out._history(name), _seed(name, out, seed))
+        for out, seed in zip(tensors, given, strict=True)
+    ]
+
+
+def _seed(name: str, out: Tensor, seed: Tensor | None) -> Tensor:
+    if seed is None:
+        if out.size != 1 or out.dtype in dtypes.COMPLEX:
+            raise AutogradError(
+                f"{name}: a {out._spec} tensor is not one real number; reduce it with sum() or "
+                "mean(), or pass its gradient"
+            )
+        return mt.ones(out.shape, dtype=out.dtype)
+    seed = as_tensor(name, seed)
+    if seed.shape != out.shape:
+        raise ShapeError(f"{name}: the gradient has shape {seed.shape}, but the tensor {out.shape}")
+    if seed.dtype._kind > out.dtype._kind:
+        raise DTypeError(f"{name}: a {out.dtype} tensor cannot have a {seed.dtype} gradient")
+    return shared(cast(seed, out.dtype))
+
+
+def backward(
+    tensors: Tensors,
+    grad_tensors: Seeds = None,
+    retain_graph: bool | None = None,
+    create_graph: bool = False,
+) -> None:
+    """Add the gradients of some tensors' sum to the `grad` of each leaf that they depend on.
+
+    No `grad` changes unless the whole walk succeeds. `create_graph` records the walk itself, so
+    that the gradients can be differentiated.
+    """
+    retain = create_graph if retain_graph is None else retain_graph
+    found = walk(
+        _roots("backward", tensors, grad_tensors), None, retain=retain, record=create_graph
+    )
+    with enable_grad() if create_graph else no_grad():
+        # Made private first: a gradient may be another leaf's `.grad`, which is about to change.
+        holders = [(node.holder and node.holder(), private(new)) for node, new in found.items()]
+        for x, new in holders:
+            if x is None:
+                continue
+            old, new = x._grad, cast(new, x.dtype)
+            if old is None:
+                x._grad = new
+            elif create_graph or not _is_plain(old):
+                x._grad = old + new
+            else:
+                old += new
+
+
+@overload
+def grad(
+    outputs: Tensors,
+    inputs: Tensors,
+    grad_outputs: Seeds = None,
+    retain_graph: bool | None = None,
+    create_graph: bool = False,
+    *,
+    allow_unused: Literal[False] = False,
+    materialize_grads: bool = False,
+) -> tuple[Tensor, ...]: ...
+@overload
+def grad(
+    outputs: Tensors,
+    inputs: Tensors,
+    grad_outputs: Seeds = None,
+    retain_graph: bool | None = None,
+    create_graph: bool = False,
+    *,
+    allow_unused: bool,
+    materialize_grads: bool = False,
+) -> tuple[Tensor | None, ...]: ...
+def grad(
+    outputs: Tensors,
+    inputs: Tensors,
+    grad_outputs: Seeds = None,
+    retain_graph: bool | None = None,
+    create_graph: bool = False,
+    *,
+    allow_unused: bool = False,
+    materialize_grads: bool = False,
+) -> tuple[Tensor | None, ...]:
+    """The gradients of the outputs' sum with respect to each input. No `.grad` is touched.
+
+    An input that the outputs do not depend on is an error, unless `allow_unused` asks for None or
+    `materialize_grads` for zeros.
+
+    >>> x = mt.tensor(3.0, requires_grad=True)
+    >>> (slope,) = mt.autograd.grad(x**3, x, create_graph=True)
+    >>> mt.autograd.grad(slope, x)[0].item()
+    18.0
+    """
+    wanted = as_list("grad", inputs)
+    nodes = [x._history("grad") for x in wanted]
+    retain = create_graph if retain_graph is None else retain_graph
+    found = walk(
+        _roots("grad", outputs, grad_outputs), set(nodes), retain=retain, record=create_graph
+    )
+    results: list[Tensor | None] = []
+    with enable_grad() if create_graph else no_grad():
+        for position, (x, node) in enumerate(zip(wanted, nodes, strict=True)):
+            if node in found:
+                results.append(private(found[node]))
+            elif materialize_grads or allow_unused:
+                results.append(mt.zeros_like(x) if materialize_grads else None)
+            else:
+                raise AutogradError(
+                    f"grad: the outputs do not depend on input {position}; pass allow_unused=True "
+                    "or materialize_grads=True if that is expected"
+                )
+    return tuple(results)
+
+
+def clear_grad(x: Tensor, set_to_none: bool) -> None:
+    """What `zero_grad` does to each parameter."""
+    if set_to_none:
+        x._grad = None
+    elif x._grad is not None:
+        x._grad = x._grad.zero_() if _is_plain(x._grad) else mt.zeros_like(x)
+
+
+def _is_plain(grad: Tensor) -> bool:
+    """Whether a `.grad` may be updated in place."""
+    return not grad._tracked and grad._spec.contiguous and grad._data.flags.writeable

@@ -1,0 +1,101 @@
+"""Bringing back what a node saved, for its gradient rule."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from minitensor.core.errors import AutogradError
+from minitensor.core.graph import Node, Pick, Version, attach
+from minitensor.core.spec import Array, Spec
+from minitensor.core.tensor import Tensor, wrap
+from minitensor.ops.families import cast
+
+
+class Missing(Tensor):
+    """A tensor with a shape and a dtype but no values: they were not kept, or have been changed.
+
+    A rule gets this in its place, and so fails only if it really reads the values.
+    """
+
+    __slots__ = ("_reader", "_writer")
+
+    _reader: str
+    _writer: str
+
+    def __init__(self, spec: Spec, reader: str, writer: str = "") -> None:
+        self._spec, self._reader, self._writer = spec, reader, writer
+        self._version = self._node = self._base = self._grad = None
+        self._tracked = False
+
+    @property
+    def _data(self) -> Array:  # type: ignore[override]
+        if not self._writer:
+            raise AutogradError(
+                f"the gradient of {self._reader} reads a value that it did not keep"
+            )
+        raise changed(self._reader, self._writer, self._spec)
+
+
+def changed(reader: str, writer: str, spec: Spec) -> AutogradError:
+    """The error for a saved tensor that has been written to."""
+    return AutogradError(
+        f"the gradient of {reader} needs a {spec} tensor that {writer} has since changed in "
+        "place; write to a clone(), or use the form that makes a new tensor"
+    )
+
+
+def operands_of(node: Node) -> list[Any]:
+    """The operands as the kernel saw them: scalars as tensors, and all in their promoted dtypes."""
+    if node.saved is None:
+        raise AutogradError(
+            f"backward has already been through {node.name} and freed what it saved; pass "
+            "retain_graph=True the first time, or detach() values carried between iterations"
+        )
+    operands = []
+    for item in node.saved:
+        if type(item) is Spec:
+            item = Missing(item, node.op.name)
+        elif type(item) is tuple:
+            item, count = item
+            if item._version.count != count:
+                item = Missing(item._spec, node.op.name, item._version.writer)
+        operands.append(item)
+    if node.plan is not None:
+        for index, convert, _ in node.plan.changes:
+            x, spec = operands[index], node.plan.call.operands[index]
+            if isinstance(x, Missing):
+                x._spec = spec
+            else:
+                operands[index] = (
+                    cast(x, spec.dtype) if isinstance(x, Tensor) else wrap(convert(x), spec)
+                )
+    return operands
+
+
+def results_of(node: Node) -> Any:
+    """The result, or a tuple of them, with its history, so that a rule differentiates again."""
+    if node.results is None:
+        return None if node.spec is None else Missing(node.spec, node.op.name)
+    results = []
+    for index, (data, spec, version, count, reference) in enumerate(node.results):
+        results.append(_result(node, data, spec, version, count))
+        if reference is not None:
+            attach(results[-1], reference() or Node(Pick(index), spec, [node]))
+    return tuple(results) if node.spec is None else results[0]
+
+
+def _result(node: Node, data: Array, spec: Spec, version: Version, count: int) -> Tensor:
+    if version.count != count:
+        return Missing(spec, node.op.name, version.writer)
+    out = wrap(data, spec)
+    out._version = version
+    return out
+
+
+def release(node: Node) -> None:
+    """Free what a node saved. One that saved no values can serve again, as a parameter's view must."""
+    if node.results or not all([x is None or isinstance(x, _WEIGHTLESS) for x in node.saved or ()]):
+        node.saved = node.results = None
+
+
+_WEIGHTLESS = (Spec, int, float, complex)

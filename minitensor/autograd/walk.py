@@ -1,0 +1,180 @@
+"""The backward walk: from the newest node to the oldest, each rule hands its parents a gradient."""
+
+from __future__ import annotations
+
+import heapq
+from collections.abc import Collection, Iterable
+from typing import Any
+
+import minitensor as mt
+from minitensor.autograd.saved import operands_of, release, results_of
+from minitensor.core import dtypes
+from minitensor.core.dispatch import view
+from minitensor.core.errors import AutogradError
+from minitensor.core.grad_mode import enable_grad, is_grad_enabled, no_grad
+from minitensor.core.graph import LEAF, Node, Pick, version_of
+from minitensor.core.shapes import broadcasts_to
+from minitensor.core.spec import Spec
+from minitensor.core.tensor import Tensor
+from minitensor.ops.families import cast
+from minitensor.ops.views import Part
+
+
+class Pending:
+    """The gradients that wait for their nodes' turn, summed as they arrive."""
+
+    _sums: dict[Node, Any]  # for an op with several results, a dict by result
+    _queue: list[tuple[int, Node]]
+    _private: set[Node]  # those whose sum nothing else refers to, so that it may grow in place
+
+    def __init__(self) -> None:
+        self._sums, self._queue, self._private = {}, [], set()
+
+    def __bool__(self) -> bool:
+        return bool(self._queue)
+
+    def add(self, node: Node, grad: Tensor) -> None:
+        total = self._sums.get(node)
+        if total is None:
+            self._start(node, grad)
+        elif node in self._private:
+            total += grad
+        else:  # in at least float32, so that many small shares do not stall
+            self._sums[node] = cast(total, dtypes.compute_dtype(total.dtype)) + grad
+            if not is_grad_enabled():
+                self._private.add(node)
+
+    def add_to_part(self, node: Node, part: Part, grad: Tensor) -> None:
+        """Add to a slice, so that a loop over a tensor's rows does not fill a whole one for each."""
+        if node not in self._private:
+            assert node.spec is not None
+            zeros = mt.zeros(node.spec.shape, dtype=dtypes.compute_dtype(node.spec.dtype))
+            self.add(node, zeros)
+            self._private.add(node)
+        window = view(part, self._sums[node])
+        window += grad
+
+    def add_to_result(self, node: Node, index: int, grad: Tensor) -> None:
+        if node not in self._sums:
+            self._start(node, {})
+        by_result = self._sums[node]
+        by_result[index] = by_result[index] + grad if index in by_result else grad
+
+    def pop(self) -> tuple[Node, Any]:
+        """The newest node, all of whose children have therefore been visited, and its gradient."""
+        node = heapq.heappop(self._queue)[1]
+        total = self._sums.pop(node)
+        return node, total if node.spec is None else cast(total, node.spec.dtype)
+
+    def _start(self, node: Node, grad: Any) -> None:
+        self._sums[node] = grad
+        heapq.heappush(self._queue, (-node.order, node))
+
+
+def walk(
+    roots: Iterable[tuple[Node, Tensor]],
+    targets: Collection[Node] | None,
+    *,
+    retain: bool,
+    record: bool,
+) -> dict[Node, Tensor]:
+    """The gradients at `targets`, or if that is None, at every node that has a tensor to take one."""
+    roots = list(roots)
+    useful = None if targets is None else _leading_to(targets, [node for node, _ in roots])
+    pending, found = Pending(), {}
+    with enable_grad() if record else no_grad():
+        for node, grad in roots:
+            pending.add(node, grad)
+        while pending:
+            node, grad = pending.pop()
+            if node.hooks:
+                grad = _hooked(node, grad)
+            if node.holder is not None if targets is None else node in targets:
+                found[node] = grad
+            parents = node.parents
+            if useful is not None:
+                parents = [parent if parent in useful else None for parent in parents]
+            if node.op is not LEAF and any(parents):
+                _visit(node, grad, parents, pending)
+                if not retain:
+                    release(node)
+    return found
+
+
+def _visit(node: Node, grad: Any, parents: Any, pending: Pending) -> None:
+    op = node.op
+    if type(op) is Pick:
+        pending.add_to_result(parents[0], op.index, grad)
+        return
+    if isinstance(op, Part) and not is_grad_enabled():
+        pending.add_to_part(parents[0], op, grad)
+        return
+    operands, out = operands_of(node), results_of(node)
+    if node.spec is None:
+        grad = tuple(map(grad.get, range(node.width)))
+    for parent, share in zip(parents, op.vjp(grad, out, *operands), strict=True):
+        if parent is not None and share is not None:
+            share = share if isinstance(share, Tensor) else share()
+            pending.add(parent, _fitted(op.name, share, parent.spec))
+
+
+def _fitted(name: str, grad: Tensor, spec: Spec) -> Tensor:
+    """A gradient in its operand's shape and dtype: this undoes broadcasting and promotion."""
+    shape = grad._spec.shape
+    if shape != spec.shape:
+        if not broadcasts_to(spec.shape, shape):
+            raise AutogradError(
+                f"{name}: got a gradient of shape {shape} for an input of {spec.shape}"
+            )
+        extra = len(shape) - spec.ndim
+        stretched = [axis for axis, n in enumerate(spec.shape, extra) if n != shape[axis]]
+        grad = mt.sum(grad, [*range(extra), *stretched], keepdims=not extra)
+        grad = grad if grad.shape == spec.shape else grad.reshape(spec.shape)
+    if grad._spec.dtype is spec.dtype:
+        return grad
+    drops_imaginary = grad.dtype in dtypes.COMPLEX and spec.dtype not in dtypes.COMPLEX
+    return cast(mt.real(grad) if drops_imaginary else grad, spec.dtype)
+
+
+def _hooked(node: Node, grad: Tensor) -> Tensor:
+    for hook in list((node.hooks or {}).values()):
+        grad = shared(grad.clone())  # other nodes may be waiting with the same tensor
+        new = hook(grad)
+        if new is not None:
+            if not isinstance(new, Tensor) or (new.shape, new.dtype) != (grad.shape, grad.dtype):
+                raise AutogradError(
+                    f"a hook must return None or a {grad._spec} tensor, got {new!r:.80}"
+                )
+            grad = shared(new)
+    return grad
+
+
+def shared(grad: Tensor) -> Tensor:
+    """Mark a gradient as one that the user's code may hold too."""
+    version_of(grad)
+    return grad
+
+
+def private(grad: Tensor) -> Tensor:
+    """A gradient that shares memory with nothing. Only a tensor with a write counter might."""
+    return shared(grad if grad._version is None else grad.clone())
+
+
+def ancestors(roots: Iterable[Node]) -> list[Node]:
+    """The roots and all that they were computed from, oldest first."""
+    seen = set(roots)
+    stack = list(seen)
+    while stack:
+        for parent in stack.pop().parents:
+            if parent is not None and parent not in seen:
+                seen.add(parent)
+                stack.append(parent)
+    return sorted(seen, key=lambda node: node.order)
+
+
+def _leading_to(targets: Collection[Node], roots: list[Node]) -> set[Node]:
+    useful = set(targets)
+    for node in ancestors(roots):
+        if not useful.isdisjoint(node.parents):
+            useful.add(node)
+    return useful

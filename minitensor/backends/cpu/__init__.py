@@ -1,0 +1,1 @@
+"""Numba kernels for the CPU, with their compiler, disk cache and thread pool."""

@@ -1,0 +1,234 @@
+"""Elementwise kernels.
+
+An op's formula is compiled into one simple loop over contiguous values. A driver, which all ops
+share, cuts the work into tiles and calls that loop on each row. An operand that is broadcast or
+strided along the row is first copied, a tile at a time, to memory that stays in the cache. So
+each op compiles once for a dtype, whatever the layout, and its loop always vectorises.
+"""
+
+from __future__ import annotations
+
+import functools
+import math
+from typing import Any, cast
+
+import numpy as np
+
+from minitensor.backends.cpu import faults, layout, native, pool
+from minitensor.backends.cpu.instructions import Pointer, call, pointer, quotient, words
+from minitensor.backends.cpu.layout import Loop, offset
+from minitensor.core.dtypes import DType
+from minitensor.core.op import Elementwise
+from minitensor.core.registry import Call, Run, numba_kernel
+from minitensor.scalar_math import identity
+
+STAGED_TILE: int = 2048  # elements
+SHORT_ROW: int = 32  # shorter rows are joined, since a call for each would cost more than copying
+MAX_ARRAYS: int = 48  # with tiles of complex128, that many fit in a thread's scratch memory
+
+# The parameters: a header, then an entry for each array.
+LOOP, ARRAYS, ENTRY_BYTES, TILES, PER_CHUNK, ROWS, COLUMNS, HEIGHT, WIDTH, JOINED, HEADER = range(
+    11
+)
+SIZE, STAGED, READ, WRITTEN, ROW_STEP, COLUMN_STEP, OUTER = range(7)
+
+
+@numba_kernel(Elementwise)
+def elementwise(call: Call) -> Run:
+    op = cast("Elementwise", call.op)
+    shape = call.results[0].shape
+    if call.results[0].size == 0:
+        return pool.nothing
+    arrays = call.operands if call.in_place else call.operands + call.results
+    if len(arrays) > MAX_ARRAYS:
+        raise ValueError(f"{op.name}: at most {MAX_ARRAYS} operands and results are supported")
+    count = len(call.operands)
+    written = call.in_place or tuple(range(count, len(arrays)))
+    whole = count - 1 if op.constants else None  # the operand that is passed as it is
+    strides = [
+        (0,) * len(shape) if i == whole else x.broadcast_strides(shape)
+        for i, x in enumerate(arrays)
+    ]
+    sizes = [0 if i == whole else x.dtype.itemsize for i, x in enumerate(arrays)]
+
+    # Walk in the order in which the result lies in memory.
+    loops = layout.loops_over(shape, *strides)
+    outer = layout.merged(sorted(loops, key=lambda loop: -abs(loop.steps[written[0]])))
+    columns = outer.pop() if outer else Loop(1, tuple(sizes))
+    across = _transposed_loop(outer, columns, sizes)
+    rows = layout.pop_inner(outer, len(arrays)) if across is None else outer.pop(across)
+
+    joined = columns.length < SHORT_ROW and rows.length > 1
+    staged = [
+        columns.steps[i] != size or (joined and rows.steps[i] != columns.length * size)
+        for i, size in enumerate(sizes)
+    ]
+    tile = STAGED_TILE if any(staged) else pool.GRAIN
+    width = min(columns.length, tile if across is None else 64)
+    height = min(rows.length, tile // width)
+    tiles = (
+        math.prod(x.length for x in outer) * -(-rows.length // height) * -(-columns.length // width)
+    )
+    chunks, per_chunk = pool.split(tiles, call.results[0].size)
+
+    entries = [
+        [size, staged[i], i < count, i in written, rows.steps[i], columns.steps[i], *layout.table(outer, i)]
+        for i, size in enumerate(sizes)
+    ]  # fmt: skip
+    constants = call.operands[-1].size if op.constants else 0
+    loop = _compiled_loop(
+        op.formula(call.dtype),
+        tuple(x.dtype for x in arrays),
+        count,
+        written,
+        op.positional,
+        constants,
+    )
+    header = [loop, len(arrays), 8 * len(entries[0]), tiles, per_chunk]
+    header += [rows.length, columns.length, height, width, joined]
+    parameters = header + [word for entry in entries for word in entry]
+    return faults.explained(call, pool.job(_drive, chunks, parameters, call.results[0].size))
+
+
+def _transposed_loop(outer: list[Loop], columns: Loop, sizes: list[int]) -> int | None:
+    """The loop along which a transposed operand is contiguous, for square tiles to follow."""
+    for i, size in enumerate(sizes):
+        if abs(columns.steps[i]) > size:
+            for level, loop in enumerate(outer):
+                if abs(loop.steps[i]) == size:
+                    return level
+    return None
+
+
+@functools.cache
+def _compiled_loop(
+    formula: Any,
+    types: tuple[DType, ...],
+    count: int,
+    written: tuple[int, ...],
+    positional: bool,
+    constants: int,
+) -> int:
+    """The address of the formula's loop. For `tanh` on float32 its source is:
+
+    def loop(addresses, length, position):
+        p0 = pointer(words(addresses)[0], type0)
+        p1 = pointer(words(addresses)[1], type1)
+        for i in range(length):
+            r1 = formula(p0[i])
+            p1[i] = r1
+        return 0
+    """
+    names = {"formula": formula, "pointer": pointer, "words": words}
+
+    def through(name: str, function: Any, value: str) -> str:
+        names[name] = function
+        return value if function is identity else f"{name}({value})"
+
+    codecs = [layout.codec(dtype) for dtype in types]
+    lines = ["def loop(addresses, length, position):"]
+    for k, codec in enumerate(codecs):
+        names[f"type{k}"] = codec.stored
+        lines.append(f"    p{k} = pointer(words(addresses)[{k}], type{k})")
+    arguments = [through(f"load{k}", codecs[k].load, f"p{k}[i]") for k in range(count)]
+    if constants:
+        lines.append(f"    constants = {''.join(f'p{count - 1}[{k}], ' for k in range(constants))}")
+        arguments[-1] = "constants"
+    if positional:
+        arguments.insert(0, "position + i")
+    lines.append("    for i in range(length):")
+    lines.append(f"        {', '.join(f'r{k}' for k in written)} = formula({', '.join(arguments)})")
+    lines += [
+        f"        p{k}[i] = {through(f'store{k}', codecs[k].store, f'r{k}')}" for k in written
+    ]
+    lines.append("    return 0")
+    exec("\n".join(lines), names)
+    return native.address(cast("Any", names["loop"]))
+
+
+def _copy_values(
+    target: Pointer, source: Pointer, rows: int, columns: int, steps: tuple[int, int, int, int]
+) -> None:
+    target_row, target_column, source_row, source_column = steps
+    for r in range(rows):
+        if source_column == 0 and target_column == 1:
+            value = source[r * source_row]
+            for c in range(columns):
+                target[r * target_row + c] = value
+        else:
+            for c in range(columns):
+                target[r * target_row + c * target_column] = source[
+                    r * source_row + c * source_column
+                ]
+
+
+def _copy_tile(
+    target: int, source: int, rows: int, columns: int, size: int, steps: tuple[int, int, int, int]
+) -> None:
+    """Copy a tile of values of `size` bytes. The steps, in bytes, are the target's then the source's."""
+    shift = 0 if size == 1 else 1 if size == 2 else 2 if size == 4 else 3
+    steps = steps[0] >> shift, steps[1] >> shift, steps[2] >> shift, steps[3] >> shift
+    if size == 1:
+        _copy_values(pointer(target, np.int8(0)), pointer(source, np.int8(0)), rows, columns, steps)
+    elif size == 2:
+        _copy_values(
+            pointer(target, np.int16(0)), pointer(source, np.int16(0)), rows, columns, steps
+        )
+    elif size == 4:
+        _copy_values(
+            pointer(target, np.int32(0)), pointer(source, np.int32(0)), rows, columns, steps
+        )
+    else:
+        for part in range(0, size, 8):
+            _copy_values(words(target + part), words(source + part), rows, columns, steps)
+
+
+def _drive(buffers: int, parameters: int, chunk: int, scratch: int) -> int:
+    header = words(parameters)
+    arrays, height, width = header[ARRAYS], header[HEIGHT], header[WIDTH]
+    down = quotient(header[ROWS] + height - 1, height)
+    along = quotient(header[COLUMNS] + width - 1, width)
+    # For each array: the row that the loop is given, the step to the next, and the tile's place.
+    addresses, pitches, places = words(scratch), words(scratch + 512), words(scratch + 1024)
+    staged_shape = -1
+    status = 0
+    for tile in range(
+        chunk * header[PER_CHUNK], min((chunk + 1) * header[PER_CHUNK], header[TILES])
+    ):
+        band = quotient(tile, along)
+        plane = quotient(band, down)
+        row, column = (band - plane * down) * height, (tile - band * along) * width
+        rows, columns = min(height, header[ROWS] - row), min(width, header[COLUMNS] - column)
+        for i in range(arrays):
+            where = parameters + 8 * HEADER + i * header[ENTRY_BYTES]
+            entry = words(where)
+            place = words(buffers)[i] + offset(where + 8 * OUTER, plane)
+            place += row * entry[ROW_STEP] + column * entry[COLUMN_STEP]
+            addresses[i], pitches[i] = place, entry[ROW_STEP]
+            if entry[STAGED]:
+                addresses[i], pitches[i] = _stage(scratch, i), columns * entry[SIZE]
+                # A broadcast operand often gives the same tile again.
+                if entry[READ] and (place != places[i] or staged_shape != rows << 32 | columns):
+                    steps = pitches[i], entry[SIZE], entry[ROW_STEP], entry[COLUMN_STEP]
+                    _copy_tile(addresses[i], place, rows, columns, entry[SIZE], steps)
+            places[i] = place
+        staged_shape = rows << 32 | columns
+
+        for _ in range(1 if header[JOINED] else rows):
+            status |= call(
+                header[LOOP], scratch, rows * columns if header[JOINED] else columns, column
+            )
+            for i in range(arrays):
+                addresses[i] += pitches[i]
+
+        for i in range(arrays):
+            entry = words(parameters + 8 * HEADER + i * header[ENTRY_BYTES])
+            if entry[STAGED] and entry[WRITTEN]:
+                steps = entry[ROW_STEP], entry[COLUMN_STEP], pitches[i], entry[SIZE]
+                _copy_tile(places[i], _stage(scratch, i), rows, columns, entry[SIZE], steps)
+    return status
+
+
+def _stage(scratch: int, array: int) -> int:
+    # The odd 320 bytes keep the stages from falling on the same sets of the cache.
+    return scratch + 1536 + array * (16 * STAGED_TILE + 320)

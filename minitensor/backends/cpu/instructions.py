@@ -1,0 +1,158 @@
+"""What kernels need and Python cannot say: pointers, atomics, and calls through addresses.
+
+Each is a few lines of LLVM IR. Kernels are otherwise plain Python, and import no Numba.
+"""
+
+from __future__ import annotations
+
+import functools
+import hashlib
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeAlias
+
+from llvmlite import ir
+
+from minitensor.backends.formulas import Opaque
+
+# `p[i]` reads or writes the i-th value from an address. Nothing checks the bounds.
+Pointer: TypeAlias = Any
+Builder: TypeAlias = Any
+Register: TypeAlias = Any
+
+I8: Any = ir.IntType(8)
+I32: Any = ir.IntType(32)
+I64: Any = ir.IntType(64)
+
+
+class Instruction(Opaque):
+    """A function for kernels to call, written as `emit(builder, *arguments)`.
+
+    Integer arguments arrive as 64 bits. `returns` names one of Numba's types; or it is "widest"
+    for the widest argument's type, to which all are cast; "bits" for an integer as wide as the
+    argument; or "pointer" for a pointer to the last argument's type.
+    """
+
+    emit: Callable[..., Register]
+    returns: str
+
+    def __init__(self, emit: Callable[..., Register], returns: str) -> None:
+        self.emit, self.returns = emit, returns
+
+    def __call__(self, *arguments: Any) -> Any:
+        raise RuntimeError("an instruction runs only inside a compiled kernel")
+
+    def fingerprint(self) -> str:
+        closure = [cell.cell_contents for cell in self.emit.__closure__ or ()]
+        return f"{self.emit.__qualname__}{closure}{_digest(self.emit.__code__.co_filename)}"
+
+
+@functools.cache
+def _digest(path: str) -> str:
+    return hashlib.sha256(Path(path).read_bytes()).hexdigest()
+
+
+def instruction(returns: str = "void") -> Callable[[Callable[..., Register]], Instruction]:
+    return lambda emit: Instruction(emit, returns)
+
+
+def call_named(builder: Builder, name: str, result: Any, *arguments: Register) -> Register:
+    """Call an LLVM intrinsic, or a function that the process already has."""
+    function = builder.module.globals.get(name)
+    if function is None:
+        signature = ir.FunctionType(result, [argument.type for argument in arguments])
+        function = ir.Function(builder.module, signature, name)
+    return builder.call(function, arguments)
+
+
+def at(builder: Builder, address: Register, pointee: Any = I64) -> Register:
+    return builder.inttoptr(address, pointee.as_pointer())
+
+
+@instruction("pointer")
+def pointer(builder: Builder, address: Register, example: Register) -> Register:
+    """A pointer to values of the example's type."""
+    return at(builder, address, example.type)
+
+
+@instruction("pointer")
+def words(builder: Builder, address: Register) -> Register:
+    """A pointer to 64-bit integers."""
+    return at(builder, address)
+
+
+@instruction("widest")
+def fused_muladd(builder: Builder, a: Register, b: Register, c: Register) -> Register:
+    return call_named(builder, f"llvm.fmuladd.{a.type.intrinsic_name}", a.type, a, b, c)
+
+
+@instruction("bits")
+def bits_of(builder: Builder, x: Register) -> Register:
+    return builder.bitcast(x, I32 if isinstance(x.type, ir.FloatType) else I64)
+
+
+@instruction("float32")
+def float32_from_bits(builder: Builder, bits: Register) -> Register:
+    return builder.bitcast(builder.trunc(bits, I32), ir.FloatType())
+
+
+@instruction("float64")
+def float64_from_bits(builder: Builder, bits: Register) -> Register:
+    return builder.bitcast(bits, ir.DoubleType())
+
+
+@instruction("widest")
+def add_in_any_order(builder: Builder, total: Register, x: Register) -> Register:
+    """A float sum that LLVM may regroup, and so vectorise."""
+    return builder.fadd(total, x, flags=("reassoc",))
+
+
+@instruction("int64")
+def quotient(builder: Builder, a: Register, b: Register) -> Register:
+    """a // b for a >= 0 and b > 0, without the tests that Python's rules need."""
+    return builder.udiv(a, b)
+
+
+@instruction("int64")
+def atomic_load(builder: Builder, address: Register) -> Register:
+    return builder.load_atomic(at(builder, address), "seq_cst", 8)
+
+
+@instruction("int64")
+def atomic_swap(builder: Builder, address: Register, value: Register) -> Register:
+    return builder.atomic_rmw("xchg", at(builder, address), value, "seq_cst")
+
+
+@instruction("int64")
+def atomic_add(builder: Builder, address: Register, value: Register) -> Register:
+    return builder.atomic_rmw("add", at(builder, address), value, "seq_cst")
+
+
+@instruction("boolean")
+def compare_and_swap(builder: Builder, address: Register, old: Register, new: Register) -> Register:
+    pair = builder.cmpxchg(at(builder, address), old, new, "seq_cst", "seq_cst")
+    return builder.extract_value(pair, 1)
+
+
+@instruction()
+def relax(builder: Builder) -> None:
+    """Tell the processor that this is a spin loop."""
+    if builder.module.triple.startswith("x86_64"):
+        call_named(builder, "llvm.x86.sse2.pause", ir.VoidType())
+    elif builder.module.triple.startswith(("aarch64", "arm64")):
+        call_named(builder, "llvm.aarch64.hint", ir.VoidType(), I32(1))
+
+
+@instruction("int64")
+def call(builder: Builder, address: Register, *arguments: Register) -> Register:
+    """Call the native function at an address."""
+    return builder.call(
+        at(builder, address, ir.FunctionType(I64, [I64] * len(arguments))), arguments
+    )
+
+
+def c_function(name: str) -> Instruction:
+    """A function of Python's C API or the C library that takes and returns words."""
+    return Instruction(
+        lambda builder, *arguments: call_named(builder, name, I64, *arguments), "int64"
+    )

@@ -1,0 +1,87 @@
+"""Walking strided arrays: simplifying the loops in Python, and finding elements in kernels."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from minitensor.backends.cpu.instructions import quotient, words
+from minitensor.core import dtypes
+from minitensor.core.dtypes import DType
+from minitensor.scalar_math import Scalar, halves, identity
+
+
+class Loop(NamedTuple):
+    """One level of a loop nest: its length, and each array's step along it."""
+
+    length: int
+    steps: tuple[int, ...]
+
+
+def loops_over(shape: Sequence[int], *strides: Sequence[int]) -> list[Loop]:
+    """A loop for each axis."""
+    return [Loop(length, tuple(s[axis] for s in strides)) for axis, length in enumerate(shape)]
+
+
+def merged(loops: Iterable[Loop]) -> list[Loop]:
+    """The same walk in as few loops as may be: none of length 1, and neighbours joined."""
+    result: list[Loop] = []
+    for loop in loops:
+        if loop.length == 1:
+            continue
+        if result and result[-1].steps == tuple(loop.length * step for step in loop.steps):
+            loop = Loop(loop.length * result.pop().length, loop.steps)
+        result.append(loop)
+    return result
+
+
+def pop_inner(loops: list[Loop], arrays: int) -> Loop:
+    """Take off the innermost loop, or make up one of length 1."""
+    return loops.pop() if loops else Loop(1, (0,) * arrays)
+
+
+def table(loops: Sequence[Loop], array: int) -> list[int]:
+    """One array's way through some loops, in the form that `offset` reads."""
+    return [len(loops), *(n for loop in reversed(loops) for n in (loop.length, loop.steps[array]))]
+
+
+def offset(address: int, index: int) -> int:
+    """In a kernel: where the index-th step of the loops in the table at `address` leads."""
+    entries = words(address)
+    total = 0
+    for level in range(entries[0]):
+        length = entries[1 + 2 * level]
+        rest = 0 if index < length else quotient(index, length)
+        total += (index - rest * length) * entries[2 + 2 * level]
+        index = rest
+    return total
+
+
+def after(address: int) -> int:
+    """In a kernel: the address that follows a table."""
+    size: int = 8 + 16 * words(address)[0]
+    return address + size
+
+
+class Codec(NamedTuple):
+    """How a dtype lies in memory: a value of the stored type, and formulas to read and write it."""
+
+    stored: Any
+    load: Any = identity
+    store: Any = identity
+
+
+def _to_bool(x: Scalar) -> Scalar:
+    return x != 0
+
+
+def codec(dtype: DType) -> Codec:
+    if dtype is dtypes.float16:
+        return Codec(np.uint16(0), halves.from_float16, halves.to_float16)
+    if dtype is dtypes.bfloat16:
+        return Codec(np.uint16(0), halves.from_bfloat16, halves.to_bfloat16)
+    if dtype is dtypes.bool_:
+        return Codec(np.uint8(0), _to_bool, _to_bool)
+    return Codec(dtype._numpy.type(0))

@@ -1,0 +1,157 @@
+"""Reduction kernels, made from an op's `start`, `step`, `merge` and `finish`.
+
+The inner loop always steps a row of independent states, called lanes, so any formula vectorises
+without regrouping. The lanes are neighbouring results; or, when a long reduced axis is the
+contiguous one, they are interleaved parts of one result, merged at the end.
+
+A long reduction is cut into segments, whose states a second pass merges. That shares the work out
+and bounds the rounding error. The cuts depend only on the shape and strides, so the result does
+not depend on the number of threads.
+"""
+
+from __future__ import annotations
+
+import functools
+import math
+from collections.abc import Callable
+from typing import Any, cast
+
+import numpy as np
+
+from minitensor.backends.cpu import layout, pool
+from minitensor.backends.cpu.instructions import pointer, quotient, words
+from minitensor.backends.cpu.layout import Loop, after, offset
+from minitensor.core import dtypes
+from minitensor.core.dtypes import DType
+from minitensor.core.memory import allocator
+from minitensor.core.op import Reduction
+from minitensor.core.registry import Call, Run, numba_kernel
+from minitensor.core.spec import Array, dense, dense_strides
+
+ROW_LANES: int = 32
+STATE_BYTES: int = 32  # room for any op's state
+
+# The parameters. Tables for the outer reduced loops, and for the outer kept loops in the operand
+# and in the result, follow. Steps are in elements.
+(
+    MERGING, ITEMS, PER_CHUNK, SEGMENTS, SEGMENT, TOTAL, COUNT, INTERLEAVED,
+    RUN, RUN_STEP, ROW, ROW_STEP, ROW_RESULT_STEP, WIDTH, TABLES,
+) = range(15)  # fmt: skip
+
+
+@numba_kernel(Reduction)
+def reduction(call: Call) -> Run:
+    op, (x,), (out,) = cast("Reduction", call.op), call.operands, call.results
+    if out.size == 0:
+        return pool.nothing
+    steps = [step // x.dtype.itemsize for step in x.strides]
+    loops = layout.loops_over(x.shape, steps, dense_strides(op.kept_shape(x.shape), 1))
+    order = sorted(range(x.ndim), key=lambda axis: -abs(steps[axis]))
+    kept = layout.merged(loops[axis] for axis in order if axis not in op.axes)
+    reduced = layout.merged(Loop(x.shape[a], (steps[a],)) for a in order if a in op.axes)
+    total = math.prod(loop.length for loop in reduced)
+    run = layout.pop_inner(reduced, 1)
+
+    nearest = not kept or abs(run.steps[0]) < abs(kept[-1].steps[0])
+    interleaved = nearest and run.length >= 2 * ROW_LANES
+    row = Loop(1, (0, 0)) if interleaved else layout.pop_inner(kept, 2)
+    width = min(row.length, 1024 if abs(row.steps[0]) == 1 else 64)
+    segment = 1 << 15 if interleaved else min(max((1 << 15) // width, 128), 4096)
+    segments = max(1, -(-total // segment))
+    rows = math.prod(loop.length for loop in kept) * -(-row.length // width)
+
+    kernel = _kernel(type(op), x.dtype, out.dtype)
+    count = int(np.float64(op.count(x.shape)).view(np.int64))
+    rest = [segments, segment, total, count, interleaved, run.length, run.steps[0]]
+    rest += [row.length, *row.steps, width]
+    rest += layout.table(reduced, 0) + layout.table(kept, 0) + layout.table(kept, 1)
+
+    def job(merging: bool, items: int, work: int) -> Run:
+        chunks, per_chunk = pool.split(items, work)
+        return pool.job(kernel, chunks, [merging, items, per_chunk, *rest], work)
+
+    fold = job(False, rows * segments, x.size)
+    if segments == 1:
+        return fold
+    merge = job(True, rows, out.size * segments)
+    allocate = allocator(dense((rows * segments * width * STATE_BYTES,), dtypes.uint8))
+
+    def in_two_passes(operand: Array, result: Array) -> None:
+        partial = allocate()
+        fold(operand, result, partial)
+        merge(operand, result, partial)
+
+    return in_two_passes
+
+
+@functools.cache
+def _kernel(op: type[Reduction], source: DType, target: DType) -> Callable[..., int]:
+    start, step, merge, finish = op.start(source), op.step, op.merge, op.finish
+    x_type, load, _ = layout.codec(source)
+    out_type, _, store = layout.codec(target)
+    x_size = source.itemsize
+
+    def fold(p: Any, tables: int, x: int, first: int, last: int, lanes: int, scratch: int) -> None:
+        """Step the lanes through the reduced elements from `first` up to `last`."""
+        states = pointer(scratch, start)
+        interleaved = p[INTERLEAVED]
+        lane_step = p[RUN_STEP] if interleaved else p[ROW_STEP]
+        position = first
+        while position < last:
+            outer = quotient(position, p[RUN])
+            inner = position - outer * p[RUN]
+            end = min(last, position - inner + p[RUN])
+            address = x + (offset(tables, outer) + inner * p[RUN_STEP]) * x_size
+            jump = lanes if interleaved else 1
+            jump_bytes = jump * p[RUN_STEP] * x_size
+            while position < end:
+                values = pointer(address, x_type)
+                for j in range(min(lanes, end - position) if interleaved else lanes):
+                    value = load(values[j * lane_step])
+                    states[j] = step(states[j], value, position + j * interleaved)
+                position += jump
+                address += jump_bytes
+            position = end
+
+    def kernel(buffers: int, parameters: int, chunk: int, scratch: int) -> int:
+        p, states = words(parameters), pointer(scratch, start)
+        tables = parameters + 8 * TABLES
+        segments, width, count = p[SEGMENTS], p[WIDTH], pointer(parameters, 0.0)[COUNT]
+        tiles = quotient(p[ROW] + width - 1, width)
+        for item in range(chunk * p[PER_CHUNK], min((chunk + 1) * p[PER_CHUNK], p[ITEMS])):
+            row = item if p[MERGING] else quotient(item, segments)
+            outer = quotient(row, tiles)
+            column = (row - outer * tiles) * width
+            results = min(width, p[ROW] - column)
+            lanes = ROW_LANES if p[INTERLEAVED] else results
+            for j in range(lanes):
+                states[j] = start
+            partial = pointer(words(buffers)[2], start)  # unused if there is one segment
+            if p[MERGING]:
+                for segment in range(row * segments, (row + 1) * segments):
+                    for j in range(results):
+                        states[j] = merge(states[j], partial[segment * width + j])
+            else:
+                x = (
+                    words(buffers)[0]
+                    + (offset(after(tables), outer) + column * p[ROW_STEP]) * x_size
+                )
+                first = (item - row * segments) * p[SEGMENT]
+                fold(p, tables, x, first, min(first + p[SEGMENT], p[TOTAL]), lanes, scratch)
+                while lanes > results:
+                    lanes >>= 1
+                    for j in range(lanes):
+                        states[j] = merge(states[j], states[lanes + j])
+            if p[MERGING] or segments == 1:
+                out, place = (
+                    pointer(words(buffers)[1], out_type),
+                    offset(after(after(tables)), outer),
+                )
+                for j in range(results):
+                    out[place + (column + j) * p[ROW_RESULT_STEP]] = store(finish(states[j], count))
+            else:
+                for j in range(results):
+                    partial[item * width + j] = states[j]
+        return 0
+
+    return kernel

@@ -1,0 +1,57 @@
+"""The processor that kernels are compiled for. It follows Numba's settings, without importing it."""
+
+from __future__ import annotations
+
+import functools
+import os
+from typing import NamedTuple
+
+import llvmlite.binding as llvm
+
+
+class Target(NamedTuple):
+    triple: str
+    name: str
+    features: str
+
+    def has(self, feature: str) -> bool:
+        return f"+{feature}" in self.features.split(",")
+
+    @property
+    def is_x86(self) -> bool:
+        return self.triple.startswith("x86_64")
+
+    @property
+    def vector_bytes(self) -> int:
+        return 64 if self.has("avx512f") else 32 if self.has("avx") else 16
+
+    @property
+    def registers(self) -> int:
+        """How many vector registers there are."""
+        return 16 if self.is_x86 and not self.has("avx512f") else 32
+
+    def machine(self) -> llvm.TargetMachine:
+        """A code generator with the settings that Numba gives its own."""
+        return llvm.Target.from_triple(self.triple).create_target_machine(
+            cpu=self.name,
+            features=self.features,
+            opt=3,
+            reloc="static" if self.is_x86 else "default",
+            codemodel="jitdefault",
+            jit=True,
+        )
+
+
+@functools.cache
+def host() -> Target:
+    """This machine, unless `NUMBA_CPU_NAME` or `NUMBA_CPU_FEATURES` narrows it."""
+    llvm.initialize_native_target()
+    llvm.initialize_native_asmprinter()
+    name = os.environ.get("NUMBA_CPU_NAME") or llvm.get_host_cpu_name()
+    features = os.environ.get("NUMBA_CPU_FEATURES", "" if name == "generic" else None)
+    if features is None:
+        try:
+            features = llvm.get_host_cpu_features().flatten()
+        except RuntimeError:  # LLVM cannot tell on some systems; the name then implies them
+            features = ""
+    return Target(llvm.get_process_triple(), name, features)

@@ -1,0 +1,135 @@
+"""Making tensors from Python values and from other libraries' arrays."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from minitensor.core import dtypes
+from minitensor.core.dtypes import DType, Kind
+from minitensor.core.errors import DTypeError, ShapeError
+from minitensor.core.plan import scalar_array
+from minitensor.core.promotion import promote, scalar_kind
+from minitensor.core.quiet import quiet
+from minitensor.core.shapes import MAX_AXES
+from minitensor.core.spec import Array, dense, strided
+from minitensor.core.tensor import Tensor, wrap
+
+
+def from_array(array: Array) -> Tensor:
+    """A tensor over an array that is ours alone: aligned, in native byte order, of a known dtype."""
+    return wrap(array, strided(array.shape, array.strides, dtypes.as_dtype(array.dtype)))
+
+
+def from_number(name: str, value: object, dtype: DType | None) -> Tensor:
+    """A number as a 0-d tensor of a dtype, or of its kind's default."""
+    kind = scalar_kind(type(value))
+    if kind is None:
+        raise DTypeError(f"{name}: expected a number, got {type(value).__name__}")
+    dtype = dtype or dtypes.DEFAULTS[kind]
+    check_cast(name, dtypes.DEFAULTS[kind], dtype)
+    return wrap(scalar_array(name, dtype, value), dense((), dtype))
+
+
+def from_data(name: str, data: object, dtype: DType | None, copy: bool | None) -> Tensor:
+    """A tensor with no history. `copy` is True for always, False for never, None for if needed."""
+    if isinstance(data, list | tuple | range) or type(data) in (bool, int, float, complex):
+        if copy is False:
+            raise ValueError(f"{name}: a {type(data).__name__} cannot be used with copy=False")
+        return from_array(_from_python(name, data, dtype))
+    array = _as_array(name, data)
+    source = dtypes.from_numpy(array.dtype)
+    if source is None:
+        if array.dtype.kind == "O" and array.ndim and copy is not False:
+            return from_array(_from_python(name, array.tolist(), dtype).reshape(array.shape))
+        raise _unsupported(name, array.flat[0] if array.size else array.dtype.type())
+    dtype = dtype or source
+    check_cast(name, source, dtype)
+    usable = (
+        array.dtype == dtype._numpy
+        and array.flags.aligned
+        and not any(step % array.itemsize for step in array.strides)
+    )
+    if usable and not copy:
+        return from_array(array.view())  # a view, so that the owner cannot reshape it under us
+    if copy is False:
+        raise ValueError(f"{name}: this {array.dtype} array needs a copy, but copy=False")
+    return from_array(quiet().run(np.array, array, dtype._numpy, order="C"))
+
+
+def check_cast(name: str, source: DType, target: DType) -> None:
+    """Refuse to drop imaginary parts silently."""
+    if source._kind == Kind.COMPLEX and target._kind in (Kind.INTEGER, Kind.REAL):
+        raise DTypeError(
+            f"{name}: casting {source} to {target} would drop the imaginary parts; "
+            "take real() or abs() first"
+        )
+
+
+def _as_array(name: str, data: Any) -> Array:
+    if isinstance(data, str):
+        raise _unsupported(name, data)
+    if isinstance(data, bytes):
+        return np.frombuffer(data, np.uint8)
+    if type(data) is not np.ndarray and isinstance(data, np.ndarray) and np.ma.is_masked(data):
+        raise ValueError(f"{name}: the array has masked values; replace them with its filled()")
+    if hasattr(data, "__dlpack__") and not hasattr(data, "__array__"):
+        return np.from_dlpack(data)
+    return np.asarray(data)
+
+
+def _from_python(name: str, data: Any, dtype: DType | None) -> Array:
+    """An array from a number or from nested sequences of numbers, arrays and tensors."""
+    found: set[DType | Kind] = set()
+    plain = _survey(name, data, found, 0)
+    inferred = promote(found) if found else dtypes.float32
+    if dtype is None:
+        dtype = inferred
+    check_cast(name, inferred, dtype)
+    try:
+        with np.errstate(all="ignore"):
+            if dtype is dtypes.bfloat16:
+                return np.array(plain, np.float64).astype(dtype._numpy)
+            return np.array(plain, dtype._numpy)
+    except OverflowError as error:
+        raise OverflowError(f"{name}: a value is out of range for {dtype} ({error})") from None
+    except ValueError as error:
+        if "sequence" not in str(error):
+            raise ValueError(f"{name}: {error}") from None
+        raise ShapeError(
+            f"{name}: the nested list is ragged; rows at one depth must have one length"
+        ) from None
+
+
+def _survey(name: str, data: Any, found: set[DType | Kind], depth: int) -> Any:
+    """Add the dtypes and scalar kinds in `data` to `found`; return it in a form that NumPy reads."""
+    if isinstance(data, np.generic) and (dtype := dtypes.from_numpy(data.dtype)):
+        found.add(dtype)
+        return data
+    if (kind := scalar_kind(type(data))) is not None:
+        found.add(kind)
+        return data
+    if isinstance(data, str | bytes):
+        raise _unsupported(name, data)
+    if isinstance(data, Sequence):
+        if depth >= MAX_AXES:
+            raise ShapeError(f"{name}: the list is nested too deep; the limit is {MAX_AXES} axes")
+        types = set(map(type, data))
+        if types <= _PYTHON_KINDS.keys():
+            found.update([_PYTHON_KINDS[t] for t in types])
+            return data
+        return [_survey(name, item, found, depth + 1) for item in data]
+    tensor = data if isinstance(data, Tensor) else from_data(name, data, None, None)
+    found.add(tensor.dtype)
+    return tensor._data
+
+
+def _unsupported(name: str, value: object) -> DTypeError:
+    if isinstance(value, str | bytes):
+        return DTypeError(f"{name}: got text ({value!r:.40}), but a tensor holds only numbers")
+    return DTypeError(f"{name}: a {type(value).__name__} is not a number that a tensor can hold")
+
+
+_PYTHON_KINDS = {bool: Kind.BOOL, int: Kind.INTEGER, float: Kind.REAL, complex: Kind.COMPLEX}

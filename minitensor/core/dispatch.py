@@ -1,0 +1,165 @@
+"""Dispatch: look up the op's plan, run it, and record the result for autograd."""
+
+from __future__ import annotations
+
+import contextvars
+from collections.abc import Callable, Sequence
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from minitensor.core import convert
+from minitensor.core.errors import DTypeError
+from minitensor.core.grad_mode import mode
+from minitensor.core.graph import node_of, record, version_of
+from minitensor.core.op import Op, View
+from minitensor.core.plan import Described, Plan, plan_for, plans
+from minitensor.core.spec import Array, Spec, strided
+from minitensor.core.tensor import Operand, Tensor, wrap
+
+
+class Observer:
+    """Something that watches the ops of one thread, such as `explain`."""
+
+    def run(self, plan: Plan, run: Callable[[], object]) -> None:
+        """Called in place of running a plan; it must call `run`."""
+        raise NotImplementedError
+
+    def view(self, op: View, operand: Spec, result: Spec) -> None:
+        """Called when a view has been made."""
+        raise NotImplementedError
+
+
+observer: contextvars.ContextVar[Observer | None] = contextvars.ContextVar("observer", default=None)
+_observer = observer.get
+_mode = mode.get
+
+_Prepared: TypeAlias = tuple[Plan, Sequence[Any], list[Any]]
+
+
+def apply(op: Op, *operands: Operand) -> Tensor:
+    """Run an op that has one result.
+
+    This is `apply_many` with the usual case written out, because on small tensors each Python
+    call is a twentieth of the whole cost.
+    """
+    key: tuple[Any, ...] = (op,)
+    arrays: tuple[Any, ...] = ()
+    tracked = False
+    for x in operands:
+        if isinstance(x, Tensor):
+            key += (x._spec,)
+            arrays += (x._data,)
+            if x._tracked:
+                tracked = True
+        else:
+            key += (type(x),)
+            arrays += (x,)
+    plan = plans.get(key)
+    if plan is None or _observer():
+        return apply_many(op, *operands)[0]
+    if plan.changes:
+        arrays = _transformed(plan, arrays)
+    data = plan.allocate()
+    plan.run(*arrays, data)
+    out = wrap(data, plan.result)
+    if tracked and _mode()[0]:
+        record(op, operands, (out,), plan)
+    return out
+
+
+def apply_many(op: Op, *operands: Operand) -> tuple[Tensor, ...]:
+    """Run an op, and return all its results."""
+    plan, given, arrays = _prepare(op, operands, ())
+    outputs = [allocate() for allocate in plan.allocators]
+    _run(plan, arrays, outputs)
+    results = tuple(map(wrap, outputs, plan.call.results))
+    if _mode()[0]:
+        record(op, given, results, plan)
+    return results
+
+
+def apply_in_place(op: Op, targets: tuple[int, ...], *operands: Operand, name: str = "") -> None:
+    """Run an op, unrecorded, writing its k-th result over the operand `targets[k]`.
+
+    The caller sees to it that no other operand overlaps a target.
+    """
+    plan, given, arrays = _prepare(op, operands, targets)
+    name = name or op.name
+    for index in targets:
+        check_writable(name, given[index])
+    _run(plan, arrays, [arrays[index] for index in targets])
+    for index in targets:
+        version = version_of(given[index])
+        version.count += 1
+        version.writer = name
+
+
+def view(op: View, x: Tensor) -> Tensor:
+    """Make a view. It shares its base's write counter, and follows its base's history."""
+    data = op.view(x._data)
+    out = wrap(data, strided(data.shape, data.strides, x._spec.dtype))
+    out._version = version_of(x)
+    node = node_of(x) if x._tracked else None
+    # Under no_grad, a view of a tensor that has a history is cut off from it, as by detach().
+    if node is None or _mode()[0]:
+        out._base = x if x._base is None else x._base
+        out._base_node = out._base._node
+        out._tracked = True
+        if node is not None:
+            record(op, (x,), (out,), None)
+    if watching := _observer():
+        watching.view(op, x._spec, out._spec)
+    return out
+
+
+def as_tensor(name: str, x: object) -> Tensor:
+    """An argument that must be a tensor. NumPy arrays and numbers are converted."""
+    if isinstance(x, Tensor):
+        return x
+    if isinstance(x, np.ndarray | np.generic | int | float | complex):
+        return convert.from_data(name, x, None, copy=None)
+    raise DTypeError(
+        f"{name}: expected a tensor, got {type(x).__name__}; convert it with mt.tensor"
+    )
+
+
+def check_writable(name: str, x: Tensor) -> None:
+    """Refuse a write to memory that is read-only or that several elements share."""
+    if not x._data.flags.writeable or x._spec.overlaps_itself():
+        raise ValueError(
+            f"{name}: the tensor of shape {x.shape} is read-only, being a broadcast view or "
+            "sharing a read-only array; write to a clone() of it"
+        )
+
+
+def _prepare(op: Op, operands: Sequence[Any], in_place: tuple[int, ...]) -> _Prepared:
+    """The plan, the operands with NumPy arrays made tensors, and their raw values."""
+    given: list[Any] = []
+    described: list[Described] = []
+    arrays: list[Any] = []
+    for x in operands:
+        if isinstance(x, np.ndarray):
+            x = as_tensor(op.name, x)
+        given.append(x)
+        if isinstance(x, Tensor):
+            described.append(x._spec)
+            arrays.append(x._data)
+        else:
+            described.append(type(x))
+            arrays.append(x)
+    return plan_for(op, described, in_place), given, arrays
+
+
+def _transformed(plan: Plan, arrays: Sequence[Any]) -> tuple[Array, ...]:
+    changed = list(arrays)
+    for index, convert_operand, _ in plan.changes:
+        changed[index] = convert_operand(changed[index])
+    return tuple(changed)
+
+
+def _run(plan: Plan, arrays: Sequence[Any], outputs: list[Array]) -> None:
+    if watching := _observer():
+        watching.run(plan, lambda: plan.run(*_transformed(plan, arrays), *outputs))
+    else:
+        plan.run(*(_transformed(plan, arrays) if plan.changes else arrays), *outputs)

@@ -1,0 +1,101 @@
+"""DLPack in both directions, by way of NumPy's implementation.
+
+NumPy does not know bfloat16, so such data passes through it as uint16, and the type code in the
+capsule is rewritten on the way.
+"""
+
+from __future__ import annotations
+
+import ctypes
+import functools
+from typing import Any
+
+import numpy as np
+
+from minitensor.core import dtypes
+from minitensor.core.spec import Array
+
+_UNSIGNED, _BFLOAT = 1, 4  # DLDataTypeCode
+
+
+class _TensorHead(ctypes.Structure):
+    """DLTensor, as far as its type."""
+
+    _fields_ = (
+        ("data", ctypes.c_void_p),
+        ("device", ctypes.c_int32 * 2),
+        ("ndim", ctypes.c_int32),
+        ("code", ctypes.c_uint8),
+        ("bits", ctypes.c_uint8),
+    )
+
+
+class _VersionedHead(ctypes.Structure):
+    """DLManagedTensorVersioned, as far as its tensor's type."""
+
+    _fields_ = (
+        ("version", ctypes.c_uint32 * 2),
+        ("context", ctypes.c_void_p),
+        ("deleter", ctypes.c_void_p),
+        ("flags", ctypes.c_uint64),
+        ("tensor", _TensorHead),
+    )
+
+
+def export(array: Array, **options: Any) -> Any:
+    """A capsule over the array's memory; the options are those of `__dlpack__`."""
+    versioned = (options["max_version"] or (0,))[0] >= 1
+    # Some consumers, PyTorch among them, abort the process on a negative stride. And before
+    # version 1 there is no way to say that memory is read-only.
+    if min(array.strides, default=0) < 0 or not (array.flags.writeable or versioned):
+        if options["copy"] is False:
+            raise BufferError("a reversed or read-only tensor needs a copy here, but copy=False")
+        array = array.copy()
+    if dtypes.from_numpy(array.dtype) is not dtypes.bfloat16:
+        return array.__dlpack__(**options)
+    capsule = array.view(np.uint16).__dlpack__(**options)
+    _head(capsule).code = _BFLOAT
+    return capsule
+
+
+def consume(producer: Any, copy: bool | None) -> Array:
+    """An array over the memory of any object that has `__dlpack__`."""
+    relay = _Relay(producer)
+    array = np.from_dlpack(relay, copy=copy)
+    return array.view(dtypes.bfloat16._numpy) if relay.is_bfloat16 else array
+
+
+class _Relay:
+    """A producer that passes on another's capsule, with bfloat16 relabelled as uint16."""
+
+    producer: Any
+    is_bfloat16: bool = False
+
+    def __init__(self, producer: Any) -> None:
+        self.producer = producer
+
+    def __dlpack__(self, /, **options: Any) -> Any:
+        capsule = self.producer.__dlpack__(**options)
+        head = _head(capsule)
+        if (head.code, head.bits) == (_BFLOAT, 16):
+            head.code, self.is_bfloat16 = _UNSIGNED, True
+        return capsule
+
+
+def _head(capsule: Any) -> Any:
+    get_name, get_pointer = _capsule_functions()
+    name = get_name(capsule)
+    address = get_pointer(capsule, name)
+    if name == b"dltensor_versioned":
+        return _VersionedHead.from_address(address).tensor
+    if name == b"dltensor":
+        return _TensorHead.from_address(address)
+    raise BufferError(f"__dlpack__ returned a capsule named {name!r}, which is not a fresh tensor")
+
+
+@functools.cache
+def _capsule_functions() -> tuple[Any, Any]:
+    name = ctypes.PYFUNCTYPE(ctypes.c_char_p, ctypes.py_object)
+    pointer = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.py_object, ctypes.c_char_p)
+    api = ctypes.pythonapi
+    return name(("PyCapsule_GetName", api)), pointer(("PyCapsule_GetPointer", api))

@@ -1,0 +1,151 @@
+"""The fifteen data types."""
+
+from __future__ import annotations
+
+import enum
+from typing import Any, Literal, TypeAlias
+
+import numpy as np
+
+from minitensor.core.errors import DTypeError
+from minitensor.core.loading import lock
+
+
+class Kind(enum.IntEnum):
+    """Families of dtypes, in the order in which they promote."""
+
+    BOOL = 0
+    INTEGER = 1
+    REAL = 2
+    COMPLEX = 3
+
+
+class DType:
+    """The type of a tensor's elements. There is one instance of each, such as `mt.float32`."""
+
+    __slots__ = ("_kind", "_numpy", "itemsize", "name")
+
+    name: str
+    itemsize: int
+    _kind: Kind
+    _numpy: np.dtype[Any]
+
+    def __init__(self, name: str, kind: Kind) -> None:
+        self.name, self._kind = name, kind
+        self._numpy = np.dtype(name)
+        self.itemsize = self._numpy.itemsize
+
+    def __repr__(self) -> str:
+        return f"minitensor.{self.name}"
+
+    def __str__(self) -> str:
+        return self.name
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return as_dtype, (self.name,)
+
+
+class _BFloat16(DType):
+    """NumPy gets this dtype from ml_dtypes, which is slow to import, so it loads on first use."""
+
+    __slots__ = ()
+
+    def __init__(self) -> None:
+        self.name, self._kind, self.itemsize = "bfloat16", Kind.REAL, 2
+
+    def __getattr__(self, name: str) -> np.dtype[Any]:
+        if name != "_numpy":
+            raise AttributeError(name)
+        with lock:
+            import ml_dtypes
+        self._numpy = np.dtype(ml_dtypes.bfloat16)
+        return self._numpy
+
+
+bool_: DType = DType("bool", Kind.BOOL)
+int8: DType = DType("int8", Kind.INTEGER)
+int16: DType = DType("int16", Kind.INTEGER)
+int32: DType = DType("int32", Kind.INTEGER)
+int64: DType = DType("int64", Kind.INTEGER)
+uint8: DType = DType("uint8", Kind.INTEGER)
+uint16: DType = DType("uint16", Kind.INTEGER)
+uint32: DType = DType("uint32", Kind.INTEGER)
+uint64: DType = DType("uint64", Kind.INTEGER)
+float16: DType = DType("float16", Kind.REAL)
+bfloat16: DType = _BFloat16()
+float32: DType = DType("float32", Kind.REAL)
+float64: DType = DType("float64", Kind.REAL)
+complex64: DType = DType("complex64", Kind.COMPLEX)
+complex128: DType = DType("complex128", Kind.COMPLEX)
+
+DTypeName: TypeAlias = Literal[
+    "bool", "int8", "int16", "int32", "int64", "uint8", "uint16", "uint32", "uint64",
+    "float16", "bfloat16", "float32", "float64", "complex64", "complex128",
+]  # fmt: skip
+DTypeLike: TypeAlias = DType | DTypeName
+
+BOOL: frozenset[DType] = frozenset({bool_})
+SIGNED: frozenset[DType] = frozenset({int8, int16, int32, int64})
+UNSIGNED: frozenset[DType] = frozenset({uint8, uint16, uint32, uint64})
+INTEGER: frozenset[DType] = SIGNED | UNSIGNED
+HALF: frozenset[DType] = frozenset({float16, bfloat16})
+REAL: frozenset[DType] = HALF | {float32, float64}
+COMPLEX: frozenset[DType] = frozenset({complex64, complex128})
+FLOATING: frozenset[DType] = REAL | COMPLEX
+NUMERIC: frozenset[DType] = INTEGER | FLOATING
+ORDERED: frozenset[DType] = BOOL | INTEGER | REAL
+ALL: frozenset[DType] = BOOL | NUMERIC
+
+DEFAULTS: dict[Kind, DType] = {
+    Kind.BOOL: bool_,
+    Kind.INTEGER: int64,
+    Kind.REAL: float32,
+    Kind.COMPLEX: complex64,
+}
+BY_NAME: dict[str, DType] = {dtype.name: dtype for dtype in ALL}
+_BY_NUMPY = {dtype._numpy: dtype for dtype in ALL - {bfloat16}}
+
+
+def from_numpy(dtype: np.dtype[Any]) -> DType | None:
+    """Our dtype for one of NumPy's, in either byte order; None if we have none."""
+    return _BY_NUMPY.get(dtype) or BY_NAME.get(dtype.name)
+
+
+def as_dtype(value: object, default: DType | None = None) -> DType:
+    """The DType that a `dtype` argument stands for; `default` stands in for None."""
+    if isinstance(value, DType):
+        return value
+    if value is None and default is not None:
+        return default
+    if isinstance(value, str) and value in BY_NAME:
+        return BY_NAME[value]
+    if isinstance(value, np.dtype) and (found := from_numpy(value)):
+        return found
+    if (
+        isinstance(value, type)
+        and issubclass(value, np.generic | bool)
+        and value.__name__ in BY_NAME
+    ):
+        return BY_NAME[value.__name__]
+    raise DTypeError(f"{value!r} is not a dtype; use one of {describe(ALL)}")
+
+
+def describe(dtypes: frozenset[DType]) -> str:
+    """The names of some dtypes, for an error message."""
+    ordered = sorted(dtypes, key=lambda dtype: (dtype._kind, dtype.itemsize, dtype.name))
+    return ", ".join(dtype.name for dtype in ordered)
+
+
+def real_dtype(dtype: DType) -> DType:
+    """The dtype of a complex dtype's parts; any other dtype itself."""
+    return float32 if dtype is complex64 else float64 if dtype is complex128 else dtype
+
+
+def complex_dtype(dtype: DType) -> DType:
+    """The narrowest complex dtype that holds a floating dtype."""
+    return complex128 if dtype is float64 or dtype is complex128 else complex64
+
+
+def compute_dtype(dtype: DType) -> DType:
+    """The dtype in which arithmetic happens: float32 for the two half-precision ones."""
+    return float32 if dtype in HALF else dtype

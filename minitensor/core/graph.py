@@ -1,0 +1,187 @@
+"""The autograd graph: nodes, and how ops and writes are recorded in it.
+
+Each tensor that requires grad has a node, which stands for the tensor's value at one moment. A
+write gives the tensor a new node, and the old one lives on in the graphs that used it.
+"""
+
+from __future__ import annotations
+
+import itertools
+import weakref
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, Any
+
+import minitensor as mt
+from minitensor.core import dtypes
+from minitensor.core.errors import AutogradError
+from minitensor.core.op import Gradients, Keep, Op
+from minitensor.core.spec import Spec
+
+if TYPE_CHECKING:
+    from minitensor.core.plan import Plan
+    from minitensor.core.tensor import Tensor
+    from minitensor.core.value import Value
+
+_next_order = itertools.count().__next__
+
+
+class Version:
+    """The count of writes to one storage, shared by all the tensors over it."""
+
+    count: int = 0
+    writer: str = ""  # the op that wrote last
+
+
+class Node:
+    """One step of a tensor's history."""
+
+    __slots__ = (
+        "__weakref__", "hooks", "holder", "op", "order", "parents", "plan", "results", "saved",
+        "spec", "version", "width",
+    )  # fmt: skip
+
+    op: Op
+    spec: Spec | None  # None for an op with several results, each of which has a Pick node
+    width: int  # in that case, how many
+    parents: Sequence[Node | None]
+    order: int  # parents come before their children
+    version: int  # of the tensor's storage when the node was made
+    plan: Plan | None
+    # For each operand: (tensor, version) if it is kept, else its spec, or the scalar itself.
+    # None once a backward pass has freed them.
+    saved: Sequence[Any] | None
+    results: Sequence[tuple[Any, Spec, Version, int, weakref.ref[Node] | None]] | None
+    hooks: dict[int, Callable[[Tensor], Tensor | None]] | None
+    holder: weakref.ref[Tensor] | None  # the tensor whose `.grad` takes this node's gradient
+
+    def __init__(
+        self, op: Op, spec: Spec | None, parents: Sequence[Node | None], saved: Sequence[Any] = ()
+    ) -> None:
+        self.op = op
+        self.spec = spec
+        self.parents = parents
+        self.saved = saved
+        self.order = _next_order()
+        self.version = 0
+        self.plan = self.results = self.hooks = self.holder = None
+
+    @property
+    def name(self) -> str:
+        """The name of the op that made the tensor."""
+        return self.op.name
+
+    def __repr__(self) -> str:
+        return f"<gradient of {self.op!r}>"
+
+
+class Leaf(Op):
+    """The start of a history: a tensor that was marked as requiring grad."""
+
+
+LEAF: Leaf = Leaf()
+
+
+class Pick(Op):
+    """One result of an op that has several."""
+
+    index: int
+
+
+class Lost(Op):
+    """The history of a tensor that was changed behind autograd's back."""
+
+    made_by: str
+    written_by: str
+
+    def vjp(self, grad: Tensor, out: Tensor) -> Gradients:
+        raise AutogradError(
+            f"the result of {self.made_by} was changed by {self.written_by} under no_grad or "
+            "through detach(), so its gradient would be wrong; write to a clone() instead"
+        )
+
+
+def version_of(x: Value) -> Version:
+    """The tensor's write counter. Most tensors never need one, so it is made on demand."""
+    version = x._version
+    if version is None:
+        version = x._version = Version()
+    return version
+
+
+def attach(x: Value, node: Node | None) -> None:
+    """Make `node` the history of the tensor's present values."""
+    x._node = node
+    x._tracked = node is not None or x._base is not None
+    if node is not None and x._version is not None:
+        node.version = x._version.count
+
+
+def replace(x: Value, node: Node | None) -> None:
+    """Give a tensor a new history after a write. A `retain_grad` moves along with it."""
+    if node is not None and x._node is not None:
+        node.holder, x._node.holder = x._node.holder, None
+    attach(x, node)
+
+
+def node_of(x: Value) -> Node | None:
+    """The tensor's node, brought up to date with writes made through other tensors."""
+    base = x._base
+    if base is not None and base._version is not x._version:
+        x._base = base = None  # the base has moved to other memory, as in Module.to
+        attach(x, x._node)
+    if base is not None:
+        source = node_of(base)
+        if source is not x._base_node:
+            x._base_node = source
+            window = mt.ops.windows.Window.of(x, base)
+            replace(x, source and Node(window, x._spec, [source], [base._spec]))
+        return x._node
+    node, version = x._node, x._version
+    if node and version and node.version != version.count and node.op is not LEAF:
+        # The parent is there only so that `autograd.grad` finds its way here, and is refused.
+        lost = node.op if isinstance(node.op, Lost) else Lost(node.op.name, version.writer)
+        node = Node(lost, x._spec, [node])
+        replace(x, node)
+    return node
+
+
+def record(op: Op, operands: Sequence[Any], results: Sequence[Tensor], plan: Plan | None) -> None:
+    """Give an op's results their history, if any operand has one."""
+    if not op.differentiable:
+        return
+    parents = [node_of(x) if getattr(x, "_tracked", False) else None for x in operands]
+    wanted = len(parents) - parents.count(None)
+    if not wanted or not any([out._spec.dtype in dtypes.FLOATING for out in results]):
+        return
+    keeps = op.keeps._value_
+    saved = []
+    for x, parent in zip(operands, parents, strict=True):
+        if not isinstance(x, mt.Tensor):
+            saved.append(x)
+        elif keeps & _OPERANDS or (keeps & _OTHERS and (wanted > 1 or parent is None)):
+            saved.append((x, version_of(x).count))
+        else:
+            saved.append(x._spec)
+    node = Node(op, results[0]._spec, parents, saved)
+    node.plan = plan
+    if len(results) == 1:
+        attach(results[0], node)
+    else:
+        _fan_out(node, results)
+    if keeps & _RESULT:
+        # Holding a result itself would be a cycle, and its memory would wait for the collector.
+        node.results = [
+            (x._data, x._spec, version_of(x), version_of(x).count, x._node and weakref.ref(x._node))
+            for x in results
+        ]
+
+
+def _fan_out(node: Node, results: Sequence[Tensor]) -> None:
+    """Give each floating result of one op a node of its own."""
+    node.spec, node.width = None, len(results)
+    for index, out in enumerate(results):
+        if out._spec.dtype in dtypes.FLOATING:
+            attach(out, Node(Pick(index), out._spec, [node]))
+
+
+_OPERANDS, _RESULT, _OTHERS = Keep.OPERANDS.value, Keep.RESULT.value, Keep.OTHERS.value

@@ -1,0 +1,26 @@
+"""Handles for removing hooks."""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Callable
+from typing import Any
+
+_keys = itertools.count()
+
+
+class HookHandle:
+    """A registered hook. It stays until `remove()` is called."""
+
+    _hooks: dict[int, Any]
+    _key: int
+
+    def __init__(self, hooks: dict[int, Any], hook: Callable[..., object]) -> None:
+        if not callable(hook):
+            raise TypeError(f"a hook must be callable, not {type(hook).__name__}")
+        self._hooks, self._key = hooks, next(_keys)
+        hooks[self._key] = hook
+
+    def remove(self) -> None:
+        """Unregister the hook."""
+        self._hooks.pop(self._key, None)

@@ -1,0 +1,669 @@
+"""Tensor: its autograd attributes, and the operators and methods that lead to the ops.
+
+The ops are built on Tensor, so methods look them up in the root package when they are called.
+"""
+
+from __future__ import annotations
+
+import copy
+import weakref
+from collections.abc import Callable, Iterator, Sequence
+from types import EllipsisType, ModuleType
+from typing import Any, Self, TypeAlias, Union
+
+import numpy as np
+
+import minitensor as mt
+from minitensor.core import dlpack, dtypes, graph
+from minitensor.core.devices import Device, DeviceLike, as_device
+from minitensor.core.dtypes import DTypeLike
+from minitensor.core.errors import AutogradError, DTypeError, ShapeError
+from minitensor.core.graph import LEAF, Node, node_of
+from minitensor.core.hooks import HookHandle
+from minitensor.core.shapes import Axes, ShapeLike, spread
+from minitensor.core.spec import Array, Spec
+from minitensor.core.value import Value
+
+Number: TypeAlias = bool | int | float | complex | np.number[Any] | np.bool_
+Operand: TypeAlias = Union["Tensor", Array, Number]
+IndexItem: TypeAlias = Union[
+    int, np.integer[Any], slice, EllipsisType, None, "Tensor", Array, Sequence[Any]
+]
+Index: TypeAlias = IndexItem | tuple[IndexItem, ...]
+
+API_VERSIONS: tuple[str, ...] = ("2021.12", "2022.12", "2023.12", "2024.12", "2025.12")
+
+
+class Tensor(Value):
+    """An n-dimensional array that can record its history for autograd.
+
+    Make one with `mt.tensor`, `mt.asarray` or a creation function. A method does what the
+    function of the same name does.
+
+    >>> x = mt.tensor([1.0, 2.0], requires_grad=True)
+    >>> (x * x).sum().backward()
+    >>> x.grad
+    tensor([2., 4.], shape=(2,), dtype=float32)
+    """
+
+    __slots__ = ()
+
+    # NumPy's operators then give way to ours, so `ndarray + tensor` is a Tensor.
+    __array_priority__: float = 1000.0
+
+    def __init__(self) -> None:
+        raise TypeError("make a tensor with mt.tensor(data) or mt.asarray(data)")
+
+    def __hash__(self) -> int:
+        return id(self) >> 4
+
+    # Autograd
+
+    @property
+    def requires_grad(self) -> bool:
+        """Whether ops on this tensor are recorded, so that gradients can flow back to it."""
+        return self._tracked and node_of(self) is not None
+
+    @requires_grad.setter
+    def requires_grad(self, value: bool) -> None:
+        self.requires_grad_(value)
+
+    def requires_grad_(self, requires_grad: bool = True) -> Self:
+        """Start or stop recording ops on this tensor, and return it."""
+        if bool(requires_grad) == self.requires_grad:
+            return self
+        if not self.is_leaf:
+            raise AutogradError("requires_grad_: this tensor is an op's result; use detach()")
+        if requires_grad and self.dtype not in dtypes.FLOATING:
+            raise DTypeError(f"requires_grad: {self.dtype} has no gradient; cast to a float dtype")
+        if self._node is not None:
+            self._node.holder = None
+        node = Node(LEAF, self._spec, ()) if requires_grad else None
+        if node is not None:
+            node.holder = weakref.ref(self)
+        self._base = None
+        graph.attach(self, node)
+        return self
+
+    @property
+    def is_leaf(self) -> bool:
+        """Whether the tensor has no history before itself. Gradients collect in leaves."""
+        return self.grad_fn is None
+
+    @property
+    def grad_fn(self) -> Node | None:
+        """The last step of the tensor's history, whose `name` is the op's; None for a leaf."""
+        node = node_of(self)
+        return None if node is None or node.op is LEAF else node
+
+    @property
+    def grad(self) -> Tensor | None:
+        """The sum of the gradients that `backward` has found for this tensor, if any."""
+        return self._grad
+
+    @grad.setter
+    def grad(self, value: Tensor | None) -> None:
+        if value is not None:
+            if not isinstance(value, Tensor):
+                raise TypeError(f"grad must be a Tensor or None, not {type(value).__name__}")
+            if value.shape != self.shape:
+                raise ShapeError(f"grad has shape {value.shape}, but the tensor has {self.shape}")
+            if value.dtype is not self.dtype:
+                raise DTypeError(f"grad is {value.dtype}; cast it with astype(mt.{self.dtype})")
+        self._grad = value
+
+    def backward(
+        self,
+        gradient: Tensor | None = None,
+        *,
+        retain_graph: bool | None = None,
+        create_graph: bool = False,
+    ) -> None:
+        """Add this tensor's gradient with respect to each leaf to that leaf's `grad`.
+
+        Anything but one real number needs `gradient`, the gradient with respect to itself.
+        """
+        mt.autograd.backward(self, gradient, retain_graph=retain_graph, create_graph=create_graph)
+
+    def retain_grad(self) -> None:
+        """Have `backward` fill in `grad` although this tensor is not a leaf."""
+        self._history("retain_grad").holder = weakref.ref(self)
+
+    def register_hook(self, hook: Callable[[Tensor], Tensor | None]) -> HookHandle:
+        """Call `hook` with each gradient of this tensor. What it returns replaces the gradient."""
+        node = self._history("register_hook")
+        node.hooks = {} if node.hooks is None else node.hooks
+        return HookHandle(node.hooks, hook)
+
+    def _history(self, name: str) -> Node:
+        node = node_of(self)
+        if node is None:
+            raise AutogradError(
+                f"{name}: the tensor does not require grad; compute it, outside no_grad, from a "
+                "tensor made with requires_grad=True"
+            )
+        return node
+
+    def detach(self) -> Tensor:
+        """A tensor over the same memory, with no history."""
+        out = wrap(self._data, self._spec)
+        out._version = graph.version_of(self)
+        return out
+
+    # Copies and conversions
+
+    def clone(self) -> Tensor:
+        """A contiguous copy, through which gradients flow."""
+        return mt.astype(self, self.dtype)
+
+    def contiguous(self) -> Tensor:
+        """This tensor if it is contiguous, or else a contiguous copy."""
+        return self if self._spec.contiguous else self.clone()
+
+    def astype(
+        self, dtype: DTypeLike, /, *, copy: bool = True, device: DeviceLike | None = None
+    ) -> Tensor:
+        return mt.astype(self, dtype, copy=copy, device=device)
+
+    def to(
+        self,
+        target: DTypeLike | DeviceLike | None = None,
+        /,
+        dtype: DTypeLike | None = None,
+        *,
+        device: DeviceLike | None = None,
+    ) -> Tensor:
+        """This tensor with another dtype or on another device; itself if nothing changes."""
+        device, dtype = sort_target(target, device, dtype)
+        return mt.astype(self, self.dtype if dtype is None else dtype, copy=False, device=device)
+
+    def to_device(self, device: DeviceLike, /, *, stream: int | None = None) -> Tensor:
+        """The array API's spelling of `to(device)`."""
+        if stream is not None:
+            raise ValueError("to_device: the CPU has no streams")
+        return self.to(device=device)
+
+    def cpu(self) -> Tensor:
+        """The same as `to("cpu")`."""
+        return self.to("cpu")
+
+    def cuda(self) -> Tensor:
+        """The same as `to("cuda")`."""
+        return self.to("cuda")
+
+    def __array_namespace__(self, /, *, api_version: str | None = None) -> ModuleType:
+        if api_version is not None and api_version not in API_VERSIONS:
+            raise ValueError(f"array API version {api_version!r} is not one of {API_VERSIONS}")
+        return mt
+
+    def __dlpack__(
+        self,
+        /,
+        *,
+        stream: int | None = None,
+        max_version: tuple[int, int] | None = None,
+        dl_device: tuple[int, int] | None = None,
+        copy: bool | None = None,
+    ) -> Any:
+        return dlpack.export(
+            self.numpy(), stream=stream, max_version=max_version, dl_device=dl_device, copy=copy
+        )
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _rebuild, (type(self), self._data, self.requires_grad, self._grad)
+
+    def __copy__(self) -> Self:
+        return self.__deepcopy__({})
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> Self:
+        grad = copy.deepcopy(self._grad, memo)
+        result: Self = _rebuild(type(self), self._data, self.requires_grad, grad)
+        return result
+
+    # Reading and writing elements
+
+    def __getitem__(self, index: Index, /) -> Tensor:
+        return mt.ops.indexing.read(self, index)
+
+    def __setitem__(self, index: Index, value: Operand | Sequence[Any], /) -> None:
+        mt.ops.indexing.write(self, index, value)
+
+    def __iter__(self) -> Iterator[Tensor]:
+        return (self[i] for i in range(len(self)))
+
+    def __contains__(self, value: Operand, /) -> bool:
+        return bool(mt.any(self == value))
+
+    def copy_(self, source: Operand, /) -> Self:
+        """Overwrite the elements with `source`, which is broadcast, and return this tensor."""
+        mt.ops.writing.assign("copy_", self, source)
+        return self
+
+    def fill_(self, value: Operand, /) -> Self:
+        """Set every element to `value`, and return this tensor."""
+        mt.ops.writing.assign("fill_", self, value)
+        return self
+
+    def zero_(self) -> Self:
+        """Set every element to zero, and return this tensor."""
+        mt.ops.writing.assign("zero_", self, False)
+        return self
+
+    # Operators
+
+    def __neg__(self) -> Tensor:
+        return mt.negative(self)
+
+    def __pos__(self) -> Tensor:
+        return mt.positive(self)
+
+    def __abs__(self) -> Tensor:
+        return mt.abs(self)
+
+    def __invert__(self) -> Tensor:
+        return mt.bitwise_invert(self)
+
+    def __add__(self, other: Operand, /) -> Tensor:
+        return mt.add(self, other)
+
+    def __radd__(self, other: Operand, /) -> Tensor:
+        return mt.add(other, self)
+
+    def __iadd__(self, other: Operand, /) -> Self:
+        return mt.ops.writing.update("add", self, other)
+
+    def __sub__(self, other: Operand, /) -> Tensor:
+        return mt.subtract(self, other)
+
+    def __rsub__(self, other: Operand, /) -> Tensor:
+        return mt.subtract(other, self)
+
+    def __isub__(self, other: Operand, /) -> Self:
+        return mt.ops.writing.update("subtract", self, other)
+
+    def __mul__(self, other: Operand, /) -> Tensor:
+        return mt.multiply(self, other)
+
+    def __rmul__(self, other: Operand, /) -> Tensor:
+        return mt.multiply(other, self)
+
+    def __imul__(self, other: Operand, /) -> Self:
+        return mt.ops.writing.update("multiply", self, other)
+
+    def __truediv__(self, other: Operand, /) -> Tensor:
+        return mt.divide(self, other)
+
+    def __rtruediv__(self, other: Operand, /) -> Tensor:
+        return mt.divide(other, self)
+
+    def __itruediv__(self, other: Operand, /) -> Self:
+        return mt.ops.writing.update("divide", self, other)
+
+    def __floordiv__(self, other: Operand, /) -> Tensor:
+        return mt.floor_divide(self, other)
+
+    def __rfloordiv__(self, other: Operand, /) -> Tensor:
+        return mt.floor_divide(other, self)
+
+    def __ifloordiv__(self, other: Operand, /) -> Self:
+        return mt.ops.writing.update("floor_divide", self, other)
+
+    def __mod__(self, other: Operand, /) -> Tensor:
+        return mt.remainder(self, other)
+
+    def __rmod__(self, other: Operand, /) -> Tensor:
+        return mt.remainder(other, self)
+
+    def __imod__(self, other: Operand, /) -> Self:
+        return mt.ops.writing.update("remainder", self, other)
+
+    def __pow__(self, other: Operand, /) -> Tensor:
+        return mt.pow(self, other)
+
+    def __rpow__(self, other: Operand, /) -> Tensor:
+        return mt.pow(other, self)
+
+    def __ipow__(self, other: Operand, /) -> Self:
+        return mt.ops.writing.update("pow", self, other)
+
+    def __matmul__(self, other: Tensor | Array, /) -> Tensor:
+        return mt.matmul(self, other)
+
+    def __rmatmul__(self, other: Tensor | Array, /) -> Tensor:
+        return mt.matmul(other, self)
+
+    def __imatmul__(self, other: Tensor | Array, /) -> Self:
+        return mt.ops.writing.update("matmul", self, other)
+
+    def __and__(self, other: Operand, /) -> Tensor:
+        return mt.bitwise_and(self, other)
+
+    def __rand__(self, other: Operand, /) -> Tensor:
+        return mt.bitwise_and(other, self)
+
+    def __iand__(self, other: Operand, /) -> Self:
+        return mt.ops.writing.update("bitwise_and", self, other)
+
+    def __or__(self, other: Operand, /) -> Tensor:
+        return mt.bitwise_or(self, other)
+
+    def __ror__(self, other: Operand, /) -> Tensor:
+        return mt.bitwise_or(other, self)
+
+    def __ior__(self, other: Operand, /) -> Self:
+        return mt.ops.writing.update("bitwise_or", self, other)
+
+    def __xor__(self, other: Operand, /) -> Tensor:
+        return mt.bitwise_xor(self, other)
+
+    def __rxor__(self, other: Operand, /) -> Tensor:
+        return mt.bitwise_xor(other, self)
+
+    def __ixor__(self, other: Operand, /) -> Self:
+        return mt.ops.writing.update("bitwise_xor", self, other)
+
+    def __lshift__(self, other: Operand, /) -> Tensor:
+        return mt.bitwise_left_shift(self, other)
+
+    def __rlshift__(self, other: Operand, /) -> Tensor:
+        return mt.bitwise_left_shift(other, self)
+
+    def __ilshift__(self, other: Operand, /) -> Self:
+        return mt.ops.writing.update("bitwise_left_shift", self, other)
+
+    def __rshift__(self, other: Operand, /) -> Tensor:
+        return mt.bitwise_right_shift(self, other)
+
+    def __rrshift__(self, other: Operand, /) -> Tensor:
+        return mt.bitwise_right_shift(other, self)
+
+    def __irshift__(self, other: Operand, /) -> Self:
+        return mt.ops.writing.update("bitwise_right_shift", self, other)
+
+    def __lt__(self, other: Operand, /) -> Tensor:
+        return mt.less(self, other)
+
+    def __le__(self, other: Operand, /) -> Tensor:
+        return mt.less_equal(self, other)
+
+    def __gt__(self, other: Operand, /) -> Tensor:
+        return mt.greater(self, other)
+
+    def __ge__(self, other: Operand, /) -> Tensor:
+        return mt.greater_equal(self, other)
+
+    def __eq__(self, other: Operand, /) -> Tensor:  # type: ignore[override]
+        return mt.equal(self, other) if _comparable(other) else NotImplemented
+
+    def __ne__(self, other: Operand, /) -> Tensor:  # type: ignore[override]
+        return mt.not_equal(self, other) if _comparable(other) else NotImplemented
+
+    # Mathematics
+
+    def abs(self) -> Tensor:
+        return mt.abs(self)
+
+    def ceil(self) -> Tensor:
+        return mt.ceil(self)
+
+    def conj(self) -> Tensor:
+        return mt.conj(self)
+
+    def cos(self) -> Tensor:
+        return mt.cos(self)
+
+    def erf(self) -> Tensor:
+        return mt.erf(self)
+
+    def exp(self) -> Tensor:
+        return mt.exp(self)
+
+    def expm1(self) -> Tensor:
+        return mt.expm1(self)
+
+    def floor(self) -> Tensor:
+        return mt.floor(self)
+
+    def isfinite(self) -> Tensor:
+        return mt.isfinite(self)
+
+    def isinf(self) -> Tensor:
+        return mt.isinf(self)
+
+    def isnan(self) -> Tensor:
+        return mt.isnan(self)
+
+    def log(self) -> Tensor:
+        return mt.log(self)
+
+    def log1p(self) -> Tensor:
+        return mt.log1p(self)
+
+    def log2(self) -> Tensor:
+        return mt.log2(self)
+
+    def log10(self) -> Tensor:
+        return mt.log10(self)
+
+    def reciprocal(self) -> Tensor:
+        return mt.reciprocal(self)
+
+    def relu(self) -> Tensor:
+        return mt.relu(self)
+
+    def round(self) -> Tensor:
+        return mt.round(self)
+
+    def rsqrt(self) -> Tensor:
+        return mt.rsqrt(self)
+
+    def sigmoid(self) -> Tensor:
+        return mt.sigmoid(self)
+
+    def sign(self) -> Tensor:
+        return mt.sign(self)
+
+    def sin(self) -> Tensor:
+        return mt.sin(self)
+
+    def sqrt(self) -> Tensor:
+        return mt.sqrt(self)
+
+    def square(self) -> Tensor:
+        return mt.square(self)
+
+    def tan(self) -> Tensor:
+        return mt.tan(self)
+
+    def tanh(self) -> Tensor:
+        return mt.tanh(self)
+
+    def trunc(self) -> Tensor:
+        return mt.trunc(self)
+
+    @property
+    def real(self) -> Tensor:
+        return mt.real(self)
+
+    @property
+    def imag(self) -> Tensor:
+        return mt.imag(self)
+
+    def pow(self, other: Operand, /) -> Tensor:
+        return mt.pow(self, other)
+
+    def maximum(self, other: Operand, /) -> Tensor:
+        return mt.maximum(self, other)
+
+    def minimum(self, other: Operand, /) -> Tensor:
+        return mt.minimum(self, other)
+
+    def ldexp(self, exponent: Tensor | Array | int, /) -> Tensor:
+        return mt.ldexp(self, exponent)
+
+    def matmul(self, other: Tensor | Array, /) -> Tensor:
+        return mt.matmul(self, other)
+
+    def clip(self, min: Operand | None = None, max: Operand | None = None) -> Tensor:
+        return mt.clip(self, min, max)
+
+    def masked_fill(self, mask: Tensor, value: Operand) -> Tensor:
+        return mt.masked_fill(self, mask, value)
+
+    def softmax(self, axis: int = -1) -> Tensor:
+        return mt.softmax(self, axis)
+
+    def log_softmax(self, axis: int = -1) -> Tensor:
+        return mt.log_softmax(self, axis)
+
+    # Reductions
+
+    def sum(
+        self, axis: Axes = None, *, dtype: DTypeLike | None = None, keepdims: bool = False
+    ) -> Tensor:
+        return mt.sum(self, axis, dtype=dtype, keepdims=keepdims)
+
+    def prod(
+        self, axis: Axes = None, *, dtype: DTypeLike | None = None, keepdims: bool = False
+    ) -> Tensor:
+        return mt.prod(self, axis, dtype=dtype, keepdims=keepdims)
+
+    def mean(self, axis: Axes = None, *, keepdims: bool = False) -> Tensor:
+        return mt.mean(self, axis, keepdims=keepdims)
+
+    def max(self, axis: Axes = None, *, keepdims: bool = False) -> Tensor:
+        return mt.max(self, axis, keepdims=keepdims)
+
+    def min(self, axis: Axes = None, *, keepdims: bool = False) -> Tensor:
+        return mt.min(self, axis, keepdims=keepdims)
+
+    def all(self, axis: Axes = None, *, keepdims: bool = False) -> Tensor:
+        return mt.all(self, axis, keepdims=keepdims)
+
+    def any(self, axis: Axes = None, *, keepdims: bool = False) -> Tensor:
+        return mt.any(self, axis, keepdims=keepdims)
+
+    def logsumexp(self, axis: Axes = None, *, keepdims: bool = False) -> Tensor:
+        return mt.logsumexp(self, axis, keepdims=keepdims)
+
+    def argmax(self, axis: int | None = None, *, keepdims: bool = False) -> Tensor:
+        return mt.argmax(self, axis, keepdims=keepdims)
+
+    def argmin(self, axis: int | None = None, *, keepdims: bool = False) -> Tensor:
+        return mt.argmin(self, axis, keepdims=keepdims)
+
+    def var(self, axis: Axes = None, *, correction: float = 0.0, keepdims: bool = False) -> Tensor:
+        return mt.var(self, axis, correction=correction, keepdims=keepdims)
+
+    def std(self, axis: Axes = None, *, correction: float = 0.0, keepdims: bool = False) -> Tensor:
+        return mt.std(self, axis, correction=correction, keepdims=keepdims)
+
+    def sort(self, axis: int = -1, *, descending: bool = False, stable: bool = True) -> Tensor:
+        return mt.sort(self, axis, descending=descending, stable=stable)
+
+    def argsort(self, axis: int = -1, *, descending: bool = False, stable: bool = True) -> Tensor:
+        return mt.argsort(self, axis, descending=descending, stable=stable)
+
+    def topk(
+        self, k: int, axis: int = -1, largest: bool = True, sorted: bool = True
+    ) -> mt.ops.sorting.TopK:
+        return mt.topk(self, k, axis, largest, sorted)
+
+    # Shapes
+
+    @property
+    def T(self) -> Tensor:
+        """The transpose of a matrix."""
+        if self.ndim != 2:
+            raise ShapeError(f"T: shape {self.shape} is not a matrix; use mT or permute")
+        return mt.matrix_transpose(self)
+
+    @property
+    def mT(self) -> Tensor:
+        """The transpose of each matrix in a stack."""
+        return mt.matrix_transpose(self)
+
+    def reshape(self, *shape: ShapeLike, copy: bool | None = None) -> Tensor:
+        return mt.reshape(self, spread("reshape", shape), copy=copy)
+
+    def permute(self, *axes: ShapeLike) -> Tensor:
+        return mt.permute_dims(self, spread("permute", axes))
+
+    def transpose(self, axis0: int, axis1: int, /) -> Tensor:
+        return mt.transpose(self, axis0, axis1)
+
+    def flatten(self, start_axis: int = 0, end_axis: int = -1) -> Tensor:
+        return mt.flatten(self, start_axis, end_axis)
+
+    def squeeze(self, axis: ShapeLike) -> Tensor:
+        return mt.squeeze(self, axis)
+
+    def unsqueeze(self, axis: int) -> Tensor:
+        return mt.unsqueeze(self, axis)
+
+    def broadcast_to(self, shape: ShapeLike) -> Tensor:
+        return mt.broadcast_to(self, shape)
+
+    def flip(self, axis: Axes = None) -> Tensor:
+        return mt.flip(self, axis)
+
+    def split(self, sizes: ShapeLike, /, axis: int = 0) -> tuple[Tensor, ...]:
+        return mt.split(self, sizes, axis)
+
+    def chunk(self, chunks: int, axis: int = 0) -> tuple[Tensor, ...]:
+        return mt.chunk(self, chunks, axis)
+
+    def gather(self, axis: int, index: Tensor) -> Tensor:
+        return mt.gather(self, axis, index)
+
+    def scatter_add(self, axis: int, index: Tensor, src: Tensor) -> Tensor:
+        return mt.scatter_add(self, axis, index, src)
+
+    def tril(self, *, k: int = 0) -> Tensor:
+        return mt.tril(self, k=k)
+
+    def triu(self, *, k: int = 0) -> Tensor:
+        return mt.triu(self, k=k)
+
+
+_new = object.__new__
+
+
+def wrap(data: Array, spec: Spec, cls: type[Tensor] = Tensor) -> Tensor:
+    """A tensor, with no history, over an array that `spec` describes."""
+    x = _new(cls)
+    x._data = data
+    x._spec = spec
+    x._version = x._node = x._base = x._grad = None
+    x._tracked = False
+    return x
+
+
+def sort_target(
+    target: Any, device: DeviceLike | None, dtype: DTypeLike | None
+) -> tuple[Device | None, DTypeLike | None]:
+    """The device and the dtype that the arguments of a `to` method ask for."""
+    if isinstance(target, Device) or (isinstance(target, str) and target not in dtypes.BY_NAME):
+        if device is not None:
+            raise TypeError("to: got two devices")
+        device = target
+    elif target is not None:
+        if dtype is not None:
+            raise TypeError("to: got two dtypes")
+        dtype = target
+    return None if device is None else as_device(
+        device
+    ), None if dtype is None else dtypes.as_dtype(dtype)
+
+
+def _comparable(other: object) -> bool:
+    # A list is let through to get its error; anything else, such as None, is just unequal.
+    return isinstance(other, Tensor | np.ndarray | np.generic | int | float | complex | list)
+
+
+def _rebuild(cls: type[Tensor], data: Array, requires_grad: bool, grad: Tensor | None) -> Any:
+    """A leaf with its own copy of the values. Pickles name this function."""
+    values = mt.tensor(data)
+    x = wrap(values._data, values._spec, cls).requires_grad_(requires_grad)
+    x._grad = grad
+    return x

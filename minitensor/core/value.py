@@ -1,0 +1,135 @@
+"""What a tensor holds, and the ways to read it out. Tensor adds the ops."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from minitensor.core import dtypes
+from minitensor.core.devices import Device
+from minitensor.core.dtypes import DType, Kind
+from minitensor.core.errors import DTypeError, ShapeError
+from minitensor.core.graph import Node, Version, node_of
+from minitensor.core.spec import Array, Spec
+
+if TYPE_CHECKING:
+    from minitensor.core.tensor import Tensor
+
+
+class Value:
+    """A strided window on some memory, with its place in the autograd graph."""
+
+    __slots__ = (
+        "__weakref__", "_base", "_base_node", "_data", "_grad", "_node", "_spec", "_tracked",
+        "_version",
+    )  # fmt: skip
+
+    _data: Array
+    _spec: Spec
+    _version: Version | None
+    _node: Node | None  # read it through graph.node_of
+    _base: Tensor | None  # for a view, the tensor whose history it follows
+    _base_node: Node | None  # the base's node when ours was made
+    _tracked: bool  # whether there is a node or a base: the one test that dispatch makes
+    _grad: Tensor | None
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        """The length of each axis."""
+        return self._spec.shape
+
+    @property
+    def ndim(self) -> int:
+        """The number of axes."""
+        return self._spec.ndim
+
+    @property
+    def size(self) -> int:
+        """The number of elements."""
+        return self._spec.size
+
+    @property
+    def dtype(self) -> DType:
+        """The type of the elements."""
+        return self._spec.dtype
+
+    @property
+    def device(self) -> Device:
+        """Where the elements lie."""
+        return self._spec.device
+
+    def is_contiguous(self) -> bool:
+        """Whether the elements lie in row-major order with no gaps."""
+        return self._spec.contiguous
+
+    def numpy(self) -> np.ndarray[tuple[int, ...], np.dtype[Any]]:
+        """A NumPy array over the same memory; it is read-only if the tensor requires grad."""
+        array = self._data.view()
+        if self._tracked and node_of(self):
+            array.flags.writeable = False
+        return array
+
+    def item(self) -> float | Any:
+        """The one element, as a Python number."""
+        if self._spec.size != 1:
+            raise ShapeError(
+                f"only a tensor of one element converts to a Python value, not shape {self.shape}; "
+                "reduce it first, for instance with sum(), any() or all()"
+            )
+        return self._data.item()
+
+    def tolist(self) -> Any:
+        """The elements as nested lists of Python numbers."""
+        return self._data.tolist()
+
+    def __bool__(self) -> bool:
+        return bool(self.item())
+
+    def __int__(self) -> int:
+        return int(self._real_item("int"))
+
+    def __float__(self) -> float:
+        return float(self._real_item("float"))
+
+    def __complex__(self) -> complex:
+        return complex(self.item())
+
+    def __index__(self) -> int:
+        if self.dtype not in dtypes.INTEGER or self.ndim:
+            raise DTypeError(f"only a 0-d integer tensor serves as an integer, not {self._spec}")
+        return int(self.item())
+
+    def _real_item(self, target: str) -> float:
+        if self.dtype._kind == Kind.COMPLEX:
+            raise DTypeError(f"{self.dtype} does not convert to {target}; take real() or abs()")
+        return self.item()
+
+    def __len__(self) -> int:
+        if not self.ndim:
+            raise TypeError("a 0-d tensor has no length and cannot be iterated; use item()")
+        return self._spec.shape[0]
+
+    def __repr__(self) -> str:
+        data = self._data
+        if self.dtype is dtypes.bfloat16:  # NumPy would print each element on its own terms
+            data = data.astype(np.float32)
+        values = np.array2string(data, separator=", ", prefix="tensor(") if self.size else "[]"
+        marked = ", requires_grad=True" if node_of(self) else ""
+        return f"tensor({values}, shape={self.shape}, dtype={self.dtype}{marked})"
+
+    def __format__(self, format_spec: str) -> str:
+        if self.ndim == 0 or (format_spec and self.size == 1):
+            return format(self.item(), format_spec)
+        if not format_spec:
+            return repr(self)
+        formatter: Any = {"all": lambda value: format(value.item(), format_spec)}
+        return np.array2string(self._data, separator=", ", formatter=formatter)
+
+    def __array__(
+        self, dtype: Any = None, copy: bool | None = None
+    ) -> np.ndarray[tuple[int, ...], np.dtype[Any]]:
+        return np.array(self.numpy(), dtype, copy=copy)
+
+    def __dlpack_device__(self) -> tuple[int, int]:
+        return self._data.__dlpack_device__()

@@ -1,0 +1,68 @@
+"""Norms. None overflows or underflows on the way, and each has gradient 0 at 0."""
+
+from __future__ import annotations
+
+import math
+from typing import Literal
+
+import minitensor as mt
+from minitensor.core import dtypes
+from minitensor.core.dispatch import as_tensor
+from minitensor.core.shapes import Axes, as_axes
+from minitensor.core.tensor import Tensor
+from minitensor.linalg.spectra import svdvals
+from minitensor.ops.families import cast, widened
+from minitensor.ops.statistics import root_mean_square
+from minitensor.ops.views import matrices
+
+
+def vector_norm(
+    x: Tensor, /, axis: Axes = None, *, keepdims: bool = False, ord: float = 2
+) -> Tensor:
+    """sum(|x| ** ord) ** (1 / ord) over some axes. Order 0 counts what is not zero.
+
+    >>> mt.linalg.vector_norm(mt.tensor([3e30, 4e30]))
+    tensor(5.e+30, shape=(), dtype=float32)
+    """
+    if isinstance(ord, str) or math.isnan(ord):
+        raise ValueError(f"vector_norm: ord must be a number, not {ord!r}")
+    x, dtype = widened(as_tensor("vector_norm", x))
+    axes = as_axes("vector_norm", axis, x.ndim)
+    result = root_mean_square(x, axes, True) if ord == 2 else _power_norm(mt.abs(x), axes, ord)
+    return cast(result if keepdims else mt.squeeze(result, axes), dtypes.real_dtype(dtype))
+
+
+def _power_norm(sizes: Tensor, axes: tuple[int, ...], order: float) -> Tensor:
+    if order == 0:
+        return mt.sum(mt.where(mt.isnan(sizes), 1, mt.sign(sizes)), axes, keepdims=True)
+    if order == 1 or (not sizes.size and order > 0):
+        return mt.sum(sizes, axes, keepdims=True)
+    extreme = (mt.max if order > 0 else mt.min)(sizes, axes, keepdims=True)
+    if math.isinf(order):
+        return extreme
+    # Scaled by the element that counts most. If that is 0 or infinite, it is the answer.
+    settled, zeros = (extreme == 0) | mt.isinf(extreme), sizes == 0
+    scale = mt.where(settled, 1, extreme.detach())
+    powers = mt.where(zeros & ~settled, 0, mt.where(settled | zeros, 1, sizes / scale) ** order)
+    return mt.where(settled, extreme, scale * mt.sum(powers, axes, keepdims=True) ** (1 / order))
+
+
+def matrix_norm(
+    x: Tensor, /, *, keepdims: bool = False, ord: float | Literal["fro", "nuc"] | None = "fro"
+) -> Tensor:
+    """A norm of each matrix.
+
+    "fro" is the root of the sum of squares and "nuc" the sum of the singular values. 1, inf and 2
+    are the largest column sum, row sum and singular value; -1, -inf and -2 are the smallest.
+    """
+    x, dtype = widened(matrices("matrix_norm", x))
+    if ord is None or ord == "fro":
+        result = vector_norm(x, (-2, -1))
+    elif ord == "nuc":
+        result = mt.sum(svdvals(x), -1)
+    elif ord in (1, -1, 2, -2, math.inf, -math.inf):
+        values = svdvals(x) if abs(ord) == 2 else mt.sum(mt.abs(x), -2 if abs(ord) == 1 else -1)
+        result = vector_norm(values, -1, ord=math.copysign(math.inf, ord))
+    else:
+        raise ValueError(f"matrix_norm: ord must be 'fro', 'nuc', ±1, ±2 or ±inf, not {ord!r}")
+    return cast(result[..., None, None] if keepdims else result, dtypes.real_dtype(dtype))

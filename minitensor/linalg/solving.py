@@ -1,0 +1,117 @@
+"""Linear systems, inverses and determinants."""
+
+from __future__ import annotations
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+import minitensor as mt
+from minitensor.core import dtypes
+from minitensor.core.dispatch import apply, as_tensor
+from minitensor.core.dtypes import DType
+from minitensor.core.errors import ShapeError
+from minitensor.core.op import Gradients, Keep
+from minitensor.core.shapes import broadcast
+from minitensor.core.spec import Array, Spec, dense
+from minitensor.core.tensor import Tensor
+from minitensor.linalg.lapack import Lapack, adjoint, run, square
+from minitensor.ops.families import conjugate
+from minitensor.ops.reductions import product_of_others
+
+_SINGULAR = "the matrix is singular; pinv gives a least-squares answer"
+
+
+class Solve(Lapack):
+    failure = _SINGULAR
+
+    def infer(self, dtype: DType, a: Spec, b: Spec) -> Spec:
+        return dense((*broadcast([a.shape[:-2], b.shape[:-2]]), *b.shape[-2:]), dtype)
+
+    def compute(self, a: Array, b: Array) -> Any:
+        return np.linalg.solve(a, b)
+
+    def vjp(self, grad: Tensor, out: Tensor, a: Tensor, b: Tensor) -> Gradients:
+        of_b = apply(self, adjoint(a), grad)
+        return lambda: -of_b @ adjoint(out), of_b
+
+
+def solve(x1: Tensor, x2: Tensor, /) -> Tensor:
+    """The x for which x1 @ x is x2, which is one vector or a stack of matrices.
+
+    >>> mt.linalg.solve(2 * mt.eye(2), mt.tensor([2.0, 6.0]))
+    tensor([1., 3.], shape=(2,), dtype=float32)
+    """
+    a, b = square("solve", x1), as_tensor("solve", x2)
+    if not b.ndim or b.shape[-min(b.ndim, 2)] != a.shape[-1]:
+        raise ShapeError(
+            f"solve: a right side of shape {b.shape} does not suit matrices of {a.shape}"
+        )
+    return apply(Solve(), a, b) if b.ndim > 1 else apply(Solve(), a, b[:, None])[..., 0]
+
+
+class Inv(Lapack):
+    keeps = Keep.RESULT
+    failure = _SINGULAR
+    compute = staticmethod(np.linalg.inv)
+
+    def infer(self, dtype: DType, a: Spec) -> Spec:
+        return dense(a.shape, dtype)
+
+    def vjp(self, grad: Tensor, out: Tensor, a: Tensor) -> Gradients:
+        return (-adjoint(out) @ grad @ adjoint(out),)
+
+
+def inv(x: Tensor, /) -> Tensor:
+    """The inverse. A singular matrix raises LinAlgError."""
+    return run(Inv(), square("inv", x))[0]
+
+
+class Det(Lapack):
+    compute = staticmethod(np.linalg.det)
+
+    def infer(self, dtype: DType, a: Spec) -> Spec:
+        return dense(a.shape[:-2], dtype)
+
+    def vjp(self, grad: Tensor, out: Tensor, a: Tensor) -> Gradients:
+        if mt.all(out != 0):
+            return ((grad * conjugate(out))[..., None, None] * adjoint(inv(a)),)
+        # A singular matrix has no inverse, but it still has cofactors.
+        u, s, vh = mt.linalg.svd(a)
+        scale = grad * conjugate(det(u) * det(vh))
+        return (scale[..., None, None] * (u * product_of_others(s)[..., None, :]) @ vh,)
+
+
+def det(x: Tensor, /) -> Tensor:
+    """The determinant."""
+    return run(Det(), square("det", x))[0]
+
+
+class Slogdet(Lapack):
+    compute = staticmethod(np.linalg.slogdet)
+
+    def infer(self, dtype: DType, a: Spec) -> tuple[Spec, Spec]:
+        return dense(a.shape[:-2], dtype), dense(a.shape[:-2], dtypes.real_dtype(dtype))
+
+    def vjp(self, grad: tuple[Tensor | None, ...], out: tuple[Tensor, ...], a: Tensor) -> Gradients:
+        of_sign, of_log = grad
+        scale = mt.zeros_like(out[1]) if of_log is None else of_log
+        if of_sign is not None and a.dtype in dtypes.COMPLEX:
+            scale = scale + 1j * mt.imag(mt.conj(out[0]) * of_sign)
+        # The logarithm has no slope at a singular matrix: NaN there, and not in its neighbours.
+        singular = (out[0] == 0)[..., None, None]
+        inverse = inv(mt.where(singular, mt.eye(a.shape[-1], dtype=a.dtype), a))
+        scale = scale[..., None, None]
+        return (mt.where(singular & (scale != 0), mt.nan, scale * adjoint(inverse)),)
+
+
+class SlogdetResult(NamedTuple):
+    """The result of `slogdet`."""
+
+    sign: Tensor
+    logabsdet: Tensor
+
+
+def slogdet(x: Tensor, /) -> SlogdetResult:
+    """The determinant's sign, and the logarithm of its size, which does not overflow."""
+    return SlogdetResult(*run(Slogdet(), square("slogdet", x)))

@@ -1,0 +1,190 @@
+"""Layers and losses as functions."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Literal, TypeAlias
+
+import minitensor as mt
+from minitensor.core import dtypes
+from minitensor.core.dispatch import apply, apply_many, as_tensor
+from minitensor.core.errors import DTypeError, ShapeError
+from minitensor.core.shapes import as_int
+from minitensor.core.tensor import Tensor
+from minitensor.ops import activations
+from minitensor.ops.activations import sigmoid
+from minitensor.ops.families import cast, widened
+from minitensor.ops.matmul import Matmul, product
+from minitensor.ops.softmax import CrossEntropy, log_softmax, softmax
+from minitensor.ops.trigonometric import tanh
+
+__all__ = [
+    "cross_entropy",
+    "gelu",
+    "leaky_relu",
+    "linear",
+    "log_softmax",
+    "mse_loss",
+    "relu",
+    "sigmoid",
+    "silu",
+    "softmax",
+    "tanh",
+]
+
+Reduction: TypeAlias = Literal["mean", "sum", "none"]
+Approximation: TypeAlias = Literal["none", "tanh"]
+
+
+def linear(input: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
+    """input @ weight.T + bias, over the input's last axis, in one kernel."""
+    x, weight = as_tensor("linear", input), as_tensor("linear", weight)
+    operands = (x, weight) if bias is None else (x, weight, as_tensor("linear", bias))
+    if weight.ndim != 2 or x.shape[-1:] != weight.shape[1:]:
+        raise ShapeError(
+            f"linear: an input of shape {x.shape} does not suit a weight of shape {weight.shape}; "
+            "the weight is (out_features, in_features), and in_features is the input's last axis"
+        )
+    for other in operands:
+        if other.dtype is not weight.dtype and other.dtype in dtypes.FLOATING:
+            raise DTypeError(
+                f"linear: the {'input' if other is x else 'bias'} is {other.dtype} but the weight "
+                f"is {weight.dtype}; cast it with astype(mt.{weight.dtype}), or the model with "
+                f"to(mt.{other.dtype})"
+            )
+    if x.ndim == 1:
+        return product(Matmul(False, True), x[None], *operands[1:])[0]
+    return product(Matmul(False, True), *operands)
+
+
+def _activation(function: Callable[[Tensor], Tensor], x: Tensor, inplace: bool) -> Tensor:
+    return x.copy_(function(x.clone() if x.requires_grad else x)) if inplace else function(x)
+
+
+def relu(input: Tensor, inplace: bool = False) -> Tensor:
+    """max(input, 0)."""
+    return _activation(mt.relu, input, inplace)
+
+
+def leaky_relu(input: Tensor, negative_slope: float = 0.01, inplace: bool = False) -> Tensor:
+    """The input where it is positive, and negative_slope * input elsewhere."""
+    return _activation(lambda x: apply(activations.LeakyRelu(), x, negative_slope), input, inplace)
+
+
+def silu(input: Tensor, inplace: bool = False) -> Tensor:
+    """input * sigmoid(input)."""
+    return _activation(lambda x: apply(activations.Silu(), x), input, inplace)
+
+
+def gelu(input: Tensor, approximate: Approximation = "none") -> Tensor:
+    """input * Φ(input), where Φ is the normal distribution function or its "tanh" approximation."""
+    if approximate not in ("none", "tanh"):
+        raise ValueError(f"gelu: approximate must be 'none' or 'tanh', not {approximate!r}")
+    return apply(activations.Gelu() if approximate == "none" else activations.GeluTanh(), input)
+
+
+def check_reduction(name: str, reduction: str) -> None:
+    if reduction not in ("mean", "sum", "none"):
+        raise ValueError(f"{name}: reduction must be 'mean', 'sum' or 'none', not {reduction!r}")
+
+
+def _reduced(losses: Tensor, reduction: Reduction) -> Tensor:
+    return (
+        losses if reduction == "none" else mt.sum(losses) if reduction == "sum" else mt.mean(losses)
+    )
+
+
+def mse_loss(input: Tensor, target: Tensor, *, reduction: Reduction = "mean") -> Tensor:
+    """The squared differences. The shapes must be equal, since broadcasting here is a mistake."""
+    check_reduction("mse_loss", reduction)
+    x, target = as_tensor("mse_loss", input), as_tensor("mse_loss", target)
+    if x.shape != target.shape:
+        raise ShapeError(
+            f"mse_loss: the input is {x.shape} but the target {target.shape}; reshape one"
+        )
+    x, dtype = widened(cast(x, mt.result_type(x, target)))
+    if dtype in dtypes.COMPLEX:
+        raise DTypeError(f"mse_loss: {dtype} is not supported; use mean(abs(input - target) ** 2)")
+    return cast(_reduced(mt.square(x - target), reduction), dtype)
+
+
+def cross_entropy(
+    input: Tensor,
+    target: Tensor,
+    weight: Tensor | None = None,
+    *,
+    ignore_index: int = -100,
+    reduction: Reduction = "mean",
+    label_smoothing: float = 0.0,
+) -> Tensor:
+    """The cross-entropy of logits, of shape (C,) or (N, C, ...), against class labels.
+
+    The target has the input's shape without the class axis; or it has the input's whole shape, and
+    holds probabilities. The mean is over the labels that are not ignored, by their `weight`.
+
+    >>> nn.functional.cross_entropy(mt.zeros(1, 2), mt.tensor([1]))
+    tensor(0.6931472, shape=(), dtype=float32)
+    """
+    check_reduction("cross_entropy", reduction)
+    if not 0 <= label_smoothing <= 1:
+        raise ValueError(f"cross_entropy: label_smoothing must be in [0, 1], got {label_smoothing}")
+    x, target = as_tensor("cross_entropy", input), as_tensor("cross_entropy", target)
+    soft = _is_soft(x, target, weight)
+    x, dtype = widened(x)
+    weight = None if weight is None else cast(weight, x.dtype)
+    if x.ndim > 2:
+        x, target = mt.moveaxis(x, 1, -1), mt.moveaxis(target, 1, -1) if soft else target
+    if soft:
+        shares = target * (1 - label_smoothing) + label_smoothing / max(x.shape[-1], 1)
+        return cast(_reduced(_expected_surprise(x, shares, weight), reduction), dtype)
+
+    rows = x if x.ndim == 2 else x.reshape(target.size, x.shape[-1])
+    labels = cast(target if target.ndim == 1 else target.reshape(-1), dtypes.int64)
+    losses, counts = apply_many(CrossEntropy(as_int("cross_entropy", ignore_index)), rows, labels)
+    total = counts
+    if weight is not None:
+        total = mt.where(counts, mt.take(weight, mt.where(counts, labels, 0)), 0)
+        losses = losses * total
+    if label_smoothing:
+        spread = _expected_surprise(rows, mt.tensor(1 / rows.shape[1], dtype=x.dtype), weight)
+        losses = (1 - label_smoothing) * losses + mt.where(counts, label_smoothing * spread, 0)
+    if reduction == "none":
+        return cast(losses.reshape(target.shape), dtype)
+    if weight is not None:  # so that a mean of nothing, whose gradient is infinite, stops here
+        losses = mt.where(counts, losses, 0)
+    return cast(mt.sum(losses) if reduction == "sum" else mt.sum(losses) / mt.sum(total), dtype)
+
+
+def _expected_surprise(logits: Tensor, shares: Tensor, weight: Tensor | None) -> Tensor:
+    shares = shares if weight is None else shares * weight
+    log_p = log_softmax(logits)
+    return -mt.sum(shares * mt.where((shares == 0) & mt.isinf(log_p), 0, log_p), -1)
+
+
+def _is_soft(x: Tensor, target: Tensor, weight: Tensor | None) -> bool:
+    """Whether the target holds probabilities rather than labels. Raises if it fits neither way."""
+    if x.dtype not in dtypes.REAL or not x.ndim:
+        error = DTypeError if x.ndim else ShapeError
+        raise error(
+            f"cross_entropy: the input must be float logits with a class axis, not {x._spec}"
+        )
+    axis = min(x.ndim - 1, 1)
+    if weight is not None and as_tensor("cross_entropy", weight).shape != (x.shape[axis],):
+        raise ShapeError(
+            f"cross_entropy: weight has shape {weight.shape} for {x.shape[axis]} classes"
+        )
+    if target.dtype in dtypes.REAL and target.shape == x.shape:
+        return True
+    if target.dtype not in dtypes.INTEGER:
+        raise DTypeError(
+            f"cross_entropy: labels must be integers, not {target.dtype}; cast them with "
+            f"astype(mt.int64), or give probabilities of shape {x.shape}"
+        )
+    wanted = x.shape[:axis] + x.shape[axis + 1 :]
+    if target.shape != wanted:
+        raise ShapeError(
+            f"cross_entropy: logits of shape {x.shape} need labels of {wanted}, not {target.shape}"
+        )
+    if target.dtype is dtypes.uint64 and target.size and (top := int(mt.max(target))) >= 2**63:
+        raise IndexError(f"cross_entropy: label {top} is out of range for {x.shape[axis]} classes")
+    return False

@@ -1,0 +1,130 @@
+"""Elementwise activation functions."""
+
+from __future__ import annotations
+
+import math
+
+import numpy as np
+
+import minitensor as mt
+from minitensor import scalar_math
+from minitensor.core import dtypes
+from minitensor.core.dispatch import apply
+from minitensor.core.op import Elementwise, Gradients, Keep
+from minitensor.core.promotion import Promote
+from minitensor.core.spec import Array
+from minitensor.core.tensor import Operand, Tensor
+from minitensor.ops.families import Analytic
+from minitensor.scalar_math import Scalar, by_type
+
+_ROOT_HALF = math.sqrt(0.5)
+_BELL_PEAK = 1 / math.sqrt(2 * math.pi)
+# The tanh form of GELU is x * sigmoid(_LINEAR * x + _CUBIC * x³).
+_LINEAR = 2 * math.sqrt(2 / math.pi)
+_CUBIC = 0.044715 * _LINEAR
+
+
+class Relu(Elementwise):
+    accepts = dtypes.INTEGER | dtypes.REAL
+    keeps = Keep.RESULT
+    scalar = by_type(real=lambda x: 0.0 if x < 0.0 else x, integer=lambda x: x * (x > 0))
+
+    def numpy(self, x: Array) -> Array:
+        return np.where(x < 0, 0, x)
+
+    def vjp(self, grad: Tensor, out: Tensor, x: Tensor) -> Gradients:
+        return (apply(ReluGrad(), grad, out),)
+
+
+class ReluGrad(Elementwise):
+    @staticmethod
+    def scalar(grad: Scalar, out: Scalar) -> Scalar:
+        return 0.0 if out <= 0.0 else grad
+
+    def numpy(self, grad: Array, out: Array) -> Array:
+        return np.where(out <= 0, 0, grad)
+
+    def vjp(self, grad: Tensor, out: Tensor, first_grad: Tensor, relu_out: Tensor) -> Gradients:
+        return apply(ReluGrad(), grad, relu_out), lambda: mt.zeros_like(grad)
+
+
+def relu(x: Operand, /) -> Tensor:
+    """max(x, 0). NaN stays NaN, and the gradient at 0 is 0."""
+    return apply(Relu(), x)
+
+
+class Sigmoid(Analytic):
+    accepts = dtypes.REAL
+    keeps = Keep.RESULT
+    scalar = staticmethod(scalar_math.sigmoid)
+
+    def numpy(self, x: Array) -> Array:
+        small = np.exp(-abs(x))
+        return np.asarray(np.where(x > 0, 1, small) / (1 + small))
+
+    def slope(self, out: Tensor, x: Tensor) -> Tensor:
+        return out * (1 - out)
+
+
+def sigmoid(x: Operand, /) -> Tensor:
+    """1 / (1 + exp(-x))."""
+    return apply(Sigmoid(), x)
+
+
+class LeakyRelu(Elementwise):
+    promote = Promote.TO_FLOAT
+    accepts = dtypes.REAL
+    wide_scalars = True
+
+    @staticmethod
+    def scalar(x: Scalar, slope: Scalar) -> Scalar:
+        return x if x > 0.0 else x * slope
+
+    def vjp(self, grad: Tensor, out: Tensor, x: Tensor, slope: Tensor) -> Gradients:
+        return mt.where(x > 0, grad, grad * slope), lambda: mt.where(x > 0, 0, grad * x)
+
+
+class Silu(Analytic):
+    accepts = dtypes.REAL
+
+    @staticmethod
+    def scalar(x: Scalar) -> Scalar:
+        return x * scalar_math.sigmoid(x)
+
+    def slope(self, out: Tensor, x: Tensor) -> Tensor:
+        gate = sigmoid(x)
+        return gate * (1 + x * (1 - gate))
+
+
+class Gelu(Analytic):
+    accepts = dtypes.REAL
+
+    @staticmethod
+    def scalar(x: Scalar) -> Scalar:
+        return 0.5 * x * (1.0 + scalar_math.erf(x * _ROOT_HALF))
+
+    def slope(self, out: Tensor, x: Tensor) -> Tensor:
+        return apply(GeluSlope(), x)
+
+
+class GeluSlope(Analytic):
+    @staticmethod
+    def scalar(x: Scalar) -> Scalar:
+        bell = _BELL_PEAK * scalar_math.exp(-0.5 * x * x)
+        return 0.5 * (1.0 + scalar_math.erf(x * _ROOT_HALF)) + x * bell
+
+    def slope(self, out: Tensor, x: Tensor) -> Tensor:
+        return (2 - x * x) * _BELL_PEAK * mt.exp(-0.5 * x * x)
+
+
+class GeluTanh(Analytic):
+    accepts = dtypes.REAL
+
+    @staticmethod
+    def scalar(x: Scalar) -> Scalar:
+        return x * scalar_math.sigmoid(x * (_LINEAR + _CUBIC * x * x))
+
+    def slope(self, out: Tensor, x: Tensor) -> Tensor:
+        x = mt.clip(x, -30, 30)  # the slope is 0 or 1 beyond, where x³ might overflow
+        gate = sigmoid(x * (_LINEAR + _CUBIC * x * x))
+        return gate * (1 + (1 - gate) * x * (_LINEAR + 3 * _CUBIC * x * x))

@@ -1,0 +1,340 @@
+"""Making tensors."""
+
+from __future__ import annotations
+
+import math
+from typing import Any, Literal
+
+import numpy as np
+
+import minitensor as mt
+from minitensor.core import convert, dlpack, dtypes
+from minitensor.core.devices import DeviceLike, as_device
+from minitensor.core.dispatch import apply, as_tensor
+from minitensor.core.dtypes import DType, DTypeLike, Kind, as_dtype
+from minitensor.core.errors import DTypeError, ShapeError
+from minitensor.core.memory import allocator
+from minitensor.core.op import Op, Transform
+from minitensor.core.promotion import promote, scalar_kind
+from minitensor.core.quiet import quiet
+from minitensor.core.shapes import Shape, ShapeLike, as_int, as_ints, spread
+from minitensor.core.spec import Array, Spec, dense
+from minitensor.core.tensor import Number, Tensor, wrap
+from minitensor.ops.views import diagonal, matrices
+
+
+def finished(x: Tensor, device: DeviceLike | None, requires_grad: bool) -> Tensor:
+    """A new tensor with the options that all creation functions share."""
+    as_device(device)
+    return x.requires_grad_() if requires_grad else x
+
+
+def tensor(
+    data: object,
+    *,
+    dtype: DTypeLike | None = None,
+    device: DeviceLike | None = None,
+    requires_grad: bool = False,
+) -> Tensor:
+    """A new tensor, with no history, holding a copy of `data`.
+
+    Python values give bool, int64, float32 or complex64; arrays and tensors keep their dtype.
+
+    >>> mt.tensor([[1, 2], [3, 4]], dtype="float64")
+    tensor([[1., 2.],
+            [3., 4.]], shape=(2, 2), dtype=float64)
+    """
+    wanted = None if dtype is None else as_dtype(dtype)
+    if isinstance(data, Tensor):
+        result = mt.astype(data.detach(), wanted or data.dtype)
+    else:
+        result = convert.from_data("tensor", data, wanted, copy=True)
+    return finished(result, device, requires_grad)
+
+
+def asarray(
+    obj: object,
+    /,
+    *,
+    dtype: DTypeLike | None = None,
+    device: DeviceLike | None = None,
+    copy: bool | None = None,
+) -> Tensor:
+    """`obj` as a tensor, sharing its memory where that can be done. A tensor keeps its history.
+
+    `copy=True` always copies, and `copy=False` raises ValueError if a copy would be needed.
+    """
+    as_device(device)
+    wanted = None if dtype is None else as_dtype(dtype)
+    if not isinstance(obj, Tensor):
+        return convert.from_data("asarray", obj, wanted, copy)
+    if copy is False and wanted not in (None, obj.dtype):
+        raise ValueError(
+            f"asarray: going from {obj.dtype} to {wanted} needs a copy, but copy=False"
+        )
+    return mt.astype(obj, wanted or obj.dtype, copy=bool(copy))
+
+
+def from_dlpack(
+    x: object, /, *, device: DeviceLike | None = None, copy: bool | None = None
+) -> Tensor:
+    """A tensor, with no history, over the memory of another library's array."""
+    as_device(device)
+    if isinstance(x, Tensor):
+        return asarray(x.detach(), copy=copy)
+    if not hasattr(x, "__dlpack__"):
+        raise AttributeError(f"from_dlpack: {type(x).__name__} has no __dlpack__; try mt.asarray")
+    if isinstance(x, np.ndarray):
+        return convert.from_data("from_dlpack", x, None, copy)
+    return convert.from_data("from_dlpack", dlpack.consume(x, copy and None), None, copy)
+
+
+class Full(Op):
+    shape: Shape
+
+    transforms = (Transform.NONE,)
+    differentiable = False
+    computes = False
+
+    def infer(self, dtype: DType, value: Spec) -> Spec:
+        return dense(self.shape, dtype)
+
+    def numpy(self, value: Array) -> Array:
+        return value
+
+
+def full(
+    shape: ShapeLike,
+    fill_value: Number | Tensor,
+    *,
+    dtype: DTypeLike | None = None,
+    device: DeviceLike | None = None,
+    requires_grad: bool = False,
+) -> Tensor:
+    """A tensor with one value everywhere. Its dtype is by default that of the value's kind."""
+    wanted = None if dtype is None else as_dtype(dtype)
+    if isinstance(fill_value, Tensor):
+        if fill_value.ndim:
+            raise ShapeError(f"full: the value must be 0-d, not of shape {fill_value.shape}")
+        result = mt.astype(mt.broadcast_to(fill_value, shape), wanted or fill_value.dtype)
+    else:
+        result = apply(
+            Full(as_ints("full", shape)), convert.from_number("full", fill_value, wanted)
+        )
+    return finished(result, device, requires_grad)
+
+
+def _shape_of(name: str, lengths: tuple[ShapeLike, ...], shape: ShapeLike | None) -> Shape:
+    if shape is not None and lengths:
+        raise TypeError(f"{name}: the shape was given twice")
+    return spread(name, lengths if shape is None else (shape,))
+
+
+def empty(
+    *lengths: ShapeLike,
+    shape: ShapeLike | None = None,
+    dtype: DTypeLike | None = None,
+    device: DeviceLike | None = None,
+    requires_grad: bool = False,
+) -> Tensor:
+    """A tensor whose values are not set. The shape is a tuple or separate integers."""
+    spec = dense(_shape_of("empty", lengths, shape), as_dtype(dtype, dtypes.float32))
+    # Stray bytes are not valid booleans.
+    data = np.zeros(spec.shape, bool) if spec.dtype is dtypes.bool_ else allocator(spec)()
+    return finished(wrap(data, spec), device, requires_grad)
+
+
+def zeros(
+    *lengths: ShapeLike,
+    shape: ShapeLike | None = None,
+    dtype: DTypeLike | None = None,
+    device: DeviceLike | None = None,
+    requires_grad: bool = False,
+) -> Tensor:
+    """A tensor of zeros, float32 by default. The shape is a tuple or separate integers."""
+    shape, dtype = _shape_of("zeros", lengths, shape), as_dtype(dtype, dtypes.float32)
+    return full(shape, False, dtype=dtype, device=device, requires_grad=requires_grad)
+
+
+def ones(
+    *lengths: ShapeLike,
+    shape: ShapeLike | None = None,
+    dtype: DTypeLike | None = None,
+    device: DeviceLike | None = None,
+    requires_grad: bool = False,
+) -> Tensor:
+    """A tensor of ones, float32 by default. The shape is a tuple or separate integers."""
+    shape, dtype = _shape_of("ones", lengths, shape), as_dtype(dtype, dtypes.float32)
+    return full(shape, True, dtype=dtype, device=device, requires_grad=requires_grad)
+
+
+def _like(
+    name: str, x: Tensor, dtype: DTypeLike | None, device: DeviceLike | None
+) -> dict[str, Any]:
+    x = as_tensor(name, x)
+    return {"shape": x.shape, "dtype": as_dtype(dtype, x.dtype), "device": device or x.device}
+
+
+def empty_like(
+    x: Tensor,
+    /,
+    *,
+    dtype: DTypeLike | None = None,
+    device: DeviceLike | None = None,
+    requires_grad: bool = False,
+) -> Tensor:
+    """An uninitialised tensor with the shape of `x`, and by default its dtype and device."""
+    return empty(**_like("empty_like", x, dtype, device), requires_grad=requires_grad)
+
+
+def zeros_like(
+    x: Tensor,
+    /,
+    *,
+    dtype: DTypeLike | None = None,
+    device: DeviceLike | None = None,
+    requires_grad: bool = False,
+) -> Tensor:
+    """Zeros with the shape of `x`, and by default its dtype and device."""
+    return zeros(**_like("zeros_like", x, dtype, device), requires_grad=requires_grad)
+
+
+def ones_like(
+    x: Tensor,
+    /,
+    *,
+    dtype: DTypeLike | None = None,
+    device: DeviceLike | None = None,
+    requires_grad: bool = False,
+) -> Tensor:
+    """Ones with the shape of `x`, and by default its dtype and device."""
+    return ones(**_like("ones_like", x, dtype, device), requires_grad=requires_grad)
+
+
+def full_like(
+    x: Tensor,
+    /,
+    fill_value: Number | Tensor,
+    *,
+    dtype: DTypeLike | None = None,
+    device: DeviceLike | None = None,
+    requires_grad: bool = False,
+) -> Tensor:
+    """One value everywhere, with the shape of `x`, and by default its dtype and device."""
+    return full(
+        **_like("full_like", x, dtype, device), fill_value=fill_value, requires_grad=requires_grad
+    )
+
+
+def _numbers(name: str, *values: Any) -> tuple[list[Any], Kind]:
+    """Arguments as Python numbers, and the highest of their kinds."""
+    numbers = [x.item() if isinstance(x, Tensor | np.generic) else x for x in values]
+    kinds = [scalar_kind(type(x)) for x in numbers]
+    if None in kinds:
+        raise DTypeError(f"{name}: expected numbers, got {values}")
+    return numbers, max(kind for kind in kinds if kind is not None)
+
+
+def arange(
+    start: float,
+    /,
+    stop: float | None = None,
+    step: float = 1,
+    *,
+    dtype: DTypeLike | None = None,
+    device: DeviceLike | None = None,
+    requires_grad: bool = False,
+) -> Tensor:
+    """Evenly spaced values from `start` up to, but not including, `stop`.
+
+    >>> mt.arange(1, 7, 2)
+    tensor([1, 3, 5], shape=(3,), dtype=int64)
+    """
+    (first, end, by), kind = _numbers(
+        "arange", *((0, start) if stop is None else (start, stop)), step
+    )
+    dtype = as_dtype(dtype, promote([Kind.INTEGER, kind]))
+    if kind == Kind.COMPLEX or by == 0 or not all(x - x == 0 for x in (first, end, by)):
+        raise ValueError(f"arange: cannot go from {first} to {end} in steps of {by}")
+    whole = kind <= Kind.INTEGER
+    count = max(0, -((first - end) // by) if whole else math.ceil((end - first) / by))
+    dense((count,), dtype)
+    if count and dtype in dtypes.INTEGER:
+        for value in (first, first + (count - 1) * by):
+            convert.from_number("arange", int(value), dtype)
+    if whole and dtype in dtypes.INTEGER:  # modulo 2**64, which is exact for every integer dtype
+        values: Array = np.arange(count, dtype=np.uint64)
+        values *= np.uint64(by % 2**64)
+        values += np.uint64(first % 2**64)
+        values = values.view(np.int64)
+    else:
+        values = quiet().run(lambda: float(first) + np.arange(count) * float(by))
+    return finished(mt.astype(convert.from_array(values), dtype, copy=False), device, requires_grad)
+
+
+def linspace(
+    start: complex,
+    stop: complex,
+    /,
+    num: int,
+    *,
+    dtype: DTypeLike | None = None,
+    device: DeviceLike | None = None,
+    endpoint: bool = True,
+    requires_grad: bool = False,
+) -> Tensor:
+    """`num` evenly spaced values from `start` to `stop`, or to just short of it."""
+    (first, last), kind = _numbers("linspace", start, stop)
+    dtype = as_dtype(dtype, promote([Kind.REAL, kind]))
+    dense((as_int("linspace", num),), dtype)
+    scale = 1.0 if abs(0.25 * last - 0.25 * first) < 2.0**1021 else 4.0  # the span may overflow
+    values = quiet().run(lambda: np.linspace(first / scale, last / scale, num, endpoint) * scale)
+    return finished(mt.astype(convert.from_array(values), dtype, copy=False), device, requires_grad)
+
+
+def eye(
+    n_rows: int,
+    n_cols: int | None = None,
+    /,
+    *,
+    k: int = 0,
+    dtype: DTypeLike | None = None,
+    device: DeviceLike | None = None,
+    requires_grad: bool = False,
+) -> Tensor:
+    """A matrix with ones on the k-th diagonal and zeros elsewhere."""
+    result = zeros(n_rows, n_rows if n_cols is None else n_cols, dtype=dtype)
+    diagonal(result, offset=k).fill_(True)
+    return finished(result, device, requires_grad)
+
+
+def meshgrid(*arrays: Tensor, indexing: Literal["xy", "ij"] = "xy") -> tuple[Tensor, ...]:
+    """Coordinate grids from vectors. With "xy" the first two axes are swapped, as for a plot."""
+    if indexing not in ("xy", "ij"):
+        raise ValueError(f"meshgrid: indexing must be 'xy' or 'ij', not {indexing!r}")
+    vectors = [as_tensor("meshgrid", x) for x in arrays]
+    if any(x.ndim > 1 for x in vectors):
+        raise ShapeError(f"meshgrid: expected vectors, got shapes {[x.shape for x in vectors]}")
+    axes = list(range(len(vectors)))
+    if indexing == "xy":
+        axes[:2] = axes[:2][::-1]
+    lines = [
+        x.reshape([x.size if other == axis else 1 for other in range(len(axes))])
+        for x, axis in zip(vectors, axes, strict=True)
+    ]
+    return tuple(x.clone() for x in mt.broadcast_arrays(*lines))
+
+
+def _diagonal_numbers(name: str, x: Tensor) -> Tensor:
+    rows, columns = matrices(name, x).shape[-2:]
+    return arange(columns) - arange(rows)[:, None]
+
+
+def tril(x: Tensor, /, *, k: int = 0) -> Tensor:
+    """Each matrix with zeros above its k-th diagonal."""
+    return mt.where(_diagonal_numbers("tril", x) <= as_int("tril", k), x, False)
+
+
+def triu(x: Tensor, /, *, k: int = 0) -> Tensor:
+    """Each matrix with zeros below its k-th diagonal."""
+    return mt.where(_diagonal_numbers("triu", x) >= as_int("triu", k), x, False)

@@ -1,0 +1,76 @@
+"""Kinds of elementwise op that share their rules, and helpers for gradient rules."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+import numpy as np
+
+import minitensor as mt
+from minitensor.core import dtypes
+from minitensor.core.dtypes import DType
+from minitensor.core.op import Elementwise, Gradients, Keep
+from minitensor.core.promotion import Promote, promote
+from minitensor.core.tensor import Tensor
+from minitensor.scalar_math import Scalar, by_type
+
+
+class Analytic(Elementwise):
+    """A function of one real or complex number that has a derivative in the complex sense."""
+
+    promote = Promote.TO_FLOAT
+    numpy_serves = dtypes.REAL  # on complex special values NumPy follows the C library
+
+    def slope(self, out: Tensor, x: Tensor) -> Tensor:
+        """The derivative at `x`, where the function's value is `out`."""
+        raise NotImplementedError
+
+    def vjp(self, grad: Tensor, out: Tensor, x: Tensor) -> Gradients:
+        return (grad * conjugate(self.slope(out, x)),)
+
+
+class Predicate(Elementwise):
+    """An op whose answer is true or false."""
+
+    def result_dtype(self, dtype: DType) -> DType:
+        return dtypes.bool_
+
+
+class Stepwise(Elementwise):
+    """An op that is flat between its jumps, so that its gradient is zero."""
+
+    keeps = Keep.NOTHING
+
+    def vjp(self, grad: Tensor, out: Tensor, *operands: Tensor) -> Gradients:
+        return [lambda: mt.zeros_like(grad)] * len(operands)
+
+
+def real_or_complex(real: Callable[..., Scalar], complex: Callable[..., Scalar]) -> by_type:
+    """One formula from a real one and a complex one, which works in double precision."""
+    return by_type(real=real, complex=lambda z: complex(np.complex128(z)))
+
+
+def conjugate(x: Tensor) -> Tensor:
+    """The complex conjugate; a real tensor itself, not a copy."""
+    return mt.conj(x) if x._spec.dtype in dtypes.COMPLEX else x
+
+
+def nonzero_divisor(x: Tensor) -> Tensor:
+    """`x` with ones for its zeros, to divide something that is zero wherever `x` is."""
+    return mt.where(x == 0, 1, x)
+
+
+def widened(x: Tensor) -> tuple[Tensor, DType]:
+    """`x` in a floating dtype of at least 32 bits, and the dtype to round a result back to.
+
+    A function made of several ops goes through this, so that half precision rounds once.
+    """
+    dtype = x._spec.dtype
+    if dtype not in dtypes.FLOATING:
+        dtype = promote([dtype], Promote.TO_FLOAT)
+    return cast(x, dtypes.compute_dtype(dtype)), dtype
+
+
+def cast(x: Tensor, dtype: DType) -> Tensor:
+    """`x` in a dtype; itself if it has that dtype."""
+    return x if x._spec.dtype is dtype else mt.astype(x, dtype)

@@ -1,0 +1,127 @@
+"""New tensors put together from copies of others."""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Sequence
+
+import numpy as np
+
+import minitensor as mt
+from minitensor.core import dtypes
+from minitensor.core.dispatch import apply, as_tensor
+from minitensor.core.dtypes import DType
+from minitensor.core.errors import DTypeError, ShapeError
+from minitensor.core.op import Gradients, Keep, Op
+from minitensor.core.shapes import Axes, ShapeLike, as_axis, as_ints, with_length
+from minitensor.core.spec import Array, Spec, dense
+from minitensor.core.tensor import Tensor
+from minitensor.ops.views import narrow, tensor_list
+
+
+class Concat(Op):
+    axis: int
+
+    keeps = Keep.NOTHING
+    computes = False
+
+    def infer(self, dtype: DType, *parts: Spec) -> Spec:
+        first = parts[0].shape
+        for x in parts:
+            if x.ndim != len(first) or with_length(x.shape, self.axis, first[self.axis]) != first:
+                raise ShapeError(
+                    f"shapes {first} and {x.shape} may differ only along axis {self.axis}"
+                )
+        return dense(with_length(first, self.axis, sum(x.shape[self.axis] for x in parts)), dtype)
+
+    def numpy_into(self, *arrays: Array) -> None:
+        np.concatenate(arrays[:-1], self.axis, out=arrays[-1])
+
+    def vjp(self, grad: Tensor, out: Tensor, *parts: Tensor) -> Gradients:
+        ends = itertools.accumulate([x.shape[self.axis] for x in parts], initial=0)
+        return [narrow(grad, self.axis, start, stop) for start, stop in itertools.pairwise(ends)]
+
+
+def _parts(name: str, arrays: Sequence[Tensor]) -> list[Tensor]:
+    parts = tensor_list(name, arrays)
+    if not parts:
+        raise ShapeError(f"{name}: at least one tensor is needed")
+    return parts
+
+
+def concat(arrays: Sequence[Tensor], /, axis: int | None = 0) -> Tensor:
+    """Tensors joined along an axis that they have; with `axis=None`, flattened and joined.
+
+    >>> mt.concat([mt.zeros(1, 2), mt.ones(3, 2)]).shape
+    (4, 2)
+    """
+    parts = _parts("concat", arrays)
+    if axis is None:
+        parts, axis = [x.reshape(-1) for x in parts], 0
+    return apply(Concat(as_axis("concat", axis, parts[0].ndim)), *parts)
+
+
+def stack(arrays: Sequence[Tensor], /, axis: int = 0) -> Tensor:
+    """Tensors of one shape joined along a new axis."""
+    parts = _parts("stack", arrays)
+    shape = parts[0].shape
+    axis = as_axis("stack", axis, len(shape) + 1)
+    for x in parts:
+        if x.shape != shape:
+            raise ShapeError(f"stack: shapes {shape} and {x.shape} differ; concat may be meant")
+    return apply(Concat(axis), *[x.reshape(*shape[:axis], 1, *shape[axis:]) for x in parts])
+
+
+def roll(x: Tensor, /, shift: ShapeLike, axis: Axes = None) -> Tensor:
+    """`x` with its elements moved along axes, those that fall off one end coming in at the other."""
+    x, shifts = as_tensor("roll", x), as_ints("roll", shift)
+    if axis is None:
+        return roll(x.reshape(-1), shifts, 0).reshape(x.shape)
+    axes = [as_axis("roll", a, x.ndim) for a in as_ints("roll", axis)]
+    shifts *= len(axes) if len(shifts) == 1 else 1
+    if len(shifts) != len(axes):
+        raise ShapeError(f"roll: shift {shift} and axis {axis} differ in length")
+    for a, by in zip(axes, shifts, strict=True):
+        cut = -by % max(x.shape[a], 1)
+        x = concat([narrow(x, a, cut, None), narrow(x, a, 0, cut)], a)
+    return x if axes else x.clone()
+
+
+def _repeated(x: Tensor, axis: int, times: int, *, each: bool) -> Tensor:
+    """Each element along an axis, or the whole run of them, repeated."""
+    place = axis + 1 if each else axis
+    spread = mt.expand_dims(x, place)
+    spread = mt.broadcast_to(spread, with_length(spread.shape, place, times))
+    return spread.clone().reshape(with_length(x.shape, axis, x.shape[axis] * times))
+
+
+def tile(x: Tensor, repetitions: ShapeLike, /) -> Tensor:
+    """Copies of `x` laid side by side, so many along each axis, counted from the last."""
+    x, counts = as_tensor("tile", x), as_ints("tile", repetitions)
+    if min(counts, default=0) < 0:
+        raise ShapeError(f"tile: repetitions {counts} must not be negative")
+    result = padded = x.reshape((1,) * (len(counts) - x.ndim) + x.shape)
+    for axis, times in sorted(enumerate(counts, padded.ndim - len(counts)), key=lambda a: a[1]):
+        result = result if times == 1 else _repeated(result, axis, times, each=False)
+    return result.clone() if result is padded else result
+
+
+def repeat(x: Tensor, repeats: int | Tensor, /, axis: int | None = None) -> Tensor:
+    """Each element repeated along an axis, or in the flattened tensor. `repeats` may vary by element."""
+    x, counts = as_tensor("repeat", x), as_tensor("repeat", repeats)
+    if axis is None:
+        x, axis = x.reshape(-1), 0
+    axis = as_axis("repeat", axis, x.ndim)
+    if counts.dtype not in dtypes.INTEGER:
+        raise DTypeError(f"repeat: repeats must be integers, not {counts.dtype}")
+    if counts.shape not in ((), (1,), (x.shape[axis],)):
+        raise ShapeError(
+            f"repeat: repeats of shape {counts.shape} do not fit axis {axis} of {x.shape}"
+        )
+    if mt.any(counts < 0):
+        raise ShapeError("repeat: repeats must not be negative")
+    if counts.size == 1:
+        return _repeated(x, axis, int(counts), each=True)
+    dense((int(mt.sum(counts, dtype=dtypes.float64)),), x.dtype)  # refuses a total that would wrap
+    ends = mt.cumulative_sum(counts, dtype=dtypes.int64, include_initial=True)
+    return mt.take(x, mt.searchsorted(ends[1:], mt.arange(int(ends[-1])), side="right"), axis)

@@ -1,0 +1,141 @@
+"""Matrix products, and the contractions that are made of them."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+import minitensor as mt
+from minitensor.core import dtypes
+from minitensor.core.dispatch import apply, as_tensor
+from minitensor.core.dtypes import DType
+from minitensor.core.errors import ShapeError
+from minitensor.core.op import Gradients, Keep, Op, Transform
+from minitensor.core.promotion import promote
+from minitensor.core.shapes import Shape, as_axes, as_axis, as_int, broadcast
+from minitensor.core.spec import Array, Spec, dense
+from minitensor.core.tensor import Tensor
+from minitensor.ops.families import cast, conjugate
+
+
+def _swapped(values: Shape, swap: bool) -> Shape:
+    return (*values[:-2], values[-1], values[-2]) if swap else values
+
+
+class Matmul(Op):
+    """a @ b for stacks of matrices, plus a bias vector if there is a third operand.
+
+    As in BLAS, either factor may be given as its transpose. So a linear layer and its gradients
+    make no views, and each gradient comes out contiguous.
+    """
+
+    transpose_a: bool
+    transpose_b: bool
+
+    transforms = (Transform.CAST, Transform.CAST, Transform.CAST | Transform.CONTIGUOUS)
+    keeps = Keep.OTHERS
+
+    def factors(self, a: Spec, b: Spec) -> list[tuple[Shape, Shape]]:
+        """The shape and strides of each factor as it is multiplied."""
+        pairs = (a, self.transpose_a), (b, self.transpose_b)
+        return [(_swapped(x.shape, t), _swapped(x.broadcast_strides(x.shape), t)) for x, t in pairs]
+
+    def infer(self, dtype: DType, a: Spec, b: Spec, bias: Spec | None = None) -> Spec:
+        (left, _), (right, _) = self.factors(a, b)
+        if left[-1] != right[-2]:
+            raise ShapeError(
+                f"shapes {left} and {right} do not multiply: the first has {left[-1]} columns "
+                f"and the second {right[-2]} rows; one may need transposing"
+            )
+        if bias is not None and bias.shape != right[-1:]:
+            raise ShapeError(f"the bias has shape {bias.shape}, but there are {right[-1]} columns")
+        return dense((*broadcast([left[:-2], right[:-2]]), left[-2], right[-1]), dtype)
+
+    def numpy_into(self, a: Array, b: Array, *rest: Array) -> None:
+        np.matmul(a.mT if self.transpose_a else a, b.mT if self.transpose_b else b, out=rest[-1])
+        if len(rest) == 2:
+            np.add(rest[1], rest[0], out=rest[1])
+
+    def vjp(self, grad: Tensor, out: Tensor, a: Tensor, b: Tensor, *bias: Tensor) -> Gradients:
+        ta, tb = self.transpose_a, self.transpose_b
+
+        def of_a() -> Tensor:
+            if ta:
+                return apply(Matmul(tb, True), conjugate(b), grad)
+            return apply(Matmul(False, not tb), grad, conjugate(b))
+
+        def of_b() -> Tensor:
+            x, g = conjugate(a), grad
+            if b.ndim == 2 and a.ndim > 2 and not ta:  # one tall product also sums over the stack
+                x, g = x.flatten(0, -2), g.flatten(0, -2)
+            return apply(Matmul(True, ta), g, x) if tb else apply(Matmul(not ta, False), x, g)
+
+        return of_a, of_b, *[grad] * len(bias)
+
+
+def product(op: Matmul, *operands: Tensor) -> Tensor:
+    """Apply Matmul; in float32 if the operands are in half precision."""
+    if not any([x._spec.dtype in dtypes.HALF for x in operands]):
+        return apply(op, *operands)
+    dtype = promote([x.dtype for x in operands])
+    return cast(apply(op, *[cast(x, dtypes.compute_dtype(dtype)) for x in operands]), dtype)
+
+
+def matmul(x1: Tensor | Array, x2: Tensor | Array, /) -> Tensor:
+    """x1 @ x2. Axes before the last two broadcast, and a vector counts as a row or a column.
+
+    >>> mt.matmul(mt.ones(5, 2, 3), mt.ones(3)).shape
+    (5, 2)
+    """
+    a, b = as_tensor("matmul", x1), as_tensor("matmul", x2)
+    if a.ndim >= 2 and b.ndim >= 2:
+        return product(Matmul(False, False), a, b)
+    if not a.ndim or not b.ndim or a.shape[-1] != b.shape[-min(b.ndim, 2)]:
+        raise ShapeError(f"matmul: shapes {a.shape} and {b.shape} have no common inner axis")
+    result = matmul(a if a.ndim > 1 else a[None], b if b.ndim > 1 else b[:, None])
+    return mt.squeeze(result, [axis for axis, x in ((-2, a), (-1, b)) if x.ndim == 1])
+
+
+def tensordot(
+    x1: Tensor, x2: Tensor, /, *, axes: int | tuple[Sequence[int], Sequence[int]] = 2
+) -> Tensor:
+    """The sum of products over pairs of axes; an integer pairs the last of x1 with the first of x2."""
+    a, b = as_tensor("tensordot", x1), as_tensor("tensordot", x2)
+    if not isinstance(axes, tuple | list):
+        if as_int("tensordot", axes) < 0:
+            raise ShapeError(f"tensordot: the number of axes must not be negative, got {axes}")
+        axes = range(-axes, 0), range(axes)
+    of_a, of_b = as_axes("tensordot", axes[0], a.ndim), as_axes("tensordot", axes[1], b.ndim)
+    summed = [a.shape[i] for i in of_a]
+    if summed != [b.shape[i] for i in of_b]:
+        raise ShapeError(
+            f"tensordot: axes {of_a} of {a.shape} do not match axes {of_b} of {b.shape}"
+        )
+    a = mt.moveaxis(a, of_a, range(-len(summed), 0))
+    b = mt.moveaxis(b, of_b, range(len(summed)))
+    rows, columns, inner = (
+        a.shape[: a.ndim - len(summed)],
+        b.shape[len(summed) :],
+        math.prod(summed),
+    )
+    result = a.reshape(math.prod(rows), inner) @ b.reshape(inner, math.prod(columns))
+    return result.reshape(rows + columns)
+
+
+def vectors_last(name: str, x1: Tensor, x2: Tensor, axis: int) -> tuple[Tensor, Tensor]:
+    """Two operands with their vectors, which must have one length, along the last axis."""
+    a, b = as_tensor(name, x1), as_tensor(name, x2)
+    if as_int(name, axis) >= 0:
+        axis -= max(a.ndim, b.ndim)
+        axis = axis if axis < 0 else axis + max(a.ndim, b.ndim)
+    if a.shape[as_axis(name, axis, a.ndim)] != b.shape[as_axis(name, axis, b.ndim)]:
+        raise ShapeError(f"{name}: shapes {a.shape} and {b.shape} differ along axis {axis}")
+    return mt.moveaxis(a, axis, -1), mt.moveaxis(b, axis, -1)
+
+
+def vecdot(x1: Tensor, x2: Tensor, /, axis: int = -1) -> Tensor:
+    """The sum of conj(x1) * x2 along an axis. The other axes broadcast."""
+    a, b = vectors_last("vecdot", x1, x2, axis)
+    return mt.squeeze(conjugate(a)[..., None, :] @ b[..., None], (-2, -1))

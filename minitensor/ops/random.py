@@ -1,0 +1,334 @@
+"""Random numbers.
+
+The n-th number of a stream is a hash of the seed and n: the SplitMix64 generator of Steele, Lea and
+Flood (2014). So it is an elementwise op, and does not depend on the number of threads.
+"""
+
+from __future__ import annotations
+
+import functools
+import math
+import os
+from typing import Any, Self
+
+import numpy as np
+
+import minitensor as mt
+from minitensor.core import convert, dtypes
+from minitensor.core.devices import Device, DeviceLike, as_device
+from minitensor.core.dispatch import apply, as_tensor
+from minitensor.core.dtypes import DType, DTypeLike, as_dtype
+from minitensor.core.errors import DTypeError, ShapeError
+from minitensor.core.loading import lock
+from minitensor.core.op import Elementwise, Transform
+from minitensor.core.shapes import Shape, ShapeLike, as_int, as_ints, spread
+from minitensor.core.spec import Array, Spec, dense
+from minitensor.core.tensor import Tensor
+from minitensor.ops.creation import finished
+from minitensor.ops.sorting import Searchsorted
+from minitensor.scalar_math import Scalar, reals
+
+_GAMMA = np.uint64(0x9E3779B97F4A7C15)
+
+
+class Generator:
+    """A stream of random numbers. It starts from a fresh seed unless `manual_seed` sets one.
+
+    >>> generator = mt.Generator().manual_seed(7)
+    >>> state = generator.get_state()
+    >>> first = mt.rand(3, generator=generator)
+    >>> mt.allclose(first, mt.rand(3, generator=generator.set_state(state)))
+    True
+    """
+
+    device: Device
+    _seed: int
+    _drawn: int
+
+    def __init__(self, device: DeviceLike | None = None) -> None:
+        self.device = as_device(device)
+        self.manual_seed(int.from_bytes(os.urandom(8)))
+
+    def manual_seed(self, seed: int) -> Self:
+        """Start again from a seed of up to 64 bits."""
+        seed = as_int("manual_seed", seed)
+        if not -(2**63) <= seed < 2**64:
+            raise ValueError(f"manual_seed: the seed must fit in 64 bits, got {seed}")
+        with lock:
+            self._seed, self._drawn = seed % 2**64, 0
+        return self
+
+    def initial_seed(self) -> int:
+        """The seed that the stream started from."""
+        return self._seed
+
+    def get_state(self) -> Tensor:
+        """The place in the stream, as two uint64 values."""
+        with lock:
+            return mt.tensor([self._seed, self._drawn], dtype=dtypes.uint64)
+
+    def set_state(self, state: Tensor) -> Self:
+        """Go back to a place that `get_state` returned."""
+        if not (isinstance(state, Tensor) and state.dtype is dtypes.uint64 and state.shape == (2,)):
+            raise ValueError("set_state: expected what get_state returns: two uint64 values")
+        with lock:
+            self._seed, self._drawn = state.tolist()
+        return self
+
+    def _reserve(self, count: int) -> Tensor:
+        """Take the next numbers of the stream, and return the counter of the first."""
+        with lock:
+            first, self._drawn = self._drawn + 1, (self._drawn + count) % 2**64
+            return convert.from_number(
+                "random", (self._seed + first * int(_GAMMA)) % 2**64, dtypes.uint64
+            )
+
+
+_default = Generator()
+
+
+def manual_seed(seed: int) -> Generator:
+    """Seed the generator that is used when none is given, and return it."""
+    return _default.manual_seed(seed)
+
+
+def get_rng_state() -> Tensor:
+    """The state of the generator that is used when none is given."""
+    return _default.get_state()
+
+
+def set_rng_state(state: Tensor) -> None:
+    """Restore a state that `get_rng_state` returned."""
+    _default.set_state(state)
+
+
+# These formulas serve NumPy arrays as well as single numbers.
+
+
+def _mix(z: Scalar) -> Scalar:
+    z = (z ^ (z >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
+    z = (z ^ (z >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
+    return z ^ (z >> np.uint64(31))
+
+
+def _bits(position: Scalar, counter: Scalar) -> Scalar:
+    return _mix(counter + np.uint64(position) * _GAMMA)
+
+
+def _fraction(bits: Scalar, digits: int) -> Scalar:
+    """A float64 in [0, 1), from the top bits."""
+    return np.float64(np.int64(bits >> np.uint64(64 - digits))) * (1.0 / (1 << digits))
+
+
+class Draw(Elementwise):
+    """Random values, from the stream's counter and any parameters of the distribution."""
+
+    shape: Shape
+    dtype: DType
+
+    transforms = (Transform.NONE,)
+    positional = True
+    differentiable = False
+
+    def infer(self, dtype: DType, *operands: Spec) -> Spec:
+        return dense(self.shape, self.dtype)
+
+    def positions(self) -> Array:
+        return np.arange(math.prod(self.shape), dtype=np.uint64)
+
+
+@functools.cache
+def _uniform_formula(dtype: DType) -> Any:
+    digits = 1 - int(math.log2(mt.finfo(dtype).eps))  # no more than fit, so none rounds up to 1
+    return lambda position, counter: _fraction(_bits(position, counter), digits)
+
+
+class Rand(Draw):
+    def formula(self, dtype: DType) -> Any:
+        return _uniform_formula(self.dtype)
+
+    def numpy(self, counter: Array) -> Any:
+        return _uniform_formula(self.dtype)(self.positions(), counter).reshape(self.shape)
+
+
+def _radius_and_angle(position: Scalar, counter: Scalar) -> tuple[Scalar, Scalar]:
+    """For Box and Muller's method: a number in (0, 1], and an angle within π/2 of 0."""
+    bits = _bits(position, counter)
+    return 1.0 - _fraction(bits, 53), math.pi * (_fraction(_mix(bits + _GAMMA), 53) - 0.5)
+
+
+class Randn(Draw):
+    @staticmethod
+    def scalar(position: Scalar, counter: Scalar) -> Scalar:
+        u, angle = _radius_and_angle(position, counter)
+        return math.sqrt(-2.0 * reals.log(u)) * reals.sin_near_zero(angle)
+
+    def numpy(self, counter: Array) -> Any:
+        u, angle = _radius_and_angle(self.positions(), counter)
+        return (np.sqrt(-2 * np.log(u)) * np.sin(angle)).reshape(self.shape)
+
+
+class Randint(Draw):
+    """low + bits % span. Bits below `floor` would favour small values, so they are hashed again."""
+
+    @staticmethod
+    def scalar(
+        position: Scalar, counter: Scalar, low: Scalar, span: Scalar, floor: Scalar
+    ) -> Scalar:
+        bits = _bits(position, counter)
+        while bits < floor:
+            bits = _mix(bits + _GAMMA)
+        return low + (bits % span if span else bits)
+
+    def numpy(self, counter: Array, low: Array, span: Array, floor: Array) -> Any:
+        bits = _bits(self.positions(), counter)
+        while (bits < floor).any():
+            bits = np.where(bits < floor, _mix(bits + _GAMMA), bits)
+        return (low + (bits % span if span else bits)).reshape(self.shape)
+
+
+def _draw(op: Draw, generator: Generator | None, *parameters: Tensor) -> Tensor:
+    if generator is not None and not isinstance(generator, Generator):
+        raise TypeError(
+            f"{op.name}: generator must be an mt.Generator, not {type(generator).__name__}"
+        )
+    return apply(op, (generator or _default)._reserve(dense(op.shape, op.dtype).size), *parameters)
+
+
+def _floats(
+    op: type[Draw],
+    shape: Shape,
+    dtype: DTypeLike | None,
+    device: DeviceLike | None,
+    generator: Generator | None,
+) -> Tensor:
+    dtype = as_dtype(dtype, dtypes.float32)
+    as_device(device)
+    if dtype not in dtypes.FLOATING:
+        raise DTypeError(f"{op.name}: {dtype} is not a floating dtype; for integers use randint")
+    if dtype in dtypes.REAL:
+        return _draw(op(shape, dtype), generator)
+    real, imag = (_draw(op(shape, dtypes.real_dtype(dtype)), generator) for _ in range(2))
+    return (real + 1j * imag) * (math.sqrt(0.5) if op is Randn else 1)
+
+
+def rand(
+    *shape: ShapeLike,
+    dtype: DTypeLike | None = None,
+    device: DeviceLike | None = None,
+    generator: Generator | None = None,
+    requires_grad: bool = False,
+) -> Tensor:
+    """Values drawn evenly from [0, 1). The shape is a tuple or separate integers."""
+    return finished(
+        _floats(Rand, spread("rand", shape), dtype, device, generator), device, requires_grad
+    )
+
+
+def randn(
+    *shape: ShapeLike,
+    dtype: DTypeLike | None = None,
+    device: DeviceLike | None = None,
+    generator: Generator | None = None,
+    requires_grad: bool = False,
+) -> Tensor:
+    """Values from the standard normal distribution. The shape is a tuple or separate integers."""
+    return finished(
+        _floats(Randn, spread("randn", shape), dtype, device, generator), device, requires_grad
+    )
+
+
+def uniform(
+    low: float,
+    high: float,
+    shape: ShapeLike,
+    *,
+    dtype: DTypeLike | None = None,
+    device: DeviceLike | None = None,
+    generator: Generator | None = None,
+    requires_grad: bool = False,
+) -> Tensor:
+    """Values drawn evenly from [low, high)."""
+    dtype, low, high = as_dtype(dtype, dtypes.float32), float(low), float(high)
+    if dtype not in dtypes.REAL:
+        raise DTypeError(f"uniform: {dtype} is not a real floating dtype")
+    if not mt.finfo(dtype).min <= low <= high <= mt.finfo(dtype).max:
+        raise ValueError(f"uniform: [{low}, {high}) is not an interval of {dtype}")
+    u = _floats(Rand, as_ints("uniform", shape), dtypes.compute_dtype(dtype), device, generator)
+    values = (u * high + (1 - u) * low).astype(dtype, copy=False)
+    inside = (values >= low) & (values < high)  # rounding can reach the open end
+    return finished(mt.where(inside, values, low), device, requires_grad)
+
+
+def randint(
+    low: int,
+    high: int,
+    shape: ShapeLike,
+    *,
+    dtype: DTypeLike | None = None,
+    device: DeviceLike | None = None,
+    generator: Generator | None = None,
+) -> Tensor:
+    """Integers drawn evenly from `low` up to, but not including, `high`."""
+    dtype, low, high = (
+        as_dtype(dtype, dtypes.int64),
+        as_int("randint", low),
+        as_int("randint", high),
+    )
+    as_device(device)
+    if low >= high:
+        raise ValueError(f"randint: there is no integer from {low} up to {high}")
+    drawn = dtype if dtype in dtypes.INTEGER else dtypes.int64
+    for end in (low, high - 1):
+        convert.from_number("randint", end, drawn)
+    numbers = low, high - low, 2**64 % (high - low)
+    parameters = [convert.from_number("randint", n % 2**64, dtypes.uint64) for n in numbers]
+    return _draw(Randint(as_ints("randint", shape), drawn), generator, *parameters).to(dtype)
+
+
+def randperm(
+    n: int,
+    *,
+    dtype: DTypeLike | None = None,
+    device: DeviceLike | None = None,
+    generator: Generator | None = None,
+) -> Tensor:
+    """The integers from 0 to n - 1 in a random order."""
+    dtype = as_dtype(dtype, dtypes.int64)
+    convert.from_number("randperm", max(as_int("randperm", n) - 1, 0), dtype)
+    return mt.argsort(
+        randint(0, 2**64, n, dtype=dtypes.uint64, device=device, generator=generator)
+    ).to(dtype)
+
+
+def multinomial(
+    weights: Tensor,
+    /,
+    num_samples: int,
+    replacement: bool = False,
+    *,
+    generator: Generator | None = None,
+) -> Tensor:
+    """Indices drawn in proportion to a vector of weights, or to each row of a matrix of them."""
+    given = as_tensor("multinomial", weights)
+    if given.ndim not in (1, 2) or not given.shape[-1]:
+        raise ShapeError(
+            f"multinomial: expected a vector or a matrix of weights, got {given.shape}"
+        )
+    rows = given.detach().astype(dtypes.float64).reshape(-1, given.shape[-1])
+    needed = 1 if replacement else as_int("multinomial", num_samples)
+    if as_int("multinomial", num_samples) < 1:
+        raise ValueError(f"multinomial: num_samples must be positive, got {num_samples}")
+    if not mt.all(mt.isfinite(rows) & (rows >= 0)):
+        raise ValueError("multinomial: weights must be finite and not negative")
+    if mt.any(mt.count_nonzero(rows, -1) < needed):
+        raise ValueError(f"multinomial: each row needs at least {needed} positive weights")
+    rows = rows / mt.max(rows, -1, keepdims=True)
+    if replacement:
+        ends = mt.cumulative_sum(rows, -1)
+        u = rand(len(rows), num_samples, dtype=dtypes.float64, generator=generator)
+        chosen = apply(Searchsorted("right"), ends / ends[:, -1:], u)
+    else:  # a race in which each index arrives after an exponential wait, at the rate of its weight
+        waits = -mt.log1p(-rand(rows.shape, dtype=dtypes.float64, generator=generator))
+        chosen = mt.topk(mt.log(waits) - mt.log(rows), num_samples, largest=False).indices
+    return chosen.reshape(*given.shape[:-1], num_samples)

@@ -1,0 +1,347 @@
+"""Sums, products, extremes and counts. `axis=None` reduces every axis, and `axis=()` none."""
+
+from __future__ import annotations
+
+import math
+from typing import Any
+
+import numpy as np
+
+import minitensor as mt
+from minitensor.core import dtypes
+from minitensor.core.dispatch import apply, as_tensor
+from minitensor.core.dtypes import DType, DTypeLike, Kind, as_dtype
+from minitensor.core.op import Gradients, Keep, Reduction
+from minitensor.core.promotion import Promote
+from minitensor.core.shapes import Axes, Shape, as_axes, as_axis
+from minitensor.core.spec import Array
+from minitensor.core.tensor import Tensor
+from minitensor.ops.families import cast, conjugate
+from minitensor.scalar_math import Scalar, by_type
+
+
+def reduce(op: type[Reduction], x: Tensor, axis: Axes, keepdims: bool, *more: Any) -> Tensor:
+    """Apply a reduction, from the arguments that a user gives."""
+    x = as_tensor(op.name, x)
+    return apply(op(tuple(sorted(as_axes(op.name, axis, x.ndim))), bool(keepdims), *more), x)
+
+
+def restored(op: Reduction, result: Tensor, shape: Shape) -> Tensor:
+    """A reduction's result, or its gradient, in a form that broadcasts against the operand."""
+    return result if op.keepdims or not result.ndim else result.reshape(op.kept_shape(shape))
+
+
+def accumulator(dtype: DType) -> Any:
+    """The NumPy type that sums and products run in: the widest of the dtype's kind."""
+    if dtype in dtypes.UNSIGNED:
+        return np.uint64
+    return (np.int64, np.int64, np.float64, np.complex128)[dtype._kind]
+
+
+class Accumulation(Reduction):
+    def result_dtype(self, dtype: DType) -> DType:
+        return dtype if dtype._kind >= Kind.REAL else as_dtype(accumulator(dtype))
+
+
+class Sum(Accumulation):
+    keeps = Keep.NOTHING
+
+    @staticmethod
+    def start(dtype: DType) -> Scalar:
+        return accumulator(dtype)(0)
+
+    @staticmethod
+    def step(total: Scalar, x: Scalar, position: int) -> Scalar:
+        return total + x
+
+    @staticmethod
+    def merge(a: Scalar, b: Scalar) -> Scalar:
+        return a + b
+
+    def numpy(self, x: Array) -> Any:
+        return np.add.reduce(x, self.axes, accumulator(as_dtype(x.dtype)), None, self.keepdims)
+
+    def vjp(self, grad: Tensor, out: Tensor, x: Tensor) -> Gradients:
+        return (mt.broadcast_to(restored(self, grad, x.shape), x.shape),)
+
+
+def _accumulate(
+    op: type[Reduction], x: Tensor, axis: Axes, dtype: DTypeLike | None, keepdims: bool
+) -> Tensor:
+    if dtype is None:
+        return reduce(op, x, axis, keepdims)
+    return cast(reduce(op, mt.astype(x, dtype, copy=False), axis, keepdims), as_dtype(dtype))
+
+
+def sum(
+    x: Tensor, /, axis: Axes = None, *, dtype: DTypeLike | None = None, keepdims: bool = False
+) -> Tensor:
+    """The sum, accumulated in 64 bits. Integers and booleans give int64, or uint64 if unsigned.
+
+    >>> mt.sum(mt.ones(2, 3), axis=0)
+    tensor([2., 2., 2.], shape=(3,), dtype=float32)
+    """
+    return _accumulate(Sum, x, axis, dtype, keepdims)
+
+
+class Mean(Sum):
+    promote = Promote.TO_FLOAT
+    finish = by_type(  # type: ignore[assignment]
+        real=lambda total, count: total / count,
+        complex=lambda total, count: complex(total.real / count, total.imag / count),
+    )
+
+    def numpy(self, x: Array) -> Any:
+        total = np.array(super().numpy(x))
+        for part in (total.real, total.imag) if x.dtype.kind == "c" else (total,):
+            part /= self.count(x.shape)
+        return total
+
+    def vjp(self, grad: Tensor, out: Tensor, x: Tensor) -> Gradients:
+        return super().vjp(grad / self.count(x.shape), out, x)
+
+
+def mean(x: Tensor, /, axis: Axes = None, *, keepdims: bool = False) -> Tensor:
+    """The arithmetic mean; NaN of no elements. Integers give float32."""
+    return reduce(Mean, x, axis, keepdims)
+
+
+class Prod(Accumulation):
+    @staticmethod
+    def start(dtype: DType) -> Scalar:
+        return accumulator(dtype)(1)
+
+    @staticmethod
+    def step(product: Scalar, x: Scalar, position: int) -> Scalar:
+        return product * x
+
+    @staticmethod
+    def merge(a: Scalar, b: Scalar) -> Scalar:
+        return a * b
+
+    def numpy(self, x: Array) -> Any:
+        return np.multiply.reduce(x, self.axes, accumulator(as_dtype(x.dtype)), None, self.keepdims)
+
+    def vjp(self, grad: Tensor, out: Tensor, x: Tensor) -> Gradients:
+        last = tuple(range(x.ndim - len(self.axes), x.ndim))
+        moved = mt.moveaxis(x, self.axes, last)
+        rows = moved.reshape(*moved.shape[: x.ndim - len(last)], int(self.count(x.shape)))
+        others = mt.moveaxis(product_of_others(rows).reshape(moved.shape), last, self.axes)
+        return (restored(self, grad, x.shape) * conjugate(others),)
+
+
+def product_of_others(x: Tensor) -> Tensor:
+    """For each element, the product of the rest of its row. Dividing would fail at a zero."""
+    before = mt.cumulative_prod(x, axis=-1, include_initial=True)[..., :-1]
+    after = mt.cumulative_prod(x.flip(-1), axis=-1, include_initial=True)[..., :-1]
+    return before * after.flip(-1)
+
+
+def prod(
+    x: Tensor, /, axis: Axes = None, *, dtype: DTypeLike | None = None, keepdims: bool = False
+) -> Tensor:
+    """The product. Integers and booleans give int64, or uint64 if unsigned."""
+    return _accumulate(Prod, x, axis, dtype, keepdims)
+
+
+def _limits(dtype: DType) -> tuple[Scalar, Scalar]:
+    """The lowest and highest values of a dtype, as a kernel holds them."""
+    if dtype is dtypes.bool_:
+        return np.uint8(0), np.uint8(1)
+    held = dtypes.compute_dtype(dtype)._numpy.type
+    if dtype in dtypes.REAL:
+        return held(-math.inf), held(math.inf)
+    return held(mt.iinfo(dtype).min), held(mt.iinfo(dtype).max)
+
+
+class Extreme(Reduction):
+    accepts = dtypes.ORDERED
+    keeps = Keep.OPERANDS | Keep.RESULT
+    needs_elements = True
+
+    def vjp(self, grad: Tensor, out: Tensor, x: Tensor) -> Gradients:
+        chosen = (x == restored(self, out, x.shape)) | mt.isnan(x)
+        ties = cast(sum(chosen, self.axes, keepdims=True), dtypes.compute_dtype(x.dtype))
+        return (mt.where(chosen, restored(self, grad, x.shape) / ties, 0),)
+
+
+class Max(Extreme):
+    @staticmethod
+    def start(dtype: DType) -> Scalar:
+        return _limits(dtype)[0]
+
+    @staticmethod
+    def step(best: Scalar, x: Scalar, position: int = 0) -> Scalar:
+        return x if (x > best) | (x != x) else best
+
+    merge = step
+
+    def numpy(self, x: Array) -> Any:
+        return np.maximum.reduce(x, self.axes, keepdims=self.keepdims)
+
+
+def max(x: Tensor, /, axis: Axes = None, *, keepdims: bool = False) -> Tensor:
+    """The largest value, or NaN if there is one. Equal values share the gradient."""
+    return reduce(Max, x, axis, keepdims)
+
+
+class Min(Extreme):
+    @staticmethod
+    def start(dtype: DType) -> Scalar:
+        return _limits(dtype)[1]
+
+    @staticmethod
+    def step(best: Scalar, x: Scalar, position: int = 0) -> Scalar:
+        return x if (x < best) | (x != x) else best
+
+    merge = step
+
+    def numpy(self, x: Array) -> Any:
+        return np.minimum.reduce(x, self.axes, keepdims=self.keepdims)
+
+
+def min(x: Tensor, /, axis: Axes = None, *, keepdims: bool = False) -> Tensor:
+    """The smallest value, or NaN if there is one. Equal values share the gradient."""
+    return reduce(Min, x, axis, keepdims)
+
+
+def _better(a: Scalar, b: Scalar, b_is_ahead: bool) -> Scalar:
+    """Of two (value, position) pairs, the one ahead; NaN is ahead of all, and a tie goes to the first."""
+    a_is_nan, b_is_nan = a[0] != a[0], b[0] != b[0]
+    tied = (a[0] == b[0]) | (a_is_nan & b_is_nan)
+    take = b[1] < a[1] if tied else b_is_ahead | b_is_nan
+    return (b[0] if take else a[0]), (b[1] if take else a[1])
+
+
+class ArgExtreme(Reduction):
+    accepts = dtypes.ORDERED
+    needs_elements = True
+
+    @staticmethod
+    def finish(state: Scalar, count: Scalar) -> Scalar:
+        return state[1]
+
+    def result_dtype(self, dtype: DType) -> DType:
+        return dtypes.int64
+
+
+class Argmax(ArgExtreme):
+    @staticmethod
+    def start(dtype: DType) -> Scalar:
+        return _limits(dtype)[0], np.int64(2**63 - 1)
+
+    @staticmethod
+    def step(best: Scalar, x: Scalar, position: int) -> Scalar:
+        return _better(best, (x, position), x > best[0])
+
+    @staticmethod
+    def merge(a: Scalar, b: Scalar) -> Scalar:
+        return _better(a, b, b[0] > a[0])
+
+    def numpy(self, x: Array) -> Any:
+        return x.argmax(self.axes[0], keepdims=self.keepdims)
+
+
+class Argmin(ArgExtreme):
+    @staticmethod
+    def start(dtype: DType) -> Scalar:
+        return _limits(dtype)[1], np.int64(2**63 - 1)
+
+    @staticmethod
+    def step(best: Scalar, x: Scalar, position: int) -> Scalar:
+        return _better(best, (x, position), x < best[0])
+
+    @staticmethod
+    def merge(a: Scalar, b: Scalar) -> Scalar:
+        return _better(a, b, b[0] < a[0])
+
+    def numpy(self, x: Array) -> Any:
+        return x.argmin(self.axes[0], keepdims=self.keepdims)
+
+
+def _position(op: type[ArgExtreme], x: Tensor, axis: int | None, keepdims: bool) -> Tensor:
+    x = as_tensor(op.name, x)
+    if axis is not None:
+        return reduce(op, x, as_axis(op.name, axis, x.ndim), keepdims)
+    found = reduce(op, x.detach().reshape(-1), 0, False)
+    return found.reshape((1,) * x.ndim) if keepdims else found
+
+
+def argmax(x: Tensor, /, axis: int | None = None, *, keepdims: bool = False) -> Tensor:
+    """The position of the first largest value, or first NaN; in row-major order if no axis."""
+    return _position(Argmax, x, axis, keepdims)
+
+
+def argmin(x: Tensor, /, axis: int | None = None, *, keepdims: bool = False) -> Tensor:
+    """The position of the first smallest value, or first NaN; in row-major order if no axis."""
+    return _position(Argmin, x, axis, keepdims)
+
+
+class CountNonzero(Reduction):
+    merge = staticmethod(Sum.merge)
+
+    @staticmethod
+    def start(dtype: DType) -> Scalar:
+        return np.int64(0)
+
+    @staticmethod
+    def step(count: Scalar, x: Scalar, position: int) -> Scalar:
+        return count + (x != 0)
+
+    def numpy(self, x: Array) -> Any:
+        return np.add.reduce(x != 0, self.axes, np.int64, None, self.keepdims)
+
+    def result_dtype(self, dtype: DType) -> DType:
+        return dtypes.int64
+
+
+def count_nonzero(x: Tensor, /, axis: Axes = None, *, keepdims: bool = False) -> Tensor:
+    """The number of elements that are true, or not zero."""
+    return reduce(CountNonzero, x, axis, keepdims)
+
+
+class AnyTrue(Reduction):
+    name = "any"
+
+    @staticmethod
+    def start(dtype: DType) -> Scalar:
+        return np.uint8(0)
+
+    @staticmethod
+    def step(found: Scalar, x: Scalar, position: int = 0) -> Scalar:
+        return found | np.uint8(x != 0)
+
+    merge = step
+
+    def numpy(self, x: Array) -> Any:
+        return x.any(self.axes, keepdims=self.keepdims)
+
+    def result_dtype(self, dtype: DType) -> DType:
+        return dtypes.bool_
+
+
+def any(x: Tensor, /, axis: Axes = None, *, keepdims: bool = False) -> Tensor:
+    """Whether some element is true, or not zero."""
+    return reduce(AnyTrue, x, axis, keepdims)
+
+
+class AllTrue(AnyTrue):
+    name = "all"
+
+    @staticmethod
+    def start(dtype: DType) -> Scalar:
+        return np.uint8(1)
+
+    @staticmethod
+    def step(holds: Scalar, x: Scalar, position: int = 0) -> Scalar:
+        return holds & np.uint8(x != 0)
+
+    merge = step
+
+    def numpy(self, x: Array) -> Any:
+        return x.all(self.axes, keepdims=self.keepdims)
+
+
+def all(x: Tensor, /, axis: Axes = None, *, keepdims: bool = False) -> Tensor:
+    """Whether every element is true, or not zero."""
+    return reduce(AllTrue, x, axis, keepdims)

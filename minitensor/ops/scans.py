@@ -1,0 +1,132 @@
+"""Running sums and products, and differences."""
+
+from __future__ import annotations
+
+from typing import Any, ClassVar
+
+import numpy as np
+
+import minitensor as mt
+from minitensor.core import dtypes
+from minitensor.core.dispatch import apply, as_tensor
+from minitensor.core.dtypes import DType, DTypeLike, as_dtype
+from minitensor.core.errors import ShapeError
+from minitensor.core.op import Gradients, Keep, Op, Reduction, Transform
+from minitensor.core.shapes import as_axis, as_int, with_length
+from minitensor.core.spec import Array, Spec, dense
+from minitensor.core.tensor import Tensor
+from minitensor.ops.families import cast, conjugate
+from minitensor.ops.reductions import Prod, Sum, accumulator
+from minitensor.ops.views import narrow
+
+
+class Scan(Op):
+    """Every state of a reduction along one axis."""
+
+    axis: int
+
+    reduction: ClassVar[type[Reduction]]
+    transforms = (Transform.CAST | Transform.CONTIGUOUS,)
+
+    def infer(self, dtype: DType, x: Spec) -> Spec:
+        return dense(x.shape, dtype)
+
+
+class CumulativeSum(Scan):
+    reduction = Sum
+    keeps = Keep.NOTHING
+
+    def numpy(self, x: Array) -> Any:
+        return np.cumsum(x, self.axis, accumulator(as_dtype(x.dtype)))
+
+    def vjp(self, grad: Tensor, out: Tensor, x: Tensor) -> Gradients:
+        return (apply(self, grad.flip(self.axis)).flip(self.axis),)
+
+
+class CumulativeProd(Scan):
+    reduction = Prod
+
+    def numpy(self, x: Array) -> Any:
+        return np.cumprod(x, self.axis, accumulator(as_dtype(x.dtype)))
+
+    def vjp(self, grad: Tensor, out: Tensor, x: Tensor) -> Gradients:
+        # The gradient at k is x[0]...x[k-1] * s[k], where s[k] = grad[k] + x[k+1] * s[k+1]. That
+        # is solved by doubling the reach, with no division, so zeros need no special case.
+        x, sums = conjugate(mt.moveaxis(x, self.axis, 0)), mt.moveaxis(grad, self.axis, 0)
+        factors, reach = x[1:], 1
+        while reach < len(x):
+            sums = mt.concat([sums[:-reach] + factors * sums[reach:], sums[-reach:]])
+            factors = factors[:-reach] * factors[reach:]
+            reach *= 2
+        before = cumulative_prod(x, 0, include_initial=True)[:-1]
+        return (mt.moveaxis(before * sums, 0, self.axis),)
+
+
+def _scan(
+    op: type[Scan], x: Tensor, axis: int | None, dtype: DTypeLike | None, initial: bool
+) -> Tensor:
+    x = as_tensor(op.name, x)
+    if axis is None and x.ndim > 1:
+        raise ShapeError(f"{op.name}: shape {x.shape} has several axes, so give one as `axis`")
+    x = x if x.ndim else x[None]
+    axis = as_axis(op.name, axis or 0, x.ndim)
+    dtype = as_dtype(
+        dtype, x.dtype if x.dtype in dtypes.FLOATING else as_dtype(accumulator(x.dtype))
+    )
+    result = apply(op(axis), cast(x, dtype))
+    if not initial:
+        return result
+    first = mt.full(with_length(x.shape, axis, 1), op.reduction.start(dtype), dtype=dtype)
+    return mt.concat([first, result], axis=axis)
+
+
+def cumulative_sum(
+    x: Tensor,
+    /,
+    axis: int | None = None,
+    *,
+    dtype: DTypeLike | None = None,
+    include_initial: bool = False,
+) -> Tensor:
+    """The running sum along an axis, with the dtype that `sum` would have.
+
+    >>> mt.cumulative_sum(mt.tensor([1, 2, 3]), include_initial=True)
+    tensor([0, 1, 3, 6], shape=(4,), dtype=int64)
+    """
+    return _scan(CumulativeSum, x, axis, dtype, include_initial)
+
+
+def cumulative_prod(
+    x: Tensor,
+    /,
+    axis: int | None = None,
+    *,
+    dtype: DTypeLike | None = None,
+    include_initial: bool = False,
+) -> Tensor:
+    """The running product along an axis, with the dtype that `prod` would have."""
+    return _scan(CumulativeProd, x, axis, dtype, include_initial)
+
+
+def diff(
+    x: Tensor,
+    /,
+    axis: int = -1,
+    *,
+    n: int = 1,
+    prepend: Tensor | None = None,
+    append: Tensor | None = None,
+) -> Tensor:
+    """The differences of neighbours along an axis, taken `n` times. For booleans, where they differ."""
+    axis = as_axis("diff", axis, as_tensor("diff", x).ndim)
+    if as_int("diff", n) < 0:
+        raise ValueError(f"diff: n must not be negative, got {n}")
+    x = as_tensor("diff", x)
+    if prepend is not None or append is not None or n == 0:
+        x = mt.concat([part for part in (prepend, x, append) if part is not None], axis=axis)
+    dtype = x.dtype
+    x = cast(x, dtypes.compute_dtype(dtype))
+    for _ in range(min(n, x.shape[axis])):
+        later, earlier = narrow(x, axis, 1, None), narrow(x, axis, 0, -1)
+        x = later != earlier if dtype is dtypes.bool_ else later - earlier
+    return cast(x, dtype)

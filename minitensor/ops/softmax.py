@@ -1,0 +1,116 @@
+"""Softmax, log-softmax and cross-entropy. Their kernels work on contiguous rows."""
+
+from __future__ import annotations
+
+import numpy as np
+
+import minitensor as mt
+from minitensor.core import dtypes
+from minitensor.core.dispatch import apply, as_tensor
+from minitensor.core.dtypes import DType
+from minitensor.core.op import Gradients, Keep, Op, Transform
+from minitensor.core.shapes import as_axis
+from minitensor.core.spec import Array, Spec, dense
+from minitensor.core.tensor import Tensor
+from minitensor.ops.families import cast, widened
+
+
+def _log_softmax(x: Array) -> Array:
+    shifted = x.astype(np.float64) - x.max(-1, keepdims=True, initial=-np.inf)
+    return np.asarray(shifted - np.log(np.exp(shifted).sum(-1, keepdims=True)))
+
+
+class RowWise(Op):
+    accepts = dtypes.REAL
+    transforms = (Transform.CAST | Transform.CONTIGUOUS,)
+    keeps = Keep.RESULT
+
+    def infer(self, dtype: DType, x: Spec) -> Spec:
+        return dense(x.shape, dtype)
+
+
+class Softmax(RowWise):
+    def numpy(self, x: Array) -> Array:
+        return np.asarray(np.exp(_log_softmax(x)))
+
+    def vjp(self, grad: Tensor, out: Tensor, x: Tensor) -> Gradients:
+        return (out * (grad - mt.sum(grad * out, -1, keepdims=True)),)
+
+
+class LogSoftmax(RowWise):
+    numpy = staticmethod(_log_softmax)
+
+    def vjp(self, grad: Tensor, out: Tensor, x: Tensor) -> Gradients:
+        return (grad - mt.exp(out) * mt.sum(grad, -1, keepdims=True),)
+
+
+def _along(op: RowWise, x: Tensor, axis: int) -> Tensor:
+    x, dtype = widened(as_tensor(op.name, x))
+    if not x.ndim:
+        return cast(_along(op, x[None], axis)[0], dtype)
+    if as_axis(op.name, axis, x.ndim) == x.ndim - 1:
+        return cast(apply(op, x), dtype)
+    return cast(apply(op, x.transpose(axis, -1)).transpose(axis, -1), dtype)
+
+
+def softmax(x: Tensor, /, axis: int = -1) -> Tensor:
+    """exp(x) / sum(exp(x)) along an axis, without overflow.
+
+    >>> mt.softmax(mt.tensor([1000.0, 1000.0]))
+    tensor([0.5, 0.5], shape=(2,), dtype=float32)
+    """
+    return _along(Softmax(), x, axis)
+
+
+def log_softmax(x: Tensor, /, axis: int = -1) -> Tensor:
+    """log(softmax(x)) along an axis, accurate where the softmax would underflow."""
+    return _along(LogSoftmax(), x, axis)
+
+
+class Labelled(Op):
+    """An op on rows of logits and an int64 class label for each."""
+
+    ignore_index: int
+
+    accepts = dtypes.REAL
+    transforms = (
+        Transform.CAST | Transform.CONTIGUOUS,
+        Transform.CONTIGUOUS,
+        Transform.CAST | Transform.CONTIGUOUS,
+    )
+
+    def fault(self, logits: Array, labels: Array, *rest: Array) -> IndexError:
+        classes = logits.shape[-1]
+        bad = labels[((labels < 0) | (labels >= classes)) & (labels != self.ignore_index)][0]
+        return IndexError(f"cross_entropy: label {bad} is out of range for {classes} classes")
+
+
+class CrossEntropy(Labelled):
+    """Each row's loss, and whether it counts. An ignored row has a loss of 0."""
+
+    def infer(self, dtype: DType, logits: Spec, labels: Spec) -> tuple[Spec, Spec]:
+        return dense(labels.shape, dtype), dense(labels.shape, dtypes.bool_)
+
+    def vjp(
+        self, grad: tuple[Tensor, None], out: object, logits: Tensor, labels: Tensor
+    ) -> Gradients:
+        return apply(CrossEntropyGrad(self.ignore_index), logits, labels, grad[0]), None
+
+
+class CrossEntropyGrad(Labelled):
+    """(softmax(logits) - one_hot(labels)) * grad, and 0 in ignored rows."""
+
+    def infer(self, dtype: DType, logits: Spec, labels: Spec, grad: Spec) -> Spec:
+        return dense(logits.shape, dtype)
+
+    def vjp(
+        self, grad: Tensor, out: Tensor, logits: Tensor, labels: Tensor, first: Tensor
+    ) -> Gradients:
+        counts, p = (labels != self.ignore_index)[:, None], softmax(logits)
+        chosen = labels[:, None] == mt.arange(logits.shape[-1])
+        scaled = mt.where(counts, grad * first[:, None], 0)
+        return (
+            lambda: p * (scaled - mt.sum(scaled * p, -1, keepdims=True)),
+            None,
+            lambda: mt.sum(mt.where(counts, grad * mt.where(chosen, p - 1, p), 0), -1),
+        )

@@ -1,0 +1,147 @@
+"""Sorting and searching, on NumPy's kernels. NaN sorts as the largest value."""
+
+from __future__ import annotations
+
+from typing import Any, Literal, NamedTuple
+
+import numpy as np
+
+import minitensor as mt
+from minitensor.core import dtypes
+from minitensor.core.dispatch import apply, apply_many, as_tensor
+from minitensor.core.dtypes import DType
+from minitensor.core.errors import DTypeError, ShapeError
+from minitensor.core.op import Gradients, Op
+from minitensor.core.shapes import as_axis, as_int
+from minitensor.core.spec import Array, Spec, dense
+from minitensor.core.tensor import Operand, Tensor
+from minitensor.ops.views import narrow
+
+
+class Argsort(Op):
+    """Always stable. Complex numbers, which only `unique_all` and its kin pass, go by their parts."""
+
+    axis: int
+    descending: bool
+
+    def infer(self, dtype: DType, x: Spec) -> Spec:
+        return dense(x.shape, dtypes.int64)
+
+    def numpy(self, x: Array) -> Array:
+        if not self.descending:
+            return np.argsort(x, self.axis, stable=True)
+        backwards = np.argsort(np.flip(x, self.axis), self.axis, stable=True)
+        return x.shape[self.axis] - 1 - np.flip(backwards, self.axis)
+
+
+class Sort(Argsort):
+    accepts = dtypes.ORDERED
+
+    def infer(self, dtype: DType, x: Spec) -> Spec:
+        return dense(x.shape, dtype)
+
+    def numpy(self, x: Array) -> Array:
+        # An unstable sort is much faster, and only zeros of both signs could show the difference.
+        if x.dtype.kind == "f" and np.signbit(x[x == 0]).any():
+            return np.take_along_axis(x, super().numpy(x), self.axis)
+        ascending = np.sort(x, self.axis)
+        return np.flip(ascending, self.axis) if self.descending else ascending
+
+    def vjp(self, grad: Tensor, out: Tensor, x: Tensor) -> Gradients:
+        order = apply(Argsort(self.axis, self.descending), x)
+        return (mt.scatter_add(mt.zeros_like(grad), self.axis, order, grad),)
+
+
+def _sorted_by(op: type[Argsort], x: Tensor, axis: int, descending: bool) -> Tensor:
+    x = as_tensor(op.name, x)
+    if x.dtype in dtypes.COMPLEX:
+        raise DTypeError(f"{op.name}: complex numbers have no order; sort by abs() or real()")
+    if not x.ndim:
+        return _sorted_by(op, x[None], axis, descending)[0]
+    return apply(op(as_axis(op.name, axis, x.ndim), bool(descending)), x)
+
+
+def argsort(
+    x: Tensor, /, axis: int = -1, *, descending: bool = False, stable: bool = True
+) -> Tensor:
+    """The indices that sort `x` along an axis. Equal values always keep their order."""
+    return _sorted_by(Argsort, x, axis, descending)
+
+
+def sort(x: Tensor, /, axis: int = -1, *, descending: bool = False, stable: bool = True) -> Tensor:
+    """The values, sorted along an axis. Equal values always keep their order."""
+    return _sorted_by(Sort, x, axis, descending)
+
+
+class TopK(NamedTuple):
+    """The values that `topk` found, and where."""
+
+    values: Tensor
+    indices: Tensor
+
+
+def topk(x: Tensor, /, k: int, axis: int = -1, largest: bool = True, sorted: bool = True) -> TopK:
+    """The `k` largest or smallest values along an axis, always in order, and their indices.
+
+    >>> mt.topk(mt.tensor([1, 9, 4]), 2).indices
+    tensor([1, 2], shape=(2,), dtype=int64)
+    """
+    x = as_tensor("topk", x)
+    axis = as_axis("topk", axis, x.ndim)
+    if not 0 <= as_int("topk", k) <= x.shape[axis]:
+        raise ShapeError(f"topk: cannot take {k} values along axis {axis} of shape {x.shape}")
+    indices = narrow(argsort(x, axis, descending=largest), axis, 0, k).clone()
+    return TopK(mt.take_along_axis(x, indices, axis), indices)
+
+
+class Searchsorted(Op):
+    """In a sorted vector; or in each row of a matrix, for the same row of the values."""
+
+    side: Literal["left", "right"]
+
+    accepts = dtypes.ORDERED
+
+    def infer(self, dtype: DType, ordered: Spec, values: Spec) -> Spec:
+        return dense(values.shape, dtypes.int64)
+
+    def numpy(self, ordered: Array, values: Array) -> Any:
+        if ordered.ndim == 1:
+            return np.searchsorted(ordered, values, self.side)
+        rows = [self.numpy(*pair) for pair in zip(ordered, values, strict=True)]
+        return np.array(rows).reshape(values.shape)
+
+
+def searchsorted(
+    x1: Tensor,
+    x2: Operand,
+    /,
+    *,
+    side: Literal["left", "right"] = "left",
+    sorter: Tensor | None = None,
+) -> Tensor:
+    """Where each of `x2` would go in the sorted vector `x1`, or in `x1[sorter]`."""
+    x1 = as_tensor("searchsorted", x1)
+    if side not in ("left", "right"):
+        raise ValueError(f"searchsorted: side must be 'left' or 'right', not {side!r}")
+    if x1.ndim != 1 or (sorter is not None and sorter.shape != x1.shape):
+        raise ShapeError(f"searchsorted: expected a vector, and a sorter like it; got {x1.shape}")
+    return apply(Searchsorted(side), x1 if sorter is None else mt.take(x1, sorter), x2)
+
+
+class Nonzero(Op):
+    count: int
+
+    computes = False
+
+    def infer(self, dtype: DType, x: Spec) -> tuple[Spec, ...]:
+        return (dense((self.count,), dtypes.int64),) * x.ndim
+
+    numpy = staticmethod(np.nonzero)
+
+
+def nonzero(x: Tensor, /) -> tuple[Tensor, ...]:
+    """The indices, one tensor for each axis, of the elements that are true or not zero."""
+    x = as_tensor("nonzero", x)
+    if not x.ndim:
+        raise ShapeError("nonzero: a 0-d tensor has no indices; reshape it to (1,) first")
+    return apply_many(Nonzero(int(mt.count_nonzero(x))), x)

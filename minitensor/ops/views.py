@@ -1,0 +1,308 @@
+"""Views: other windows on a tensor's memory. Each costs the same whatever the tensor's size."""
+
+from __future__ import annotations
+
+import itertools
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+import minitensor as mt
+from minitensor.core.dispatch import as_tensor, view
+from minitensor.core.errors import ShapeError
+from minitensor.core.op import Gradients, View
+from minitensor.core.shapes import (
+    MAX_AXES,
+    Axes,
+    Shape,
+    ShapeLike,
+    as_axes,
+    as_axis,
+    as_int,
+    as_ints,
+    broadcast,
+    broadcasts_to,
+    check_shape,
+)
+from minitensor.core.spec import Array
+from minitensor.core.tensor import Tensor
+
+
+class Part(View):
+    """A view of some of the elements. The gradient of the others is zero."""
+
+    def vjp(self, grad: Tensor, out: Tensor, x: Tensor) -> Gradients:
+        whole = mt.zeros(x.shape, dtype=grad.dtype)
+        view(self, whole).copy_(grad)
+        return (whole,)
+
+
+class Slice(Part):
+    # For each axis an integer, a (start, stop, step), or None for a new axis.
+    items: tuple[int | tuple[int | None, int | None, int | None] | None, ...]
+
+    def view(self, array: Array) -> Array:
+        key: list[Any] = [slice(*item) if type(item) is tuple else item for item in self.items]
+        return array[(*key, ...)]  # the ellipsis keeps a 0-d result an array
+
+
+def narrow(x: Tensor, axis: int, start: int | None, stop: int | None) -> Tensor:
+    """x[..., start:stop, ...] along an axis that is counted from the front."""
+    return view(Slice(((None, None, None),) * axis + ((start, stop, None),)), x)
+
+
+class Diagonal(Part):
+    def view(self, array: Array) -> Array:
+        diagonal: Array = np.lib.stride_tricks.as_strided(
+            array.view(f"V{array.itemsize}"),  # as_strided cannot describe bfloat16
+            (*array.shape[:-2], min(array.shape[-2:])),
+            (*array.strides[:-2], sum(array.strides[-2:])),
+        )
+        return diagonal.view(array.dtype)
+
+
+def diagonal(x: Tensor, /, *, offset: int = 0) -> Tensor:
+    """A view of each matrix's diagonal, or of one above it (`offset` > 0) or below it."""
+    x, offset = matrices("diagonal", x), as_int("diagonal", offset)
+    return view(Diagonal(), x[..., max(-offset, 0) :, max(offset, 0) :] if offset else x)
+
+
+class Reshape(View):
+    shape: Shape
+
+    def view(self, array: Array) -> Array:
+        return array.reshape(self.shape)
+
+    def vjp(self, grad: Tensor, out: Tensor, x: Tensor) -> Gradients:
+        return (reshape(grad, x.shape),)
+
+
+def reshape(x: Tensor, /, shape: ShapeLike, *, copy: bool | None = None) -> Tensor:
+    """The same elements in another shape, where one length may be -1. A view if strides allow.
+
+    >>> mt.reshape(mt.arange(6), (2, -1)).shape
+    (2, 3)
+    """
+    x, given = as_tensor("reshape", x), as_ints("reshape", shape)
+    shape, size = given, x._spec.size
+    if given.count(-1) == 1 and (known := -math.prod(given)) > 0:
+        shape = tuple([size // known if n == -1 else n for n in given])
+    if math.prod(shape) != size or (shape and min(shape) < 0):
+        raise ShapeError(
+            f"reshape: shape {x.shape} has {size} elements, which do not fix a shape {given}; "
+            "the lengths must multiply to that, and one -1 needs the others to be positive"
+        )
+    if not size or len(shape) > MAX_AXES:
+        check_shape(shape, x.dtype.itemsize)
+    if copy or not (x._spec.contiguous or _reshapes_in_place(x._data, shape)):
+        if copy is False:
+            raise ValueError(
+                f"reshape: these strides need a copy for shape {shape}, but copy=False"
+            )
+        x = x.clone()
+    return view(Reshape(shape), x)
+
+
+def _reshapes_in_place(array: Array, shape: Shape) -> bool:
+    try:
+        array.reshape(shape, copy=False)
+    except ValueError:
+        return False
+    return True
+
+
+def flatten(x: Tensor, /, start_axis: int = 0, end_axis: int = -1) -> Tensor:
+    """`x` with the axes from `start_axis` to `end_axis`, inclusive, made one."""
+    shape = as_tensor("flatten", x).shape or (1,)
+    start, end = (
+        as_axis("flatten", start_axis, len(shape)),
+        as_axis("flatten", end_axis, len(shape)),
+    )
+    if start > end:
+        raise ShapeError(f"flatten: start_axis {start_axis} comes after end_axis {end_axis}")
+    return reshape(x, (*shape[:start], math.prod(shape[start : end + 1]), *shape[end + 1 :]))
+
+
+def expand_dims(x: Tensor, /, axis: ShapeLike = 0) -> Tensor:
+    """A view with new axes of length 1, at the given places in the result."""
+    x, added = as_tensor("expand_dims", x), as_ints("expand_dims", axis)
+    shape = list(x.shape)
+    for place in sorted(as_axes("expand_dims", added, x.ndim + len(added))):
+        shape.insert(place, 1)
+    return reshape(x, shape)
+
+
+def unsqueeze(x: Tensor, /, axis: int) -> Tensor:
+    """A view with one new axis of length 1."""
+    return expand_dims(x, as_int("unsqueeze", axis))
+
+
+def squeeze(x: Tensor, /, axis: ShapeLike) -> Tensor:
+    """A view without the given axes, each of which must have length 1."""
+    x = as_tensor("squeeze", x)
+    axes = as_axes("squeeze", as_ints("squeeze", axis), x.ndim)
+    if any(x.shape[a] != 1 for a in axes):
+        raise ShapeError(f"squeeze: axis {axis} of shape {x.shape} does not have length 1")
+    return reshape(x, [n for a, n in enumerate(x.shape) if a not in axes])
+
+
+class PermuteDims(View):
+    axes: tuple[int, ...]
+
+    def view(self, array: Array) -> Array:
+        return array.transpose(self.axes)
+
+    def vjp(self, grad: Tensor, out: Tensor, x: Tensor) -> Gradients:
+        return (permute_dims(grad, [self.axes.index(axis) for axis in range(x.ndim)]),)
+
+
+def permute_dims(x: Tensor, /, axes: Sequence[int]) -> Tensor:
+    """A view whose i-th axis is axis `axes[i]` of `x`."""
+    x = as_tensor("permute_dims", x)
+    order = as_axes("permute_dims", as_ints("permute_dims", axes), x.ndim)
+    if len(order) != x.ndim:
+        raise ShapeError(f"permute_dims: {axes} does not name each axis of shape {x.shape} once")
+    return view(PermuteDims(order), x)
+
+
+def transpose(x: Tensor, axis0: int, axis1: int, /) -> Tensor:
+    """A view with two axes swapped."""
+    x = as_tensor("transpose", x)
+    a, b = as_axis("transpose", axis0, x.ndim), as_axis("transpose", axis1, x.ndim)
+    order = list(range(x.ndim))
+    order[a], order[b] = b, a
+    return view(PermuteDims(tuple(order)), x)
+
+
+def matrices(name: str, x: Tensor) -> Tensor:
+    """An argument that must have at least two axes."""
+    x = as_tensor(name, x)
+    if x.ndim < 2:
+        raise ShapeError(f"{name}: expected a matrix or a stack of them, got shape {x.shape}")
+    return x
+
+
+def matrix_transpose(x: Tensor, /) -> Tensor:
+    """A view with the last two axes swapped."""
+    return transpose(matrices("matrix_transpose", x), -2, -1)
+
+
+def moveaxis(x: Tensor, source: ShapeLike, destination: ShapeLike, /) -> Tensor:
+    """A view with some axes moved to new places, and the rest in their order."""
+    x = as_tensor("moveaxis", x)
+    sources, places = as_axes("moveaxis", source, x.ndim), as_axes("moveaxis", destination, x.ndim)
+    if len(sources) != len(places):
+        raise ShapeError(
+            f"moveaxis: source {source} and destination {destination} differ in length"
+        )
+    order = [axis for axis in range(x.ndim) if axis not in sources]
+    for place, axis in sorted(zip(places, sources, strict=True)):
+        order.insert(place, axis)
+    return view(PermuteDims(tuple(order)), x)
+
+
+def flip(x: Tensor, /, axis: Axes = None) -> Tensor:
+    """A view with the elements reversed along some axes; by default all."""
+    x = as_tensor("flip", x)
+    return view(Flip(as_axes("flip", axis, x.ndim)), x)
+
+
+class Flip(View):
+    axes: tuple[int, ...]
+
+    def view(self, array: Array) -> Array:
+        return np.flip(array, self.axes) if array.ndim else array.view()
+
+    def vjp(self, grad: Tensor, out: Tensor, x: Tensor) -> Gradients:
+        return (view(self, grad),)
+
+
+class BroadcastTo(View):
+    shape: Shape
+
+    def view(self, array: Array) -> Array:
+        return array.view() if array.shape == self.shape else np.broadcast_to(array, self.shape)
+
+    def vjp(self, grad: Tensor, out: Tensor, x: Tensor) -> Gradients:
+        return (grad,)
+
+
+def broadcast_to(x: Tensor, /, shape: ShapeLike) -> Tensor:
+    """A view that repeats `x` to fill a shape. If the shape changes, the view is read-only."""
+    x, shape = as_tensor("broadcast_to", x), as_ints("broadcast_to", shape)
+    check_shape(shape, x.dtype.itemsize)
+    if not broadcasts_to(x.shape, shape):
+        raise ShapeError(f"broadcast_to: shape {x.shape} does not broadcast to {shape}")
+    return view(BroadcastTo(shape), x)
+
+
+def _common_shape(name: str, given: Sequence[Shape]) -> Shape:
+    try:
+        return broadcast(given)
+    except ShapeError as error:
+        raise ShapeError(f"{name}: {error}") from None
+
+
+def broadcast_shapes(*shapes: ShapeLike) -> tuple[int, ...]:
+    """The shape that tensors of these shapes broadcast to."""
+    given = [as_ints("broadcast_shapes", shape) for shape in shapes]
+    for shape in given:
+        check_shape(shape)
+    return _common_shape("broadcast_shapes", given)
+
+
+def broadcast_tensors(tensors: Sequence[Tensor]) -> tuple[Tensor, ...]:
+    """Views of a sequence of tensors, all of one shape. Each keeps its dtype, and none is copied.
+
+    >>> a, b = mt.broadcast_tensors([mt.ones(2, 1), mt.tensor([True, False, True])])
+    >>> b.shape, b.dtype
+    ((2, 3), minitensor.bool)
+    """
+    given = tensor_list("broadcast_tensors", tensors)
+    shape = _common_shape("broadcast_tensors", [x.shape for x in given])
+    return tuple(broadcast_to(x, shape) for x in given)
+
+
+def broadcast_arrays(*arrays: Tensor) -> tuple[Tensor, ...]:
+    """`broadcast_tensors`, with the tensors as separate arguments."""
+    return broadcast_tensors(arrays)
+
+
+def tensor_list(name: str, tensors: Sequence[Tensor]) -> list[Tensor]:
+    """An argument that must be a sequence of tensors."""
+    if not isinstance(tensors, Sequence):
+        raise TypeError(
+            f"{name}: expected a list or tuple of tensors, got {type(tensors).__name__}"
+        )
+    return [as_tensor(name, x) for x in tensors]
+
+
+def unstack(x: Tensor, /, axis: int = 0) -> tuple[Tensor, ...]:
+    """Views of each slice along an axis, without that axis."""
+    x = as_tensor("unstack", x)
+    axis = as_axis("unstack", axis, x.ndim)
+    return tuple(view(Slice(((None, None, None),) * axis + (i,)), x) for i in range(x.shape[axis]))
+
+
+def split(x: Tensor, sizes: ShapeLike, /, axis: int = 0) -> tuple[Tensor, ...]:
+    """Views of consecutive pieces: of the listed lengths, or of one length and a shorter last."""
+    x = as_tensor("split", x)
+    axis = as_axis("split", axis, x.ndim)
+    length, pieces = x.shape[axis], as_ints("split", sizes)
+    if not (isinstance(sizes, Sequence) or getattr(sizes, "ndim", 0)) and pieces[0] > 0:
+        pieces = tuple(min(pieces[0], length - i) for i in range(0, max(length, 1), pieces[0]))
+    if sum(pieces) != length or min(pieces, default=0) < 0:
+        raise ShapeError(f"split: pieces of {sizes} do not make up axis {axis} of shape {x.shape}")
+    ends = itertools.accumulate(pieces, initial=0)
+    return tuple(narrow(x, axis, start, stop) for start, stop in itertools.pairwise(ends))
+
+
+def chunk(x: Tensor, /, chunks: int, axis: int = 0) -> tuple[Tensor, ...]:
+    """Views of at most `chunks` pieces of one length, but for a shorter last."""
+    x = as_tensor("chunk", x)
+    if as_int("chunk", chunks) < 1:
+        raise ValueError(f"chunk: expected at least one chunk, got {chunks}")
+    length = x.shape[as_axis("chunk", axis, x.ndim)]
+    return split(x, -(-length // chunks) if length else [0] * chunks, axis)

@@ -1,0 +1,71 @@
+"""Gradients for writes through views.
+
+A view follows the history of its base. A write through it is recorded on the base, as Overwrite.
+Any other view of that base then gets a new history, Window, when it is next used. Both describe
+the view by its place in memory, so any chain of views costs the same.
+"""
+
+from __future__ import annotations
+
+from typing import Self
+
+import numpy as np
+
+import minitensor as mt
+from minitensor.core.convert import from_array
+from minitensor.core.dispatch import apply
+from minitensor.core.op import Gradients, Op
+from minitensor.core.shapes import Shape
+from minitensor.core.spec import Array
+from minitensor.core.tensor import Tensor
+from minitensor.core.value import Value
+from minitensor.ops.gathering import Gather, Scatter, scattered
+
+
+def _addresses(start: int, shape: Shape, strides: Shape) -> Array:
+    total = np.array(start, np.int64)
+    for length, step in zip(shape, strides, strict=True):
+        total = np.add.outer(total, np.arange(length) * step)
+    return total
+
+
+class Window(Op):
+    """A view, as a place in its base's memory. The numbers are in bytes."""
+
+    start: int
+    shape: Shape
+    strides: Shape
+
+    @classmethod
+    def of(cls, view: Value, base: Value) -> Self:
+        return cls(view._data.ctypes.data - base._data.ctypes.data, view.shape, view._spec.strides)
+
+    def positions(self, base: Tensor) -> Tensor:
+        """Where each of the view's elements is in the flattened base."""
+        wanted = _addresses(self.start, self.shape, self.strides)
+        if base._spec.contiguous:
+            return from_array(np.asarray(wanted // base.dtype.itemsize))
+        present = _addresses(0, base.shape, base._spec.strides).ravel()
+        order = np.argsort(present)
+        return from_array(np.asarray(order[np.searchsorted(present, wanted, sorter=order)]))
+
+    def vjp(self, grad: Tensor, out: Tensor, base: Tensor, *unused: Tensor) -> Gradients:
+        op, zeros = (
+            Scatter((None,) * len(self.shape), (0,), True),
+            mt.zeros(base.size, dtype=grad.dtype),
+        )
+        return (scattered(op, zeros, grad, [self.positions(base)]).reshape(base.shape),)
+
+
+class Overwrite(Window):
+    """The base, with new values in a window."""
+
+    def vjp(self, grad: Tensor, out: Tensor, base: Tensor, *unused: Tensor) -> Gradients:
+        walks, flat, positions = (None,) * len(self.shape), grad.reshape(-1), self.positions(base)
+        zero = mt.zeros((), dtype=grad.dtype)
+        return (
+            lambda: scattered(Scatter(walks, (0,), False), flat, zero, [positions]).reshape(
+                base.shape
+            ),
+            lambda: apply(Gather(walks, (0,)), flat, positions),
+        )

@@ -1,0 +1,133 @@
+"""Adam."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterable
+from typing import Any
+
+from minitensor.core.shapes import Shape
+from minitensor.core.tensor import Tensor
+from minitensor.optim.fused import Update
+from minitensor.optim.optimizer import Optimizer, Options
+from minitensor.optim.options import Betas, NewGroup, ParamGroup, Rate
+from minitensor.scalar_math import Scalar
+
+
+class AdamGroup(ParamGroup):
+    """One of Adam's parameter groups."""
+
+    betas: Betas
+    eps: Rate
+    weight_decay: float
+    amsgrad: bool
+    maximize: bool
+
+
+class NewAdamGroup(NewGroup, total=False):
+    """A group as a caller gives it to Adam."""
+
+    betas: Betas
+    eps: Rate
+    weight_decay: float
+    amsgrad: bool
+    maximize: bool
+
+
+def _moments(p: Scalar, m: Scalar, v: Scalar, g: Scalar, constants: Scalar) -> Scalar:
+    sign, decay, intake1, beta2, intake2 = constants[:5]
+    g = sign * g + decay * p
+    return m + intake1 * (g - m), beta2 * v + intake2 * g * g
+
+
+def _moved(p: Scalar, m: Scalar, v: Scalar, constants: Scalar) -> Scalar:
+    shrink, step_size, unbias, eps = constants[5:]
+    return shrink * p - step_size * m / (math.sqrt(v) * unbias + eps)
+
+
+class AdamUpdate(Update):
+    writes = 3
+
+    @staticmethod
+    def scalar(p: Scalar, m: Scalar, v: Scalar, g: Scalar, constants: Scalar) -> Scalar:
+        m, v = _moments(p, m, v, g, constants)
+        return _moved(p, m, v, constants), m, v
+
+
+class AmsgradUpdate(Update):
+    writes = 4
+
+    @staticmethod
+    def scalar(
+        p: Scalar, m: Scalar, v: Scalar, top: Scalar, g: Scalar, constants: Scalar
+    ) -> Scalar:
+        m, v = _moments(p, m, v, g, constants)
+        top = top if top > v else v
+        return _moved(p, m, top, constants), m, v, top
+
+
+class AdamBase(Optimizer[AdamGroup]):
+    """What Adam and AdamW share: all but where the weight decay enters."""
+
+    _decoupled: bool
+
+    def _state_shapes(self, shape: Shape, options: Options) -> dict[str, Shape]:
+        names = ("exp_avg", "exp_avg_sq", "max_exp_avg_sq")
+        return dict.fromkeys(names if options["amsgrad"] else names[:2], shape)
+
+    def _update(self, param: Tensor, grad: Tensor, state: dict[str, Any], options: Options) -> None:
+        lr, decay, (beta1, beta2), t = (
+            options["lr"],
+            options["weight_decay"],
+            options["betas"],
+            state["step"],
+        )
+        coupled, shrink = (0, 1 - lr * decay) if self._decoupled else (decay, 1)
+        for_moments = -1 if options["maximize"] else 1, coupled, 1 - beta1, beta2, 1 - beta2
+        for_move = shrink, lr / (1 - beta1**t), (1 - beta2**t) ** -0.5, options["eps"]
+        tensors = param, state["exp_avg"], state["exp_avg_sq"]
+        if options["amsgrad"]:
+            AmsgradUpdate().run((*tensors, state["max_exp_avg_sq"], grad), for_moments + for_move)
+        else:
+            AdamUpdate().run((*tensors, grad), for_moments + for_move)
+
+
+class Adam(AdamBase):
+    """Adam, with weight decay λ added to the gradient.
+
+        g += λp;  m = β₁m + (1 - β₁)g;  v = β₂v + (1 - β₂)g²;  p -= lr·m̂ / (√v̂ + ε)
+
+    where m̂ = m / (1 - β₁ᵗ) and v̂ = v / (1 - β₂ᵗ). With `amsgrad`, the largest v so far stands for v.
+
+    Kingma and Ba, "Adam: A Method for Stochastic Optimization" (2015).
+
+    >>> p = mt.tensor([1.0], requires_grad=True)
+    >>> optimizer = optim.Adam([p], lr=0.1)
+    >>> (p * p).sum().backward()
+    >>> optimizer.step()
+    >>> round(p.item(), 4)
+    0.9
+    """
+
+    _decoupled = False
+
+    def __init__(
+        self,
+        params: Iterable[Tensor] | Iterable[NewAdamGroup],
+        lr: Rate = 1e-3,
+        betas: Betas = (0.9, 0.999),
+        eps: Rate = 1e-8,
+        weight_decay: float = 0.0,
+        amsgrad: bool = False,
+        *,
+        maximize: bool = False,
+    ) -> None:
+        defaults = dict(
+            lr=lr,
+            betas=betas,
+            eps=eps,
+            weight_decay=weight_decay,
+            amsgrad=amsgrad,
+            maximize=maximize,
+        )
+        super().__init__(params, defaults)

@@ -1,0 +1,39 @@
+"""Running an update formula over a parameter and its state, in place and in one pass."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import ClassVar
+
+import numpy as np
+
+from minitensor.core import dtypes
+from minitensor.core.dispatch import apply_in_place
+from minitensor.core.dtypes import DType
+from minitensor.core.op import Elementwise, Transform
+from minitensor.core.quiet import quiet
+from minitensor.core.spec import Spec, dense
+from minitensor.core.tensor import Tensor, wrap
+
+
+class Update(Elementwise):
+    """`scalar(*values, constants)` returns the new values of its first `writes` operands.
+
+    The constants are an operand, so a change of learning rate needs no new plan or kernel.
+    """
+
+    writes: ClassVar[int]
+    accepts = frozenset({dtypes.float32, dtypes.float64})
+    transforms = (Transform.CAST,)
+    constants = True
+
+    def infer(self, dtype: DType, *operands: Spec) -> tuple[Spec, ...]:
+        super().infer(dtype, *operands[:-1])
+        return (dense(operands[0].shape, dtype),) * self.writes
+
+    def run(self, tensors: Sequence[Tensor], constants: Sequence[float]) -> None:
+        dtype = tensors[0]._spec.dtype
+        packed = wrap(
+            quiet().run(np.array, constants, dtype._numpy), dense((len(constants),), dtype)
+        )
+        apply_in_place(self, tuple(range(self.writes)), *tensors, packed)

@@ -1,0 +1,104 @@
+"""Lamb: Adam's direction, scaled layer by layer."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterable
+from typing import Any
+
+import minitensor as mt
+from minitensor.core.shapes import Shape
+from minitensor.core.tensor import Tensor
+from minitensor.ops.statistics import root_mean_square
+from minitensor.optim.fused import Update
+from minitensor.optim.optimizer import Optimizer, Options
+from minitensor.optim.options import Betas, ExcludeFn, NewGroup, ParamGroup, Rate
+from minitensor.scalar_math import Scalar
+
+
+class LambGroup(ParamGroup):
+    """One of Lamb's parameter groups."""
+
+    betas: Betas
+    eps: Rate
+    weight_decay: float
+    always_adapt: bool
+
+
+class NewLambGroup(NewGroup, total=False):
+    """A group as a caller gives it to Lamb."""
+
+    betas: Betas
+    eps: Rate
+    weight_decay: float
+    always_adapt: bool
+
+
+class LambDirection(Update):
+    writes = 3
+
+    @staticmethod
+    def scalar(r: Scalar, m: Scalar, v: Scalar, p: Scalar, g: Scalar, constants: Scalar) -> Scalar:
+        intake1, beta2, intake2, unbias1, unbias2, eps, decay = constants
+        m = m + intake1 * (g - m)
+        v = beta2 * v + intake2 * g * g
+        return m * unbias1 / (math.sqrt(v) * unbias2 + eps) + decay * p, m, v
+
+
+class LambUpdate(Update):
+    writes = 1
+
+    @staticmethod
+    def scalar(p: Scalar, r: Scalar, p_norm: Scalar, r_norm: Scalar, constants: Scalar) -> Scalar:
+        (lr,) = constants
+        trust = p_norm / r_norm if (p_norm > 0.0) & (r_norm > 0.0) else 1.0
+        return p - lr * trust * r
+
+
+class Lamb(Optimizer[LambGroup]):
+    """Adam's direction, with each parameter's step in proportion to its norm; for large batches.
+
+        r = m̂ / (√v̂ + ε) + λp;  p -= lr·trust·r
+
+    The trust is ‖p‖ / ‖r‖ if λ > 0 or `always_adapt`, and both norms are positive; otherwise 1.
+    A parameter for which `exclude_from_weight_decay_fn` is true has λ = 0.
+
+    You et al., "Large Batch Optimization for Deep Learning: Training BERT in 76 minutes" (2020).
+
+    >>> p = mt.tensor([1.0], requires_grad=True)
+    >>> optimizer = optim.Lamb([p], lr=0.1)
+    >>> (p * p).sum().backward()
+    >>> optimizer.step()
+    >>> round(p.item(), 4)
+    0.9
+    """
+
+    def __init__(
+        self,
+        params: Iterable[Tensor] | Iterable[NewLambGroup],
+        lr: Rate = 1e-3,
+        betas: Betas = (0.9, 0.999),
+        eps: Rate = 1e-6,
+        weight_decay: float = 0.01,
+        exclude_from_weight_decay_fn: ExcludeFn | None = None,
+        always_adapt: bool = False,
+    ) -> None:
+        defaults = dict(
+            lr=lr, betas=betas, eps=eps, weight_decay=weight_decay, always_adapt=always_adapt
+        )
+        super().__init__(params, defaults, exclude_from_weight_decay_fn)
+
+    def _state_shapes(self, shape: Shape, options: Options) -> dict[str, Shape]:
+        return {"exp_avg": shape, "exp_avg_sq": shape}
+
+    def _update(self, param: Tensor, grad: Tensor, state: dict[str, Any], options: Options) -> None:
+        (beta1, beta2), decay, t = options["betas"], options["weight_decay"], state["step"]
+        unbias = 1 / (1 - beta1**t), (1 - beta2**t) ** -0.5
+        constants = 1 - beta1, beta2, 1 - beta2, *unbias, options["eps"], decay
+        r = mt.empty_like(param)
+        LambDirection().run((r, state["exp_avg"], state["exp_avg_sq"], param, grad), constants)
+        if decay > 0 or options["always_adapt"]:
+            norms = [root_mean_square(x, None, False) for x in (param, r)]
+        else:
+            norms = [mt.ones((), dtype=param.dtype)] * 2
+        LambUpdate().run((param, r, *norms), (options["lr"],))

@@ -1,0 +1,73 @@
+"""What formulas are written with, beyond Python's arithmetic and `math`."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any, TypeAlias
+
+import numpy as np
+
+# One number, of whatever type the kernel is being compiled for.
+Scalar: TypeAlias = Any
+
+
+class by_type:
+    """A formula with a case for each type of its first argument. The narrowest case is used.
+
+    The cases are `boolean`, `signed`, `unsigned`, `integer`, `float32`, `float64`, `real`,
+    `complex` and `other`.
+    """
+
+    cases: dict[str, Callable[..., Scalar]]
+
+    def __init__(self, **cases: Callable[..., Scalar]) -> None:
+        self.cases = cases
+
+    def case(self, dtype: np.dtype[Any]) -> str:
+        """The name of the case that serves a type."""
+        for name in (dtype.name, *_FAMILIES[dtype.kind], "other"):
+            if name in self.cases:
+                return name
+        raise TypeError(f"the formula has no case for {dtype}")
+
+    def __call__(self, x: Scalar, *rest: Scalar) -> Scalar:
+        return self.cases[self.case(np.asarray(x).dtype)](x, *rest)
+
+
+_FAMILIES = {
+    "b": ("boolean",),
+    "i": ("signed", "integer"),
+    "u": ("unsigned", "integer"),
+    "f": ("real",),
+    "c": ("complex",),
+}
+
+
+def muladd(a: Scalar, b: Scalar, c: Scalar) -> Scalar:
+    """a * b + c, as one instruction with one rounding where the processor has it."""
+    return a * b + c
+
+
+def polynomial(x: Scalar, coefficients: tuple[float, ...]) -> Scalar:
+    """Horner's rule, highest power first."""
+    total = coefficients[0]
+    for coefficient in coefficients[1:]:
+        total = muladd(total, x, coefficient)
+    return total
+
+
+def identity(x: Scalar) -> Scalar:
+    return x
+
+
+def bits_of(x: Scalar) -> Scalar:
+    """A float's bits, as a signed integer of its width."""
+    return x.view(f"i{x.itemsize}")
+
+
+def float32_from_bits(bits: Scalar) -> Scalar:
+    return np.int64(bits).astype(np.int32).view(np.float32)
+
+
+def float64_from_bits(bits: Scalar) -> Scalar:
+    return np.int64(bits).view(np.float64)

@@ -1,0 +1,162 @@
+"""exp, log, tanh and erf as polynomials, which LLVM vectorises; calls to the C library it cannot.
+
+Each is within 2 ulp. Every `if` here becomes a select between two computed values, and
+comparisons are written so that NaN passes through.
+"""
+
+from __future__ import annotations
+
+import math
+
+import numpy as np
+
+from minitensor.scalar_math import coefficients as fit
+from minitensor.scalar_math.primitives import (
+    Scalar,
+    bits_of,
+    by_type,
+    float32_from_bits,
+    float64_from_bits,
+    muladd,
+    polynomial,
+)
+
+LOG2_E: float = 1.4426950408889634
+# ln 2 in two parts. The first has few bits, so its product with an exponent is exact.
+LN2_HIGH_32: float = 355 / 512
+LN2_LOW_32: float = -2.1219444005469057e-4
+LN2_HIGH_64: float = 2977044472 / 2**32
+LN2_LOW_64: float = -4.2009150726810846e-11
+
+
+def _exp32(x: Scalar) -> Scalar:
+    x = -104.0 if x < -104.0 else x
+    x = 89.0 if x > 89.0 else x
+    shifted = muladd(x, LOG2_E, 1.5 * 2**23)  # leaves the nearest integer in the low bits
+    n = shifted - 1.5 * 2**23
+    r = muladd(n, -LN2_LOW_32, muladd(n, -LN2_HIGH_32, x))
+    power = np.int32(bits_of(shifted) - 0x4B400000)
+    half = np.int32(power >> 1)  # two factors, to reach subnormals and infinity
+    value = 1.0 + muladd(r * r, polynomial(r, fit.EXP_32), r)
+    return (
+        value
+        * float32_from_bits((half + 127) << 23)
+        * float32_from_bits((power - half + 127) << 23)
+    )
+
+
+def _exp64(x: Scalar) -> Scalar:
+    x = -746.0 if x < -746.0 else x
+    x = 710.0 if x > 710.0 else x
+    shifted = muladd(x, LOG2_E, 1.5 * 2**52)
+    n = shifted - 1.5 * 2**52
+    r = muladd(n, -LN2_LOW_64, muladd(n, -LN2_HIGH_64, x))
+    power = bits_of(shifted) - 0x4338000000000000
+    half = power >> 1
+    value = 1.0 + muladd(r * r, polynomial(r, fit.EXP_64), r)
+    return (
+        value
+        * float64_from_bits((half + 1023) << 52)
+        * float64_from_bits((power - half + 1023) << 52)
+    )
+
+
+exp: by_type = by_type(float32=_exp32, float64=_exp64)
+
+
+def _log_from_parts(
+    x: Scalar, m: Scalar, n: Scalar, ln2_high: Scalar, ln2_low: Scalar, tail: tuple[float, ...]
+) -> Scalar:
+    """log(x) where x = m * 2**n and m is within a factor √2 of 1."""
+    f = m - 1.0
+    s = f / (2.0 + f)  # log(m) = 2 atanh(s) = f - s (f - 2 s² P(s²))
+    z = s * s
+    small = muladd(s, muladd(2.0 * z, polynomial(z, tail), -f), n * ln2_low)
+    value = muladd(n, ln2_high, f + small)
+    value = value if x < math.inf else x
+    value = -math.inf if x == 0.0 else value
+    return math.nan if x < 0.0 else value
+
+
+def _log32(x: Scalar) -> Scalar:
+    subnormal = x < 2.0**-126
+    bits = bits_of(x * 2.0**24 if subnormal else x)
+    power = np.int32(bits - 0x3F3504F3) >> 23  # the bits of √½
+    n = np.float32(np.int32(power)) - (24.0 if subnormal else 0.0)
+    m = float32_from_bits(bits - (power << 23))
+    return _log_from_parts(x, m, n, LN2_HIGH_32, LN2_LOW_32, fit.ATANH_32)
+
+
+def _log64(x: Scalar) -> Scalar:
+    subnormal = x < 2.0**-1022
+    bits = bits_of(x * 2.0**54 if subnormal else x)
+    power = (bits - 0x3FE6A09E667F3BCD) >> 52
+    n = np.float64(np.int32(power)) - (54.0 if subnormal else 0.0)
+    m = float64_from_bits(bits - (power << 52))
+    return _log_from_parts(x, m, n, LN2_HIGH_64, LN2_LOW_64, fit.ATANH_64)
+
+
+log: by_type = by_type(float32=_log32, float64=_log64)
+
+
+def _tanh(x: Scalar, tail: tuple[float, ...]) -> Scalar:
+    a = abs(x)
+    near = muladd(a * (a * a), polynomial(a * a, tail), a)
+    far = 1.0 - 2.0 / (exp(2.0 * (20.0 if a > 20.0 else a)) + 1.0)
+    return math.copysign(near if a < 0.7 else far, x)
+
+
+tanh: by_type = by_type(
+    float32=lambda x: _tanh(x, fit.TANH_32), float64=lambda x: _tanh(x, fit.TANH_64)
+)
+
+
+def _erf32(x: Scalar) -> Scalar:
+    a = abs(x)
+    near = muladd(a, polynomial(a * a, fit.ERF_NEAR_32), a)
+    far = 1.0 - exp(polynomial((4.0 if a > 4.0 else a) - 1.0, fit.ERF_FAR_32))
+    return math.copysign(near if a < 1.0 else far, x)
+
+
+erf: by_type = by_type(float32=_erf32, float64=lambda x: math.erf(x))
+
+
+def sigmoid(x: Scalar) -> Scalar:
+    small = exp(-abs(x))  # cannot overflow
+    return (1.0 if x > 0.0 else small) / (1.0 + small)
+
+
+def sin_near_zero(x: Scalar) -> Scalar:
+    """sin(x) for a float64 within π/2 of 0."""
+    return muladd(x * (x * x), polynomial(x * x, fit.SIN_64), x)
+
+
+def ldexp(x: Scalar, exponent: Scalar) -> Scalar:
+    """x * 2**exponent as a float64, rounded once."""
+    n = np.int64(min(max(np.float64(exponent), -2200), 2200))
+    value = np.float64(x)
+    # One factor reaches only 2**±1022. A step down stops 53 bits short of that, so that if it
+    # rounds at all, the answer is zero anyway.
+    for _ in range(2):
+        step = 1023 if n > 1023 else -969 if n < -1022 else 0
+        value *= _power_of_two(step)
+        n -= step
+    return value * _power_of_two(n)
+
+
+def _power_of_two(n: Scalar) -> Scalar:
+    return float64_from_bits((n + 1023) << 52)
+
+
+def frexp(x: Scalar) -> tuple[Scalar, Scalar]:
+    """(m, n) with x = m * 2**n and 0.5 <= |m| < 1; or (x, 0) if x is zero, infinite or NaN."""
+    return _frexp64(np.float64(x))
+
+
+def _frexp64(x: Scalar) -> tuple[Scalar, Scalar]:
+    if x == 0.0 or not math.isfinite(x):
+        return x, 0
+    lift = 54 if abs(x) < 2.0**-1022 else 0
+    bits = bits_of(x * _power_of_two(lift))
+    power = ((bits >> 52) & 0x7FF) - 1022
+    return float64_from_bits(bits - (power << 52)), power - lift
