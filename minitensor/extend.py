@@ -13,7 +13,7 @@ from minitensor.autograd.walk import shared
 from minitensor.core import dtypes as types
 from minitensor.core import registry
 from minitensor.core.devices import DeviceLike, as_device
-from minitensor.core.dispatch import apply
+from minitensor.core.dispatch import apply_many
 from minitensor.core.dtypes import DType, DTypeLike, as_dtype
 from minitensor.core.errors import AutogradError, DTypeError, ShapeError
 from minitensor.core.op import Elementwise, Gradients, Keep, Op, OpType, View
@@ -94,7 +94,7 @@ def elementwise(
                 raise TypeError(
                     f"{name} takes {len(signature.parameters)} operands, got {len(operands)}"
                 )
-            return apply(op, *operands)
+            return apply_many(op, *operands)[0]
 
         vars(function)["_op"] = type(op)
         return function

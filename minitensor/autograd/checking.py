@@ -78,7 +78,7 @@ def gradcheck(
     arguments, checked = _arguments("gradcheck", inputs)
     for i in checked:
         x = arguments[i]
-        if not x._data.flags.writeable or x._spec.overlaps_itself():
+        if not x._data.flags.writeable or x._spec.overlaps_itself:
             arguments[i] = x.detach().clone().requires_grad_()
     variables = [arguments[i] for i in checked]
 

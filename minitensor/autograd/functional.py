@@ -30,9 +30,9 @@ def _mapped(function: Callable[[Any], Any], tree: Any) -> Any:
     return function(tree)
 
 
-def _variable(name: str, x: Any, *, keep_history: bool) -> Tensor:
+def _variable(name: str, given: Any, *, keep_history: bool) -> Tensor:
     """A stand-in for an argument, with a node of its own to take the gradient at."""
-    x = as_tensor(name, x)
+    x = as_tensor(name, given)
     # Copies, so that the function may write to its argument and the caller's is unchanged.
     return x.clone() if keep_history and x.requires_grad else x.detach().clone().requires_grad_()
 

@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Literal, overload
 
+import numpy as np
+
 import minitensor as mt
 from minitensor.autograd.walk import private, shared, walk
 from minitensor.core import dtypes
@@ -12,7 +14,8 @@ from minitensor.core.dispatch import as_tensor
 from minitensor.core.errors import AutogradError, DTypeError, ShapeError
 from minitensor.core.grad_mode import enable_grad, no_grad
 from minitensor.core.graph import Node
-from minitensor.core.tensor import Tensor
+from minitensor.core.spec import dense
+from minitensor.core.tensor import Tensor, wrap
 from minitensor.ops.families import cast
 from minitensor.ops.views import tensor_list
 
@@ -45,7 +48,7 @@ def _seed(name: str, out: Tensor, seed: Tensor | None) -> Tensor:
                 f"{name}: a {out._spec} tensor is not one real number; reduce it with sum() or "
                 "mean(), or pass its gradient"
             )
-        return mt.ones(out.shape, dtype=out.dtype)
+        return wrap(np.ones(out.shape, out.dtype._numpy), dense(out.shape, out.dtype))
     seed = as_tensor(name, seed)
     if seed.shape != out.shape:
         raise ShapeError(f"{name}: the gradient has shape {seed.shape}, but the tensor {out.shape}")
@@ -71,7 +74,7 @@ def backward(
     )
     with enable_grad() if create_graph else no_grad():
         # Made private first: a gradient may be another leaf's `.grad`, which is about to change.
-        holders = [(node.holder and node.holder(), private(new)) for node, new in found.items()]
+        holders = [(node.holder(), private(new)) for node, new in found.items() if node.holder]
         for x, new in holders:
             if x is None:
                 continue

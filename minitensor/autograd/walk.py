@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import heapq
 from collections.abc import Collection, Iterable
 from typing import Any
@@ -9,14 +10,15 @@ from typing import Any
 import minitensor as mt
 from minitensor.autograd.saved import operands_of, release, results_of
 from minitensor.core import dtypes
-from minitensor.core.dispatch import view
+from minitensor.core.dispatch import apply, view
 from minitensor.core.errors import AutogradError
 from minitensor.core.grad_mode import enable_grad, is_grad_enabled, no_grad
 from minitensor.core.graph import LEAF, Node, Pick, version_of
-from minitensor.core.shapes import broadcasts_to
+from minitensor.core.shapes import Shape, broadcasts_to
 from minitensor.core.spec import Spec
 from minitensor.core.tensor import Tensor
 from minitensor.ops.families import cast
+from minitensor.ops.reductions import Sum
 from minitensor.ops.views import Part
 
 
@@ -122,18 +124,21 @@ def _fitted(name: str, grad: Tensor, spec: Spec) -> Tensor:
     """A gradient in its operand's shape and dtype: this undoes broadcasting and promotion."""
     shape = grad._spec.shape
     if shape != spec.shape:
-        if not broadcasts_to(spec.shape, shape):
-            raise AutogradError(
-                f"{name}: got a gradient of shape {shape} for an input of {spec.shape}"
-            )
-        extra = len(shape) - spec.ndim
-        stretched = [axis for axis, n in enumerate(spec.shape, extra) if n != shape[axis]]
-        grad = mt.sum(grad, [*range(extra), *stretched], keepdims=not extra)
-        grad = grad if grad.shape == spec.shape else grad.reshape(spec.shape)
+        grad = apply(_undo_broadcast(name, shape, spec.shape), grad)
+        grad = grad if grad._spec.shape == spec.shape else grad.reshape(spec.shape)
     if grad._spec.dtype is spec.dtype:
         return grad
     drops_imaginary = grad.dtype in dtypes.COMPLEX and spec.dtype not in dtypes.COMPLEX
     return cast(mt.real(grad) if drops_imaginary else grad, spec.dtype)
+
+
+@functools.lru_cache(maxsize=1024)
+def _undo_broadcast(name: str, shape: Shape, original: Shape) -> Sum:
+    if not broadcasts_to(original, shape):
+        raise AutogradError(f"{name}: got a gradient of shape {shape} for an input of {original}")
+    extra = len(shape) - len(original)
+    stretched = [axis for axis, n in enumerate(original, extra) if n != shape[axis]]
+    return Sum((*range(extra), *stretched), not extra)
 
 
 def _hooked(node: Node, grad: Tensor) -> Tensor:

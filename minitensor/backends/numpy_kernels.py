@@ -21,16 +21,28 @@ def numpy_form(call: Call) -> Run:
 
     direct = function if isinstance(function, np.ufunc) and not any(widen) else call.op.numpy_into
     if direct:
-        return lambda *arrays: quiet().run(direct, *arrays)
+
+        def run_direct(*arrays: Array) -> None:
+            quiet().run(direct, *arrays)
+
+        # Left to itself, a ufunc follows its operands' layout, and gives a scalar for a 0-d result.
+        if direct is function and call.results[0].ndim and all(x.contiguous for x in call.operands):
+            vars(run_direct)["ufunc"] = direct
+        return run_direct
+
+    widens = any(widen)
+    to_bfloat16 = any(x.dtype is dtypes.bfloat16 for x in call.results)
 
     def run(*arrays: Array) -> None:
-        operands = zip(arrays, widen, strict=False)
-        values: Any = function(*[x.astype(np.float32) if wide else x for x, wide in operands])
-        values = values if isinstance(values, tuple) else (values,)
-        for result, value in zip(arrays[count:], values, strict=True):
-            if result.dtype.kind == "V" and value.itemsize >= 4 and value.dtype != np.float32:
+        operands: Any = arrays[:count]
+        if widens:
+            pairs = zip(operands, widen, strict=True)
+            operands = [x.astype(np.float32) if wide else x for x, wide in pairs]
+        values: Any = function(*operands)
+        for index, value in enumerate(values if isinstance(values, tuple) else (values,), count):
+            if to_bfloat16 and arrays[index].dtype.kind == "V" and value.itemsize > 2:
                 value = _rounded_to_odd(np.asarray(value.real, np.float64))
-            np.copyto(result, value, casting="unsafe")
+            arrays[index][...] = value
 
     return lambda *arrays: quiet().run(run, *arrays)
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextvars
 from collections.abc import Callable, Sequence
+from types import EllipsisType
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -14,6 +15,7 @@ from minitensor.core.grad_mode import mode
 from minitensor.core.graph import node_of, record, version_of
 from minitensor.core.op import Op, View
 from minitensor.core.plan import Described, Plan, plan_for, plans
+from minitensor.core.quiet import quiet
 from minitensor.core.spec import Array, Spec, strided
 from minitensor.core.tensor import Operand, Tensor, wrap
 
@@ -33,43 +35,48 @@ class Observer:
 observer: contextvars.ContextVar[Observer | None] = contextvars.ContextVar("observer", default=None)
 _observer = observer.get
 _mode = mode.get
+_plan = plans.get
+_new = object.__new__
 
 _Prepared: TypeAlias = tuple[Plan, Sequence[Any], list[Any]]
 
 
-def apply(op: Op, *operands: Operand) -> Tensor:
-    """Run an op that has one result.
+def apply(op: Op, x: Operand, y: Operand | EllipsisType = ..., /) -> Tensor:
+    """Run an op that has one or two operands and one result.
 
-    This is `apply_many` with the usual case written out, because on small tensors each Python
-    call is a twentieth of the whole cost.
+    This is `apply_many` with its loops written out for a plan that is already made, because on
+    small tensors they would take half of the time.
     """
-    key: tuple[Any, ...] = (op,)
-    arrays: tuple[Any, ...] = ()
-    tracked = False
-    for x in operands:
-        if isinstance(x, Tensor):
-            key += (x._spec,)
-            arrays += (x._data,)
-            if x._tracked:
-                tracked = True
-        else:
-            key += (type(x),)
-            arrays += (x,)
-    plan = plans.get(key)
-    if plan is None or _observer():
-        return apply_many(op, *operands)[0]
+    second: Any
+    if not isinstance(x, Tensor) or _observer():
+        plan = None
+    elif isinstance(y, Tensor):
+        plan, second, tracked = _plan((op, x._spec, y._spec)), y._data, x._tracked or y._tracked
+    else:
+        key = (op, x._spec) if y is ... else (op, x._spec, type(y))
+        plan, second, tracked = _plan(key), y, x._tracked
+    if plan is None:
+        return (apply_many(op, x) if y is ... else apply_many(op, x, y))[0]
+    first = x._data  # type: ignore[union-attr]
     if plan.changes:
-        arrays = _transformed(plan, arrays)
-    data = plan.allocate()
-    plan.run(*arrays, data)
-    out = wrap(data, plan.result)
+        first, second = _transformed(plan, (first, second))
+    if plan.ufunc:
+        data = (
+            quiet().run(plan.ufunc, first) if y is ... else quiet().run(plan.ufunc, first, second)
+        )
+    else:
+        data = plan.allocate()
+        plan.run(first, data) if y is ... else plan.run(first, second, data)
+    out = _new(Tensor)  # as in `wrap`
+    out._data, out._spec, out._tracked = data, plan.result, False
+    out._version = out._node = out._base = out._grad = None
     if tracked and _mode()[0]:
-        record(op, operands, (out,), plan)
+        record(op, (x,) if y is ... else (x, y), (out,), plan)
     return out
 
 
 def apply_many(op: Op, *operands: Operand) -> tuple[Tensor, ...]:
-    """Run an op, and return all its results."""
+    """Run any op, and return all its results."""
     plan, given, arrays = _prepare(op, operands, ())
     outputs = [allocate() for allocate in plan.allocators]
     _run(plan, arrays, outputs)
@@ -86,11 +93,13 @@ def apply_in_place(op: Op, targets: tuple[int, ...], *operands: Operand, name: s
     """
     plan, given, arrays = _prepare(op, operands, targets)
     name = name or op.name
+    outputs = []
     for index in targets:
         check_writable(name, given[index])
-    _run(plan, arrays, [arrays[index] for index in targets])
+        outputs.append(arrays[index])
+    _run(plan, arrays, outputs)
     for index in targets:
-        version = version_of(given[index])
+        version = given[index]._version or version_of(given[index])
         version.count += 1
         version.writer = name
 
@@ -126,7 +135,7 @@ def as_tensor(name: str, x: object) -> Tensor:
 
 def check_writable(name: str, x: Tensor) -> None:
     """Refuse a write to memory that is read-only or that several elements share."""
-    if not x._data.flags.writeable or x._spec.overlaps_itself():
+    if not x._data.flags.writeable or x._spec.overlaps_itself:
         raise ValueError(
             f"{name}: the tensor of shape {x.shape} is read-only, being a broadcast view or "
             "sharing a read-only array; write to a clone() of it"
@@ -135,20 +144,21 @@ def check_writable(name: str, x: Tensor) -> None:
 
 def _prepare(op: Op, operands: Sequence[Any], in_place: tuple[int, ...]) -> _Prepared:
     """The plan, the operands with NumPy arrays made tensors, and their raw values."""
-    given: list[Any] = []
     described: list[Described] = []
     arrays: list[Any] = []
     for x in operands:
-        if isinstance(x, np.ndarray):
-            x = as_tensor(op.name, x)
-        given.append(x)
         if isinstance(x, Tensor):
             described.append(x._spec)
             arrays.append(x._data)
+        elif isinstance(x, np.ndarray):
+            converted = [
+                as_tensor(op.name, x) if isinstance(x, np.ndarray) else x for x in operands
+            ]
+            return _prepare(op, converted, in_place)
         else:
             described.append(type(x))
             arrays.append(x)
-    return plan_for(op, described, in_place), given, arrays
+    return plan_for(op, described, in_place), operands, arrays
 
 
 def _transformed(plan: Plan, arrays: Sequence[Any]) -> tuple[Array, ...]:

@@ -58,8 +58,9 @@ class _BFloat16(DType):
             raise AttributeError(name)
         with lock:
             import ml_dtypes
-        self._numpy = np.dtype(ml_dtypes.bfloat16)
-        return self._numpy
+        dtype: np.dtype[Any] = np.dtype(ml_dtypes.bfloat16)
+        self._numpy = dtype
+        return dtype
 
 
 bool_: DType = DType("bool", Kind.BOOL)

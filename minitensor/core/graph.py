@@ -12,7 +12,7 @@ from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any
 
 import minitensor as mt
-from minitensor.core import dtypes
+from minitensor.core.dtypes import FLOATING
 from minitensor.core.errors import AutogradError
 from minitensor.core.op import Gradients, Keep, Op
 from minitensor.core.spec import Spec
@@ -50,12 +50,19 @@ class Node:
     # For each operand: (tensor, version) if it is kept, else its spec, or the scalar itself.
     # None once a backward pass has freed them.
     saved: Sequence[Any] | None
-    results: Sequence[tuple[Any, Spec, Version, int, weakref.ref[Node] | None]] | None
+    results: (
+        Sequence[tuple[Any, Spec, Version, int, Any]] | None
+    )  # the last is a weakref to its node
     hooks: dict[int, Callable[[Tensor], Tensor | None]] | None
     holder: weakref.ref[Tensor] | None  # the tensor whose `.grad` takes this node's gradient
 
     def __init__(
-        self, op: Op, spec: Spec | None, parents: Sequence[Node | None], saved: Sequence[Any] = ()
+        self,
+        op: Op,
+        spec: Spec | None,
+        parents: Sequence[Node | None],
+        saved: Sequence[Any] = (),
+        plan: Plan | None = None,
     ) -> None:
         self.op = op
         self.spec = spec
@@ -63,7 +70,8 @@ class Node:
         self.saved = saved
         self.order = _next_order()
         self.version = 0
-        self.plan = self.results = self.hooks = self.holder = None
+        self.plan = plan
+        self.results = self.hooks = self.holder = None
 
     @property
     def name(self) -> str:
@@ -137,7 +145,12 @@ def node_of(x: Value) -> Node | None:
             replace(x, source and Node(window, x._spec, [source], [base._spec]))
         return x._node
     node, version = x._node, x._version
-    if node and version and node.version != version.count and node.op is not LEAF:
+    if (
+        version is not None
+        and node is not None
+        and node.version != version.count
+        and node.op is not LEAF
+    ):
         # The parent is there only so that `autograd.grad` finds its way here, and is refused.
         lost = node.op if isinstance(node.op, Lost) else Lost(node.op.name, version.writer)
         node = Node(lost, x._spec, [node])
@@ -147,24 +160,25 @@ def node_of(x: Value) -> Node | None:
 
 def record(op: Op, operands: Sequence[Any], results: Sequence[Tensor], plan: Plan | None) -> None:
     """Give an op's results their history, if any operand has one."""
-    if not op.differentiable:
-        return
-    parents = [node_of(x) if getattr(x, "_tracked", False) else None for x in operands]
-    wanted = len(parents) - parents.count(None)
-    if not wanted or not any([out._spec.dtype in dtypes.FLOATING for out in results]):
+    parents, wanted = [], 0
+    for x in operands:
+        parent = node_of(x) if getattr(x, "_tracked", False) else None
+        parents.append(parent)
+        wanted += parent is not None
+    single = len(results) == 1
+    if not wanted or not op.differentiable or (single and results[0]._spec.dtype not in FLOATING):
         return
     keeps = op.keeps._value_
-    saved = []
-    for x, parent in zip(operands, parents, strict=True):
-        if not isinstance(x, mt.Tensor):
-            saved.append(x)
-        elif keeps & _OPERANDS or (keeps & _OTHERS and (wanted > 1 or parent is None)):
-            saved.append((x, version_of(x).count))
-        else:
-            saved.append(x._spec)
-    node = Node(op, results[0]._spec, parents, saved)
-    node.plan = plan
-    if len(results) == 1:
+    if plan is not None and not keeps & _READS_OPERANDS and not plan.changes:
+        saved: Sequence[Any] = plan.given
+    else:
+        every = keeps & _OPERANDS or (keeps & _OTHERS and wanted > 1)
+        saved = [
+            _saved(x, every or (keeps & _OTHERS and parent is None))
+            for x, parent in zip(operands, parents, strict=True)
+        ]
+    node = Node(op, results[0]._spec, parents, saved, plan)
+    if single:
         attach(results[0], node)
     else:
         _fan_out(node, results)
@@ -176,12 +190,18 @@ def record(op: Op, operands: Sequence[Any], results: Sequence[Tensor], plan: Pla
         ]
 
 
+def _saved(x: Any, values_too: object) -> Any:
+    spec = getattr(x, "_spec", None)
+    return x if spec is None else (x, version_of(x).count) if values_too else spec
+
+
 def _fan_out(node: Node, results: Sequence[Tensor]) -> None:
     """Give each floating result of one op a node of its own."""
     node.spec, node.width = None, len(results)
     for index, out in enumerate(results):
-        if out._spec.dtype in dtypes.FLOATING:
+        if out._spec.dtype in FLOATING:
             attach(out, Node(Pick(index), out._spec, [node]))
 
 
 _OPERANDS, _RESULT, _OTHERS = Keep.OPERANDS.value, Keep.RESULT.value, Keep.OTHERS.value
+_READS_OPERANDS = _OPERANDS | _OTHERS

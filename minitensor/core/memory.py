@@ -40,7 +40,7 @@ def _borrow(size: int, shape: tuple[int, ...], dtype: np.dtype[Any]) -> Array:
     try:
         block = _idle[size].pop()
     except (KeyError, IndexError):
-        raw = np.empty(size + ALIGNMENT, np.uint8)
+        raw: Any = np.empty(size + ALIGNMENT, np.uint8)
         block = (ctypes.c_char * size).from_buffer(raw, -raw.ctypes.data % ALIGNMENT)
     # The block is not an ndarray, so NumPy makes `array` the base of all its views, and it dies
     # only when the last of them has.

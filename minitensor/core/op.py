@@ -7,7 +7,7 @@ import enum
 import functools
 import re
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, Any, ClassVar, TypeAlias, dataclass_transform
+from typing import TYPE_CHECKING, Any, ClassVar, TypeAlias, cast, dataclass_transform
 
 from minitensor.core import dtypes
 from minitensor.core.dtypes import DType
@@ -54,7 +54,7 @@ class OpType(type):
         if "name" not in namespace:
             cls.name = re.sub(r"(?<=.)(?=[A-Z])", "_", name).lower()
         if any("ClassVar" not in str(hint) for hint in cls.__annotations__.values()):
-            dataclasses.dataclass(frozen=True, eq=False, repr=False)(cls)
+            dataclasses.dataclass(frozen=True, eq=False, repr=False)(cast("Any", cls))
 
     if not TYPE_CHECKING:
         __call__ = functools.lru_cache(maxsize=4096, typed=True)(type.__call__)
@@ -163,6 +163,10 @@ class Reduction(Op):
         for axis in self.axes:
             count *= shape[axis]
         return count
+
+    def fold(self, ufunc: Any, x: Array, dtype: Any = None) -> Any:
+        """For the NumPy form: reduce this op's axes with a ufunc."""
+        return ufunc.reduce(x, self.axes, dtype, None, self.keepdims)
 
     def kept_shape(self, shape: Shape) -> Shape:
         """The result's shape with the reduced axes kept."""

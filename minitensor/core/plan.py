@@ -41,7 +41,17 @@ class Change(NamedTuple):
 class Plan:
     """How to run one op on operands of given specs."""
 
-    __slots__ = ("allocate", "allocators", "call", "changes", "given", "kernel", "result", "run")
+    __slots__ = (
+        "allocate",
+        "allocators",
+        "call",
+        "changes",
+        "given",
+        "kernel",
+        "result",
+        "run",
+        "ufunc",
+    )
 
     given: tuple[Described, ...]  # the operands before they are transformed
     call: Call
@@ -52,6 +62,8 @@ class Plan:
     # The first of the allocators and of the results, at hand for ops that have only one.
     allocate: Callable[[], Array]
     result: Spec
+    # If the kernel is just a NumPy ufunc, which is quicker when it makes its own result: that ufunc.
+    ufunc: Any
 
     def __init__(self, op: Op, given: Sequence[Described], in_place: tuple[int, ...] = ()) -> None:
         self.given = tuple(given)
@@ -68,6 +80,7 @@ class Plan:
         self.call = Call(op, dtype, operands, results, in_place)
         self.kernel = registry.select(self.call, device)
         self.run = self.kernel.build(self.call)
+        self.ufunc = getattr(self.run, "ufunc", None)
         self.allocators = tuple(map(allocator, results))
         self.allocate, self.result = self.allocators[0], results[0]
 

@@ -23,7 +23,16 @@ class Spec:
     plan and nothing else.
     """
 
-    __slots__ = ("contiguous", "device", "dtype", "ndim", "shape", "size", "strides")
+    __slots__ = (
+        "contiguous",
+        "device",
+        "dtype",
+        "ndim",
+        "overlaps_itself",
+        "shape",
+        "size",
+        "strides",
+    )
 
     dtype: DType
     shape: Shape
@@ -32,6 +41,7 @@ class Spec:
     ndim: int
     size: int
     contiguous: bool
+    overlaps_itself: bool  # whether two elements may lie at one address, as in a broadcast view
 
     def __init__(self, shape: Shape, strides: Shape, dtype: DType, device: Device) -> None:
         check_shape(shape, dtype.itemsize)
@@ -40,6 +50,7 @@ class Spec:
         self.size = math.prod(shape)
         rows = zip(shape, strides, dense_strides(shape, dtype.itemsize), strict=True)
         self.contiguous = self.size == 0 or all(n == 1 or have == want for n, have, want in rows)
+        self.overlaps_itself = not self.contiguous and self._overlaps()
 
     def __repr__(self) -> str:
         return f"{self.dtype}{list(self.shape)}"
@@ -49,10 +60,7 @@ class Spec:
         own = [0 if n == 1 else step for n, step in zip(self.shape, self.strides, strict=True)]
         return (0,) * (len(shape) - self.ndim) + tuple(own)
 
-    def overlaps_itself(self) -> bool:
-        """Whether two elements may lie at one address, as in a broadcast view."""
-        if self.contiguous:
-            return False
+    def _overlaps(self) -> bool:
         reach = self.dtype.itemsize
         for step, length in sorted(zip(map(abs, self.strides), self.shape, strict=True)):
             if length > 1 and step < reach:

@@ -54,8 +54,7 @@ class Tensor(Value):
     def __init__(self) -> None:
         raise TypeError("make a tensor with mt.tensor(data) or mt.asarray(data)")
 
-    def __hash__(self) -> int:
-        return id(self) >> 4
+    __hash__ = object.__hash__  # by identity, although == compares elements
 
     # Autograd
 
@@ -629,9 +628,9 @@ class Tensor(Value):
 _new = object.__new__
 
 
-def wrap(data: Array, spec: Spec, cls: type[Tensor] = Tensor) -> Tensor:
+def wrap(data: Array, spec: Spec) -> Tensor:
     """A tensor, with no history, over an array that `spec` describes."""
-    x = _new(cls)
+    x = _new(Tensor)
     x._data = data
     x._spec = spec
     x._version = x._node = x._base = x._grad = None
@@ -664,6 +663,9 @@ def _comparable(other: object) -> bool:
 def _rebuild(cls: type[Tensor], data: Array, requires_grad: bool, grad: Tensor | None) -> Any:
     """A leaf with its own copy of the values. Pickles name this function."""
     values = mt.tensor(data)
-    x = wrap(values._data, values._spec, cls).requires_grad_(requires_grad)
+    x = _new(cls)
+    for slot in ("_data", "_spec", "_version", "_node", "_base", "_tracked"):
+        setattr(x, slot, getattr(values, slot))
+    x.requires_grad_(requires_grad)
     x._grad = grad
     return x

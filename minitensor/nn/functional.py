@@ -7,7 +7,7 @@ from typing import Literal, TypeAlias
 
 import minitensor as mt
 from minitensor.core import dtypes
-from minitensor.core.dispatch import apply, apply_many, as_tensor
+from minitensor.core.dispatch import apply, as_tensor
 from minitensor.core.errors import DTypeError, ShapeError
 from minitensor.core.shapes import as_int
 from minitensor.core.tensor import Tensor
@@ -40,13 +40,14 @@ def linear(input: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
     """input @ weight.T + bias, over the input's last axis, in one kernel."""
     x, weight = as_tensor("linear", input), as_tensor("linear", weight)
     operands = (x, weight) if bias is None else (x, weight, as_tensor("linear", bias))
-    if weight.ndim != 2 or x.shape[-1:] != weight.shape[1:]:
+    shape, dtype = weight._spec.shape, weight._spec.dtype
+    if len(shape) != 2 or x._spec.shape[-1:] != shape[1:]:
         raise ShapeError(
             f"linear: an input of shape {x.shape} does not suit a weight of shape {weight.shape}; "
             "the weight is (out_features, in_features), and in_features is the input's last axis"
         )
     for other in operands:
-        if other.dtype is not weight.dtype and other.dtype in dtypes.FLOATING:
+        if other._spec.dtype is not dtype and other.dtype in dtypes.FLOATING:
             raise DTypeError(
                 f"linear: the {'input' if other is x else 'bias'} is {other.dtype} but the weight "
                 f"is {weight.dtype}; cast it with astype(mt.{weight.dtype}), or the model with "
@@ -140,18 +141,21 @@ def cross_entropy(
 
     rows = x if x.ndim == 2 else x.reshape(target.size, x.shape[-1])
     labels = cast(target if target.ndim == 1 else target.reshape(-1), dtypes.int64)
-    losses, counts = apply_many(CrossEntropy(as_int("cross_entropy", ignore_index)), rows, labels)
-    total = counts
+    ignore_index = as_int("cross_entropy", ignore_index)
+    if reduction == "mean" and weight is None and not label_smoothing:
+        return cast(apply(CrossEntropy(ignore_index, True), rows, labels), dtype)
+
+    losses = apply(CrossEntropy(ignore_index, False), rows, labels)
+    total = counts = labels != ignore_index
     if weight is not None:
         total = mt.where(counts, mt.take(weight, mt.where(counts, labels, 0)), 0)
         losses = losses * total
     if label_smoothing:
         spread = _expected_surprise(rows, mt.tensor(1 / rows.shape[1], dtype=x.dtype), weight)
-        losses = (1 - label_smoothing) * losses + mt.where(counts, label_smoothing * spread, 0)
+        losses = (1 - label_smoothing) * losses + label_smoothing * spread
+    losses = mt.where(counts, losses, 0)  # the infinite gradient of a mean of nothing stops here
     if reduction == "none":
         return cast(losses.reshape(target.shape), dtype)
-    if weight is not None:  # so that a mean of nothing, whose gradient is infinite, stops here
-        losses = mt.where(counts, losses, 0)
     return cast(mt.sum(losses) if reduction == "sum" else mt.sum(losses) / mt.sum(total), dtype)
 
 

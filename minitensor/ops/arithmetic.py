@@ -30,13 +30,16 @@ class Add(Elementwise):
         return grad, grad
 
 
+_ADD = Add()
+
+
 def add(x1: Operand, x2: Operand, /) -> Tensor:
     """x1 + x2.
 
     >>> mt.add(mt.tensor([1, 2]), 0.5)
     tensor([1.5, 2.5], shape=(2,), dtype=float32)
     """
-    return apply(Add(), x1, x2)
+    return apply(_ADD, x1, x2)
 
 
 class Subtract(Elementwise):
@@ -53,9 +56,12 @@ class Subtract(Elementwise):
         return grad, lambda: -grad
 
 
+_SUBTRACT = Subtract()
+
+
 def subtract(x1: Operand, x2: Operand, /) -> Tensor:
     """x1 - x2."""
-    return apply(Subtract(), x1, x2)
+    return apply(_SUBTRACT, x1, x2)
 
 
 class Multiply(Elementwise):
@@ -71,9 +77,12 @@ class Multiply(Elementwise):
         return lambda: grad * conjugate(y), lambda: grad * conjugate(x)
 
 
+_MULTIPLY = Multiply()
+
+
 def multiply(x1: Operand, x2: Operand, /) -> Tensor:
     """x1 * x2."""
-    return apply(Multiply(), x1, x2)
+    return apply(_MULTIPLY, x1, x2)
 
 
 class Divide(Elementwise):
@@ -87,9 +96,12 @@ class Divide(Elementwise):
         return share, lambda: -share * conjugate(x / y)
 
 
+_DIVIDE = Divide()
+
+
 def divide(x1: Operand, x2: Operand, /) -> Tensor:
     """x1 / x2. Integers give float32."""
-    return apply(Divide(), x1, x2)
+    return apply(_DIVIDE, x1, x2)
 
 
 def _floor_divide_signed(x: Scalar, y: Scalar) -> Scalar:

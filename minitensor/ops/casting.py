@@ -16,7 +16,7 @@ from minitensor.core.errors import DTypeError
 from minitensor.core.op import Elementwise, Gradients, Keep, Transform
 from minitensor.core.promotion import promote, scalar_kind
 from minitensor.core.spec import Array
-from minitensor.core.tensor import Number, Tensor
+from minitensor.core.tensor import Operand, Tensor
 from minitensor.scalar_math import Scalar, identity
 
 KINDS: dict[str, frozenset[DType]] = {
@@ -90,7 +90,7 @@ def _dtype_of(x: object) -> DType:
     )
 
 
-def result_type(*arrays_and_dtypes: Tensor | Number | DTypeLike) -> DType:
+def result_type(*arrays_and_dtypes: Operand | DTypeLike) -> DType:
     """The dtype that an arithmetic op on such operands would have.
 
     >>> mt.result_type(mt.int64, mt.float16, 1.0)

@@ -6,7 +6,7 @@ import numpy as np
 
 import minitensor as mt
 from minitensor.core import dtypes
-from minitensor.core.dispatch import apply, as_tensor
+from minitensor.core.dispatch import apply, apply_many, as_tensor
 from minitensor.core.dtypes import DType
 from minitensor.core.errors import DTypeError, ShapeError
 from minitensor.core.op import Elementwise, Gradients, Transform
@@ -42,7 +42,7 @@ def where(condition: Operand, x1: Operand, x2: Operand, /) -> Tensor:
     >>> mt.where(x > 0, x, 0)
     tensor([0, 2], shape=(2,), dtype=int64)
     """
-    return apply(Where(), condition, x1, x2)
+    return apply_many(Where(), condition, x1, x2)[0]
 
 
 def masked_fill(x: Tensor, /, mask: Tensor, value: Operand) -> Tensor:

@@ -9,7 +9,7 @@ import numpy as np
 
 import minitensor as mt
 from minitensor.core import dtypes
-from minitensor.core.dispatch import apply, apply_in_place, as_tensor
+from minitensor.core.dispatch import apply, apply_in_place, apply_many, as_tensor
 from minitensor.core.dtypes import DType
 from minitensor.core.errors import DTypeError, ShapeError
 from minitensor.core.grad_mode import is_grad_enabled
@@ -125,14 +125,14 @@ class Scatter(Lookup):
         gather = Gather(self.walks, self.picks)
         nothing = [None] * len(indices)
         if self.add:
-            return grad, lambda: apply(gather, grad, *indices), *nothing
+            return grad, lambda: apply_many(gather, grad, *indices)[0], *nothing
 
         def of_values() -> Tensor:
             # Where an index repeats, only the write that lasted has any effect.
-            picked = apply(gather, grad, *indices)
+            picked = apply_many(gather, grad, *indices)[0]
             writes = mt.arange(picked.size).reshape(picked.shape)
             last = scattered(self, mt.empty(x.shape, dtype=dtypes.int64), writes, indices)
-            return mt.where(apply(gather, last, *indices) == writes, picked, 0)
+            return mt.where(apply_many(gather, last, *indices)[0] == writes, picked, 0)
 
         return (
             lambda: scattered(self, grad, mt.zeros((), dtype=grad.dtype), indices),

@@ -12,7 +12,7 @@ import numpy as np
 
 import minitensor as mt
 from minitensor.core import convert, dtypes
-from minitensor.core.dispatch import apply, apply_in_place, check_writable, view
+from minitensor.core.dispatch import apply_in_place, apply_many, check_writable, view
 from minitensor.core.errors import DTypeError, ShapeError
 from minitensor.core.shapes import MAX_AXES, broadcast
 from minitensor.core.tensor import Index, Tensor
@@ -36,7 +36,7 @@ def read(x: Tensor, key: Index) -> Tensor:
     window, chosen = _resolve(x, key)
     if chosen is None:
         return window
-    return apply(Gather(chosen.walks, chosen.picks), window, *chosen.indices)
+    return apply_many(Gather(chosen.walks, chosen.picks), window, *chosen.indices)[0]
 
 
 def write(x: Tensor, key: Index, value: Any) -> None:

@@ -9,7 +9,7 @@ import numpy as np
 
 import minitensor as mt
 from minitensor.core import dtypes
-from minitensor.core.dispatch import apply, as_tensor
+from minitensor.core.dispatch import apply_many, as_tensor
 from minitensor.core.dtypes import DType
 from minitensor.core.errors import DTypeError, ShapeError
 from minitensor.core.op import Gradients, Keep, Op
@@ -58,7 +58,7 @@ def concat(arrays: Sequence[Tensor], /, axis: int | None = 0) -> Tensor:
     parts = _parts("concat", arrays)
     if axis is None:
         parts, axis = [x.reshape(-1) for x in parts], 0
-    return apply(Concat(as_axis("concat", axis, parts[0].ndim)), *parts)
+    return apply_many(Concat(as_axis("concat", axis, parts[0].ndim)), *parts)[0]
 
 
 def stack(arrays: Sequence[Tensor], /, axis: int = 0) -> Tensor:
@@ -69,7 +69,7 @@ def stack(arrays: Sequence[Tensor], /, axis: int = 0) -> Tensor:
     for x in parts:
         if x.shape != shape:
             raise ShapeError(f"stack: shapes {shape} and {x.shape} differ; concat may be meant")
-    return apply(Concat(axis), *[x.reshape(*shape[:axis], 1, *shape[axis:]) for x in parts])
+    return apply_many(Concat(axis), *[x.reshape(*shape[:axis], 1, *shape[axis:]) for x in parts])[0]
 
 
 def roll(x: Tensor, /, shift: ShapeLike, axis: Axes = None) -> Tensor:

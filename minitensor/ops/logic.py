@@ -190,6 +190,11 @@ def logical_not(x: Operand, /) -> Tensor:
     return bitwise_invert(_truth("logical_not", x))
 
 
+def _in_double(x: Operand) -> Tensor:
+    wide = mt.result_type(x, dtypes.float64)
+    return mt.asarray(x.detach() if isinstance(x, Tensor) else x, dtype=wide)
+
+
 def allclose(
     x1: Operand, x2: Operand, /, rtol: float = 1e-5, atol: float = 1e-8, equal_nan: bool = False
 ) -> bool:
@@ -197,10 +202,7 @@ def allclose(
     if not (rtol >= 0 and atol >= 0):
         raise ValueError(f"allclose: tolerances must not be negative, got {rtol} and {atol}")
     same = equal(x1, x2)
-    a, b = [
-        x.detach().astype(mt.result_type(x, dtypes.float64)) if isinstance(x, Tensor) else x
-        for x in (mt.asarray(x) if isinstance(x, np.ndarray) else x for x in (x1, x2))
-    ]
+    a, b = (_in_double(x) for x in (x1, x2))
     gap = mt.abs(mt.subtract(a, b))
-    close = same | (mt.isfinite(gap) & (gap <= atol + rtol * abs(b)))
+    close = same | (mt.isfinite(gap) & (gap <= atol + rtol * mt.abs(b)))
     return bool(mt.all(close | (mt.isnan(a) & mt.isnan(b)) if equal_nan else close))

@@ -9,7 +9,7 @@ import numpy as np
 
 import minitensor as mt
 from minitensor.core import dtypes
-from minitensor.core.dispatch import apply, as_tensor
+from minitensor.core.dispatch import apply, apply_many, as_tensor
 from minitensor.core.dtypes import DType
 from minitensor.core.errors import ShapeError
 from minitensor.core.op import Gradients, Keep, Op, Transform
@@ -77,10 +77,10 @@ class Matmul(Op):
 
 def product(op: Matmul, *operands: Tensor) -> Tensor:
     """Apply Matmul; in float32 if the operands are in half precision."""
-    if not any([x._spec.dtype in dtypes.HALF for x in operands]):
-        return apply(op, *operands)
+    if operands[0]._spec.dtype not in dtypes.HALF and operands[1]._spec.dtype not in dtypes.HALF:
+        return apply_many(op, *operands)[0]
     dtype = promote([x.dtype for x in operands])
-    return cast(apply(op, *[cast(x, dtypes.compute_dtype(dtype)) for x in operands]), dtype)
+    return cast(apply_many(op, *[cast(x, dtypes.compute_dtype(dtype)) for x in operands])[0], dtype)
 
 
 def matmul(x1: Tensor | Array, x2: Tensor | Array, /) -> Tensor:

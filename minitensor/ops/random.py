@@ -16,7 +16,7 @@ import numpy as np
 import minitensor as mt
 from minitensor.core import convert, dtypes
 from minitensor.core.devices import Device, DeviceLike, as_device
-from minitensor.core.dispatch import apply, as_tensor
+from minitensor.core.dispatch import apply, apply_many, as_tensor
 from minitensor.core.dtypes import DType, DTypeLike, as_dtype
 from minitensor.core.errors import DTypeError, ShapeError
 from minitensor.core.loading import lock
@@ -192,7 +192,8 @@ def _draw(op: Draw, generator: Generator | None, *parameters: Tensor) -> Tensor:
         raise TypeError(
             f"{op.name}: generator must be an mt.Generator, not {type(generator).__name__}"
         )
-    return apply(op, (generator or _default)._reserve(dense(op.shape, op.dtype).size), *parameters)
+    counter = (generator or _default)._reserve(dense(op.shape, op.dtype).size)
+    return apply_many(op, counter, *parameters)[0]
 
 
 def _floats(

@@ -23,7 +23,8 @@ from minitensor.scalar_math import Scalar, by_type
 def reduce(op: type[Reduction], x: Tensor, axis: Axes, keepdims: bool, *more: Any) -> Tensor:
     """Apply a reduction, from the arguments that a user gives."""
     x = as_tensor(op.name, x)
-    return apply(op(tuple(sorted(as_axes(op.name, axis, x.ndim))), bool(keepdims), *more), x)
+    axes = as_axes(op.name, axis, x._spec.ndim)
+    return apply(op(tuple(sorted(axes)), bool(keepdims), *more), x)
 
 
 def restored(op: Reduction, result: Tensor, shape: Shape) -> Tensor:
@@ -31,11 +32,20 @@ def restored(op: Reduction, result: Tensor, shape: Shape) -> Tensor:
     return result if op.keepdims or not result.ndim else result.reshape(op.kept_shape(shape))
 
 
+# What sums and products run in, by NumPy's letter for the kind of dtype ("V" is bfloat16).
+WIDEST: dict[str, Any] = {
+    "b": np.int64,
+    "i": np.int64,
+    "u": np.uint64,
+    "f": np.float64,
+    "V": np.float64,
+    "c": np.complex128,
+}
+
+
 def accumulator(dtype: DType) -> Any:
-    """The NumPy type that sums and products run in: the widest of the dtype's kind."""
-    if dtype in dtypes.UNSIGNED:
-        return np.uint64
-    return (np.int64, np.int64, np.float64, np.complex128)[dtype._kind]
+    """The NumPy type that sums and products of a dtype run in."""
+    return WIDEST[dtype._numpy.kind]
 
 
 class Accumulation(Reduction):
@@ -59,7 +69,7 @@ class Sum(Accumulation):
         return a + b
 
     def numpy(self, x: Array) -> Any:
-        return np.add.reduce(x, self.axes, accumulator(as_dtype(x.dtype)), None, self.keepdims)
+        return self.fold(np.add, x, WIDEST[x.dtype.kind])
 
     def vjp(self, grad: Tensor, out: Tensor, x: Tensor) -> Gradients:
         return (mt.broadcast_to(restored(self, grad, x.shape), x.shape),)
@@ -120,7 +130,7 @@ class Prod(Accumulation):
         return a * b
 
     def numpy(self, x: Array) -> Any:
-        return np.multiply.reduce(x, self.axes, accumulator(as_dtype(x.dtype)), None, self.keepdims)
+        return self.fold(np.multiply, x, WIDEST[x.dtype.kind])
 
     def vjp(self, grad: Tensor, out: Tensor, x: Tensor) -> Gradients:
         last = tuple(range(x.ndim - len(self.axes), x.ndim))
@@ -145,7 +155,7 @@ def prod(
 
 
 def _limits(dtype: DType) -> tuple[Scalar, Scalar]:
-    """The lowest and highest values of a dtype, as a kernel holds them."""
+    """The lowest and highest values of a dtype, as a kernel found them."""
     if dtype is dtypes.bool_:
         return np.uint8(0), np.uint8(1)
     held = dtypes.compute_dtype(dtype)._numpy.type
@@ -177,7 +187,7 @@ class Max(Extreme):
     merge = step
 
     def numpy(self, x: Array) -> Any:
-        return np.maximum.reduce(x, self.axes, keepdims=self.keepdims)
+        return self.fold(np.maximum, x)
 
 
 def max(x: Tensor, /, axis: Axes = None, *, keepdims: bool = False) -> Tensor:
@@ -197,7 +207,7 @@ class Min(Extreme):
     merge = step
 
     def numpy(self, x: Array) -> Any:
-        return np.minimum.reduce(x, self.axes, keepdims=self.keepdims)
+        return self.fold(np.minimum, x)
 
 
 def min(x: Tensor, /, axis: Axes = None, *, keepdims: bool = False) -> Tensor:
@@ -289,7 +299,7 @@ class CountNonzero(Reduction):
         return count + (x != 0)
 
     def numpy(self, x: Array) -> Any:
-        return np.add.reduce(x != 0, self.axes, np.int64, None, self.keepdims)
+        return self.fold(np.add, x != 0, np.int64)
 
     def result_dtype(self, dtype: DType) -> DType:
         return dtypes.int64
@@ -333,8 +343,8 @@ class AllTrue(AnyTrue):
         return np.uint8(1)
 
     @staticmethod
-    def step(holds: Scalar, x: Scalar, position: int = 0) -> Scalar:
-        return holds & np.uint8(x != 0)
+    def step(found: Scalar, x: Scalar, position: int = 0) -> Scalar:
+        return found & np.uint8(x != 0)
 
     merge = step
 

@@ -6,7 +6,7 @@ import numpy as np
 
 import minitensor as mt
 from minitensor.core import dtypes
-from minitensor.core.dispatch import apply, as_tensor
+from minitensor.core.dispatch import apply, apply_many, as_tensor
 from minitensor.core.dtypes import DType
 from minitensor.core.op import Gradients, Keep, Op, Transform
 from minitensor.core.shapes import as_axis
@@ -71,6 +71,7 @@ class Labelled(Op):
     """An op on rows of logits and an int64 class label for each."""
 
     ignore_index: int
+    mean: bool
 
     accepts = dtypes.REAL
     transforms = (
@@ -86,19 +87,19 @@ class Labelled(Op):
 
 
 class CrossEntropy(Labelled):
-    """Each row's loss, and whether it counts. An ignored row has a loss of 0."""
+    """Each row's loss, which is 0 if it is ignored; or the mean over the rows that are not."""
 
-    def infer(self, dtype: DType, logits: Spec, labels: Spec) -> tuple[Spec, Spec]:
-        return dense(labels.shape, dtype), dense(labels.shape, dtypes.bool_)
+    def infer(self, dtype: DType, logits: Spec, labels: Spec) -> Spec:
+        return dense(() if self.mean else labels.shape, dtype)
 
-    def vjp(
-        self, grad: tuple[Tensor, None], out: object, logits: Tensor, labels: Tensor
-    ) -> Gradients:
-        return apply(CrossEntropyGrad(self.ignore_index), logits, labels, grad[0]), None
+    def vjp(self, grad: Tensor, out: Tensor, logits: Tensor, labels: Tensor) -> Gradients:
+        return *apply_many(
+            CrossEntropyGrad(self.ignore_index, self.mean), logits, labels, grad
+        ), None
 
 
 class CrossEntropyGrad(Labelled):
-    """(softmax(logits) - one_hot(labels)) * grad, and 0 in ignored rows."""
+    """softmax(logits) - one_hot(labels), times each row's share of `grad`; 0 in ignored rows."""
 
     def infer(self, dtype: DType, logits: Spec, labels: Spec, grad: Spec) -> Spec:
         return dense(logits.shape, dtype)
@@ -108,9 +109,10 @@ class CrossEntropyGrad(Labelled):
     ) -> Gradients:
         counts, p = (labels != self.ignore_index)[:, None], softmax(logits)
         chosen = labels[:, None] == mt.arange(logits.shape[-1])
-        scaled = mt.where(counts, grad * first[:, None], 0)
+        grad = mt.where(counts, grad / mt.maximum(mt.sum(counts), 1) if self.mean else grad, 0)
+        scaled = grad * first[..., None]
         return (
             lambda: p * (scaled - mt.sum(scaled * p, -1, keepdims=True)),
             None,
-            lambda: mt.sum(mt.where(counts, grad * mt.where(chosen, p - 1, p), 0), -1),
+            lambda: mt.sum(grad * mt.where(chosen, p - 1, p), -1),
         )

@@ -31,7 +31,7 @@ class Argsort(Op):
         if not self.descending:
             return np.argsort(x, self.axis, stable=True)
         backwards = np.argsort(np.flip(x, self.axis), self.axis, stable=True)
-        return x.shape[self.axis] - 1 - np.flip(backwards, self.axis)
+        return np.asarray(x.shape[self.axis] - 1 - np.flip(backwards, self.axis))
 
 
 class Sort(Argsort):

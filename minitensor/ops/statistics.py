@@ -51,8 +51,10 @@ class MeanSquare(Reduction):
         return self.divisor
 
     def numpy(self, x: Array) -> Any:
-        squares = np.square(x.real, dtype=np.float64) + np.square(x.imag, dtype=np.float64)
-        return np.add.reduce(squares, self.axes, keepdims=self.keepdims) / self.divisor
+        squares = np.square(x.real, dtype=np.float64)
+        if x.dtype.kind == "c":
+            squares += np.square(x.imag, dtype=np.float64)
+        return self.fold(np.add, squares) / self.divisor
 
     def result_dtype(self, dtype: DType) -> DType:
         return dtypes.real_dtype(dtype)

@@ -291,7 +291,7 @@ def split(x: Tensor, sizes: ShapeLike, /, axis: int = 0) -> tuple[Tensor, ...]:
     x = as_tensor("split", x)
     axis = as_axis("split", axis, x.ndim)
     length, pieces = x.shape[axis], as_ints("split", sizes)
-    if not (isinstance(sizes, Sequence) or getattr(sizes, "ndim", 0)) and pieces[0] > 0:
+    if not (isinstance(sizes, Sequence) or np.ndim(sizes) > 0) and pieces[0] > 0:
         pieces = tuple(min(pieces[0], length - i) for i in range(0, max(length, 1), pieces[0]))
     if sum(pieces) != length or min(pieces, default=0) < 0:
         raise ShapeError(f"split: pieces of {sizes} do not make up axis {axis} of shape {x.shape}")

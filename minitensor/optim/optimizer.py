@@ -151,7 +151,7 @@ class Optimizer(Generic[_Group_co]):
             options = self._options(group)
             for p in group["params"]:
                 if p._grad is not None:
-                    check_writable(self._name, p)
+                    check_writable("step", p)
                     excluded = self._exclude is not None and self._exclude(p)
                     own = {**options, "weight_decay": 0.0} if excluded else options
                     work.append((p, self._prepared(p, own), own))
@@ -163,22 +163,22 @@ class Optimizer(Generic[_Group_co]):
         return loss
 
     def _shapes(self, p: Tensor, options: Options) -> dict[str, Shape]:
-        shapes = self._state_shapes(p.shape, options)
-        return {**shapes, "master": p.shape} if p.dtype in dtypes.HALF else shapes
+        shapes = self._state_shapes(p._spec.shape, options)
+        return {**shapes, "master": p.shape} if p._spec.dtype in dtypes.HALF else shapes
 
     def _prepared(self, p: Tensor, options: Options) -> dict[str, Any]:
         """The parameter's state, with whatever its options and dtype now call for."""
         state: dict[str, Any] = dict(self.state.get(p) or {"step": 0})
-        dtype = dtypes.compute_dtype(p.dtype)
+        dtype = dtypes.compute_dtype(p._spec.dtype)
         for name, shape in self._shapes(p, options).items():
             value = state.get(name)
             if value is None:
                 state[name] = mt.zeros(shape, dtype=dtype)
-            elif value.shape != shape:
+            elif value._spec.shape != shape:
                 raise ValueError(
                     f"{self._name}: the options now need a {name} of {shape}, not {value.shape}"
                 )
-            elif value.dtype is not dtype:
+            elif value._spec.dtype is not dtype:
                 state[name] = value.astype(dtype)
         return state
 
@@ -186,13 +186,13 @@ class Optimizer(Generic[_Group_co]):
         grad = cast("Tensor", p._grad)
         if grad._version is not None and grad._version is p._version:
             grad = grad.clone()
-        if p.dtype in dtypes.HALF:
+        if p._spec.dtype in dtypes.HALF:
             # Wherever the parameter is not the rounded master, something else has written it.
             master = state["master"]
             master.copy_(mt.where(master.astype(p.dtype) == p, master, p))
             self._update(master, grad.astype(dtypes.float32), state, options)
             p.copy_(master)
-        elif p.dtype in dtypes.COMPLEX:
+        elif p._spec.dtype in dtypes.COMPLEX:
             pairs = {k: _as_pairs(v) if isinstance(v, Tensor) else v for k, v in state.items()}
             self._update(_as_pairs(p), _as_pairs(grad), pairs, options)
         else:

@@ -53,12 +53,12 @@ def _as_it_is(value: Any) -> Any:
 
 
 def _amount(value: Any) -> float:
+    if type(value) is float and 0 <= value < math.inf:
+        return value
     if isinstance(value, Tensor):
         if value.size != 1 or value.dtype not in dtypes.REAL | dtypes.INTEGER:
             raise ValueError("must be one real number")
-    elif type(value) is not float and (
-        isinstance(value, bool) or not isinstance(value, numbers.Real)
-    ):
+    elif isinstance(value, bool) or not isinstance(value, numbers.Real):
         raise TypeError("must be a number or a one-element Tensor")
     number = float(value)
     if not 0 <= number < math.inf:
@@ -67,7 +67,7 @@ def _amount(value: Any) -> float:
 
 
 def _betas(value: Any) -> tuple[float, float]:
-    if not isinstance(value, tuple | list) or len(value) != 2:
+    if not isinstance(value, (tuple, list)) or len(value) != 2:
         raise ValueError("must be a pair")
     first, second = _amount(value[0]), _amount(value[1])
     if first >= 1 or second >= 1:
@@ -76,7 +76,7 @@ def _betas(value: Any) -> tuple[float, float]:
 
 
 def _flag(value: Any) -> bool:
-    if not isinstance(value, bool | np.bool_):
+    if not isinstance(value, (bool, np.bool_)):
         raise TypeError("must be True or False")
     return bool(value)
 

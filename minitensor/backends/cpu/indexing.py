@@ -5,7 +5,7 @@ from __future__ import annotations
 import functools
 import math
 from collections.abc import Callable
-from typing import Any, cast
+from typing import cast
 
 import numpy as np
 
@@ -23,7 +23,7 @@ WIDTH: int = 4096  # elements of a row that are handled at a time
 ITEMS, PER_CHUNK, COLUMNS, ARRAYS, ENTRY_BYTES, HEADER = range(6)
 BUFFER, COLUMN_STEP, PICKED_STEP, OUTER = range(4)
 
-_BY_SIZE = {1: np.int8, 2: np.int16, 4: np.int32, 8: np.int64, 16: np.complex128}
+_BY_SIZE = {1: "int8", 2: "int16", 4: "int32", 8: "int64", 16: "complex128"}
 
 
 def _read(x: Pointer, i: int, values: Pointer, j: int) -> None:
@@ -53,9 +53,9 @@ def scatter(call: Call) -> Run:
     if not cast("Scatter", call.op).add:
         kernel = _kernel(_write, _BY_SIZE[dtype.itemsize])
     elif dtype is dtypes.bool_:
-        kernel = _kernel(_either, np.int8)
+        kernel = _kernel(_either, "int8")
     else:
-        kernel = _kernel(_add, dtype._numpy.type)
+        kernel = _kernel(_add, dtype._numpy.name)
     return _job(call, kernel, list(call.operands), list(range(len(call.operands))), shared=False)
 
 
@@ -93,8 +93,8 @@ def _row_start(entry: int, row: int, column: int) -> int:
 
 
 @functools.cache
-def _kernel(move: Callable[..., None], scalar_type: Any) -> Callable[..., int]:
-    stored = scalar_type(0)
+def _kernel(move: Callable[..., None], stored_as: str) -> Callable[..., int]:
+    stored = np.dtype(stored_as).type(0)
 
     def kernel(buffers: int, parameters: int, chunk: int, scratch: int) -> int:
         p, places = words(parameters), words(scratch)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import functools
 import math
 from collections.abc import Callable
-from typing import Any, cast
+from typing import cast
 
 import numpy as np
 
@@ -13,10 +13,14 @@ from minitensor.backends.cpu import faults, pool
 from minitensor.backends.cpu.instructions import Pointer, add_in_any_order, pointer, words
 from minitensor.core import dtypes
 from minitensor.core.dtypes import DType
+from minitensor.core.memory import allocator
 from minitensor.core.registry import Call, Run, numba_kernel
-from minitensor.ops.softmax import CrossEntropy, CrossEntropyGrad, LogSoftmax, Softmax
+from minitensor.core.spec import Array, dense
+from minitensor.ops.softmax import CrossEntropy, CrossEntropyGrad, Labelled, LogSoftmax, Softmax
 from minitensor.scalar_math import Scalar, by_type, exp, log
 from minitensor.scalar_math.primitives import bits_of, float32_from_bits, float64_from_bits
+
+ROWS, PER_CHUNK, LENGTH, ROW_BYTES, IGNORED, MEAN = range(6)  # the parameters
 
 _FLOATS = frozenset({dtypes.float32, dtypes.float64})
 
@@ -27,6 +31,10 @@ _flip = by_type(
 )
 _from_bits = by_type(int32=float32_from_bits, int64=float64_from_bits)
 _like = by_type(float32=lambda _, x: np.float32(x), float64=lambda _, x: np.float64(x))
+
+
+def _row(address: int, row: int, p: Pointer, zero: Scalar) -> Pointer:
+    return pointer(address + row * p[ROW_BYTES], zero)
 
 
 def _largest(x: Pointer, length: int) -> Scalar:
@@ -54,97 +62,115 @@ def _softmax(x: Pointer, out: Pointer, length: int, factor: Scalar) -> None:
         out[i] *= scale
 
 
-def _softmax_row(buffers: Pointer, row: int, length: int, ignored: int, zero: Scalar) -> int:
-    start = row * length * _size(zero)
-    _softmax(pointer(buffers[0] + start, zero), pointer(buffers[1] + start, zero), length, 1.0)
+def _softmax_rows(buffers: Pointer, p: Pointer, first: int, end: int, zero: Scalar) -> int:
+    for row in range(first, end):
+        _softmax(_row(buffers[0], row, p, zero), _row(buffers[1], row, p, zero), p[LENGTH], 1.0)
     return 0
 
 
-def _log_softmax_row(buffers: Pointer, row: int, length: int, ignored: int, zero: Scalar) -> int:
-    start = row * length * _size(zero)
-    x, out = pointer(buffers[0] + start, zero), pointer(buffers[1] + start, zero)
-    top = _largest(x, length)
-    excess = _like(zero, log(_sum_of_exp(x, length, top)))
-    for i in range(length):
-        out[i] = (x[i] - top) - excess  # in this order, so that a large `top` swallows nothing
-    return 0
-
-
-def _loss_row(buffers: Pointer, row: int, length: int, ignored: int, zero: Scalar) -> int:
-    x = pointer(buffers[0] + row * length * _size(zero), zero)
-    label, losses, counted = (
-        words(buffers[1])[row],
-        pointer(buffers[2], zero),
-        pointer(buffers[3], np.uint8(0)),
-    )
-    losses[row], counted[row] = zero, label != ignored
-    if label == ignored:
-        return 0
-    if not 0 <= label < length:
-        return 1
-    top = _largest(x, length)
-    losses[row] = log(_sum_of_exp(x, length, top)) - (np.float64(x[label]) - top)
-    return 0
-
-
-def _loss_grad_row(buffers: Pointer, row: int, length: int, ignored: int, zero: Scalar) -> int:
-    start = row * length * _size(zero)
-    x, out = pointer(buffers[0] + start, zero), pointer(buffers[3] + start, zero)
-    label, grad = words(buffers[1])[row], pointer(buffers[2], zero)[row]
-    if label == ignored:
+def _log_softmax_rows(buffers: Pointer, p: Pointer, first: int, end: int, zero: Scalar) -> int:
+    for row in range(first, end):
+        x, out, length = _row(buffers[0], row, p, zero), _row(buffers[1], row, p, zero), p[LENGTH]
+        top = _largest(x, length)
+        excess = _like(zero, log(_sum_of_exp(x, length, top)))
         for i in range(length):
-            out[i] = zero
-        return 0
-    if not 0 <= label < length:
-        return 1
-    _softmax(x, out, length, grad)
-    out[label] -= grad
+            out[i] = (x[i] - top) - excess  # in this order, so that a large `top` swallows nothing
     return 0
 
 
-_size = by_type(float32=lambda _: 4, float64=lambda _: 8)
+def _loss_rows(buffers: Pointer, p: Pointer, first: int, end: int, zero: Scalar) -> int:
+    losses = pointer(buffers[2], zero)
+    for row in range(first, end):
+        x, label = _row(buffers[0], row, p, zero), words(buffers[1])[row]
+        if label == p[IGNORED]:
+            losses[row] = zero
+        elif 0 <= label < p[LENGTH]:
+            top = _largest(x, p[LENGTH])
+            losses[row] = log(_sum_of_exp(x, p[LENGTH], top)) - (np.float64(x[label]) - top)
+        else:
+            return 1
+    return 0
+
+
+def _counted(labels: Pointer, p: Pointer) -> int:
+    count = 0
+    for row in range(p[ROWS]):
+        count += labels[row] != p[IGNORED]
+    return count
+
+
+def _mean_loss(buffers: Pointer, p: Pointer, first: int, end: int, zero: Scalar) -> int:
+    total = np.float64(0)
+    for row in range(p[ROWS]):
+        total += pointer(buffers[0], zero)[row]
+    pointer(buffers[2], zero)[0] = total / _counted(words(buffers[1]), p)
+    return 0
+
+
+def _loss_grad_rows(buffers: Pointer, p: Pointer, first: int, end: int, zero: Scalar) -> int:
+    labels, grads = words(buffers[1]), pointer(buffers[2], zero)
+    count = _counted(labels, p) if p[MEAN] else 1
+    for row in range(first, end):
+        out, label = _row(buffers[3], row, p, zero), labels[row]
+        if label == p[IGNORED]:
+            for i in range(p[LENGTH]):
+                out[i] = zero
+        elif 0 <= label < p[LENGTH]:
+            share = grads[0 if p[MEAN] else row] / count
+            _softmax(_row(buffers[0], row, p, zero), out, p[LENGTH], share)
+            out[label] -= _like(zero, share)
+        else:
+            return 1
+    return 0
 
 
 @functools.cache
-def _kernel(do_row: Callable[..., int], dtype: DType) -> Callable[..., int]:
+def _kernel(do_rows: Callable[..., int], dtype: DType) -> Callable[..., int]:
     zero = dtype._numpy.type(0)
 
     def kernel(buffers: int, parameters: int, chunk: int, scratch: int) -> int:
         p = words(parameters)
-        rows, per_chunk, length, ignored = p[0], p[1], p[2], p[3]
-        status = 0
-        for row in range(chunk * per_chunk, min((chunk + 1) * per_chunk, rows)):
-            status |= do_row(words(buffers), row, length, ignored, zero)
-        return status
+        end = min((chunk + 1) * p[PER_CHUNK], p[ROWS])
+        return do_rows(words(buffers), p, chunk * p[PER_CHUNK], end, zero)
 
     return kernel
 
 
-def _by_rows(call: Call, do_row: Callable[..., int], ignored: int = 0) -> Run:
-    x = call.operands[0]
-    if call.results[0].size == 0:
-        return pool.nothing
+def _by_rows(call: Call, do_rows: Callable[..., int], *, shared: bool = True) -> Run:
+    op, x = call.op, call.operands[0]
     rows, work = math.prod(x.shape[:-1]), 4 * x.size
-    chunks, per_chunk = pool.split(rows, work)
-    parameters = [rows, per_chunk, x.shape[-1], ignored]
-    return faults.explained(call, pool.job(_kernel(do_row, x.dtype), chunks, parameters, work))
+    chunks, per_chunk = pool.split(rows, work) if shared and rows else (1, rows)
+    parameters = [rows, per_chunk, x.shape[-1], x.shape[-1] * x.dtype.itemsize]
+    parameters += [op.ignore_index, op.mean] if isinstance(op, Labelled) else []
+    return faults.explained(call, pool.job(_kernel(do_rows, x.dtype), chunks, parameters, work))
 
 
 @numba_kernel(Softmax, _FLOATS)
 def softmax(call: Call) -> Run:
-    return _by_rows(call, _softmax_row)
+    return _by_rows(call, _softmax_rows) if call.results[0].size else pool.nothing
 
 
 @numba_kernel(LogSoftmax, _FLOATS)
 def log_softmax(call: Call) -> Run:
-    return _by_rows(call, _log_softmax_row)
+    return _by_rows(call, _log_softmax_rows) if call.results[0].size else pool.nothing
 
 
 @numba_kernel(CrossEntropy, _FLOATS)
 def cross_entropy(call: Call) -> Run:
-    return _by_rows(call, _loss_row, cast("Any", call.op).ignore_index)
+    each = _by_rows(call, _loss_rows)
+    if not cast("Labelled", call.op).mean:
+        return each
+    average = _by_rows(call, _mean_loss, shared=False)
+    allocate = allocator(dense(call.operands[1].shape, call.dtype))
+
+    def mean(logits: Array, labels: Array, result: Array) -> None:
+        losses = allocate()
+        each(logits, labels, losses)
+        average(losses, labels, result)
+
+    return mean
 
 
 @numba_kernel(CrossEntropyGrad, _FLOATS)
 def cross_entropy_grad(call: Call) -> Run:
-    return _by_rows(call, _loss_grad_row, cast("Any", call.op).ignore_index)
+    return _by_rows(call, _loss_grad_rows)

@@ -1,0 +1,40 @@
+import os
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+os.environ["SCIPY_ARRAY_API"] = "1"  # SciPy and scikit-learn read it when they are imported
+
+import minitensor as mt
+from minitensor.core.plan import plans
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    deadline=None,
+    database=None,
+    suppress_health_check=list(HealthCheck),
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def _seeded():
+    mt.manual_seed(0)
+
+
+@pytest.fixture(params=["default", "numba"])
+def kernels(request, monkeypatch):
+    """Runs a test twice: with the default choice of kernels, and with Numba's wherever there is one."""
+    monkeypatch.setenv("MINITENSOR_KERNELS", request.param)
+    plans.clear()
+    yield request.param
+    plans.clear()
+
+
+@pytest.fixture
+def threads():
+    """`mt.set_num_threads`, undone after the test."""
+    before = mt.get_num_threads()
+    yield mt.set_num_threads
+    mt.set_num_threads(before)

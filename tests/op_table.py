@@ -1,0 +1,637 @@
+"""Every public op: how to call it, what NumPy gives, and which dtypes it takes and returns.
+
+A case is some operand shapes and a function `call(f, *operands)`. It is called with our function
+and tensors, and with the reference and NumPy arrays in double precision.
+"""
+
+import dataclasses
+import functools
+import math
+import operator
+from collections.abc import Callable
+
+import numpy as np
+from scipy import special
+from support import ALL, BOOL, FLOATING, INTEGER, NUMERIC, ORDERED, REAL, UNSIGNED
+
+import minitensor as mt
+
+# The result's dtype, from the operands'.
+RESULTS = {
+    "same": lambda name: name,
+    "float": lambda name: name if name in FLOATING else "float32",
+    "real": lambda name: {"complex64": "float32", "complex128": "float64"}.get(name, name),
+    "size": lambda name: RESULTS["real"](RESULTS["float"](name)),
+    "complex": lambda name: "complex128" if name in ("float64", "complex128") else "complex64",
+    "wide real": lambda name: RESULTS["real"](RESULTS["complex"](name)),
+    "sum": lambda name: name if name in FLOATING else "uint64" if name in UNSIGNED else "int64",
+    **{name: lambda _, name=name: name for name in ("bool", "int32", "int64")},
+}
+
+
+@dataclasses.dataclass
+class Row:
+    name: str
+    cases: list
+    reference: Callable
+    dtypes: tuple = ALL  # any other must be refused
+    result: str | tuple = "same"
+    domain: tuple = (-3.0, 3.0)
+    ulps: float = 4  # in at least float32; half precision is always within one of its own
+    scale: float = 0.0  # errors are relative to at least this: the size of terms that may cancel
+    prepare: Callable = lambda x: x  # for the first operand's values
+    differentiable: bool = True
+
+    @property
+    def function(self):
+        return operator.attrgetter(self.name)(mt)
+
+
+ROWS = {}
+
+
+def row(name, cases, reference=None, **options):
+    ROWS[name] = Row(name, cases, reference or operator.attrgetter(name)(np), **options)
+
+
+def case(*shapes, call=None, **keywords):
+    return shapes, call or (lambda f, *operands: f(*operands, **keywords))
+
+
+def given(x, values):
+    """A constant as the same kind of array as `x`."""
+    return mt.asarray(np.asarray(values)) if isinstance(x, mt.Tensor) else np.asarray(values)
+
+
+# Elementwise. The sizes reach the vector tails, joined short rows, partial tiles and the threads.
+
+UNARY = [case(shape) for shape in [(), (0, 3), (2, 3), (67,), (301, 5), (3, 70, 171)]]
+BINARY = [
+    case(*shapes)
+    for shapes in [
+        ((), ()), ((0, 3), (3,)), ((2, 1), (3,)), ((67,), (67,)), ((301, 5), (5,)), ((), (2051,)),
+        ((3, 70, 171), (3, 70, 171)), ((190, 181), (190, 1)),
+    ]
+]  # fmt: skip
+NOT_BOOL = {"dtypes": NUMERIC}
+REAL_FUNCTION = {"dtypes": ORDERED, "result": "float"}
+TRUTH = {"result": "bool", "differentiable": False}
+BITS = {"dtypes": BOOL + INTEGER, "domain": (-128, 127), "differentiable": False}
+
+row("add", BINARY)
+row("subtract", BINARY, **NOT_BOOL)
+row("multiply", BINARY)
+row("divide", BINARY, result="float")
+row("floor_divide", BINARY, dtypes=INTEGER + REAL)
+row("remainder", BINARY, dtypes=INTEGER + REAL)
+row("pow", BINARY, domain=(0.0, 3.0), ulps=16, **NOT_BOOL)
+row("negative", UNARY, **NOT_BOOL)
+row("positive", UNARY, np.copy)
+row("square", UNARY, **NOT_BOOL)
+row("reciprocal", UNARY, lambda x: 1 / x, result="float")
+for name in ("exp", "expm1", "sin", "cos", "tan", "atan", "sinh", "cosh", "tanh", "asinh"):
+    row(name, UNARY, result="float", ulps=8)
+for name in ("log", "log1p", "log2", "log10", "sqrt"):
+    row(name, UNARY, result="float", domain=(0.1, 9.0))
+for name in ("asin", "acos", "atanh"):
+    row(name, UNARY, result="float", domain=(-0.95, 0.95))
+row("acosh", UNARY, result="float", domain=(1.1, 9.0))
+row("rsqrt", UNARY, lambda x: 1 / np.sqrt(x), result="float", domain=(0.1, 9.0))
+row("erf", UNARY, special.erf, **REAL_FUNCTION)
+row("sigmoid", UNARY, special.expit, **REAL_FUNCTION)
+row("relu", UNARY, lambda x: np.maximum(x, 0), dtypes=INTEGER + REAL)
+row("logaddexp", BINARY, scale=1, **REAL_FUNCTION)
+for name in ("atan2", "hypot", "copysign"):
+    row(name, BINARY, **REAL_FUNCTION)
+row("nextafter", BINARY, lambda x, y: x, **REAL_FUNCTION, ulps=1.01, scale=1e-30)
+for name in ("floor", "ceil", "trunc"):
+    row(name, UNARY, dtypes=ORDERED)
+for name in ("round", "sign", "conj"):
+    row(name, UNARY, **NOT_BOOL)
+for name in ("abs", "real", "imag"):
+    row(name, UNARY, result="real")
+for name in ("maximum", "minimum"):
+    row(name, BINARY, dtypes=ORDERED)
+for name in ("equal", "not_equal", "logical_and", "logical_or", "logical_xor"):
+    row(name, BINARY, **TRUTH)
+for name in ("less", "less_equal", "greater", "greater_equal"):
+    row(name, BINARY, dtypes=ORDERED, **TRUTH)
+for name in ("isnan", "isinf", "isfinite", "logical_not"):
+    row(name, UNARY, **TRUTH)
+row("signbit", UNARY, dtypes=ORDERED, **TRUTH)
+for name in ("bitwise_and", "bitwise_or", "bitwise_xor"):
+    row(name, BINARY, **BITS)
+row("bitwise_invert", UNARY, **BITS)
+for name in ("bitwise_left_shift", "bitwise_right_shift"):
+    row(name, BINARY, dtypes=INTEGER, domain=(-9, 70), differentiable=False)
+row("frexp", UNARY, dtypes=ORDERED, result=("float", "int32"))
+
+
+def counting(x):
+    return given(x, np.arange(math.prod(x.shape)).reshape(x.shape) % 7 - 3)
+
+
+def on_each(cases, call):
+    return [(shapes, call) for shapes, _ in cases]
+
+
+row(
+    "ldexp", on_each(UNARY, lambda f, x: f(x, counting(x))), lambda x, n: x * 2.0**n, result="float"
+)
+row("where", on_each(BINARY, lambda f, x, y: f(counting(x) > 0, x, y)))
+row(
+    "masked_fill",
+    on_each(UNARY, lambda f, x: f(x, counting(x) > 0, True)),
+    lambda x, mask, value: np.where(mask, value, x),
+)
+row(
+    "clip",
+    [*on_each(BINARY, lambda f, x, y: f(x, y, None)), case((3,), (3,), (2, 3))],
+    dtypes=ORDERED,
+)
+row("astype", on_each(UNARY, lambda f, x: f(x, "complex128")), result="complex128")
+RESULTS["complex128"] = lambda _: "complex128"
+
+# Reductions: along rows and down columns, short and long, in one segment and in several.
+
+OVER_ONE_AXIS = [
+    case((2, 3), axis=0), case((2, 3), axis=-1, keepdims=True), case((2, 3)), case(()), case((0, 3), axis=1),
+    case((301, 5), axis=1), case((9001, 3), axis=0), case((3, 70, 171), axis=1), case((3, 70, 171), axis=2),
+    case((140, 1100), axis=0), case((70001,)),
+]  # fmt: skip
+OVER_AXES = [
+    *OVER_ONE_AXIS, case((2, 3), axis=()), case((2, 3, 2), axis=(2, 0)),
+    case((3, 70, 171), axis=(0, 2), keepdims=True), case((5, 6, 7, 8), axis=(0, 2)),
+]  # fmt: skip
+OVER_NOTHING = [case((0, 3), axis=0), case((0,))]
+SUMS = {"ulps": 64, "scale": 30}
+
+row("sum", OVER_AXES + OVER_NOTHING, result="sum", **SUMS)
+row(
+    "prod",
+    OVER_AXES + OVER_NOTHING,
+    result="sum",
+    ulps=1e4,
+    prepare=lambda x: np.exp(x / 99) if x.dtype.kind in "fVc" else x,
+)
+row("mean", OVER_AXES + OVER_NOTHING, result="float", scale=3)
+for name in ("var", "std"):
+    row(name, [*OVER_AXES, case((4, 3), axis=0, correction=1)], result="size", ulps=64)
+for name in ("max", "min"):
+    row(name, OVER_AXES, dtypes=ORDERED)
+for name in ("argmax", "argmin"):
+    row(name, OVER_ONE_AXIS, dtypes=ORDERED, result="int64", differentiable=False)
+for name in ("all", "any"):
+    row(name, OVER_AXES + OVER_NOTHING, **TRUTH)
+row("count_nonzero", OVER_AXES + OVER_NOTHING, result="int64", differentiable=False)
+row("logsumexp", OVER_AXES, lambda x, **k: np.log(np.sum(np.exp(x), **k)), scale=1, **REAL_FUNCTION)
+
+ALONG = [
+    case((2, 3), axis=0), case((2, 3), axis=-1), case((0, 3), axis=1), case((3, 0), axis=1),
+    case((301, 5), axis=1), case((3, 70, 171), axis=2), case((2, 30, 700), axis=1),
+]  # fmt: skip
+WITH_INITIAL = [*ALONG, case((5,), include_initial=True)]
+row("cumulative_sum", WITH_INITIAL, result="sum", **SUMS)
+row("cumulative_prod", WITH_INITIAL, result="sum", ulps=64, prepare=ROWS["prod"].prepare)
+row(
+    "diff",
+    [*ALONG, case((5,), n=2), case((3,), (2,), call=lambda f, x, y: f(x, prepend=y, append=y))],
+    scale=3,
+)
+
+
+def log_softmax(x, axis):
+    return x - np.log(np.sum(np.exp(x), axis, keepdims=True))
+
+
+row("softmax", ALONG, lambda x, axis: np.exp(log_softmax(x, axis)), ulps=8, **REAL_FUNCTION)
+row("log_softmax", ALONG, log_softmax, scale=1, **REAL_FUNCTION)
+
+# Shapes
+
+SOME = [(), (0, 3), (2, 3), (3, 70, 171)]
+MATRICES = [case(shape) for shape in [(0, 3), (2, 3), (2, 3, 2), (3, 70, 171)]]
+
+
+def for_shapes(call, shapes=SOME):
+    return [case(shape, call=call) for shape in shapes]
+
+
+def listed(*shapes, **keywords):
+    return case(*shapes, call=lambda f, *operands: f(list(operands), **keywords))
+
+
+row("reshape", for_shapes(lambda f, x: f(x, (1, *x.shape[::-1]))))
+row("flatten", for_shapes(lambda f, x: f(x)), np.ravel)
+row("expand_dims", for_shapes(lambda f, x: f(x, (0, -1))))
+row("unsqueeze", for_shapes(lambda f, x: f(x, -1)), np.expand_dims)
+row("squeeze", for_shapes(lambda f, x: f(x, (0, -1)), [(1, 1), (1, 0, 1), (1, 3, 1, 1)]))
+row(
+    "permute_dims", [case((2, 3, 2), axes=(2, 0, 1)), case((), axes=()), case((0, 2), axes=(-1, 0))]
+)
+row("transpose", on_each(MATRICES, lambda f, x: f(x, 0, -1)), np.swapaxes)
+row("matrix_transpose", MATRICES)
+row("moveaxis", on_each(MATRICES, lambda f, x: f(x, (0, 1), (-1, 0))))
+row("flip", [*for_shapes(lambda f, x: f(x)), case((2, 3), axis=1)])
+row("broadcast_to", for_shapes(lambda f, x: f(x, (2, *x.shape))))
+row("broadcast_arrays", BINARY)
+row("broadcast_tensors", on_each(BINARY, lambda f, *xs: f(xs)), lambda xs: np.broadcast_arrays(*xs))
+row("unstack", [case((2, 3)), case((2, 3), axis=1), case((2, 0)), case((3, 70, 171))])
+row(
+    "split",
+    for_shapes(lambda f, x: f(x, [1, 2], 1), [(0, 3), (2, 3)]),
+    lambda x, _, axis: np.split(x, [1], axis),
+)
+row("chunk", for_shapes(lambda f, x: f(x, 2), [(5,), (5, 0)]), lambda x, _: np.split(x, [3]))
+row(
+    "concat",
+    [
+        listed((2, 3), (0, 3), (1, 3)),
+        listed((2, 1), (2, 2), axis=-1),
+        listed((), (2, 2), axis=None),
+    ],
+)
+row(
+    "stack",
+    [
+        listed((), ()),
+        listed((2, 2), (2, 2), axis=1),
+        listed((0,), (0,)),
+        listed((70, 171), (70, 171), axis=-1),
+    ],
+)
+row("roll", [*for_shapes(lambda f, x: f(x, 4)), case((2, 3), shift=(1, -4), axis=(0, 1))])
+row("tile", for_shapes(lambda f, x: f(x, (2, 1, 2)), SOME[:3]))
+row(
+    "repeat",
+    [
+        *for_shapes(lambda f, x: f(x, 2)),
+        case((2, 3), call=lambda f, x: f(x, given(x, [2, 0, 1]), axis=1)),
+    ],
+)
+row("tril", [*MATRICES, case((3, 3), k=-1)])
+row("triu", [*MATRICES, case((3, 3), k=1)])
+row("meshgrid", [case((2,), (3,), (2,)), case((2,), (0,), indexing="ij")])
+
+# Indexing, sorting and sets
+
+
+def positions(x, axis, shape):
+    return given(x, np.random.default_rng(0).integers(-x.shape[axis], x.shape[axis], shape))
+
+
+def scatter_add(x, axis, index, source):
+    key = list(np.indices(index.shape))
+    key[axis] = index
+    total = x.copy()
+    np.add.at(total, tuple(key), source[tuple(map(slice, index.shape))])
+    return total
+
+
+row(
+    "take",
+    [
+        case(shape, call=lambda f, x, axis=axis, picked=picked: f(x, positions(x, axis, picked), axis=axis))
+        for shape, axis, picked in [
+            ((4,), 0, (5,)), ((4,), 0, ()), ((4,), 0, (0,)), ((2, 3), 1, (2, 2)), ((90, 171), 0, (300,)),
+            ((30, 171), 1, (4200,)),
+        ]
+    ],
+)  # fmt: skip
+row(
+    "take_along_axis",
+    [
+        case(shape, call=lambda f, x, axis=axis, picked=picked: f(x, positions(x, axis, picked), axis=axis))
+        for shape, axis, picked in [((2, 3), 1, (2, 4)), ((1, 3), 1, (2, 2)), ((3, 2), 0, (0, 2)), ((3, 70, 171), 1, (3, 80, 171))]
+    ],
+)  # fmt: skip
+row(
+    "gather",
+    for_shapes(
+        lambda f, x: f(x, 0, positions(x, 0, (4, x.shape[1] - 1))), [(2, 3), (2, 1), (70, 900)]
+    ),
+    lambda x, axis, index: np.take_along_axis(x[:, :-1], index, axis),
+)
+row(
+    "scatter_add",
+    [
+        case(shape, source, call=lambda f, x, y, picked=picked: f(x, 0, positions(x, 0, picked), y))
+        for shape, source, picked in [
+            ((2, 2), (3, 2), (3, 2)), ((2, 3), (4, 2), (3, 2)), ((2,), (0,), (0,)), ((70, 171), (99, 171), (99, 171)),
+        ]
+    ],
+    scatter_add,
+    scale=10,
+)  # fmt: skip
+
+
+def argsort(x, axis=-1, descending=False):
+    return np.argsort(-x.astype(np.float64) if descending else x, axis, stable=True)
+
+
+def topk(x, k):
+    order = argsort(x, descending=True)[..., :k]
+    return np.take_along_axis(x, order, -1), order
+
+
+SORTS = [*ALONG, case((4, 3), axis=0, descending=True), case((301, 5), axis=1, descending=True)]
+VALUES = [case(shape) for shape in [(), (0, 3), (2, 3), (70, 171)]]
+INDICES = {"result": "int64", "differentiable": False}
+row("argsort", SORTS, argsort, dtypes=ORDERED, **INDICES)
+row(
+    "sort",
+    SORTS,
+    lambda x, axis, **k: np.take_along_axis(x, argsort(x, axis, **k), axis),
+    dtypes=ORDERED,
+)
+row(
+    "topk",
+    [case((2, 4), k=2), case((3,), k=0), case((70, 171), k=9)],
+    topk,
+    dtypes=ORDERED,
+    result=("same", "int64"),
+)
+row(
+    "searchsorted",
+    [case((5,), ()), case((0,), (2,)), case((171,), (70, 30), side="right")],
+    dtypes=ORDERED,
+    prepare=lambda x: np.sort(x.astype(np.float64)),
+    **INDICES,
+)
+row("nonzero", VALUES[1:], **INDICES)
+row("isin", [case((), (3,)), case((2, 3), (0,)), case((70, 171), (3,), invert=True)], **TRUTH)
+row("unique_values", VALUES, np.unique)
+row("unique_counts", VALUES, lambda x: np.unique(x, return_counts=True), result=("same", "int64"))
+row("unique_inverse", VALUES, lambda x: np.unique(x, return_inverse=True), result=("same", "int64"))
+row("unique_all", VALUES, lambda x: np.unique(x, True, True, True), result=("same", *["int64"] * 3))
+
+# Products
+
+PRODUCTS = {"ulps": 16, "scale": 100}
+row(
+    "matmul",
+    [
+        case(*shapes)
+        for shapes in [
+            ((2, 3), (3, 2)), ((3,), (3,)), ((3,), (2, 3, 2)), ((2, 2, 3), (3,)), ((2, 1, 2, 2), (2, 2, 1)),
+            ((2, 2, 2), (2, 3)), ((2, 0), (0, 2)), ((0, 2), (2, 3)), ((67, 401), (401, 83)),
+            ((5, 33, 20), (5, 20, 70)), ((300, 171), (171,)), ((171,), (171, 300)),
+        ]
+    ],
+    **PRODUCTS,
+)  # fmt: skip
+row(
+    "tensordot",
+    [case((2, 2, 3), (2, 3)), case((), (2,), axes=0), case((2, 0), (0, 2), axes=1), case((3, 2), (2, 3), axes=([0, 1], [1, 0])), case((9, 70, 17), (17, 99), axes=1)],
+    **PRODUCTS,
+)  # fmt: skip
+row(
+    "vecdot",
+    [
+        case((2, 3), (3,)),
+        case((2, 0), (0,)),
+        case((3, 2), (3, 1), axis=-2),
+        case((300, 171), (300, 171)),
+    ],
+    **PRODUCTS,
+)
+row(
+    "einsum",
+    [
+        case(*shapes, call=lambda f, *operands, equation=equation: f(equation, *operands))
+        for equation, *shapes in [
+            ("ij,jk", (2, 3), (3, 2)), ("ii", (3, 3)), ("iij->ji", (2, 2, 3)), (",i->i", (), (2,)),
+            ("...ij,...j->...i", (2, 1, 2, 2), (2, 2)), ("i,j,ij->", (2,), (3,), (2, 3)), ("ij,j->i", (2, 1), (3,)),
+            ("ba,aB", (2, 0), (0, 3)), ("bhqd,bhkd->bhqk", (2, 3, 40, 16), (2, 3, 50, 16)),
+        ]
+    ],
+    **PRODUCTS,
+)  # fmt: skip
+
+# linalg. Where vectors are not unique, the call reduces them to something that is.
+
+SQUARE = [(0, 0), (0, 2, 2), (3, 3), (2, 2, 2), (40, 40)]
+OBLONG = [(3, 2), (2, 3), (3, 3), (2, 2, 1), (0, 2, 3), (40, 33)]
+LAPACK = {"result": "float", "ulps": 500, "scale": 1}
+
+
+def adjoint(x):
+    return (x.conj() if "complex" in str(x.dtype) else x).mT
+
+
+def dominant(x):
+    """Well conditioned, with distinct eigenvalues."""
+    steps = np.eye(*x.shape[-2:]) * (np.arange(x.shape[-1]) + 4)
+    return (
+        np.eye(*x.shape[-2:]) + 0 * x
+        if x.dtype == bool
+        else x / 3 / max(x.shape[-1], 1) ** 0.5 + steps
+    )
+
+
+def hermitian(x):
+    return dominant(x) if x.dtype == bool else dominant((x + adjoint(x)) / 2)
+
+
+def shaped(shapes, **keywords):
+    return [case(shape, **keywords) for shape in shapes]
+
+
+def sizes(pair):
+    return pair[0], abs(pair[1])
+
+
+def by_real_part(values, *vectors):
+    order = np.argsort(np.asarray(values).real, -1)
+    xp = mt if isinstance(values, mt.Tensor) else np
+    return [xp.take_along_axis(values, given(values, order), axis=-1)] + [
+        abs(xp.take_along_axis(v, given(v, order[..., None, :]), axis=-1)) for v in vectors
+    ]
+
+
+def svd_parts(f, x):
+    u, s, vh = f(x, full_matrices=False)
+    return u[..., :, None, :] * vh.mT[..., None, :, :], s
+
+
+for name in ("matmul", "matrix_transpose", "tensordot", "vecdot"):
+    assert getattr(mt.linalg, name) is getattr(mt, name)
+row("linalg.diagonal", [*MATRICES, case((3, 4), offset=1), case((3, 4), offset=-5)])
+row("linalg.trace", [*MATRICES, case((3, 4), offset=-1)], result="sum", **SUMS)
+row("linalg.outer", [case((2,), (3,)), case((0,), (2,)), case((190,), (181,))])
+row(
+    "linalg.cross",
+    [case((3,), (2, 3)), case((3, 2), (3, 2), axis=-2), case((0, 3), (3,))],
+    scale=9,
+    **NOT_BOOL,
+)
+row(
+    "linalg.matrix_power",
+    [case((2, 2), call=lambda f, x, n=n: f(x, n)) for n in (0, 1, 2, 5)],
+    **PRODUCTS,
+)
+row("linalg.inv", shaped(SQUARE), prepare=dominant, **LAPACK)
+row("linalg.det", shaped(SQUARE[:4]), prepare=dominant, **LAPACK)
+row("linalg.slogdet", shaped(SQUARE), prepare=dominant, **{**LAPACK, "result": ("float", "size")})
+row(
+    "linalg.solve",
+    [
+        case((3, 3), (3,)),
+        case((2, 2, 2), (2, 1)),
+        case((0, 0), (0, 2)),
+        case((40, 40), (2, 40, 30)),
+    ],
+    prepare=dominant,
+    **LAPACK,
+)
+row("linalg.cholesky", [*shaped(SQUARE), case((3, 3), upper=True)], prepare=hermitian, **LAPACK)
+row("linalg.qr", [*shaped(OBLONG), case((2, 3), mode="complete")], prepare=dominant, **LAPACK)
+row("linalg.eigvalsh", shaped(SQUARE), prepare=hermitian, **{**LAPACK, "result": "size"})
+row(
+    "linalg.eigh",
+    for_shapes(lambda f, x: sizes(f(x)), SQUARE),
+    prepare=hermitian,
+    **{**LAPACK, "result": "size"},
+)
+row(
+    "linalg.eigvals",
+    for_shapes(lambda f, x: by_real_part(f(x)), SQUARE[:4]),
+    prepare=dominant,
+    **{**LAPACK, "result": "complex"},
+)
+row(
+    "linalg.eig",
+    for_shapes(lambda f, x: by_real_part(*f(x)), SQUARE[:4]),
+    prepare=dominant,
+    **{**LAPACK, "result": ("complex", "wide real")},
+)
+row("linalg.svdvals", shaped(OBLONG), **{**LAPACK, "result": "size"})
+row(
+    "linalg.svd",
+    for_shapes(svd_parts, OBLONG),
+    prepare=dominant,
+    **{**LAPACK, "result": ("float", "size")},
+)
+row("linalg.pinv", [*shaped(OBLONG), case((3, 3), rtol=0.75)], prepare=dominant, **LAPACK)
+row("linalg.matrix_rank", [*shaped(OBLONG), case((3, 3), rtol=0.75)], prepare=dominant, **INDICES)
+row(
+    "linalg.vector_norm",
+    OVER_AXES
+    + OVER_NOTHING
+    + [case((2, 3), axis=1, ord=p) for p in (0, 1, 3, 0.5, -1, math.inf, -math.inf)],
+    result="size",
+    ulps=64,
+)
+row(
+    "linalg.matrix_norm",
+    [
+        *MATRICES,
+        *(
+            case((2, 2, 3), ord=p, keepdims=True)
+            for p in ("nuc", 1, -1, 2, -2, math.inf, -math.inf)
+        ),
+    ],
+    **{**LAPACK, "result": "size"},
+)
+
+# fft
+
+ONE_AXIS = [
+    case((4,)), case((2, 3), axis=0, n=5, norm="ortho"), case((7,), n=4, norm="forward"), case((0, 3)), case((70, 171)),
+]  # fmt: skip
+ALL_AXES = [
+    case((2, 3)),
+    case((2, 2, 3), s=(4, 3), axes=(2, 0), norm="ortho"),
+    case((3, 4), axes=(0,)),
+    case((70, 171)),
+]
+FOURIER = {"ulps": 16, "scale": 300}
+for names, options in [
+    (("fft", "ifft", "fftn", "ifftn"), {"result": "complex"}),
+    (("rfft", "ihfft", "rfftn"), {"result": "complex", "dtypes": ORDERED}),
+    (("irfft", "hfft", "irfftn"), {"result": "wide real"}),
+]:
+    for name in names:
+        row(f"fft.{name}", ALL_AXES if name.endswith("n") else ONE_AXIS, **options, **FOURIER)
+for name in ("fftshift", "ifftshift"):
+    row(f"fft.{name}", [case((3, 4)), case((0, 3)), case((2, 5), axes=1), case((70, 171))])
+
+# nn.functional
+
+ACTIVATION = {**REAL_FUNCTION, "scale": 1}
+for name in ("sigmoid", "tanh", "softmax", "log_softmax"):
+    assert getattr(mt.nn.functional, name) is getattr(mt, name)
+
+
+def gelu(x, approximate="none"):
+    if approximate == "none":
+        return x * special.ndtr(x)
+    return 0.5 * x * (1 + np.tanh((2 / np.pi) ** 0.5 * (x + 0.044715 * x**3)))
+
+
+def reduced(losses, reduction, count):
+    return {"none": losses, "sum": losses.sum(), "mean": losses.sum() / count}[reduction]
+
+
+def cross_entropy(x, labels, weight=None, ignore_index=-100, reduction="mean", label_smoothing=0.0):
+    log_p = np.moveaxis(log_softmax(x, min(1, x.ndim - 1)), min(1, x.ndim - 1), -1)
+    classes = log_p.shape[-1]
+    weight = np.ones(classes) if weight is None else weight
+    if labels.shape == x.shape:
+        shares, count = np.moveaxis(labels, min(1, x.ndim - 1), -1), math.prod(log_p.shape[:-1])
+        counts = 1
+    else:
+        counts = labels != ignore_index
+        shares = np.eye(classes)[np.where(counts, labels, 0)]
+        count = (counts * (shares @ weight)).sum()
+    shares = shares * (1 - label_smoothing) + label_smoothing / classes
+    return reduced(-(shares * weight * log_p).sum(-1) * counts, reduction, count)
+
+
+def labelled(shape, *weight, **keywords):
+    axis = min(1, len(shape) - 1)
+    labels = np.random.default_rng(1).integers(0, shape[axis], shape[:axis] + shape[axis + 1 :])
+    return case(shape, *weight, call=lambda f, x, *w: f(x, given(x, labels), *w, **keywords))
+
+
+row("nn.functional.relu", UNARY, ROWS["relu"].reference, dtypes=INTEGER + REAL)
+row("nn.functional.leaky_relu", UNARY, lambda x: np.where(x > 0, x, 0.01 * x), **ACTIVATION)
+row("nn.functional.silu", UNARY, lambda x: x * special.expit(x), **ACTIVATION)
+row("nn.functional.gelu", UNARY + on_each(UNARY, lambda f, x: f(x, "tanh")), gelu, **ACTIVATION)
+row(
+    "nn.functional.linear",
+    [case((3,), (2, 3), (2,)), case((2, 1, 3), (2, 3)), case((0, 3), (2, 3), (2,)), case((2, 0), (3, 0), (3,)), case((67, 401), (83, 401), (83,)), case((5, 9, 70), (33, 70), (33,))],
+    lambda x, weight, *bias: functools.reduce(np.add, bias, x @ weight.T),
+    **PRODUCTS,
+)  # fmt: skip
+row(
+    "nn.functional.mse_loss",
+    [case(shape, shape, reduction=r) for shape in SOME for r in ("mean", "sum", "none")],
+    lambda x, y, reduction: reduced(np.square(x * 1.0 - y), reduction, x.size),
+    **REAL_FUNCTION,
+)
+row(
+    "nn.functional.cross_entropy",
+    [
+        *(labelled(shape) for shape in [(3,), (0, 3), (4, 3), (2, 3, 2), (301, 171)]),
+        *(labelled((4, 3), ignore_index=1, reduction=r) for r in ("mean", "sum", "none")),
+        labelled((4, 3), (3,), ignore_index=1, label_smoothing=0.25),
+        case((2, 3, 2), (2, 3, 2), (3,), label_smoothing=0.25),
+    ],
+    cross_entropy,
+    dtypes=REAL,
+    domain=(0.1, 3.0),
+    ulps=8,
+)
+
+# Public functions that are not ops on tensors' values, and the files that test them.
+ELSEWHERE = {
+    "test_creation.py": """arange asarray empty empty_like eye from_dlpack full full_like linspace ones
+        ones_like tensor zeros zeros_like fft.fftfreq fft.rfftfreq""",
+    "test_random.py": "get_rng_state manual_seed multinomial rand randint randn randperm set_rng_state uniform",
+    "test_promotion.py": "__array_namespace_info__ can_cast finfo iinfo isdtype result_type",
+    "test_values.py": "allclose broadcast_shapes",
+    "test_autograd.py": "grad is_grad_enabled value_and_grad",
+    "test_dispatch.py": "explain",
+    "test_process.py": "get_num_threads set_num_threads",
+}
