@@ -41,6 +41,7 @@ class Row:
     scale: float = 0.0  # errors are relative to at least this: the size of terms that may cancel
     prepare: Callable = lambda x: x  # for the first operand's values
     differentiable: bool = True
+    in_double: bool = True  # false if the answer depends on the dtype's own spacing
 
     @property
     def function(self):
@@ -103,7 +104,7 @@ row("relu", UNARY, lambda x: np.maximum(x, 0), dtypes=INTEGER + REAL)
 row("logaddexp", BINARY, scale=1, **REAL_FUNCTION)
 for name in ("atan2", "hypot", "copysign"):
     row(name, BINARY, **REAL_FUNCTION)
-row("nextafter", BINARY, lambda x, y: x, **REAL_FUNCTION, ulps=1.01, scale=1e-30)
+row("nextafter", BINARY, **REAL_FUNCTION, ulps=0, in_double=False)
 for name in ("floor", "ceil", "trunc"):
     row(name, UNARY, dtypes=ORDERED)
 for name in ("round", "sign", "conj"):
@@ -204,7 +205,13 @@ def log_softmax(x, axis):
     return x - np.log(np.sum(np.exp(x), axis, keepdims=True))
 
 
-row("softmax", ALONG, lambda x, axis: np.exp(log_softmax(x, axis)), ulps=8, **REAL_FUNCTION)
+row(
+    "softmax",
+    ALONG,
+    lambda x, axis: np.exp(x) / np.exp(x).sum(axis, keepdims=True),
+    ulps=8,
+    **REAL_FUNCTION,
+)
 row("log_softmax", ALONG, log_softmax, scale=1, **REAL_FUNCTION)
 
 # Shapes
@@ -355,7 +362,7 @@ row(
     "searchsorted",
     [case((5,), ()), case((0,), (2,)), case((171,), (70, 30), side="right")],
     dtypes=ORDERED,
-    prepare=lambda x: np.sort(x.astype(np.float64)),
+    prepare=lambda x: np.sort(x.real),
     **INDICES,
 )
 row("nonzero", VALUES[1:], **INDICES)

@@ -34,6 +34,8 @@ def check_values(row, dtype):
         inputs = [
             widened(x) if exact or dtype in FLOATING else x.astype(np.float64) for x in arrays
         ]
+        if not row.in_double:
+            inputs = [x.astype(numpy_dtype(RESULTS["float"](dtype))) for x in arrays]
         with np.errstate(all="ignore"), warnings.catch_warnings(action="ignore"):
             expected = as_list(call(row.reference, *inputs))
         for arrange in LAYOUTS.values():
@@ -42,7 +44,7 @@ def check_values(row, dtype):
             assert len(results) == len(expected)
             for k, (actual, wanted) in enumerate(zip(results, expected, strict=True)):
                 name = RESULTS[kinds[min(k, len(kinds) - 1)]](dtype)
-                ulps = 1.01 if name in HALF else row.ulps
+                ulps = min(1.01, row.ulps) if name in HALF else row.ulps
                 assert_close(
                     actual, wanted, name, ulps, min(row.scale, 1) if name in HALF else row.scale
                 )

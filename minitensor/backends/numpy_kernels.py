@@ -23,7 +23,10 @@ def numpy_form(call: Call) -> Run:
     if direct:
 
         def run_direct(*arrays: Array) -> None:
-            quiet().run(direct, *arrays)
+            if direct is function:
+                quiet().run(direct, *arrays[:count], out=arrays[count])
+            else:
+                quiet().run(direct, *arrays)
 
         # Left to itself, a ufunc follows its operands' layout, and gives a scalar for a 0-d result.
         if direct is function and call.results[0].ndim and all(x.contiguous for x in call.operands):

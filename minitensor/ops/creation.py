@@ -124,47 +124,41 @@ def full(
     return finished(result, device, requires_grad)
 
 
-def _shape_of(name: str, lengths: tuple[ShapeLike, ...], shape: ShapeLike | None) -> Shape:
-    if shape is not None and lengths:
-        raise TypeError(f"{name}: the shape was given twice")
-    return spread(name, lengths if shape is None else (shape,))
-
-
 def empty(
-    *lengths: ShapeLike,
-    shape: ShapeLike | None = None,
+    shape: ShapeLike,
+    *lengths: int,
     dtype: DTypeLike | None = None,
     device: DeviceLike | None = None,
     requires_grad: bool = False,
 ) -> Tensor:
     """A tensor whose values are not set. The shape is a tuple or separate integers."""
-    spec = dense(_shape_of("empty", lengths, shape), as_dtype(dtype, dtypes.float32))
+    spec = dense(spread("empty", (shape, *lengths)), as_dtype(dtype, dtypes.float32))
     # Stray bytes are not valid booleans.
     data = np.zeros(spec.shape, bool) if spec.dtype is dtypes.bool_ else allocator(spec)()
     return finished(wrap(data, spec), device, requires_grad)
 
 
 def zeros(
-    *lengths: ShapeLike,
-    shape: ShapeLike | None = None,
+    shape: ShapeLike,
+    *lengths: int,
     dtype: DTypeLike | None = None,
     device: DeviceLike | None = None,
     requires_grad: bool = False,
 ) -> Tensor:
     """A tensor of zeros, float32 by default. The shape is a tuple or separate integers."""
-    shape, dtype = _shape_of("zeros", lengths, shape), as_dtype(dtype, dtypes.float32)
+    shape, dtype = spread("zeros", (shape, *lengths)), as_dtype(dtype, dtypes.float32)
     return full(shape, False, dtype=dtype, device=device, requires_grad=requires_grad)
 
 
 def ones(
-    *lengths: ShapeLike,
-    shape: ShapeLike | None = None,
+    shape: ShapeLike,
+    *lengths: int,
     dtype: DTypeLike | None = None,
     device: DeviceLike | None = None,
     requires_grad: bool = False,
 ) -> Tensor:
     """A tensor of ones, float32 by default. The shape is a tuple or separate integers."""
-    shape, dtype = _shape_of("ones", lengths, shape), as_dtype(dtype, dtypes.float32)
+    shape, dtype = spread("ones", (shape, *lengths)), as_dtype(dtype, dtypes.float32)
     return full(shape, True, dtype=dtype, device=device, requires_grad=requires_grad)
 
 

@@ -15,9 +15,8 @@ from minitensor.core.tensor import Tensor
 from minitensor.ops.families import cast, widened
 
 
-def _log_softmax(x: Array) -> Array:
-    shifted = x.astype(np.float64) - x.max(-1, keepdims=True, initial=-np.inf)
-    return np.asarray(shifted - np.log(np.exp(shifted).sum(-1, keepdims=True)))
+def _shifted(x: Array) -> Array:
+    return np.asarray(x.astype(np.float64) - x.max(-1, keepdims=True, initial=-np.inf))
 
 
 class RowWise(Op):
@@ -31,14 +30,17 @@ class RowWise(Op):
 
 class Softmax(RowWise):
     def numpy(self, x: Array) -> Array:
-        return np.asarray(np.exp(_log_softmax(x)))
+        powers = np.exp(_shifted(x))
+        return np.asarray(powers / powers.sum(-1, keepdims=True))
 
     def vjp(self, grad: Tensor, out: Tensor, x: Tensor) -> Gradients:
         return (out * (grad - mt.sum(grad * out, -1, keepdims=True)),)
 
 
 class LogSoftmax(RowWise):
-    numpy = staticmethod(_log_softmax)
+    def numpy(self, x: Array) -> Array:
+        shifted = _shifted(x)
+        return np.asarray(shifted - np.log(np.exp(shifted).sum(-1, keepdims=True)))
 
     def vjp(self, grad: Tensor, out: Tensor, x: Tensor) -> Gradients:
         return (grad - mt.exp(out) * mt.sum(grad, -1, keepdims=True),)

@@ -55,7 +55,7 @@ class Sort(Argsort):
 def _sorted_by(op: type[Argsort], x: Tensor, axis: int, descending: bool) -> Tensor:
     x = as_tensor(op.name, x)
     if x.dtype in dtypes.COMPLEX:
-        raise DTypeError(f"{op.name}: complex numbers have no order; sort by abs() or real()")
+        raise DTypeError(f"{op.name}: {x.dtype} has no order; sort by abs() or real()")
     if not x.ndim:
         return _sorted_by(op, x[None], axis, descending)[0]
     return apply(op(as_axis(op.name, axis, x.ndim), bool(descending)), x)

@@ -1,0 +1,78 @@
+"""Kernels use raw pointers and vectors. These tests watch the edges of memory, and other processors."""
+
+import sys
+
+import pytest
+from support import output_of, python
+
+WORK = """
+    import itertools, numpy as np, minitensor as mt
+    from minitensor.nn import functional as F
+
+    def check(actual, expected):
+        np.testing.assert_allclose(actual, expected, rtol=2e-3, atol=2e-3)
+
+    rng = np.random.default_rng(0)
+    for dtype, (m, k, n), flips in itertools.product(
+        ["float32", "float64"],
+        [(1, 9, 70), (70, 9, 1), (2, 1, 3), (7, 17, 23), (13, 400, 67), (50, 8, 130), (190, 33, 181)],
+        itertools.product([False, True], repeat=2),
+    ):
+        a, b = (
+            placed(rng.normal(size=shape[::-1]).astype(dtype)).T if flip else placed(rng.normal(size=shape).astype(dtype))
+            for shape, flip in zip([(m, k), (k, n)], flips)
+        )
+        bias = placed(rng.normal(size=n).astype(dtype))
+        check(F.linear(a, b.T, bias), a @ b + bias)
+        check(mt.matmul(a, b), a @ b)
+        if dtype == "float32":
+            check(mt.multiply(b, bias), b * bias)
+            check(mt.tanh(a), np.tanh(a))
+            check(mt.astype(a, "float16"), a)
+            check(mt.softmax(a), np.exp(a) / np.exp(a).sum(1, keepdims=True))
+            for axis in (0, 1):
+                check(mt.sum(b, axis), b.sum(axis))
+                check(mt.take(b, np.array([-1, 0]), axis), b.take([-1, 0], axis))
+    print("done")
+"""
+
+# Every operand and result ends at, or begins at, a page that may not be touched.
+GUARDS = """
+    import ctypes, itertools, mmap, numpy as np
+    from minitensor.core import plan
+
+    protect, sides, blocks = ctypes.CDLL(None).mprotect, itertools.cycle([0, 1, 1, 0, 1]), []
+
+    def guarded(shape, dtype):
+        size, page = int(np.prod(shape)) * dtype.itemsize, mmap.PAGESIZE
+        room = -(-size // page) * page
+        blocks.append(mmap.mmap(-1, room + 2 * page))
+        start = np.frombuffer(blocks[-1], np.uint8).ctypes.data
+        for guard in (start, start + page + room):
+            assert protect(ctypes.c_void_p(guard), ctypes.c_size_t(page), 0) == 0
+        return np.ndarray(shape, dtype, blocks[-1], page + next(sides) * (room - size))
+
+    def placed(array):
+        copy = guarded(array.shape, array.dtype)
+        copy[...] = array
+        return copy
+
+    plan.allocator = lambda spec: lambda: guarded(spec.shape, spec.dtype._numpy)
+"""
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs mprotect")
+def test_no_kernel_touches_memory_outside_its_arrays():
+    assert output_of(python(GUARDS + WORK, MINITENSOR_KERNELS="numba")) == "done"
+
+
+def test_a_generic_processor():
+    code = "\n    placed = lambda array: array" + WORK
+    assert (
+        output_of(
+            python(
+                code, MINITENSOR_KERNELS="numba", NUMBA_CPU_NAME="generic", NUMBA_BOUNDSCHECK="1"
+            )
+        )
+        == "done"
+    )

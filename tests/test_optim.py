@@ -1,0 +1,211 @@
+import copy
+import functools
+import json
+from pathlib import Path
+
+import numpy as np
+import pytest
+from support import HALF, LAYOUTS, assert_close, leaf
+
+import minitensor as mt
+from minitensor import optim
+
+RECORDED = json.loads((Path(__file__).parent / "data/paddle_optimizers.json").read_text())["cases"]
+OPTIMIZERS = {
+    "SGD": optim.SGD,
+    "momentum": functools.partial(optim.SGD, momentum=0.5, nesterov=True, weight_decay=1e-4),
+    "Adam": optim.Adam,
+    "amsgrad": functools.partial(optim.Adam, amsgrad=True),
+    "AdamW": optim.AdamW,
+    "Adamax": optim.Adamax,
+    "ASGD": functools.partial(optim.ASGD, batch_num=3),
+    "Lamb": optim.Lamb,
+}
+each_optimizer = pytest.mark.parametrize("make", OPTIMIZERS.values(), ids=OPTIMIZERS)
+
+
+def take_steps(optimizer, p, grads):
+    for grad in grads:
+        p.grad = mt.tensor(grad, dtype=p.dtype)
+        optimizer.step()
+    return p.numpy()
+
+
+@pytest.mark.usefixtures("kernels")
+@pytest.mark.parametrize(
+    "case", [c for c in RECORDED if c["optimizer"] in optim.__all__], ids=lambda c: c["name"]
+)
+def test_paddlepaddles_trajectories(case):
+    params, options = [leaf(p) for p in case["params"]], dict(case["kwargs"])
+    if excluded := {params[i] for i in case["excluded_from_weight_decay"]}:
+        options["exclude_from_weight_decay_fn"] = excluded.__contains__
+    optimizer = getattr(optim, case["optimizer"])(params, **options)
+    for grads, expected in zip(case["grads"], case["expected"], strict=True):
+        for p, grad in zip(params, grads, strict=True):
+            p.grad = mt.tensor(grad, dtype="float64")
+        optimizer.step()
+        for p, values in zip(params, expected, strict=True):
+            np.testing.assert_allclose(p, values, rtol=0, atol=case["atol"])
+
+
+def test_sgd_by_hand():
+    p = leaf([1.0])
+    optimizer = optim.SGD([p], lr=0.5, momentum=0.5, dampening=0.25, weight_decay=0.25)
+    # g = 1.25, b = 1.25, p = 0.375; then g = 2.09375, b = 2.1953125
+    assert take_steps(optimizer, p, [[1], [2]]) == 0.375 - 0.5 * 2.1953125
+
+
+@each_optimizer
+def test_a_quadratic_is_minimised(make):
+    p, target = leaf([3.0, -2.0], "float32"), mt.tensor([1.0, 2.0])
+    optimizer = make([p], lr=0.1)
+
+    def closure():
+        optimizer.zero_grad()
+        loss = ((p - target) ** 2).sum()
+        loss.backward()
+        return loss
+
+    for _ in range(400):
+        loss = optimizer.step(closure)
+        optimizer.param_groups[0]["lr"] *= 0.995
+    assert loss < 2e-3
+
+
+@each_optimizer
+def test_size_layout_and_dtype_change_nothing(make):
+    rng = np.random.default_rng(0)
+    start, grads = rng.normal(size=(7, 2)), rng.normal(size=(4, 7, 2))
+    p = leaf(start)
+    expected = take_steps(make([p], lr=0.1), p, grads)
+    for arrange in LAYOUTS.values():
+        p = mt.asarray(arrange(np.tile(start, (41, 63)).astype(np.float32))).requires_grad_()
+        result = take_steps(make([p], lr=0.1), p, np.tile(grads, (1, 41, 63)))
+        np.testing.assert_allclose(result, np.tile(expected, (41, 63)), atol=1e-6)
+    p = leaf(start.view(complex), "complex128")
+    np.testing.assert_allclose(
+        take_steps(make([p], lr=0.1), p, grads.view(complex)).view(float), expected
+    )
+    for shape in [(), (0, 2)]:
+        p = leaf(np.ones(shape))
+        assert (take_steps(make([p]), p, [np.ones(shape)]) < 1).all()
+
+
+@each_optimizer
+def test_an_update_is_one_kernel(make):
+    p = mt.ones(5000, requires_grad=True)
+    optimizer = make([p])
+    take_steps(optimizer, p, [np.ones(5000)])
+    steps = [step for step in mt.explain(optimizer.step).steps if step.kernel != "view"]
+    assert [step.backend for step in steps] == ["numba"] * (4 if make is optim.Lamb else 1)
+
+
+@pytest.mark.parametrize("make", [optim.Adam, optim.AdamW, optim.Adamax, optim.Lamb])
+def test_tensor_hyperparameters_are_read_at_every_step(make):
+    numbers = [0.25, 0.5, 0.85, 0.125]
+    tensors = [mt.tensor([x], dtype="float64") for x in numbers]
+    p, q = leaf([1.0, 2.0]), leaf([1.0, 2.0])
+    plain, live = (
+        make([x], lr=lr, betas=(b1, b2), eps=eps)
+        for x, (lr, b1, b2, eps) in ((p, numbers), (q, tensors))
+    )
+    for grad in ([1, -2], [3, 1]):
+        np.testing.assert_array_equal(take_steps(live, q, [grad]), take_steps(plain, p, [grad]))
+        tensors[0] *= 2
+        plain.param_groups[0]["lr"] *= 2
+    assert live.param_groups[0]["lr"] is tensors[0]
+    live.load_state_dict(make([p]).state_dict())
+    assert [x.item() for x in tensors] == [1.0, *numbers[1:]]
+
+
+def test_groups():
+    a, b, c, unused = (leaf([1.0]) for _ in range(4))
+    given = [{"params": a, "lr": 0.5}, {"params": [b, unused]}]
+    optimizer = optim.SGD(given, lr=0.25, weight_decay=1)
+    optimizer.add_param_group({"params": iter([c]), "weight_decay": 0})
+    (a + b + c).backward()
+    optimizer.step()
+    assert [x.item() for x in (a, b, c, unused)] == [0, 0.5, 0.75, 1]
+    assert [list(group) for group in given] == [["params", "lr"], ["params"]]
+    optimizer.zero_grad(set_to_none=False)
+    assert (a.grad.item(), unused.grad) == (0, None)
+
+
+P = leaf([1.0])
+
+
+@pytest.mark.parametrize(
+    ("params", "options", "error"),
+    [
+        ([P, P], {}, ValueError), ([{"params": [P]}, {"params": [P]}], {}, ValueError), ([], {}, ValueError),
+        ([P * 2], {}, ValueError), ([P], {"lr": -1}, ValueError), ([P], {"lr": float("nan")}, ValueError),
+        ([P], {"betas": (1, 0.9)}, ValueError), ([P], {"betas": (0.9,)}, ValueError), ([P], {"eps": -1e-8}, ValueError),
+        ([P], {"weight_decay": -1}, ValueError), ([P], {"lr": mt.ones(2)}, ValueError), ([P], {"lr": "0.1"}, TypeError),
+        ([{"params": [P], "learning_rate": 1}], {}, ValueError), (P, {}, TypeError), ({P}, {}, TypeError),
+        (mt.nn.Linear(1, 1), {}, TypeError), (mt.nn.Sequential(mt.nn.ReLU()), {}, TypeError),
+        ([P], {"exclude_from_weight_decay_fn": 1}, TypeError), ([mt.tensor([1])], {}, mt.DTypeError),
+    ],
+)  # fmt: skip
+def test_bad_arguments(params, options, error):
+    for make in (optim.AdamW, optim.Lamb):
+        with pytest.raises(error, match=make.__name__):
+            make(params, **options)
+
+
+@each_optimizer
+@pytest.mark.parametrize("change", [{"lr": -1.0}, {"lr": mt.tensor(-1.0)}, {"rate": 1.0}])
+def test_a_step_with_a_bad_group_changes_nothing(make, change):
+    a, b = leaf([1.0]), leaf([1.0])
+    optimizer = make([{"params": [a]}, {"params": [b]}])
+    (a + b).backward()
+    optimizer.param_groups[1].update(change)
+    with pytest.raises(ValueError, match=next(iter(change))):
+        optimizer.step()
+    assert (a.item(), optimizer.state) == (1, {})
+
+
+@each_optimizer
+@pytest.mark.parametrize("dtype", ["float32", "bfloat16"])
+def test_state_is_copied_out_and_in(make, dtype):
+    grads = np.random.default_rng(0).normal(size=(8, 3))
+    p = leaf([1.0, 2.0, 3.0], dtype)
+    first = make([p], lr=0.1)
+    take_steps(first, p, grads[:4])
+    saved, middle = first.state_dict(), copy.deepcopy(p)
+    expected = take_steps(first, p, grads[4:])
+    for _ in range(2):
+        q = copy.deepcopy(middle)
+        second = make([q])
+        second.load_state_dict(saved)
+        assert take_steps(second, q, grads[4:]).tobytes() == expected.tobytes()
+
+
+def test_state_that_does_not_fit_is_refused_whole():
+    p, q = leaf([1.0, 2.0]), leaf([1.0, 2.0, 3.0])
+    source, target = optim.Adam([p], lr=0.5), optim.Adam([q])
+    take_steps(source, p, [[1, 1]])
+    for saved in (
+        source.state_dict(),
+        optim.SGD([q]).state_dict(),
+        {},
+        mt.nn.Linear(1, 1).state_dict(),
+    ):
+        with pytest.raises(mt.CheckpointError):
+            target.load_state_dict(saved)
+    assert (target.state, target.param_groups[0]["lr"]) == ({}, 1e-3)
+
+
+@pytest.mark.parametrize("dtype", HALF)
+def test_half_precision_has_float32_state_and_a_master_copy(dtype):
+    p = leaf([1.0, 1.0], dtype)
+    optimizer = optim.Adam([p])
+    take_steps(optimizer, p, [[0, 1e-3]])
+    assert_close(p, [1, 0.999], ulps=0)
+    take_steps(optimizer, p, [[0, 1e-3]] * 99)
+    assert_close(p, [1, 0.9], ulps=1)
+    saved = optimizer.state_dict()
+    assert 0 < saved["state"][0]["exp_avg_sq"][1] < 1e-7
+    optimizer.load_state_dict(saved)
+    assert optimizer.state[p]["exp_avg_sq"].tolist() == saved["state"][0]["exp_avg_sq"].tolist()
+    p.detach().fill_(4)
+    assert take_steps(optimizer, p, [[0, 0]])[0] == 4

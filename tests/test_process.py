@@ -1,0 +1,147 @@
+"""Threads, forks, signals and start-up."""
+
+import os
+import signal
+import threading
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pytest
+from support import output_of, python
+
+import minitensor as mt
+from minitensor.core.threads import default_count
+
+needs_fork = pytest.mark.skipif(not hasattr(os, "fork"), reason="this system has no fork")
+
+
+def test_heavy_libraries_load_on_first_use():
+    code = """
+        import sys, minitensor as mt
+        x = mt.ones(3, requires_grad=True)
+        (x * x).sum().backward()
+        print(sorted({"numba", "llvmlite.binding", "ml_dtypes", "torch", "jax"} & set(sys.modules)))
+    """
+    assert output_of(python(code, MINITENSOR_KERNELS="default")) == "[]"
+
+
+def test_results_do_not_depend_on_the_number_of_threads(threads):
+    x = mt.randn(700, 500)
+
+    def results():
+        return [
+            y.numpy().tobytes()
+            for y in (x @ x.T, x.T @ x, x[0] @ x.T, x.sum(), x.sum(0), x.T.exp(), x.softmax())
+        ]
+
+    expected = results()
+    for count in (1, 2, 7, 3):
+        threads(count)
+        assert mt.get_num_threads() == count
+        assert results() == expected
+    with pytest.raises(ValueError, match="threads"):
+        mt.set_num_threads(0)
+
+
+def test_the_default_number_of_threads_respects_limits(tmp_path, monkeypatch):
+    monkeypatch.setattr(os, "cpu_count", lambda: 64)
+    monkeypatch.setattr(os, "sched_getaffinity", lambda _: range(16), raising=False)
+    monkeypatch.delenv("OMP_NUM_THREADS", raising=False)
+    (tmp_path / "cpu.max").write_text("max 100000")
+    assert default_count(tmp_path) == 16
+    (tmp_path / "cpu.max").write_text("450000 100000")
+    assert default_count(tmp_path) == 5
+    monkeypatch.setenv("OMP_NUM_THREADS", "3,1")
+    assert default_count(tmp_path) == 3
+
+
+def test_several_threads_call_ops_each_in_its_own_grad_mode():
+    together = threading.Barrier(4)
+
+    def work(number):
+        array = np.random.default_rng(number).integers(-3, 3, (200, 200)).astype(np.float64)
+        expected = (array @ array).sum()
+        with mt.no_grad() if number == 0 else mt.enable_grad():
+            together.wait()
+            for _ in range(100):
+                x = mt.tensor(array, requires_grad=True)
+                y = (x @ x + 0).sum()
+                assert (y.item(), y.requires_grad) == (expected, number != 0)
+                if number:
+                    y.backward()
+                    np.testing.assert_array_equal(x.grad, array.sum(1) + array.sum(0)[:, None])
+
+    with ThreadPoolExecutor(4) as pool:
+        list(pool.map(work, range(4)))
+
+
+def test_an_idle_process_uses_no_cpu():
+    code = """
+        import time, minitensor as mt
+        mt.set_num_threads(4)
+        mt.ones(10**6).exp()
+        time.sleep(0.5)
+        before = time.process_time()
+        time.sleep(0.5)
+        print(time.process_time() - before < 0.05)
+    """
+    assert output_of(python(code)) == "True"
+
+
+@needs_fork
+def test_fork_while_kernels_run_and_compile(tmp_path):
+    code = """
+        import os, signal, threading, time, warnings, minitensor as mt
+        warnings.simplefilter("ignore", DeprecationWarning)
+        mt.set_num_threads(2)
+        x, going = mt.ones(500_000), True
+
+        def compute():
+            while going:
+                assert (x + x)[-1] == 2
+
+        thread = threading.Thread(target=compute)
+        thread.start()
+        codes = []
+        for delay in (0.01, 0.5, 0.01, 0.003, 0.007):  # the first falls in the first compile
+            time.sleep(delay)
+            if (child := os.fork()) == 0:
+                signal.alarm(120)
+                os._exit(0 if (x * 3 + x).numpy().sum() == 2_000_000 else 1)
+            codes.append(os.waitpid(child, 0)[1])
+        going = False
+        thread.join()
+        print(codes)
+    """
+    assert output_of(python(code, MINITENSOR_CACHE_DIR=str(tmp_path))) == "[0, 0, 0, 0, 0]"
+
+
+@needs_fork
+def test_ctrl_c_in_a_training_run():
+    process = python("""
+        import signal, minitensor as mt
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+        model, x = mt.nn.Linear(300, 300), mt.ones(300, 300)
+        optimizer = mt.optim.SGD(model.parameters())
+
+        def step():
+            optimizer.zero_grad()
+            model(x).mean().backward()
+            optimizer.step()
+
+        step()
+        for _ in range(10):
+            try:
+                print("training", flush=True)
+                while True:
+                    step()
+            except KeyboardInterrupt:
+                assert mt.is_grad_enabled()
+        step()
+        print(mt.allclose(model.bias.grad, 1 / 300), (x @ x)[0, 0].item())
+    """)
+    for attempt in range(10):
+        assert process.stdout.readline() == "training\n"
+        threading.Event().wait(0.02 + attempt / 700)
+        process.send_signal(signal.SIGINT)
+    assert output_of(process) == "True 300.0"

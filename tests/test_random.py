@@ -1,0 +1,91 @@
+import numpy as np
+import pytest
+from scipy import stats
+from support import FLOATING, REAL, widened
+
+import minitensor as mt
+
+DRAWS = {
+    "rand": lambda n, **k: mt.rand(n, **k),
+    "randn": lambda n, **k: mt.randn(n, **k),
+    "uniform": lambda n, **k: mt.uniform(-2, 5, (n,), **k),
+    "randint": lambda n, **k: mt.randint(-(2**62), 2**63, (n,), **k),
+}
+
+
+@pytest.mark.usefixtures("kernels")
+def test_the_stream_is_splitmix64():
+    mt.manual_seed(1234567)
+    published = [6457827717110365317, 3203168211198807973, 9817491932198370423]
+    assert mt.randint(0, 2**64, (3,), dtype="uint64").tolist() == published
+
+
+@pytest.mark.parametrize("name", DRAWS)
+def test_the_stream_does_not_depend_on_sizes_or_threads(name, threads):
+    mt.manual_seed(5)
+    pieces = mt.concat([DRAWS[name](n) for n in (0, 7, 900, 69_093)])
+    threads(3)
+    mt.manual_seed(5)
+    np.testing.assert_array_equal(DRAWS[name](70_000), pieces)
+
+
+def test_state_is_saved_and_generators_are_separate():
+    own, state = mt.Generator().manual_seed(0), mt.get_rng_state()
+    first = mt.randperm(50).tolist()
+    assert sorted(first) == list(range(50)) != first
+    assert mt.randperm(50, generator=own).tolist() == first != mt.randperm(50).tolist()
+    mt.set_rng_state(state)
+    with pytest.raises(mt.ShapeError):
+        mt.rand(-1)
+    assert mt.randperm(50).tolist() == first
+
+
+def test_distributions():
+    n = 100_000
+    assert stats.kstest(mt.rand(n).numpy(), "uniform").pvalue > 1e-3
+    assert stats.kstest(mt.uniform(-2, 5, (n,)).numpy(), stats.uniform(-2, 7).cdf).pvalue > 1e-3
+    normal = mt.randn(n, dtype="float64").numpy()
+    assert stats.kstest(normal, "norm").pvalue > 1e-3
+    assert abs(np.corrcoef(normal[1:] ** 2, normal[:-1] ** 2)[0, 1]) < 0.015
+    assert (
+        stats.chisquare(np.bincount(mt.randint(-3, 4, (n,), dtype="int8").numpy() + 3)).pvalue
+        > 1e-3
+    )
+    assert stats.kstest(DRAWS["randint"](n).numpy() / 2**62, stats.uniform(-1, 3).cdf).pvalue > 1e-3
+
+
+@pytest.mark.parametrize("dtype", FLOATING)
+def test_each_float_dtype(dtype):
+    normal = mt.randn(100, 1000, dtype=dtype)
+    assert (normal.dtype.name, normal.shape) == (dtype, (100, 1000))
+    assert widened(normal.numpy()).var() == pytest.approx(1, abs=0.02)
+    if dtype in REAL:
+        assert 0.99 < mt.rand(100_000, dtype=dtype).max() < 1
+        assert mt.uniform(100, 101, (100_000,), dtype=dtype).max() < 101
+
+
+def test_multinomial():
+    weights = mt.tensor([0.0, 1.0, 3.0, 0.0, 6.0])
+    with_replacement = mt.multinomial(weights, 20_000, replacement=True)
+    without = mt.multinomial(weights.broadcast_to((20_000, 5)), 3)
+    assert (mt.sort(without) == mt.tensor([1, 2, 4])).all()
+    for drawn in (with_replacement, without[:, 0]):
+        counts = np.bincount(drawn.numpy())
+        assert counts[0] == counts[3] == 0
+        assert stats.chisquare(counts[[1, 2, 4]], [2000, 6000, 12000]).pvalue > 1e-3
+
+
+@pytest.mark.parametrize(
+    ("call", "error"),
+    [
+        (lambda: mt.randint(3, 3, (1,)), ValueError), (lambda: mt.randint(0, 300, (1,), dtype="uint8"), OverflowError),
+        (lambda: mt.rand(1, dtype="int32"), mt.DTypeError), (lambda: mt.uniform(2, 1, (1,)), ValueError),
+        (lambda: mt.multinomial(mt.tensor([1.0, -1.0]), 1), ValueError), (lambda: mt.multinomial(mt.tensor([1.0, 0.0]), 2), ValueError),
+        (lambda: mt.manual_seed(1.5), TypeError), (lambda: mt.set_rng_state(mt.ones(2)), ValueError),
+    ],
+)  # fmt: skip
+def test_a_bad_call_leaves_the_stream_alone(call, error):
+    before = mt.get_rng_state().tolist()
+    with pytest.raises(error):
+        call()
+    assert mt.get_rng_state().tolist() == before
