@@ -86,9 +86,8 @@ def step():
     for name in cases.WORKLOADS:
         seconds = measure(["torch", "torch.compile", "jax.jit"], "step", name)
         show(f"{name} step", seconds, lambda t: f"{t * 1e3:.3f} ms")
-        print(
-            f"{'':28}matmul floor {cases.matmul_floor(name) / rate * 1e3:.3f} ms, at NumPy's {rate / 1e9:.0f} GFLOP/s"
-        )
+        floor = cases.matmul_floor(name) / rate
+        print(f"{'':28}matmul floor {floor * 1e3:.3f} ms, at NumPy's {rate / 1e9:.0f} GFLOP/s")
 
 
 def add():
@@ -104,7 +103,9 @@ def imports():
     environment = {k: v for k, v in ENVIRONMENT.items() if k != "PYTHONDONTWRITEBYTECODE"}
     for _ in range(2 * TURNS):
         for name, times in seconds.items():
-            code = f"import time; t = time.perf_counter(); import {name}; print(time.perf_counter() - t)"
+            code = (
+                f"from time import perf_counter as now; t = now(); import {name}; print(now() - t)"
+            )
             times.append(
                 float(subprocess.check_output([sys.executable, "-c", code], env=environment))
             )

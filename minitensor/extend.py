@@ -5,7 +5,7 @@ from __future__ import annotations
 import functools
 import inspect
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from typing import Any, Literal, Protocol
+from typing import Any, Literal, Protocol, TypeAlias
 
 import numpy as np
 
@@ -24,7 +24,7 @@ from minitensor.core.tensor import Operand, Tensor
 
 __all__ = ["ElementwiseFunction", "KernelHandle", "elementwise", "register_kernel"]
 
-GradientRule = Callable[..., Tensor | Sequence[Tensor | None]]
+GradientRule: TypeAlias = Callable[..., Tensor | Sequence[Tensor | None]]
 
 
 class ElementwiseFunction(Protocol):

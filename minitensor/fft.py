@@ -1,8 +1,8 @@
 """Fourier transforms: the array API's `fft` extension, on NumPy's kernels.
 
-`n` and `s` are the lengths to transform, to which the input is cut or padded with zeros. `norm` says
-which direction is divided by the length: "backward", "forward", or "ortho" for its root in each.
-Half precision and integers are transformed in single precision.
+`n` and `s` are the lengths to transform, to which the input is cut or padded with zeros. `norm`
+says which direction is divided by the length: "backward", "forward", or "ortho" for its root in
+each. Half precision and integers are transformed in single precision.
 """
 
 from __future__ import annotations
@@ -114,7 +114,7 @@ def _transform(
     axes: Axes,
     norm: Norm,
 ) -> Tensor:
-    """Transform some axes: the last of them with `last`, and the others with Fft or Ifft to match."""
+    """Transform some axes: the last with `last`, and the others with Fft or Ifft to match."""
     x = widened(as_tensor(name, x))[0]
     if norm not in _OPPOSITE:
         raise ValueError(f"{name}: norm must be 'backward', 'ortho' or 'forward', not {norm!r}")

@@ -25,7 +25,7 @@ def _seeded():
 
 @pytest.fixture(params=["default", "numba"])
 def kernels(request, monkeypatch):
-    """Runs a test twice: with the default choice of kernels, and with Numba's wherever there is one."""
+    """Runs a test twice: with the default kernels, and with Numba's wherever there is one."""
     monkeypatch.setenv("MINITENSOR_KERNELS", request.param)
     plans.clear()
     yield request.param

@@ -156,10 +156,18 @@ RESULTS["complex128"] = lambda _: "complex128"
 # Reductions: along rows and down columns, short and long, in one segment and in several.
 
 OVER_ONE_AXIS = [
-    case((2, 3), axis=0), case((2, 3), axis=-1, keepdims=True), case((2, 3)), case(()), case((0, 3), axis=1),
-    case((301, 5), axis=1), case((9001, 3), axis=0), case((3, 70, 171), axis=1), case((3, 70, 171), axis=2),
-    case((140, 1100), axis=0), case((70001,)),
-]  # fmt: skip
+    case((2, 3), axis=0),
+    case((2, 3), axis=-1, keepdims=True),
+    case((2, 3)),
+    case(()),
+    case((0, 3), axis=1),
+    case((301, 5), axis=1),
+    case((9001, 3), axis=0),
+    case((3, 70, 171), axis=1),
+    case((3, 70, 171), axis=2),
+    case((140, 1100), axis=0),
+    case((70001,)),
+]
 OVER_AXES = [
     *OVER_ONE_AXIS, case((2, 3), axis=()), case((2, 3, 2), axis=(2, 0)),
     case((3, 70, 171), axis=(0, 2), keepdims=True), case((5, 6, 7, 8), axis=(0, 2)),
@@ -298,20 +306,35 @@ def scatter_add(x, axis, index, source):
 row(
     "take",
     [
-        case(shape, call=lambda f, x, axis=axis, picked=picked: f(x, positions(x, axis, picked), axis=axis))
+        case(
+            shape,
+            call=lambda f, x, axis=axis, picked=picked: f(x, positions(x, axis, picked), axis=axis),
+        )
         for shape, axis, picked in [
-            ((4,), 0, (5,)), ((4,), 0, ()), ((4,), 0, (0,)), ((2, 3), 1, (2, 2)), ((90, 171), 0, (300,)),
+            ((4,), 0, (5,)),
+            ((4,), 0, ()),
+            ((4,), 0, (0,)),
+            ((2, 3), 1, (2, 2)),
+            ((90, 171), 0, (300,)),
             ((30, 171), 1, (4200,)),
         ]
     ],
-)  # fmt: skip
+)
 row(
     "take_along_axis",
     [
-        case(shape, call=lambda f, x, axis=axis, picked=picked: f(x, positions(x, axis, picked), axis=axis))
-        for shape, axis, picked in [((2, 3), 1, (2, 4)), ((1, 3), 1, (2, 2)), ((3, 2), 0, (0, 2)), ((3, 70, 171), 1, (3, 80, 171))]
+        case(
+            shape,
+            call=lambda f, x, axis=axis, picked=picked: f(x, positions(x, axis, picked), axis=axis),
+        )
+        for shape, axis, picked in [
+            ((2, 3), 1, (2, 4)),
+            ((1, 3), 1, (2, 2)),
+            ((3, 2), 0, (0, 2)),
+            ((3, 70, 171), 1, (3, 80, 171)),
+        ]
     ],
-)  # fmt: skip
+)
 row(
     "gather",
     for_shapes(
@@ -324,12 +347,15 @@ row(
     [
         case(shape, source, call=lambda f, x, y, picked=picked: f(x, 0, positions(x, 0, picked), y))
         for shape, source, picked in [
-            ((2, 2), (3, 2), (3, 2)), ((2, 3), (4, 2), (3, 2)), ((2,), (0,), (0,)), ((70, 171), (99, 171), (99, 171)),
+            ((2, 2), (3, 2), (3, 2)),
+            ((2, 3), (4, 2), (3, 2)),
+            ((2,), (0,), (0,)),
+            ((70, 171), (99, 171), (99, 171)),
         ]
     ],
     scatter_add,
     scale=10,
-)  # fmt: skip
+)
 
 
 def argsort(x, axis=-1, descending=False):
@@ -380,18 +406,33 @@ row(
     [
         case(*shapes)
         for shapes in [
-            ((2, 3), (3, 2)), ((3,), (3,)), ((3,), (2, 3, 2)), ((2, 2, 3), (3,)), ((2, 1, 2, 2), (2, 2, 1)),
-            ((2, 2, 2), (2, 3)), ((2, 0), (0, 2)), ((0, 2), (2, 3)), ((67, 401), (401, 83)),
-            ((5, 33, 20), (5, 20, 70)), ((300, 171), (171,)), ((171,), (171, 300)),
+            ((2, 3), (3, 2)),
+            ((3,), (3,)),
+            ((3,), (2, 3, 2)),
+            ((2, 2, 3), (3,)),
+            ((2, 1, 2, 2), (2, 2, 1)),
+            ((2, 2, 2), (2, 3)),
+            ((2, 0), (0, 2)),
+            ((0, 2), (2, 3)),
+            ((67, 401), (401, 83)),
+            ((5, 33, 20), (5, 20, 70)),
+            ((300, 171), (171,)),
+            ((171,), (171, 300)),
         ]
     ],
     **PRODUCTS,
-)  # fmt: skip
+)
 row(
     "tensordot",
-    [case((2, 2, 3), (2, 3)), case((), (2,), axes=0), case((2, 0), (0, 2), axes=1), case((3, 2), (2, 3), axes=([0, 1], [1, 0])), case((9, 70, 17), (17, 99), axes=1)],
+    [
+        case((2, 2, 3), (2, 3)),
+        case((), (2,), axes=0),
+        case((2, 0), (0, 2), axes=1),
+        case((3, 2), (2, 3), axes=([0, 1], [1, 0])),
+        case((9, 70, 17), (17, 99), axes=1),
+    ],
     **PRODUCTS,
-)  # fmt: skip
+)
 row(
     "vecdot",
     [
@@ -407,13 +448,19 @@ row(
     [
         case(*shapes, call=lambda f, *operands, equation=equation: f(equation, *operands))
         for equation, *shapes in [
-            ("ij,jk", (2, 3), (3, 2)), ("ii", (3, 3)), ("iij->ji", (2, 2, 3)), (",i->i", (), (2,)),
-            ("...ij,...j->...i", (2, 1, 2, 2), (2, 2)), ("i,j,ij->", (2,), (3,), (2, 3)), ("ij,j->i", (2, 1), (3,)),
-            ("ba,aB", (2, 0), (0, 3)), ("bhqd,bhkd->bhqk", (2, 3, 40, 16), (2, 3, 50, 16)),
+            ("ij,jk", (2, 3), (3, 2)),
+            ("ii", (3, 3)),
+            ("iij->ji", (2, 2, 3)),
+            (",i->i", (), (2,)),
+            ("...ij,...j->...i", (2, 1, 2, 2), (2, 2)),
+            ("i,j,ij->", (2,), (3,), (2, 3)),
+            ("ij,j->i", (2, 1), (3,)),
+            ("ba,aB", (2, 0), (0, 3)),
+            ("bhqd,bhkd->bhqk", (2, 3, 40, 16), (2, 3, 50, 16)),
         ]
     ],
     **PRODUCTS,
-)  # fmt: skip
+)
 
 # linalg. Where vectors are not unique, the call reduces them to something that is.
 
@@ -544,8 +591,12 @@ row(
 # fft
 
 ONE_AXIS = [
-    case((4,)), case((2, 3), axis=0, n=5, norm="ortho"), case((7,), n=4, norm="forward"), case((0, 3)), case((70, 171)),
-]  # fmt: skip
+    case((4,)),
+    case((2, 3), axis=0, n=5, norm="ortho"),
+    case((7,), n=4, norm="forward"),
+    case((0, 3)),
+    case((70, 171)),
+]
 ALL_AXES = [
     case((2, 3)),
     case((2, 2, 3), s=(4, 3), axes=(2, 0), norm="ortho"),
@@ -607,10 +658,17 @@ row("nn.functional.silu", UNARY, lambda x: x * special.expit(x), **ACTIVATION)
 row("nn.functional.gelu", UNARY + on_each(UNARY, lambda f, x: f(x, "tanh")), gelu, **ACTIVATION)
 row(
     "nn.functional.linear",
-    [case((3,), (2, 3), (2,)), case((2, 1, 3), (2, 3)), case((0, 3), (2, 3), (2,)), case((2, 0), (3, 0), (3,)), case((67, 401), (83, 401), (83,)), case((5, 9, 70), (33, 70), (33,))],
+    [
+        case((3,), (2, 3), (2,)),
+        case((2, 1, 3), (2, 3)),
+        case((0, 3), (2, 3), (2,)),
+        case((2, 0), (3, 0), (3,)),
+        case((67, 401), (83, 401), (83,)),
+        case((5, 9, 70), (33, 70), (33,)),
+    ],
     lambda x, weight, *bias: functools.reduce(np.add, bias, x @ weight.T),
     **PRODUCTS,
-)  # fmt: skip
+)
 row(
     "nn.functional.mse_loss",
     [case(shape, shape, reduction=r) for shape in SOME for r in ("mean", "sum", "none")],
@@ -633,9 +691,10 @@ row(
 
 # Public functions that are not ops on tensors' values, and the files that test them.
 ELSEWHERE = {
-    "test_creation.py": """arange asarray empty empty_like eye from_dlpack full full_like linspace ones
-        ones_like tensor zeros zeros_like fft.fftfreq fft.rfftfreq""",
-    "test_random.py": "get_rng_state manual_seed multinomial rand randint randn randperm set_rng_state uniform",
+    "test_creation.py": """arange asarray empty empty_like eye from_dlpack full full_like
+        linspace ones ones_like tensor zeros zeros_like fft.fftfreq fft.rfftfreq""",
+    "test_random.py": """get_rng_state manual_seed multinomial rand randint randn randperm
+        set_rng_state uniform""",
     "test_promotion.py": "__array_namespace_info__ can_cast finfo iinfo isdtype result_type",
     "test_values.py": "allclose broadcast_shapes",
     "test_autograd.py": "grad is_grad_enabled value_and_grad",

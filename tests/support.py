@@ -68,7 +68,7 @@ LAYOUTS = {
 
 
 def assert_close(actual, expected, name=None, ulps=4, scale=0.0):
-    """Equal shapes; equal integers; floats within some ulps of the value, or of `scale` if larger."""
+    """Equal shapes and integers; floats within some ulps of the value, plus those of `scale`."""
     name = name or str(actual.dtype)
     assert str(actual.dtype) == name
     got, expected = widened(actual.numpy()), np.asarray(expected)

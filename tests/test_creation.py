@@ -14,10 +14,17 @@ import minitensor as mt
 @pytest.mark.parametrize(
     ("data", "dtype"),
     [
-        (True, "bool"), ([1, True], "int64"), ([[1], [2.5]], "float32"), ((1j, 2), "complex64"), ([], "float32"),
-        (range(3), "int64"), (np.ones(2), "float64"), (np.uint8(3), "uint8"), ([np.ones(2, np.int8)] * 2, "int8"),
+        (True, "bool"),
+        ([1, True], "int64"),
+        ([[1], [2.5]], "float32"),
+        ((1j, 2), "complex64"),
+        ([], "float32"),
+        (range(3), "int64"),
+        (np.ones(2), "float64"),
+        (np.uint8(3), "uint8"),
+        ([np.ones(2, np.int8)] * 2, "int8"),
     ],
-)  # fmt: skip
+)
 def test_inferred_dtypes(data, dtype):
     assert_close(mt.tensor(data), np.array(data), dtype)
 
@@ -52,11 +59,20 @@ def awkward_arrays(folder):
     records["a"] = values
     np.save(folder / "values.npy", values)
     return [
-        values[::-1], values[::2, ::3], np.asfortranarray(values), values.astype(">f8"), unaligned, records["a"],
-        np.broadcast_to(values[0], (60, 40)), np.load(folder / "values.npy", mmap_mode="r"), pd.DataFrame(values),
-        pd.Series(values.ravel()), pd.DataFrame({"a": [1, 2], "b": [True, False]}), memoryview(values),
+        values[::-1],
+        values[::2, ::3],
+        np.asfortranarray(values),
+        values.astype(">f8"),
+        unaligned,
+        records["a"],
+        np.broadcast_to(values[0], (60, 40)),
+        np.load(folder / "values.npy", mmap_mode="r"),
+        pd.DataFrame(values),
+        pd.Series(values.ravel()),
+        pd.DataFrame({"a": [1, 2], "b": [True, False]}),
+        memoryview(values),
         list(mt.asarray(values)),
-    ]  # fmt: skip
+    ]
 
 
 def test_any_ordinary_array_is_accepted(tmp_path):
@@ -68,14 +84,21 @@ def test_any_ordinary_array_is_accepted(tmp_path):
 @pytest.mark.parametrize(
     ("data", "error", "words"),
     [
-        ([[1, 2], [3]], mt.ShapeError, "ragged"), ([1, [2]], mt.ShapeError, "ragged"),
-        ([np.ones(2), np.ones(3)], mt.ShapeError, "ragged"), ("12", mt.DTypeError, "text"),
-        (["1", "2"], mt.DTypeError, "text"), (np.array(["a"]), mt.DTypeError, "text"),
-        (pd.Series(["a"]), mt.DTypeError, "text"), ([None], mt.DTypeError, "NoneType"), ({1: 2}, mt.DTypeError, "dict"),
-        (np.zeros(1, "M8[s]"), mt.DTypeError, "datetime"), ([2**63], OverflowError, "int64"),
-        (np.ma.masked_equal([1, 2], 1), ValueError, "masked"), (np.zeros((1,) * 33), mt.ShapeError, "32"),
+        ([[1, 2], [3]], mt.ShapeError, "ragged"),
+        ([1, [2]], mt.ShapeError, "ragged"),
+        ([np.ones(2), np.ones(3)], mt.ShapeError, "ragged"),
+        ("12", mt.DTypeError, "text"),
+        (["1", "2"], mt.DTypeError, "text"),
+        (np.array(["a"]), mt.DTypeError, "text"),
+        (pd.Series(["a"]), mt.DTypeError, "text"),
+        ([None], mt.DTypeError, "NoneType"),
+        ({1: 2}, mt.DTypeError, "dict"),
+        (np.zeros(1, "M8[s]"), mt.DTypeError, "datetime"),
+        ([2**63], OverflowError, "int64"),
+        (np.ma.masked_equal([1, 2], 1), ValueError, "masked"),
+        (np.zeros((1,) * 33), mt.ShapeError, "32"),
     ],
-)  # fmt: skip
+)
 def test_bad_data(data, error, words):
     with pytest.raises(error, match=words):
         mt.tensor(data)

@@ -1,6 +1,5 @@
 """Plans, the registry, explain, and users' ops and kernels."""
 
-import dataclasses
 import math
 
 import numpy as np
@@ -20,10 +19,10 @@ def subclasses(cls):
 
 
 def test_ops_are_equal_just_when_their_attributes_are():
-    with_attributes = [cls for cls in subclasses(Op) if dataclasses.is_dataclass(cls)]
+    with_attributes = [cls for cls in subclasses(Op) if cls.fields]
     assert len(with_attributes) > 30
     for cls in with_attributes:
-        values = [0] * len(dataclasses.fields(cls))
+        values = [0] * len(cls.fields)
         assert cls(*values) == cls(*values)
         for i in range(len(values)):
             assert cls(*values) != cls(*values[:i], 1, *values[i + 1 :])
@@ -117,10 +116,17 @@ def test_large_blocks_are_reused_only_when_no_view_is_left(monkeypatch):
 def test_errors_name_the_op_and_the_shapes():
     a, b = mt.ones(2, 3), mt.ones(4, 5)
     calls = {
-        "add": lambda: a + b, "matmul": lambda: a @ b, "concat": lambda: mt.concat([a, b]), "stack": lambda: mt.stack([a, b]),
-        "reshape": lambda: a.reshape(4, 5), "broadcast_to": lambda: a.broadcast_to((4, 5)), "where": lambda: mt.where(a > 0, a, b),
-        "einsum": lambda: mt.einsum("ij,jk", a, b), "tensordot": lambda: mt.tensordot(a, b), "vecdot": lambda: mt.vecdot(a, b),
-    }  # fmt: skip
+        "add": lambda: a + b,
+        "matmul": lambda: a @ b,
+        "concat": lambda: mt.concat([a, b]),
+        "stack": lambda: mt.stack([a, b]),
+        "reshape": lambda: a.reshape(4, 5),
+        "broadcast_to": lambda: a.broadcast_to((4, 5)),
+        "where": lambda: mt.where(a > 0, a, b),
+        "einsum": lambda: mt.einsum("ij,jk", a, b),
+        "tensordot": lambda: mt.tensordot(a, b),
+        "vecdot": lambda: mt.vecdot(a, b),
+    }
     for name, call in calls.items():
         with pytest.raises(mt.ShapeError, match=rf"{name}: .*\(2, 3\).*\(4, 5\)"):
             call()

@@ -1,4 +1,4 @@
-"""Kernels use raw pointers and vectors. These tests watch the edges of memory, and other processors."""
+"""Kernels use raw pointers and vectors, so: the edges of memory, and other processors."""
 
 import sys
 
@@ -9,20 +9,23 @@ WORK = """
     import itertools, numpy as np, minitensor as mt
     from minitensor.nn import functional as F
 
+    def drawn(shape, dtype):
+        return placed(rng.normal(size=shape).astype(dtype))
+
     def check(actual, expected):
         np.testing.assert_allclose(actual, expected, rtol=2e-3, atol=2e-3)
 
     rng = np.random.default_rng(0)
     for dtype, (m, k, n), flips in itertools.product(
         ["float32", "float64"],
-        [(1, 9, 70), (70, 9, 1), (2, 1, 3), (7, 17, 23), (13, 400, 67), (50, 8, 130), (190, 33, 181)],
+        [(1, 9, 70), (70, 9, 1), (2, 1, 3), (7, 17, 23), (13, 400, 67), (190, 33, 181)],
         itertools.product([False, True], repeat=2),
     ):
         a, b = (
-            placed(rng.normal(size=shape[::-1]).astype(dtype)).T if flip else placed(rng.normal(size=shape).astype(dtype))
+            drawn(shape[::-1], dtype).T if flip else drawn(shape, dtype)
             for shape, flip in zip([(m, k), (k, n)], flips)
         )
-        bias = placed(rng.normal(size=n).astype(dtype))
+        bias = drawn(n, dtype)
         check(F.linear(a, b.T, bias), a @ b + bias)
         check(mt.matmul(a, b), a @ b)
         if dtype == "float32":

@@ -90,11 +90,16 @@ def test_linear_starts_uniform():
 @pytest.mark.parametrize(
     ("module", "function"),
     [
-        (nn.ReLU(), F.relu), (nn.Sigmoid(), F.sigmoid), (nn.Tanh(), F.tanh), (nn.SiLU(inplace=True), F.silu),
-        (nn.LeakyReLU(0.3, True), lambda x: F.leaky_relu(x, 0.3)), (nn.GELU("tanh"), lambda x: F.gelu(x, "tanh")),
-        (nn.Softmax(0), lambda x: F.softmax(x, 0)), (nn.LogSoftmax(), F.log_softmax),
+        (nn.ReLU(), F.relu),
+        (nn.Sigmoid(), F.sigmoid),
+        (nn.Tanh(), F.tanh),
+        (nn.SiLU(inplace=True), F.silu),
+        (nn.LeakyReLU(0.3, True), lambda x: F.leaky_relu(x, 0.3)),
+        (nn.GELU("tanh"), lambda x: F.gelu(x, "tanh")),
+        (nn.Softmax(0), lambda x: F.softmax(x, 0)),
+        (nn.LogSoftmax(), F.log_softmax),
     ],
-)  # fmt: skip
+)
 def test_activation_modules(module, function):
     x = mt.randn(3, 2, dtype="float64", requires_grad=True)
     assert module(x * 1).tolist() == function(x).tolist()

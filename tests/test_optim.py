@@ -137,15 +137,27 @@ P = leaf([1.0])
 @pytest.mark.parametrize(
     ("params", "options", "error"),
     [
-        ([P, P], {}, ValueError), ([{"params": [P]}, {"params": [P]}], {}, ValueError), ([], {}, ValueError),
-        ([P * 2], {}, ValueError), ([P], {"lr": -1}, ValueError), ([P], {"lr": float("nan")}, ValueError),
-        ([P], {"betas": (1, 0.9)}, ValueError), ([P], {"betas": (0.9,)}, ValueError), ([P], {"eps": -1e-8}, ValueError),
-        ([P], {"weight_decay": -1}, ValueError), ([P], {"lr": mt.ones(2)}, ValueError), ([P], {"lr": "0.1"}, TypeError),
-        ([{"params": [P], "learning_rate": 1}], {}, ValueError), (P, {}, TypeError), ({P}, {}, TypeError),
-        (mt.nn.Linear(1, 1), {}, TypeError), (mt.nn.Sequential(mt.nn.ReLU()), {}, TypeError),
-        ([P], {"exclude_from_weight_decay_fn": 1}, TypeError), ([mt.tensor([1])], {}, mt.DTypeError),
+        ([P, P], {}, ValueError),
+        ([{"params": [P]}, {"params": [P]}], {}, ValueError),
+        ([], {}, ValueError),
+        ([P * 2], {}, ValueError),
+        ([P], {"lr": -1}, ValueError),
+        ([P], {"lr": float("nan")}, ValueError),
+        ([P], {"betas": (1, 0.9)}, ValueError),
+        ([P], {"betas": (0.9,)}, ValueError),
+        ([P], {"eps": -1e-8}, ValueError),
+        ([P], {"weight_decay": -1}, ValueError),
+        ([P], {"lr": mt.ones(2)}, ValueError),
+        ([P], {"lr": "0.1"}, TypeError),
+        ([{"params": [P], "learning_rate": 1}], {}, ValueError),
+        (P, {}, TypeError),
+        ({P}, {}, TypeError),
+        (mt.nn.Linear(1, 1), {}, TypeError),
+        (mt.nn.Sequential(mt.nn.ReLU()), {}, TypeError),
+        ([P], {"exclude_from_weight_decay_fn": 1}, TypeError),
+        ([mt.tensor([1])], {}, mt.DTypeError),
     ],
-)  # fmt: skip
+)
 def test_bad_arguments(params, options, error):
     for make in (optim.AdamW, optim.Lamb):
         with pytest.raises(error, match=make.__name__):

@@ -48,11 +48,11 @@ def test_the_default_number_of_threads_respects_limits(tmp_path, monkeypatch):
     monkeypatch.setattr(os, "sched_getaffinity", lambda _: range(16), raising=False)
     monkeypatch.delenv("OMP_NUM_THREADS", raising=False)
     (tmp_path / "cpu.max").write_text("max 100000")
-    assert default_count(tmp_path) == 16
+    assert default_count(str(tmp_path)) == 16
     (tmp_path / "cpu.max").write_text("450000 100000")
-    assert default_count(tmp_path) == 5
+    assert default_count(str(tmp_path)) == 5
     monkeypatch.setenv("OMP_NUM_THREADS", "3,1")
-    assert default_count(tmp_path) == 3
+    assert default_count(str(tmp_path)) == 3
 
 
 def test_several_threads_call_ops_each_in_its_own_grad_mode():

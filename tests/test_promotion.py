@@ -30,11 +30,16 @@ def test_the_standards_table():
 @pytest.mark.parametrize(
     ("a", "b", "expected"),
     [
-        ("int64", "float32", "float32"), ("bool", "uint8", "uint8"), ("uint64", "float16", "float16"),
-        ("int64", "complex64", "complex64"), ("float64", "complex64", "complex128"),
-        ("float16", "bfloat16", "float32"), ("bfloat16", "complex64", "complex64"), ("bfloat16", "float64", "float64"),
+        ("int64", "float32", "float32"),
+        ("bool", "uint8", "uint8"),
+        ("uint64", "float16", "float16"),
+        ("int64", "complex64", "complex64"),
+        ("float64", "complex64", "complex128"),
+        ("float16", "bfloat16", "float32"),
+        ("bfloat16", "complex64", "complex64"),
+        ("bfloat16", "float64", "float64"),
     ],
-)  # fmt: skip
+)
 def test_mixed_kinds(a, b, expected):
     x, y = mt.ones(2, dtype=a), mt.ones(2, dtype=b)
     assert str((x + y).dtype) == str((y + x).dtype) == expected
@@ -43,12 +48,20 @@ def test_mixed_kinds(a, b, expected):
 @pytest.mark.parametrize(
     ("dtype", "scalar", "expected"),
     [
-        ("int8", 1, "int8"), ("int8", True, "int8"), ("bool", 1, "int64"), ("int8", 1.0, "float32"),
-        ("float16", 1.0, "float16"), ("float32", np.float64(1), "float32"), ("uint8", np.int64(1), "uint8"),
-        ("float64", 1j, "complex128"), ("float16", 1j, "complex64"), ("int64", 1j, "complex64"),
-        ("bfloat16", 2, "bfloat16"), ("float32", ml_dtypes.bfloat16(2), "float32"),
+        ("int8", 1, "int8"),
+        ("int8", True, "int8"),
+        ("bool", 1, "int64"),
+        ("int8", 1.0, "float32"),
+        ("float16", 1.0, "float16"),
+        ("float32", np.float64(1), "float32"),
+        ("uint8", np.int64(1), "uint8"),
+        ("float64", 1j, "complex128"),
+        ("float16", 1j, "complex64"),
+        ("int64", 1j, "complex64"),
+        ("bfloat16", 2, "bfloat16"),
+        ("float32", ml_dtypes.bfloat16(2), "float32"),
     ],
-)  # fmt: skip
+)
 def test_scalars(dtype, scalar, expected):
     x = mt.ones(2, dtype=dtype)
     assert str((x * scalar).dtype) == str((scalar * x).dtype) == expected

@@ -103,7 +103,7 @@ CALLS = {
     "concat": lambda xp, x, y: xp.concat([x, y], axis=None),
     "sort": lambda xp, x, y: xp.argsort(xp.reshape(x, (-1,)), descending=True),
     "unique": lambda xp, x, y: xp.sort(xp.unique_values(x)),
-    "isin": lambda xp, x, y: xp.isin(x, y),
+    "isin": lambda xp, x, y: xp.isin(xp.astype(x > 0, xp.int8), xp.astype(y > 0, xp.int64)),
     "roll": lambda xp, x, y: xp.roll(xp.flip(x), 2),
     "count": lambda xp, x, y: xp.count_nonzero(x == y),
 }
@@ -137,9 +137,12 @@ VIEWS = [
     lambda a: a[None][0],
 ]
 RULES = [
-    lambda xp, a, b: a + b, lambda xp, a, b: a * b * 0.5, lambda xp, a, b: xp.sin(a), lambda xp, a, b: xp.tanh(a @ b),
+    lambda xp, a, b: a + b,
+    lambda xp, a, b: a * b * 0.5,
+    lambda xp, a, b: xp.sin(a),
+    lambda xp, a, b: xp.tanh(a @ b),
     lambda xp, a, b: a[[1, 1]] - b.sum(0),
-]  # fmt: skip
+]
 KEYS = [0, ..., np.s_[:, 1], np.s_[1, 0], [0, 0], np.eye(2, dtype=bool)]
 PLACES = st.integers(0, 30)
 STEPS = st.lists(
@@ -158,7 +161,7 @@ def run(xp, steps, x, y):
         elif kind == "op":
             values.append(RULES[which % len(RULES)](xp, a, b))
         else:
-            source = b[key].copy() if xp is np else b[key]
+            source = b[key] * 1 if xp is np or (kind == "imul" and a is not b) else b[key]
             a[key] = source if kind == "set" else getattr(operator, kind)(a[key], source)
     return values
 

@@ -78,12 +78,16 @@ def test_multinomial():
 @pytest.mark.parametrize(
     ("call", "error"),
     [
-        (lambda: mt.randint(3, 3, (1,)), ValueError), (lambda: mt.randint(0, 300, (1,), dtype="uint8"), OverflowError),
-        (lambda: mt.rand(1, dtype="int32"), mt.DTypeError), (lambda: mt.uniform(2, 1, (1,)), ValueError),
-        (lambda: mt.multinomial(mt.tensor([1.0, -1.0]), 1), ValueError), (lambda: mt.multinomial(mt.tensor([1.0, 0.0]), 2), ValueError),
-        (lambda: mt.manual_seed(1.5), TypeError), (lambda: mt.set_rng_state(mt.ones(2)), ValueError),
+        (lambda: mt.randint(3, 3, (1,)), ValueError),
+        (lambda: mt.randint(0, 300, (1,), dtype="uint8"), OverflowError),
+        (lambda: mt.rand(1, dtype="int32"), mt.DTypeError),
+        (lambda: mt.uniform(2, 1, (1,)), ValueError),
+        (lambda: mt.multinomial(mt.tensor([1.0, -1.0]), 1), ValueError),
+        (lambda: mt.multinomial(mt.tensor([1.0, 0.0]), 2), ValueError),
+        (lambda: mt.manual_seed(1.5), TypeError),
+        (lambda: mt.set_rng_state(mt.ones(2)), ValueError),
     ],
-)  # fmt: skip
+)
 def test_a_bad_call_leaves_the_stream_alone(call, error):
     before = mt.get_rng_state().tolist()
     with pytest.raises(error):

@@ -26,8 +26,34 @@ def assert_same_kind_of_value(actual, expected, rtol):
 @pytest.mark.parametrize("dtype", ["float32", "float64"])
 @pytest.mark.parametrize(
     "name",
-    "exp expm1 log log1p log2 log10 sqrt sin cos tan asin acos atan sinh cosh tanh asinh acosh atanh "
-    "floor ceil trunc round abs negative reciprocal".split(),
+    [
+        "exp",
+        "expm1",
+        "log",
+        "log1p",
+        "log2",
+        "log10",
+        "sqrt",
+        "sin",
+        "cos",
+        "tan",
+        "asin",
+        "acos",
+        "atan",
+        "sinh",
+        "cosh",
+        "tanh",
+        "asinh",
+        "acosh",
+        "atanh",
+        "floor",
+        "ceil",
+        "trunc",
+        "round",
+        "abs",
+        "negative",
+        "reciprocal",
+    ],
 )
 def test_real_special_values(name, dtype):
     x = np.array(SPECIAL, dtype)
@@ -37,7 +63,7 @@ def test_real_special_values(name, dtype):
 
 
 @pytest.mark.parametrize(
-    "name", "divide remainder atan2 hypot copysign logaddexp nextafter".split()
+    "name", ["divide", "remainder", "atan2", "hypot", "copysign", "logaddexp", "nextafter"]
 )
 def test_pairs_of_special_values(name):
     x, y = np.meshgrid(SPECIAL, SPECIAL)
@@ -48,7 +74,25 @@ def test_pairs_of_special_values(name):
 
 @pytest.mark.parametrize(
     "name",
-    "exp expm1 log log1p sqrt sin cos tan asin acos atan sinh cosh tanh asinh acosh atanh".split(),
+    [
+        "exp",
+        "expm1",
+        "log",
+        "log1p",
+        "sqrt",
+        "sin",
+        "cos",
+        "tan",
+        "asin",
+        "acos",
+        "atan",
+        "sinh",
+        "cosh",
+        "tanh",
+        "asinh",
+        "acosh",
+        "atanh",
+    ],
 )
 def test_complex_functions_far_from_one(name):
     parts = [1e-200, -1e-9, 0.7, -1.0, 1.0, 1.0000001, -30.0, 705.0, 1e200]
@@ -147,9 +191,16 @@ def test_integer_extremes(dtype):
         *([-1, -2] if limits.min else []),
     ]
     x, y = np.meshgrid(*[np.array(values, dtype)] * 2)
-    for (
-        name
-    ) in "add subtract multiply floor_divide remainder maximum less bitwise_right_shift".split():
+    for name in [
+        "add",
+        "subtract",
+        "multiply",
+        "floor_divide",
+        "remainder",
+        "maximum",
+        "less",
+        "bitwise_right_shift",
+    ]:
         with np.errstate(all="ignore"):
             np.testing.assert_array_equal(
                 getattr(mt, name)(x, y), getattr(np, name)(x, y), name, strict=True

@@ -11,11 +11,33 @@ from minitensor.nn import functional as F
 
 pytestmark = pytest.mark.usefixtures("kernels")
 KEYS = [
-    1, -1, (), ..., None, True, False, (1, 2, 3), np.s_[::-1, 1:, None], np.s_[..., 5:1:-2], np.s_[9:], [], [0, 2, 2],
-    ([0, 1], [1, 3]), np.s_[[[0], [2]], :, [1, 4]], np.s_[:, [0, 1], 2], np.s_[1, :, [0, 1]], np.s_[:, [0], ..., [1]],
-    np.s_[None, [1], None, [2]], np.array([True, False, True]), np.s_[:, np.eye(4, 5, dtype=bool)], np.array(1),
-    np.s_[True, 1, :, [0, 1]], np.array([1, 0], np.uint8), np.int64(2), range(2),
-]  # fmt: skip
+    1,
+    -1,
+    (),
+    ...,
+    None,
+    True,
+    False,
+    (1, 2, 3),
+    np.s_[::-1, 1:, None],
+    np.s_[..., 5:1:-2],
+    np.s_[9:],
+    [],
+    [0, 2, 2],
+    ([0, 1], [1, 3]),
+    np.s_[[[0], [2]], :, [1, 4]],
+    np.s_[:, [0, 1], 2],
+    np.s_[1, :, [0, 1]],
+    np.s_[:, [0], ..., [1]],
+    np.s_[None, [1], None, [2]],
+    np.array([True, False, True]),
+    np.s_[:, np.eye(4, 5, dtype=bool)],
+    np.array(1),
+    np.s_[True, 1, :, [0, 1]],
+    np.array([1, 0], np.uint8),
+    np.int64(2),
+    range(2),
+]
 
 
 @pytest.mark.parametrize("layout", LAYOUTS)
@@ -36,13 +58,24 @@ def test_indexing_follows_numpy(key, layout):
 @pytest.mark.parametrize(
     ("key", "words"),
     [
-        (3, "3 is out of range"), ((0, -5), "-5 is out"), ([0, 7], "7 is out"), ([-4], "-4 is out"), (10**30, "out of range"),
-        (np.array([2**64 - 1], np.uint64), "18446744073709551615"), ((0, 0, 0), "too many"), ((..., ...), "one ellipsis"),
-        (1.0, "integers"), ([0.5], "integers"), ("a", "text"), (slice(0.5, 1), "integers"), ([True, False], "mask"),
-        (([0, 1], [0, 1, 2]), "broadcast"), (np.arange(5000) % 3 + (np.arange(5000) == 4999) * 99, "100 is out"),
+        (3, "3 is out of range"),
+        ((0, -5), "-5 is out"),
+        ([0, 7], "7 is out"),
+        ([-4], "-4 is out"),
+        (10**30, "out of range"),
+        (np.array([2**64 - 1], np.uint64), "18446744073709551615"),
+        ((0, 0, 0), "too many"),
+        ((..., ...), "one ellipsis"),
+        (1.0, "integers"),
+        ([0.5], "integers"),
+        ("a", "text"),
+        (slice(0.5, 1), "integers"),
+        ([True, False], "mask"),
+        (([0, 1], [0, 1, 2]), "broadcast"),
+        (np.arange(5000) % 3 + (np.arange(5000) == 4999) * 99, "100 is out"),
     ],
     ids=lambda x: repr(x)[:20],
-)  # fmt: skip
+)
 def test_a_bad_index_is_named_and_changes_nothing(key, words):
     x = mt.zeros(3, 4)
     with pytest.raises(IndexError, match=words):
@@ -117,9 +150,22 @@ def test_a_result_that_does_not_fit_changes_nothing():
 def test_results_never_alias_their_operands():
     x = mt.ones(2, 2)
     results = [
-        +x, x.clip(), x.conj(), x.real, x.astype("float32"), x.sum(()), mt.tile(x, 1), mt.roll(x, (), ()), mt.repeat(x, 1),
-        mt.diff(x, n=0), mt.einsum("ij->ji", x), mt.linalg.matrix_power(x, 1), x[[0, 1]], mt.concat([x]), x.reshape(4, copy=True),
-    ]  # fmt: skip
+        +x,
+        x.clip(),
+        x.conj(),
+        x.real,
+        x.astype("float32"),
+        x.sum(()),
+        mt.tile(x, 1),
+        mt.roll(x, (), ()),
+        mt.repeat(x, 1),
+        mt.diff(x, n=0),
+        mt.einsum("ij->ji", x),
+        mt.linalg.matrix_power(x, 1),
+        x[[0, 1]],
+        mt.concat([x]),
+        x.reshape(4, copy=True),
+    ]
     assert not any(np.shares_memory(result.numpy(), x.numpy()) for result in results)
 
 
@@ -127,9 +173,18 @@ def test_views_take_no_memory():
     x = mt.empty(2000, 2000, requires_grad=True)
     tracemalloc.start()
     views = [
-        x.T, x[1:, ::-2], x.reshape(-1), x[::2].reshape(1000, 2, -1), x.flip(), x.unsqueeze(1), x.broadcast_to((9, 2000, 2000)),
-        mt.linalg.diagonal(x), *x.chunk(2), x.detach(), x[5, 5],
-    ]  # fmt: skip
+        x.T,
+        x[1:, ::-2],
+        x.reshape(-1),
+        x[::2].reshape(1000, 2, -1),
+        x.flip(),
+        x.unsqueeze(1),
+        x.broadcast_to((9, 2000, 2000)),
+        mt.linalg.diagonal(x),
+        *x.chunk(2),
+        x.detach(),
+        x[5, 5],
+    ]
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < 200_000

@@ -23,16 +23,34 @@ def erf_near(z):
 HALF_LN2 = 0.3467
 LOG_RANGE = float((3 - 2 * mp.sqrt(2)) ** 2)
 FITS = [
-    ("EXP", "exp(r) = 1 + r + r² P(r), for |r| <= ln(2) / 2", exp_tail, (-HALF_LN2, HALF_LN2), 6, 11),
-    ("ATANH", "atanh(s) = s + s³ P(s²), for |s| <= 3 - 2√2", odd_tail(mp.atanh), (0, LOG_RANGE), 4, 8),
+    (
+        "EXP",
+        "exp(r) = 1 + r + r² P(r), for |r| <= ln(2) / 2",
+        exp_tail,
+        (-HALF_LN2, HALF_LN2),
+        6,
+        11,
+    ),
+    (
+        "ATANH",
+        "atanh(s) = s + s³ P(s²), for |s| <= 3 - 2√2",
+        odd_tail(mp.atanh),
+        (0, LOG_RANGE),
+        4,
+        8,
+    ),
     ("TANH", "tanh(x) = x + x³ P(x²), for |x| <= 0.7", odd_tail(mp.tanh), (0, 0.49), 6, 13),
     ("SIN", "sin(x) = x + x³ P(x²), for |x| <= π / 2", odd_tail(mp.sin), (0, 2.4675), 0, 8),
     ("ERF_NEAR", "erf(x) = x + x P(x²), for |x| <= 1", erf_near, (0, 1), 7, 0),
     (
-        "ERF_FAR", "erfc(x) = exp(P(x - 1)), for 1 <= x <= 4",
-        lambda t: mp.log(mp.erfc(t + 1)), (0, 3), 10, 0,
+        "ERF_FAR",
+        "erfc(x) = exp(P(x - 1)), for 1 <= x <= 4",
+        lambda t: mp.log(mp.erfc(t + 1)),
+        (0, 3),
+        10,
+        0,
     ),
-]  # fmt: skip
+]
 
 if __name__ == "__main__":
     print('"""Polynomials, highest power first. Made by tools/fit_polynomials.py."""')

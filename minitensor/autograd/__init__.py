@@ -6,5 +6,12 @@ from minitensor.autograd.functional import hessian, jacobian
 from minitensor.autograd.gradients import backward, grad
 
 __all__ = [
-    "Function", "FunctionCtx", "backward", "grad", "gradcheck", "gradgradcheck", "hessian", "jacobian",
-]  # fmt: skip
+    "Function",
+    "FunctionCtx",
+    "backward",
+    "grad",
+    "gradcheck",
+    "gradgradcheck",
+    "hessian",
+    "jacobian",
+]

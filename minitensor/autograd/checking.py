@@ -25,7 +25,7 @@ def _arguments(name: str, inputs: Tensor | Sequence[object]) -> tuple[list[Any],
     for i in checked:
         if dtypes.real_dtype(arguments[i].dtype) is not dtypes.float64:
             raise DTypeError(
-                f"{name}: input {i} is {arguments[i].dtype}, but finite differences need float64 or complex128"
+                f"{name}: input {i} is {arguments[i].dtype}; cast it to float64 or complex128"
             )
     return arguments, checked
 

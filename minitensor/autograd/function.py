@@ -23,7 +23,7 @@ _R_co = TypeVar("_R_co", covariant=True)
 
 
 class FunctionCtx:
-    """What a Function's `forward` leaves for its `backward`. Other values may be set on it freely."""
+    """What a Function's `forward` leaves for its `backward`. Any attribute may be set on it."""
 
     needs_input_grad: tuple[bool, ...]
     _saved: list[tuple[Tensor | None, int]]
@@ -92,7 +92,7 @@ class _Custom(Op):
             x is None or isinstance(x, Tensor) for x in shares
         ):
             raise AutogradError(
-                f"{self.name}.backward must return a tensor or None for each of {len(inputs)} inputs"
+                f"{self.name}.backward must return {len(inputs)} values, each a tensor or None"
             )
         return [None, *(None if x is None else shared(x) for x in shares)]
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Literal, overload
+from typing import Literal, TypeAlias, overload
 
 import numpy as np
 
@@ -19,8 +19,8 @@ from minitensor.core.tensor import Tensor, wrap
 from minitensor.ops.families import cast
 from minitensor.ops.views import tensor_list
 
-Tensors = Tensor | Sequence[Tensor]
-Seeds = Tensor | Sequence[Tensor | None] | None
+Tensors: TypeAlias = Tensor | Sequence[Tensor]
+Seeds: TypeAlias = Tensor | Sequence[Tensor | None] | None
 
 
 def as_list(name: str, tensors: Tensors) -> list[Tensor]:

@@ -93,7 +93,7 @@ def _result(node: Node, data: Array, spec: Spec, version: Version, count: int) -
 
 
 def release(node: Node) -> None:
-    """Free what a node saved. One that saved no values can serve again, as a parameter's view must."""
+    """Free what a node saved. One with no values, such as a parameter's view, can serve again."""
     if node.results or not all([x is None or isinstance(x, _WEIGHTLESS) for x in node.saved or ()]):
         node.saved = node.results = None
 

@@ -47,7 +47,7 @@ class Pending:
                 self._private.add(node)
 
     def add_to_part(self, node: Node, part: Part, grad: Tensor) -> None:
-        """Add to a slice, so that a loop over a tensor's rows does not fill a whole one for each."""
+        """Add to a slice, so that a loop over a tensor's rows does not fill a whole one each time."""
         if node not in self._private:
             assert node.spec is not None
             zeros = mt.zeros(node.spec.shape, dtype=dtypes.compute_dtype(node.spec.dtype))
@@ -80,7 +80,7 @@ def walk(
     retain: bool,
     record: bool,
 ) -> dict[Node, Tensor]:
-    """The gradients at `targets`, or if that is None, at every node that has a tensor to take one."""
+    """The gradients at `targets`, or if that is None, wherever a tensor waits for one."""
     roots = list(roots)
     useful = None if targets is None else _leading_to(targets, [node for node, _ in roots])
     pending, found = Pending(), {}

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+import contextlib
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
-from minitensor.core import dtypes
+from minitensor.core import dlpack, dtypes
 from minitensor.core.dtypes import DType, Kind
 from minitensor.core.errors import DTypeError, ShapeError
 from minitensor.core.plan import scalar_array
@@ -19,7 +20,7 @@ from minitensor.core.tensor import Tensor, wrap
 
 
 def from_array(array: Array) -> Tensor:
-    """A tensor over an array that is ours alone: aligned, in native byte order, of a known dtype."""
+    """A tensor over an array that is ours alone: aligned, of a known dtype, in native order."""
     return wrap(array, strided(array.shape, array.strides, dtypes.as_dtype(array.dtype)))
 
 
@@ -75,9 +76,12 @@ def _as_array(name: str, data: Any) -> Array:
         return np.frombuffer(data, np.uint8)
     if type(data) is not np.ndarray and isinstance(data, np.ndarray) and np.ma.is_masked(data):
         raise ValueError(f"{name}: the array has masked values; replace them with its filled()")
-    if hasattr(data, "__dlpack__") and not hasattr(data, "__array__"):
-        return np.from_dlpack(data)
-    return np.asarray(data)
+    if not hasattr(data, "__dlpack__"):
+        return np.asarray(data)
+    if hasattr(data, "__array__"):
+        with contextlib.suppress(TypeError):  # as PyTorch's raises for bfloat16
+            return np.asarray(data)
+    return dlpack.consume(data, None)
 
 
 def _from_python(name: str, data: Any, dtype: DType | None) -> Array:
@@ -104,7 +108,7 @@ def _from_python(name: str, data: Any, dtype: DType | None) -> Array:
 
 
 def _survey(name: str, data: Any, found: set[DType | Kind], depth: int) -> Any:
-    """Add the dtypes and scalar kinds in `data` to `found`; return it in a form that NumPy reads."""
+    """Add the dtypes and scalar kinds in `data` to `found`; return it in a form NumPy reads."""
     if isinstance(data, np.generic) and (dtype := dtypes.from_numpy(data.dtype)):
         found.add(dtype)
         return data

@@ -36,8 +36,18 @@ class Node:
     """One step of a tensor's history."""
 
     __slots__ = (
-        "__weakref__", "hooks", "holder", "op", "order", "parents", "plan", "results", "saved",
-        "spec", "version", "width",
+        "__weakref__",
+        "holder",
+        "hooks",
+        "op",
+        "order",
+        "parents",
+        "plan",
+        "results",
+        "saved",
+        "spec",
+        "version",
+        "width",
     )  # fmt: skip
 
     op: Op

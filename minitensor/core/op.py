@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-import dataclasses
 import enum
 import functools
+import inspect
 import re
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, Any, ClassVar, TypeAlias, cast, dataclass_transform
+from typing import TYPE_CHECKING, Any, ClassVar, TypeAlias, dataclass_transform
 
 from minitensor.core import dtypes
 from minitensor.core.dtypes import DType
@@ -43,18 +43,21 @@ class Keep(enum.Flag):
 
 @dataclass_transform(eq_default=False, frozen_default=True)
 class OpType(type):
-    """Makes each op a frozen dataclass, and equal attributes give the same instance.
+    """Makes each op a frozen record of its annotated attributes. Equal ones give the same instance.
 
     So an op hashes by identity, which keeps the plan cache fast, and ops whose attributes differ
-    can never compare equal.
+    can never compare equal. (Real dataclasses would add a third to the time of the import.)
     """
+
+    fields: tuple[str, ...]
 
     def __init__(cls, name: str, bases: tuple[type, ...], namespace: dict[str, Any]) -> None:
         super().__init__(name, bases, namespace)
         if "name" not in namespace:
             cls.name = re.sub(r"(?<=.)(?=[A-Z])", "_", name).lower()
-        if any("ClassVar" not in str(hint) for hint in cls.__annotations__.values()):
-            dataclasses.dataclass(frozen=True, eq=False, repr=False)(cast("Any", cls))
+        hints = inspect.get_annotations(cls)
+        own = [field for field, hint in hints.items() if "ClassVar" not in str(hint)]
+        cls.fields = (*getattr(cls, "fields", ()), *own)
 
     if not TYPE_CHECKING:
         __call__ = functools.lru_cache(maxsize=4096, typed=True)(type.__call__)
@@ -78,6 +81,12 @@ class Op(metaclass=OpType):
     numpy_serves: ClassVar[frozenset[DType]] = dtypes.ALL  # the dtypes that NumPy gets right
     # `fault(*arrays)`: the exception to raise when a compiled kernel has met a bad value.
     fault: ClassVar[Any] = None
+
+    def __init__(self, *values: Any) -> None:
+        vars(self).update(zip(type(self).fields, values, strict=True))
+
+    def __setattr__(self, name: str, value: object) -> None:
+        raise AttributeError("an op is shared by all its uses, so it cannot be changed")
 
     def infer(self, *args: Any, **kwargs: Any) -> Spec | tuple[Spec, ...]:
         """`infer(dtype, *operands)`: the results, from the promoted dtype and transformed specs."""

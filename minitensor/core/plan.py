@@ -62,7 +62,7 @@ class Plan:
     # The first of the allocators and of the results, at hand for ops that have only one.
     allocate: Callable[[], Array]
     result: Spec
-    # If the kernel is just a NumPy ufunc, which is quicker when it makes its own result: that ufunc.
+    # Set if the kernel is just a NumPy ufunc, which is quicker when it makes its own result.
     ufunc: Any
 
     def __init__(self, op: Op, given: Sequence[Described], in_place: tuple[int, ...] = ()) -> None:
@@ -184,7 +184,7 @@ def _targets(
     results: tuple[Spec, ...],
     in_place: tuple[int, ...],
 ) -> tuple[Spec, ...]:
-    """The operands that an in-place call writes, checked against the results that they stand for."""
+    """The operands that an in-place call writes, checked against the inferred results."""
     for index, result in zip(in_place, results, strict=True):
         target = operands[index]
         if target is not given[index] or target.dtype is not result.dtype:

@@ -27,7 +27,7 @@ from minitensor.core.value import Value
 Number: TypeAlias = bool | int | float | complex | np.number[Any] | np.bool_
 Operand: TypeAlias = Union["Tensor", Array, Number]
 IndexItem: TypeAlias = Union[
-    int, np.integer[Any], slice, EllipsisType, None, "Tensor", Array, Sequence[Any]
+    int, np.integer[Any], slice, EllipsisType, "Tensor", Array, Sequence[Any], None
 ]
 Index: TypeAlias = IndexItem | tuple[IndexItem, ...]
 

@@ -131,5 +131,15 @@ class Value:
     ) -> np.ndarray[tuple[int, ...], np.dtype[Any]]:
         return np.array(self.numpy(), dtype, copy=copy)
 
+    def __array_function__(self, function: Any, types: Any, args: Any, kwargs: Any) -> Any:
+        # Without this, np.mean(x) would call x.mean with NumPy's own keywords.
+        return function(*_as_arrays(args), **{k: _as_arrays(v) for k, v in kwargs.items()})
+
     def __dlpack_device__(self) -> tuple[int, int]:
         return self._data.__dlpack_device__()
+
+
+def _as_arrays(x: Any) -> Any:
+    if isinstance(x, list | tuple):
+        return (list if isinstance(x, list) else tuple)(map(_as_arrays, x))
+    return x.numpy() if isinstance(x, Value) else x

@@ -37,7 +37,7 @@ class Lapack(Op):
 
 
 def run(op: Lapack, x: Tensor) -> tuple[Tensor, ...]:
-    """The op's results for a stack of matrices. Half precision computes, and differentiates, in float32."""
+    """The op's results for a stack of matrices. Half precision goes through float32."""
     x, dtype = widened(matrices(op.name, x))
     results = apply_many(op, x)
     return tuple(

@@ -6,7 +6,7 @@ depend on that; and where two values are equal, only if it does not use their ve
 
 from __future__ import annotations
 
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -32,7 +32,7 @@ from minitensor.linalg.solving import solve
 from minitensor.ops.families import cast, nonzero_divisor, widened
 from minitensor.ops.views import diagonal, matrices
 
-_Grads = tuple[Tensor | None, ...]
+_Grads: TypeAlias = tuple[Tensor | None, ...]
 
 
 def _quotient(x: Tensor, divisor: Tensor) -> Tensor:

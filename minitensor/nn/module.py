@@ -38,9 +38,10 @@ def _joined(prefix: str, name: str) -> str:
 
 
 class Module:
-    """The base of layers and models. Assign parameters and modules as attributes, and define `forward`.
+    """The base of layers and models.
 
-    For a type checker, calling a module has the signature of its `forward`.
+    Assign parameters and modules as attributes, and define `forward`. For a type checker,
+    calling a module has the signature of its `forward`.
 
     >>> class Scale(nn.Module):
     ...     def __init__(self) -> None:
@@ -117,7 +118,7 @@ class Module:
                     yield _joined(path, name), value
 
     def state_dict(self) -> dict[str, Tensor]:
-        """The parameters by dotted path. They share the module's memory, so clone them to keep a copy."""
+        """The parameters by dotted path. They share its memory, so clone them to keep a copy."""
         return {name: parameter.detach() for name, parameter in self._parameters()}
 
     def load_state_dict(

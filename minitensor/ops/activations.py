@@ -59,7 +59,7 @@ class Sigmoid(Analytic):
     scalar = staticmethod(scalar_math.sigmoid)
 
     def numpy(self, x: Array) -> Array:
-        small = np.exp(-abs(x))
+        small = np.exp(-abs(x), dtype=np.float64)
         return np.asarray(np.where(x > 0, 1, small) / (1 + small))
 
     def slope(self, out: Tensor, x: Tensor) -> Tensor:

@@ -73,7 +73,7 @@ def stack(arrays: Sequence[Tensor], /, axis: int = 0) -> Tensor:
 
 
 def roll(x: Tensor, /, shift: ShapeLike, axis: Axes = None) -> Tensor:
-    """`x` with its elements moved along axes, those that fall off one end coming in at the other."""
+    """`x` with its elements moved along axes. What falls off one end comes in at the other."""
     x, shifts = as_tensor("roll", x), as_ints("roll", shift)
     if axis is None:
         return roll(x.reshape(-1), shifts, 0).reshape(x.shape)
@@ -107,7 +107,7 @@ def tile(x: Tensor, repetitions: ShapeLike, /) -> Tensor:
 
 
 def repeat(x: Tensor, repeats: int | Tensor, /, axis: int | None = None) -> Tensor:
-    """Each element repeated along an axis, or in the flattened tensor. `repeats` may vary by element."""
+    """Each element repeated along an axis, or in the flattened tensor; `repeats` may vary."""
     x, counts = as_tensor("repeat", x), as_tensor("repeat", repeats)
     if axis is None:
         x, axis = x.reshape(-1), 0

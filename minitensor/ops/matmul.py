@@ -101,7 +101,7 @@ def matmul(x1: Tensor | Array, x2: Tensor | Array, /) -> Tensor:
 def tensordot(
     x1: Tensor, x2: Tensor, /, *, axes: int | tuple[Sequence[int], Sequence[int]] = 2
 ) -> Tensor:
-    """The sum of products over pairs of axes; an integer pairs the last of x1 with the first of x2."""
+    """The sum of products over pairs of axes; an integer pairs x1's last with x2's first."""
     a, b = as_tensor("tensordot", x1), as_tensor("tensordot", x2)
     if not isinstance(axes, tuple | list):
         if as_int("tensordot", axes) < 0:

@@ -94,26 +94,66 @@ def sum(
     return _accumulate(Sum, x, axis, dtype, keepdims)
 
 
+_over = by_type(
+    real=lambda total, count: total / count,
+    complex=lambda total, count: complex(total.real / count, total.imag / count),
+)
+
+
 class Mean(Sum):
     promote = Promote.TO_FLOAT
-    finish = by_type(  # type: ignore[assignment]
-        real=lambda total, count: total / count,
-        complex=lambda total, count: complex(total.real / count, total.imag / count),
-    )
+
+    @staticmethod
+    def finish(state: Scalar, count: Scalar) -> Scalar:
+        return _over(state, count)
 
     def numpy(self, x: Array) -> Any:
-        total = np.array(super().numpy(x))
-        for part in (total.real, total.imag) if x.dtype.kind == "c" else (total,):
-            part /= self.count(x.shape)
-        return total
+        if x.dtype.kind != "c":
+            return self.real_mean(x)
+        result = np.array(self.real_mean(x.real), np.complex128)
+        result.imag = self.real_mean(x.imag)
+        return result
+
+    def real_mean(self, x: Array) -> Any:
+        return self.fold(np.add, x, np.float64) / self.count(x.shape)
 
     def vjp(self, grad: Tensor, out: Tensor, x: Tensor) -> Gradients:
         return super().vjp(grad / self.count(x.shape), out, x)
 
 
+class ScaledMean(Mean):
+    """Mean in double precision. A second, scaled-down sum answers if the plain one overflows."""
+
+    name = "mean"
+
+    @staticmethod
+    def start(dtype: DType) -> Scalar:
+        return Sum.start(dtype), Sum.start(dtype)
+
+    @staticmethod
+    def step(total: Scalar, x: Scalar, position: int) -> Scalar:
+        return total[0] + x, total[1] + _over(x, 2.0**64)
+
+    @staticmethod
+    def merge(a: Scalar, b: Scalar) -> Scalar:
+        return a[0] + b[0], a[1] + b[1]
+
+    @staticmethod
+    def finish(state: Scalar, count: Scalar) -> Scalar:
+        finite = state[0] - state[0] == 0
+        return _over(state[0], count) if finite else _over(state[1], count / 2.0**64)
+
+    def real_mean(self, x: Array) -> Any:
+        plain = super().real_mean(x)
+        if np.isfinite(plain).all():
+            return plain
+        return np.where(np.isfinite(plain), plain, super().real_mean(x / 2.0**64) * 2.0**64)
+
+
 def mean(x: Tensor, /, axis: Axes = None, *, keepdims: bool = False) -> Tensor:
     """The arithmetic mean; NaN of no elements. Integers give float32."""
-    return reduce(Mean, x, axis, keepdims)
+    double = dtypes.real_dtype(as_tensor("mean", x).dtype) is dtypes.float64
+    return reduce(ScaledMean if double else Mean, x, axis, keepdims)
 
 
 class Prod(Accumulation):
@@ -216,7 +256,7 @@ def min(x: Tensor, /, axis: Axes = None, *, keepdims: bool = False) -> Tensor:
 
 
 def _better(a: Scalar, b: Scalar, b_is_ahead: bool) -> Scalar:
-    """Of two (value, position) pairs, the one ahead; NaN is ahead of all, and a tie goes to the first."""
+    """Of two (value, position) pairs, the one ahead. NaN leads, and a tie goes to the first."""
     a_is_nan, b_is_nan = a[0] != a[0], b[0] != b[0]
     tied = (a[0] == b[0]) | (a_is_nan & b_is_nan)
     take = b[1] < a[1] if tied else b_is_ahead | b_is_nan

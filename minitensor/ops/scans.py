@@ -117,7 +117,7 @@ def diff(
     prepend: Tensor | None = None,
     append: Tensor | None = None,
 ) -> Tensor:
-    """The differences of neighbours along an axis, taken `n` times. For booleans, where they differ."""
+    """Differences of neighbours along an axis, taken `n` times; for booleans, inequality."""
     axis = as_axis("diff", axis, as_tensor("diff", x).ndim)
     if as_int("diff", n) < 0:
         raise ValueError(f"diff: n must not be negative, got {n}")

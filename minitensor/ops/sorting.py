@@ -19,7 +19,7 @@ from minitensor.ops.views import narrow
 
 
 class Argsort(Op):
-    """Always stable. Complex numbers, which only `unique_all` and its kin pass, go by their parts."""
+    """Always stable. Complex numbers, which only the set functions pass, go by their parts."""
 
     axis: int
     descending: bool

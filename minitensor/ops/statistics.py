@@ -81,7 +81,7 @@ class Norm(MeanSquare):
 
 
 class ScaledNorm(Norm):
-    """Norm in double precision: the squares are summed at three scales, and one that fits is used."""
+    """Norm in double precision: squares are summed at three scales, and one that fits is used."""
 
     name = "norm"
 
@@ -115,7 +115,7 @@ class ScaledNorm(Norm):
 
 
 def root_mean_square(x: Tensor, axis: Axes, keepdims: bool, divisor: float = 1.0) -> Tensor:
-    """sqrt(sum(|x|²) / divisor), with no overflow or underflow on the way. Its gradient at 0 is 0."""
+    """sqrt(sum(|x|²) / divisor), with no overflow or underflow. Its gradient at 0 is 0."""
     op = ScaledNorm if dtypes.real_dtype(x.dtype) is dtypes.float64 else Norm
     return reduce(op, x, axis, keepdims, divisor)
 

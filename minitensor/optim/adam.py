@@ -97,7 +97,7 @@ class Adam(AdamBase):
 
         g += λp;  m = β₁m + (1 - β₁)g;  v = β₂v + (1 - β₂)g²;  p -= lr·m̂ / (√v̂ + ε)
 
-    where m̂ = m / (1 - β₁ᵗ) and v̂ = v / (1 - β₂ᵗ). With `amsgrad`, the largest v so far stands for v.
+    where m̂ = m / (1 - β₁ᵗ) and v̂ = v / (1 - β₂ᵗ). With `amsgrad`, v is the largest so far.
 
     Kingma and Ba, "Adam: A Method for Stochastic Optimization" (2015).
 

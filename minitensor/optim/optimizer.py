@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import copy
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from typing import Any, Generic, TypedDict, cast, overload
+from typing import Any, Generic, TypeAlias, TypedDict, cast, overload
 
 from typing_extensions import TypeVar
 
@@ -23,8 +23,8 @@ from minitensor.optim.options import ExcludeFn, NewGroup, ParamGroup, read_optio
 _Group_co = TypeVar("_Group_co", bound=ParamGroup, default=ParamGroup, covariant=True)
 _Loss = TypeVar("_Loss")
 
-Options = dict[str, Any]
-State = dict[str, Tensor | int]
+Options: TypeAlias = dict[str, Any]
+State: TypeAlias = dict[str, Tensor | int]
 
 
 class OptimizerState(TypedDict):
@@ -144,7 +144,7 @@ class Optimizer(Generic[_Group_co]):
     @overload
     def step(self, closure: Callable[[], _Loss]) -> _Loss: ...
     def step(self, closure: Callable[[], _Loss] | None = None) -> _Loss | None:
-        """Update the parameters. A closure is called first, to find the gradients; its result is returned."""
+        """Update the parameters, after calling any closure, whose result is returned."""
         loss = None if closure is None else enable_grad()(closure)()
         work = []
         for group in self._groups:

@@ -123,7 +123,12 @@ erf: by_type = by_type(float32=_erf32, float64=lambda x: math.erf(x))
 
 def sigmoid(x: Scalar) -> Scalar:
     small = exp(-abs(x))  # cannot overflow
-    return (1.0 if x > 0.0 else small) / (1.0 + small)
+    top, bottom = 1.0 if x > 0.0 else small, 1.0 + small
+    inverse = 1.0 / bottom
+    rough = top * inverse
+    # What the quotient lacks, including what rounding took from `bottom`.
+    residue = muladd(-rough, small - (bottom - 1.0), muladd(-rough, bottom, top))
+    return muladd(residue, inverse, rough)
 
 
 def sin_near_zero(x: Scalar) -> Scalar:

@@ -29,12 +29,16 @@ def test_dlpack_of_reversed_and_broadcast_tensors():
 @pytest.mark.parametrize(
     ("name", "options"),
     [
-        ("SGD", {}), ("SGD", {"momentum": 0.9, "dampening": 0.3, "weight_decay": 0.1}),
-        ("SGD", {"momentum": 0.9, "nesterov": True, "maximize": True}), ("Adam", {}),
-        ("Adam", {"weight_decay": 0.1, "amsgrad": True, "betas": (0.5, 0.8), "maximize": True}), ("AdamW", {}),
-        ("AdamW", {"amsgrad": True, "eps": 0.1}), ("Adamax", {"eps": 0.0, "weight_decay": 0.1, "maximize": True}),
+        ("SGD", {}),
+        ("SGD", {"momentum": 0.9, "dampening": 0.3, "weight_decay": 0.1}),
+        ("SGD", {"momentum": 0.9, "nesterov": True, "maximize": True}),
+        ("Adam", {}),
+        ("Adam", {"weight_decay": 0.1, "amsgrad": True, "betas": (0.5, 0.8), "maximize": True}),
+        ("AdamW", {}),
+        ("AdamW", {"amsgrad": True, "eps": 0.1}),
+        ("Adamax", {"eps": 0.0, "weight_decay": 0.1, "maximize": True}),
     ],
-)  # fmt: skip
+)
 def test_training_follows_pytorch(name, options):
     rng = np.random.default_rng(0)
     x, labels, weight = rng.normal(size=(20, 5)), rng.integers(0, 3, 20), rng.random(3)
@@ -68,11 +72,16 @@ def test_training_follows_pytorch(name, options):
 @pytest.mark.parametrize(
     "function",
     [
-        lambda lib, a: lib.linalg.cholesky(a), lambda lib, a: lib.linalg.eigh(a)[1], lambda lib, a: lib.linalg.qr(a)[1],
-        lambda lib, a: lib.linalg.pinv(a[:2]), lambda lib, a: lib.linalg.det(a), lambda lib, a: lib.linalg.svd(a)[0],
-        lambda lib, a: lib.fft.irfft(a), lambda lib, a: lib.tanh(a) * a + 1j,
+        lambda lib, a: lib.linalg.cholesky(a),
+        lambda lib, a: lib.linalg.eigh(a)[1],
+        lambda lib, a: lib.linalg.qr(a)[1],
+        lambda lib, a: lib.linalg.pinv(a[:2]),
+        lambda lib, a: lib.linalg.det(a),
+        lambda lib, a: lib.linalg.svd(a)[0],
+        lambda lib, a: lib.fft.irfft(a),
+        lambda lib, a: lib.tanh(a) * a + 1j,
     ],
-)  # fmt: skip
+)
 def test_gradient_conventions(function, dtype):
     root = widened(sample(np.random.default_rng(0), (3, 3), dtype))
     grads = []

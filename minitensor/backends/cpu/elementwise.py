@@ -72,9 +72,17 @@ def elementwise(call: Call) -> Run:
     chunks, per_chunk = pool.split(tiles, call.results[0].size)
 
     entries = [
-        [size, staged[i], i < count, i in written, rows.steps[i], columns.steps[i], *layout.table(outer, i)]
+        [
+            size,
+            staged[i],
+            i < count,
+            i in written,
+            rows.steps[i],
+            columns.steps[i],
+            *layout.table(outer, i),
+        ]
         for i, size in enumerate(sizes)
-    ]  # fmt: skip
+    ]
     constants = call.operands[-1].size if op.constants else 0
     loop = _compiled_loop(
         op.formula(call.dtype),
@@ -165,7 +173,7 @@ def _copy_values(
 def _copy_tile(
     target: int, source: int, rows: int, columns: int, size: int, steps: tuple[int, int, int, int]
 ) -> None:
-    """Copy a tile of values of `size` bytes. The steps, in bytes, are the target's then the source's."""
+    """Copy a tile. `size` and the steps, the target's and then the source's, are in bytes."""
     shift = 0 if size == 1 else 1 if size == 2 else 2 if size == 4 else 3
     steps = steps[0] >> shift, steps[1] >> shift, steps[2] >> shift, steps[3] >> shift
     if size == 1:

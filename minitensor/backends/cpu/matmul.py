@@ -78,7 +78,7 @@ def _even_part(length: int, most: int, multiple: int) -> int:
 
 
 def _rectangles(count: int, m: int, n: int, panel: int, widest: int, work: int) -> tuple[int, int]:
-    """The rows and columns of `c` in one item of work: as large as lets the threads end together."""
+    """The rows and columns of `c` in one item of work: large, but so that threads end together."""
     workers = min(threads.get_num_threads(), max(1, work // pool.GRAIN))
     best = math.inf, m, panel
     for across in range(-(-n // widest), -(-n // widest) + workers):

@@ -1,4 +1,4 @@
-"""The processor that kernels are compiled for. It follows Numba's settings, without importing it."""
+"""The processor that kernels are compiled for. It follows Numba's settings, with no import."""
 
 from __future__ import annotations
 

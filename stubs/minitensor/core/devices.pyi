@@ -1,0 +1,24 @@
+# Made from the source by tools/make_stubs.py.
+"""Devices: where a tensor's memory lies."""
+
+from typing import TypeAlias
+
+class Device:
+    """A place for tensors, named "cpu", "cuda" or "cuda:N". It compares equal to its name."""
+
+    __slots__ = ("index", "type")
+    type: str
+    index: int | None
+
+    def __init__(self, name: str) -> None: ...
+    def __str__(self) -> str: ...
+    def __repr__(self) -> str: ...
+    def __eq__(self, other: object) -> bool: ...
+    def __hash__(self) -> int: ...
+    def __reduce__(self) -> tuple[object, ...]: ...
+
+DeviceLike: TypeAlias = Device | str
+CPU: Device = ...
+
+def as_device(value: DeviceLike | None) -> Device:
+    """The usable device that a `device` argument stands for; None is the CPU."""

@@ -1,0 +1,23 @@
+# Made from the source by tools/make_stubs.py.
+"""The exceptions. Each also derives from the built-in one that a caller would think to catch."""
+
+class MinitensorError(Exception):
+    """The base of minitensor's own errors."""
+
+class ShapeError(MinitensorError, ValueError):
+    """A shape or an axis does not suit the op."""
+
+class DTypeError(MinitensorError, TypeError):
+    """A dtype does not suit the op, or two dtypes have no common one."""
+
+class DeviceError(MinitensorError, RuntimeError):
+    """A device is unknown or unavailable, or the operands are on different devices."""
+
+class AutogradError(MinitensorError, RuntimeError):
+    """A gradient cannot be computed, or would be wrong."""
+
+class CheckpointError(MinitensorError, ValueError):
+    """Saved state is damaged, or does not fit the object that it is loaded into."""
+
+class LinAlgError(MinitensorError, ValueError):
+    """A matrix is singular or not positive definite, or a decomposition did not converge."""

@@ -1,0 +1,76 @@
+# Made from the source by tools/make_stubs.py.
+"""Plans: all that can be decided about an op before its values are known.
+
+    wrap scalars -> promote -> transform -> infer -> select a kernel
+
+None of these steps looks at a value, so their outcome is worked out once and kept.
+"""
+
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple, TypeAlias
+from minitensor.core.dtypes import DType, Kind
+from minitensor.core.op import Op, Transform
+from minitensor.core.registry import Call, Kernel, Run
+from minitensor.core.spec import Array, Spec
+
+Described: TypeAlias = Spec | type
+MAX_PLANS: int = ...
+
+class Change(NamedTuple):
+    """A transform of one operand."""
+
+    operand: int
+    convert: Callable[[Any], Array]
+    reason: str
+
+class Plan:
+    """How to run one op on operands of given specs."""
+
+    __slots__ = (
+        "allocate",
+        "allocators",
+        "call",
+        "changes",
+        "given",
+        "kernel",
+        "result",
+        "run",
+        "ufunc",
+    )
+    given: tuple[Described, ...]
+    call: Call
+    changes: tuple[Change, ...]
+    kernel: Kernel
+    run: Run
+    allocators: tuple[Callable[[], Array], ...]
+    allocate: Callable[[], Array]
+    result: Spec
+    ufunc: Any
+
+    def __init__(
+        self, op: Op, given: Sequence[Described], in_place: tuple[int, ...] = ()
+    ) -> None: ...
+
+plans: dict[tuple[Any, ...], Plan] = ...
+
+def plan_for(op: Op, given: Sequence[Described], in_place: tuple[int, ...] = ()) -> Plan:
+    """The plan for an op on these operands, from the cache if it is there."""
+
+def scalar_array(name: str, dtype: DType, value: Any) -> Array:
+    """A number as a 0-d array. A float may round; an integer must be in the dtype's range."""
+
+def _common_device(given: Sequence[Described], flags: list[Transform]) -> str: ...
+def _kind(scalar_type: type) -> Kind: ...
+def _promoted(op: Op, given: Sequence[Described], flags: list[Transform]) -> DType: ...
+def _transform(
+    op: Op, index: int, given: Described, flags: Transform, dtype: DType
+) -> tuple[Spec, Change | None]:
+    """An operand as the kernel will see it, and how it gets that way."""
+
+def _targets(
+    given: tuple[Described, ...],
+    operands: tuple[Spec, ...],
+    results: tuple[Spec, ...],
+    in_place: tuple[int, ...],
+) -> tuple[Spec, ...]:
+    """The operands that an in-place call writes, checked against the inferred results."""

@@ -1,0 +1,37 @@
+# Made from the source by tools/make_stubs.py.
+"""Layers, losses and the Module that holds them. Names and defaults follow PyTorch's."""
+
+from minitensor.nn import functional
+from minitensor.nn.activations import (
+    GELU,
+    LeakyReLU,
+    LogSoftmax,
+    ReLU,
+    Sigmoid,
+    SiLU,
+    Softmax,
+    Tanh,
+)
+from minitensor.nn.containers import Sequential
+from minitensor.nn.linear import Linear
+from minitensor.nn.losses import CrossEntropyLoss, MSELoss
+from minitensor.nn.module import Module
+from minitensor.nn.parameter import Parameter
+
+__all__ = [
+    "GELU",
+    "CrossEntropyLoss",
+    "LeakyReLU",
+    "Linear",
+    "LogSoftmax",
+    "MSELoss",
+    "Module",
+    "Parameter",
+    "ReLU",
+    "Sequential",
+    "SiLU",
+    "Sigmoid",
+    "Softmax",
+    "Tanh",
+    "functional",
+]

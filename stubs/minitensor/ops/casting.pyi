@@ -1,0 +1,75 @@
+# Made from the source by tools/make_stubs.py.
+"""Casts, and questions about dtypes."""
+
+from typing import NamedTuple
+from minitensor.core.devices import DeviceLike
+from minitensor.core.dtypes import DType, DTypeLike
+from minitensor.core.op import Elementwise, Gradients
+from minitensor.core.spec import Array
+from minitensor.core.tensor import Operand, Tensor
+from minitensor.scalar_math import Scalar
+
+KINDS: dict[str, frozenset[DType]] = ...
+
+def _truncate(x: Scalar) -> Scalar:
+    """Towards zero, then wrapping like any integer; 0 for what has no 64-bit integer."""
+
+class Cast(Elementwise):
+    """A contiguous copy in some dtype. The dispatcher's own transforms use it too."""
+
+    dtype: DType
+
+    def formula(self, dtype: DType) -> Scalar: ...
+    def numpy(self, x: Array) -> Array: ...
+    def result_dtype(self, dtype: DType) -> DType: ...
+    def vjp(self, grad: Tensor, out: Tensor, x: Tensor) -> Gradients: ...
+
+def astype(
+    x: Tensor, dtype: DTypeLike, /, *, copy: bool = True, device: DeviceLike | None = None
+) -> Tensor:
+    """A copy in another dtype; with `copy=False`, `x` itself if it has that dtype already.
+
+    Floats truncate towards zero to become integers, and integers wrap. NaN and the infinities
+    become 0.
+
+    >>> mt.astype(mt.tensor([1.9, -1.9]), mt.int32)
+    tensor([ 1, -1], shape=(2,), dtype=int32)
+    """
+
+def _dtype_of(x: object) -> DType: ...
+def result_type(*arrays_and_dtypes: Operand | DTypeLike) -> DType:
+    """The dtype that an arithmetic op on such operands would have.
+
+    >>> mt.result_type(mt.int64, mt.float16, 1.0)
+    minitensor.float16
+    """
+
+def can_cast(from_: DTypeLike | Tensor, to: DTypeLike, /) -> bool:
+    """Whether promotion takes the first dtype to the second."""
+
+def isdtype(dtype: DType, kind: DType | str | tuple[DType | str, ...]) -> bool:
+    """Whether a dtype is a given one, or of a kind such as "integral" or "real floating"."""
+
+class FloatInfo(NamedTuple):
+    """The limits of a floating dtype."""
+
+    bits: int
+    eps: float
+    max: float
+    min: float
+    smallest_normal: float
+    dtype: DType
+
+class IntegerInfo(NamedTuple):
+    """The limits of an integer dtype."""
+
+    bits: int
+    max: int
+    min: int
+    dtype: DType
+
+def finfo(type: DTypeLike | Tensor, /) -> FloatInfo:
+    """The limits of a floating dtype, or of a complex dtype's parts."""
+
+def iinfo(type: DTypeLike | Tensor, /) -> IntegerInfo:
+    """The limits of an integer dtype."""

@@ -1,0 +1,188 @@
+# Made from the source by tools/make_stubs.py.
+"""Making tensors."""
+
+from typing import Any, Literal
+from minitensor.core.devices import DeviceLike
+from minitensor.core.dtypes import DType, DTypeLike, Kind
+from minitensor.core.op import Op
+from minitensor.core.shapes import Shape, ShapeLike
+from minitensor.core.spec import Array, Spec
+from minitensor.core.tensor import Number, Tensor
+
+def finished(x: Tensor, device: DeviceLike | None, requires_grad: bool) -> Tensor:
+    """A new tensor with the options that all creation functions share."""
+
+def tensor(
+    data: object,
+    *,
+    dtype: DTypeLike | None = None,
+    device: DeviceLike | None = None,
+    requires_grad: bool = False,
+) -> Tensor:
+    """A new tensor, with no history, holding a copy of `data`.
+
+    Python values give bool, int64, float32 or complex64; arrays and tensors keep their dtype.
+
+    >>> mt.tensor([[1, 2], [3, 4]], dtype="float64")
+    tensor([[1., 2.],
+            [3., 4.]], shape=(2, 2), dtype=float64)
+    """
+
+def asarray(
+    obj: object,
+    /,
+    *,
+    dtype: DTypeLike | None = None,
+    device: DeviceLike | None = None,
+    copy: bool | None = None,
+) -> Tensor:
+    """`obj` as a tensor, sharing its memory where that can be done. A tensor keeps its history.
+
+    `copy=True` always copies, and `copy=False` raises ValueError if a copy would be needed.
+    """
+
+def from_dlpack(
+    x: object, /, *, device: DeviceLike | None = None, copy: bool | None = None
+) -> Tensor:
+    """A tensor, with no history, over the memory of another library's array."""
+
+class Full(Op):
+    shape: Shape
+
+    def infer(self, dtype: DType, value: Spec) -> Spec: ...
+    def numpy(self, value: Array) -> Array: ...
+
+def full(
+    shape: ShapeLike,
+    fill_value: Number | Tensor,
+    *,
+    dtype: DTypeLike | None = None,
+    device: DeviceLike | None = None,
+    requires_grad: bool = False,
+) -> Tensor:
+    """A tensor with one value everywhere. Its dtype is by default that of the value's kind."""
+
+def empty(
+    shape: ShapeLike,
+    *lengths: int,
+    dtype: DTypeLike | None = None,
+    device: DeviceLike | None = None,
+    requires_grad: bool = False,
+) -> Tensor:
+    """A tensor whose values are not set. The shape is a tuple or separate integers."""
+
+def zeros(
+    shape: ShapeLike,
+    *lengths: int,
+    dtype: DTypeLike | None = None,
+    device: DeviceLike | None = None,
+    requires_grad: bool = False,
+) -> Tensor:
+    """A tensor of zeros, float32 by default. The shape is a tuple or separate integers."""
+
+def ones(
+    shape: ShapeLike,
+    *lengths: int,
+    dtype: DTypeLike | None = None,
+    device: DeviceLike | None = None,
+    requires_grad: bool = False,
+) -> Tensor:
+    """A tensor of ones, float32 by default. The shape is a tuple or separate integers."""
+
+def _like(
+    name: str, x: Tensor, dtype: DTypeLike | None, device: DeviceLike | None
+) -> dict[str, Any]: ...
+def empty_like(
+    x: Tensor,
+    /,
+    *,
+    dtype: DTypeLike | None = None,
+    device: DeviceLike | None = None,
+    requires_grad: bool = False,
+) -> Tensor:
+    """An uninitialised tensor with the shape of `x`, and by default its dtype and device."""
+
+def zeros_like(
+    x: Tensor,
+    /,
+    *,
+    dtype: DTypeLike | None = None,
+    device: DeviceLike | None = None,
+    requires_grad: bool = False,
+) -> Tensor:
+    """Zeros with the shape of `x`, and by default its dtype and device."""
+
+def ones_like(
+    x: Tensor,
+    /,
+    *,
+    dtype: DTypeLike | None = None,
+    device: DeviceLike | None = None,
+    requires_grad: bool = False,
+) -> Tensor:
+    """Ones with the shape of `x`, and by default its dtype and device."""
+
+def full_like(
+    x: Tensor,
+    /,
+    fill_value: Number | Tensor,
+    *,
+    dtype: DTypeLike | None = None,
+    device: DeviceLike | None = None,
+    requires_grad: bool = False,
+) -> Tensor:
+    """One value everywhere, with the shape of `x`, and by default its dtype and device."""
+
+def _numbers(name: str, *values: Any) -> tuple[list[Any], Kind]:
+    """Arguments as Python numbers, and the highest of their kinds."""
+
+def arange(
+    start: float,
+    /,
+    stop: float | None = None,
+    step: float = 1,
+    *,
+    dtype: DTypeLike | None = None,
+    device: DeviceLike | None = None,
+    requires_grad: bool = False,
+) -> Tensor:
+    """Evenly spaced values from `start` up to, but not including, `stop`.
+
+    >>> mt.arange(1, 7, 2)
+    tensor([1, 3, 5], shape=(3,), dtype=int64)
+    """
+
+def linspace(
+    start: complex,
+    stop: complex,
+    /,
+    num: int,
+    *,
+    dtype: DTypeLike | None = None,
+    device: DeviceLike | None = None,
+    endpoint: bool = True,
+    requires_grad: bool = False,
+) -> Tensor:
+    """`num` evenly spaced values from `start` to `stop`, or to just short of it."""
+
+def eye(
+    n_rows: int,
+    n_cols: int | None = None,
+    /,
+    *,
+    k: int = 0,
+    dtype: DTypeLike | None = None,
+    device: DeviceLike | None = None,
+    requires_grad: bool = False,
+) -> Tensor:
+    """A matrix with ones on the k-th diagonal and zeros elsewhere."""
+
+def meshgrid(*arrays: Tensor, indexing: Literal["xy", "ij"] = "xy") -> tuple[Tensor, ...]:
+    """Coordinate grids from vectors. With "xy" the first two axes are swapped, as for a plot."""
+
+def _diagonal_numbers(name: str, x: Tensor) -> Tensor: ...
+def tril(x: Tensor, /, *, k: int = 0) -> Tensor:
+    """Each matrix with zeros above its k-th diagonal."""
+
+def triu(x: Tensor, /, *, k: int = 0) -> Tensor:
+    """Each matrix with zeros below its k-th diagonal."""

@@ -1,0 +1,84 @@
+# Made from the source by tools/make_stubs.py.
+"""Reading and writing at positions that tensors of indices give."""
+
+from collections.abc import Sequence
+from typing import Any
+from minitensor.core.dtypes import DType
+from minitensor.core.op import Elementwise, Gradients, Op
+from minitensor.core.shapes import Shape
+from minitensor.core.spec import Array, Spec
+from minitensor.core.tensor import Tensor
+from minitensor.scalar_math import Scalar
+
+class CheckIndex(Elementwise):
+    """Indices as int64 counted from the front, or an IndexError.
+
+    Gather and Scatter trust their indices, which are therefore always this op's private copy.
+    """
+
+    caller: str
+
+    @staticmethod
+    def scalar(index: Scalar, length: Scalar) -> Scalar: ...
+    def fault(self, index: Array, length: Array) -> IndexError: ...
+    def numpy(self, index: Array, length: Array) -> Array: ...
+    def result_dtype(self, dtype: DType) -> DType: ...
+
+def checked(name: str, index: Tensor, length: int) -> Tensor:
+    """Indices into an axis of some length, made safe for Gather and Scatter."""
+
+class Lookup(Op):
+    """A selection of a tensor's elements.
+
+    Axis j of the selection runs along the tensor's axis `walks[j]`, if that is not None. The k-th
+    index operand, broadcast against the selection, gives the position along axis `picks[k]`.
+    """
+
+    walks: tuple[int | None, ...]
+    picks: tuple[int, ...]
+
+    def selection(self, shape: Shape, indices: Sequence[Shape]) -> Shape: ...
+    def numpy_key(self, shape: Shape, indices: Sequence[Array]) -> tuple[Array, ...]: ...
+
+class Gather(Lookup):
+    def infer(self, dtype: DType, x: Spec, *indices: Spec) -> Spec: ...
+    def numpy(self, x: Array, *indices: Array) -> Any: ...
+    def vjp(self, grad: Tensor, out: Tensor, x: Tensor, *indices: Tensor) -> Gradients: ...
+
+class Scatter(Lookup):
+    """Write or add values to a selection. Its kernels work in place; `scattered` makes the copy."""
+
+    add: bool
+
+    def infer(self, dtype: DType, x: Spec, values: Spec, *indices: Spec) -> Spec: ...
+    def numpy_into(self, x: Array, values: Array, *rest: Array) -> None: ...
+    def vjp(
+        self, grad: Tensor, out: Tensor, x: Tensor, values: Tensor, *indices: Tensor
+    ) -> Gradients: ...
+
+def scattered(op: Scatter, x: Tensor, values: Tensor, indices: Sequence[Tensor]) -> Tensor:
+    """A copy of `x` with values, of its dtype, written or added at checked indices."""
+
+def take(x: Tensor, indices: Tensor, /, axis: int | None = None) -> Tensor:
+    """The slices at some indices along an axis, which only a vector may leave out.
+
+    >>> mt.take(mt.tensor([10, 20, 30]), mt.tensor([2, -3]))
+    tensor([30, 10], shape=(2,), dtype=int64)
+    """
+
+def _along(
+    name: str, x: Tensor, index: Tensor, axis: int
+) -> tuple[int, Tensor, tuple[int | None, ...]]:
+    """The axis, the checked index, and the walks for an index that has all the axes of `x`."""
+
+def take_along_axis(x: Tensor, indices: Tensor, /, axis: int = -1) -> Tensor:
+    """The elements at `indices` along one axis. The other axes broadcast."""
+
+def _corner(name: str, x: Tensor, shape: Shape) -> Tensor:
+    """The part of `x` that an index of some shape covers."""
+
+def gather(x: Tensor, /, axis: int, index: Tensor) -> Tensor:
+    """out[i, j] = x[index[i, j], j] for axis 0, and so on. The result has the index's shape."""
+
+def scatter_add(x: Tensor, /, axis: int, index: Tensor, src: Tensor) -> Tensor:
+    """A copy of `x` with src[i, j] added at [index[i, j], j] for axis 0, and so on."""

@@ -1,0 +1,49 @@
+# Made from the source by tools/make_stubs.py.
+"""Matrix products, and the contractions that are made of them."""
+
+from collections.abc import Sequence
+from minitensor.core.dtypes import DType
+from minitensor.core.op import Gradients, Op
+from minitensor.core.shapes import Shape
+from minitensor.core.spec import Array, Spec
+from minitensor.core.tensor import Tensor
+
+def _swapped(values: Shape, swap: bool) -> Shape: ...
+
+class Matmul(Op):
+    """a @ b for stacks of matrices, plus a bias vector if there is a third operand.
+
+    As in BLAS, either factor may be given as its transpose. So a linear layer and its gradients
+    make no views, and each gradient comes out contiguous.
+    """
+
+    transpose_a: bool
+    transpose_b: bool
+
+    def factors(self, a: Spec, b: Spec) -> list[tuple[Shape, Shape]]:
+        """The shape and strides of each factor as it is multiplied."""
+
+    def infer(self, dtype: DType, a: Spec, b: Spec, bias: Spec | None = None) -> Spec: ...
+    def numpy_into(self, a: Array, b: Array, *rest: Array) -> None: ...
+    def vjp(self, grad: Tensor, out: Tensor, a: Tensor, b: Tensor, *bias: Tensor) -> Gradients: ...
+
+def product(op: Matmul, *operands: Tensor) -> Tensor:
+    """Apply Matmul; in float32 if the operands are in half precision."""
+
+def matmul(x1: Tensor | Array, x2: Tensor | Array, /) -> Tensor:
+    """x1 @ x2. Axes before the last two broadcast, and a vector counts as a row or a column.
+
+    >>> mt.matmul(mt.ones(5, 2, 3), mt.ones(3)).shape
+    (5, 2)
+    """
+
+def tensordot(
+    x1: Tensor, x2: Tensor, /, *, axes: int | tuple[Sequence[int], Sequence[int]] = 2
+) -> Tensor:
+    """The sum of products over pairs of axes; an integer pairs x1's last with x2's first."""
+
+def vectors_last(name: str, x1: Tensor, x2: Tensor, axis: int) -> tuple[Tensor, Tensor]:
+    """Two operands with their vectors, which must have one length, along the last axis."""
+
+def vecdot(x1: Tensor, x2: Tensor, /, axis: int = -1) -> Tensor:
+    """The sum of conj(x1) * x2 along an axis. The other axes broadcast."""

@@ -1,0 +1,161 @@
+# Made from the source by tools/make_stubs.py.
+"""Random numbers.
+
+The n-th number of a stream is a hash of the seed and n: the SplitMix64 generator of Steele, Lea and
+Flood (2014). So it is an elementwise op, and does not depend on the number of threads.
+"""
+
+import functools
+from typing import Any, Self
+from minitensor.core.devices import Device, DeviceLike
+from minitensor.core.dtypes import DType, DTypeLike
+from minitensor.core.op import Elementwise
+from minitensor.core.shapes import Shape, ShapeLike
+from minitensor.core.spec import Array, Spec
+from minitensor.core.tensor import Tensor
+from minitensor.scalar_math import Scalar
+
+class Generator:
+    """A stream of random numbers. It starts from a fresh seed unless `manual_seed` sets one.
+
+    >>> generator = mt.Generator().manual_seed(7)
+    >>> state = generator.get_state()
+    >>> first = mt.rand(3, generator=generator)
+    >>> mt.allclose(first, mt.rand(3, generator=generator.set_state(state)))
+    True
+    """
+
+    device: Device
+    _seed: int
+    _drawn: int
+
+    def __init__(self, device: DeviceLike | None = None) -> None: ...
+    def manual_seed(self, seed: int) -> Self:
+        """Start again from a seed of up to 64 bits."""
+
+    def initial_seed(self) -> int:
+        """The seed that the stream started from."""
+
+    def get_state(self) -> Tensor:
+        """The place in the stream, as two uint64 values."""
+
+    def set_state(self, state: Tensor) -> Self:
+        """Go back to a place that `get_state` returned."""
+
+    def _reserve(self, count: int) -> Tensor:
+        """Take the next numbers of the stream, and return the counter of the first."""
+
+def manual_seed(seed: int) -> Generator:
+    """Seed the generator that is used when none is given, and return it."""
+
+def get_rng_state() -> Tensor:
+    """The state of the generator that is used when none is given."""
+
+def set_rng_state(state: Tensor) -> None:
+    """Restore a state that `get_rng_state` returned."""
+
+def _mix(z: Scalar) -> Scalar: ...
+def _bits(position: Scalar, counter: Scalar) -> Scalar: ...
+def _fraction(bits: Scalar, digits: int) -> Scalar:
+    """A float64 in [0, 1), from the top bits."""
+
+class Draw(Elementwise):
+    """Random values, from the stream's counter and any parameters of the distribution."""
+
+    shape: Shape
+    dtype: DType
+
+    def infer(self, dtype: DType, *operands: Spec) -> Spec: ...
+    def positions(self) -> Array: ...
+
+@functools.cache
+def _uniform_formula(dtype: DType) -> Any: ...
+
+class Rand(Draw):
+    def formula(self, dtype: DType) -> Any: ...
+    def numpy(self, counter: Array) -> Any: ...
+
+def _radius_and_angle(position: Scalar, counter: Scalar) -> tuple[Scalar, Scalar]:
+    """For Box and Muller's method: a number in (0, 1], and an angle within π/2 of 0."""
+
+class Randn(Draw):
+    @staticmethod
+    def scalar(position: Scalar, counter: Scalar) -> Scalar: ...
+    def numpy(self, counter: Array) -> Any: ...
+
+class Randint(Draw):
+    """low + bits % span. Bits below `floor` would favour small values, so they are hashed again."""
+
+    @staticmethod
+    def scalar(
+        position: Scalar, counter: Scalar, low: Scalar, span: Scalar, floor: Scalar
+    ) -> Scalar: ...
+    def numpy(self, counter: Array, low: Array, span: Array, floor: Array) -> Any: ...
+
+def _draw(op: Draw, generator: Generator | None, *parameters: Tensor) -> Tensor: ...
+def _floats(
+    op: type[Draw],
+    shape: Shape,
+    dtype: DTypeLike | None,
+    device: DeviceLike | None,
+    generator: Generator | None,
+) -> Tensor: ...
+def rand(
+    *shape: ShapeLike,
+    dtype: DTypeLike | None = None,
+    device: DeviceLike | None = None,
+    generator: Generator | None = None,
+    requires_grad: bool = False,
+) -> Tensor:
+    """Values drawn evenly from [0, 1). The shape is a tuple or separate integers."""
+
+def randn(
+    *shape: ShapeLike,
+    dtype: DTypeLike | None = None,
+    device: DeviceLike | None = None,
+    generator: Generator | None = None,
+    requires_grad: bool = False,
+) -> Tensor:
+    """Values from the standard normal distribution. The shape is a tuple or separate integers."""
+
+def uniform(
+    low: float,
+    high: float,
+    shape: ShapeLike,
+    *,
+    dtype: DTypeLike | None = None,
+    device: DeviceLike | None = None,
+    generator: Generator | None = None,
+    requires_grad: bool = False,
+) -> Tensor:
+    """Values drawn evenly from [low, high)."""
+
+def randint(
+    low: int,
+    high: int,
+    shape: ShapeLike,
+    *,
+    dtype: DTypeLike | None = None,
+    device: DeviceLike | None = None,
+    generator: Generator | None = None,
+) -> Tensor:
+    """Integers drawn evenly from `low` up to, but not including, `high`."""
+
+def randperm(
+    n: int,
+    *,
+    dtype: DTypeLike | None = None,
+    device: DeviceLike | None = None,
+    generator: Generator | None = None,
+) -> Tensor:
+    """The integers from 0 to n - 1 in a random order."""
+
+def multinomial(
+    weights: Tensor,
+    /,
+    num_samples: int,
+    replacement: bool = False,
+    *,
+    generator: Generator | None = None,
+) -> Tensor:
+    """Indices drawn in proportion to a vector of weights, or to each row of a matrix of them."""

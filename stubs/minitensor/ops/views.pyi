@@ -1,0 +1,119 @@
+# Made from the source by tools/make_stubs.py.
+"""Views: other windows on a tensor's memory. Each costs the same whatever the tensor's size."""
+
+from collections.abc import Sequence
+from minitensor.core.op import Gradients, View
+from minitensor.core.shapes import Axes, Shape, ShapeLike
+from minitensor.core.spec import Array
+from minitensor.core.tensor import Tensor
+
+class Part(View):
+    """A view of some of the elements. The gradient of the others is zero."""
+
+    def vjp(self, grad: Tensor, out: Tensor, x: Tensor) -> Gradients: ...
+
+class Slice(Part):
+    items: tuple[int | tuple[int | None, int | None, int | None] | None, ...]
+
+    def view(self, array: Array) -> Array: ...
+
+def narrow(x: Tensor, axis: int, start: int | None, stop: int | None) -> Tensor:
+    """x[..., start:stop, ...] along an axis that is counted from the front."""
+
+class Diagonal(Part):
+    def view(self, array: Array) -> Array: ...
+
+def diagonal(x: Tensor, /, *, offset: int = 0) -> Tensor:
+    """A view of each matrix's diagonal, or of one above it (`offset` > 0) or below it."""
+
+class Reshape(View):
+    shape: Shape
+
+    def view(self, array: Array) -> Array: ...
+    def vjp(self, grad: Tensor, out: Tensor, x: Tensor) -> Gradients: ...
+
+def reshape(x: Tensor, /, shape: ShapeLike, *, copy: bool | None = None) -> Tensor:
+    """The same elements in another shape, where one length may be -1. A view if strides allow.
+
+    >>> mt.reshape(mt.arange(6), (2, -1)).shape
+    (2, 3)
+    """
+
+def _reshapes_in_place(array: Array, shape: Shape) -> bool: ...
+def flatten(x: Tensor, /, start_axis: int = 0, end_axis: int = -1) -> Tensor:
+    """`x` with the axes from `start_axis` to `end_axis`, inclusive, made one."""
+
+def expand_dims(x: Tensor, /, axis: ShapeLike = 0) -> Tensor:
+    """A view with new axes of length 1, at the given places in the result."""
+
+def unsqueeze(x: Tensor, /, axis: int) -> Tensor:
+    """A view with one new axis of length 1."""
+
+def squeeze(x: Tensor, /, axis: ShapeLike) -> Tensor:
+    """A view without the given axes, each of which must have length 1."""
+
+class PermuteDims(View):
+    axes: tuple[int, ...]
+
+    def view(self, array: Array) -> Array: ...
+    def vjp(self, grad: Tensor, out: Tensor, x: Tensor) -> Gradients: ...
+
+def permute_dims(x: Tensor, /, axes: Sequence[int]) -> Tensor:
+    """A view whose i-th axis is axis `axes[i]` of `x`."""
+
+def transpose(x: Tensor, axis0: int, axis1: int, /) -> Tensor:
+    """A view with two axes swapped."""
+
+def matrices(name: str, x: Tensor) -> Tensor:
+    """An argument that must have at least two axes."""
+
+def matrix_transpose(x: Tensor, /) -> Tensor:
+    """A view with the last two axes swapped."""
+
+def moveaxis(x: Tensor, source: ShapeLike, destination: ShapeLike, /) -> Tensor:
+    """A view with some axes moved to new places, and the rest in their order."""
+
+def flip(x: Tensor, /, axis: Axes = None) -> Tensor:
+    """A view with the elements reversed along some axes; by default all."""
+
+class Flip(View):
+    axes: tuple[int, ...]
+
+    def view(self, array: Array) -> Array: ...
+    def vjp(self, grad: Tensor, out: Tensor, x: Tensor) -> Gradients: ...
+
+class BroadcastTo(View):
+    shape: Shape
+
+    def view(self, array: Array) -> Array: ...
+    def vjp(self, grad: Tensor, out: Tensor, x: Tensor) -> Gradients: ...
+
+def broadcast_to(x: Tensor, /, shape: ShapeLike) -> Tensor:
+    """A view that repeats `x` to fill a shape. If the shape changes, the view is read-only."""
+
+def _common_shape(name: str, given: Sequence[Shape]) -> Shape: ...
+def broadcast_shapes(*shapes: ShapeLike) -> tuple[int, ...]:
+    """The shape that tensors of these shapes broadcast to."""
+
+def broadcast_tensors(tensors: Sequence[Tensor]) -> tuple[Tensor, ...]:
+    """Views of a sequence of tensors, all of one shape. Each keeps its dtype, and none is copied.
+
+    >>> a, b = mt.broadcast_tensors([mt.ones(2, 1), mt.tensor([True, False, True])])
+    >>> b.shape, b.dtype
+    ((2, 3), minitensor.bool)
+    """
+
+def broadcast_arrays(*arrays: Tensor) -> tuple[Tensor, ...]:
+    """`broadcast_tensors`, with the tensors as separate arguments."""
+
+def tensor_list(name: str, tensors: Sequence[Tensor]) -> list[Tensor]:
+    """An argument that must be a sequence of tensors."""
+
+def unstack(x: Tensor, /, axis: int = 0) -> tuple[Tensor, ...]:
+    """Views of each slice along an axis, without that axis."""
+
+def split(x: Tensor, sizes: ShapeLike, /, axis: int = 0) -> tuple[Tensor, ...]:
+    """Views of consecutive pieces: of the listed lengths, or of one length and a shorter last."""
+
+def chunk(x: Tensor, /, chunks: int, axis: int = 0) -> tuple[Tensor, ...]:
+    """Views of at most `chunks` pieces of one length, but for a shorter last."""

@@ -1,0 +1,38 @@
+# Made from the source by tools/make_stubs.py.
+"""Writing over a tensor's elements: assignment and the in-place operators.
+
+A write is checked before anything changes, reads its source first if the two overlap, and is
+either recorded for autograd or refused.
+"""
+
+from typing import Any, TypeVar
+from minitensor.core.dtypes import DType
+from minitensor.core.op import Elementwise, Gradients, Op
+from minitensor.core.shapes import Shape
+from minitensor.core.spec import Array
+from minitensor.core.tensor import Operand, Tensor
+from minitensor.scalar_math import Scalar
+
+_T = TypeVar("_T", bound=Tensor)
+_DIRECT: dict[str, type[Op]] = ...
+
+class Assign(Elementwise):
+    @staticmethod
+    def scalar(old: Scalar, new: Scalar) -> Scalar: ...
+    def numpy(self, old: Array, new: Array) -> Array: ...
+    def vjp(self, grad: Tensor, out: Tensor, old: Tensor, new: Tensor) -> Gradients: ...
+
+def as_value(name: str, value: Any, dtype: DType, shape: Shape) -> Tensor:
+    """What is to be written to elements of some dtype and shape, as a tensor that fits them."""
+
+def is_recorded(name: str, x: Tensor, source: object) -> bool:
+    """Whether a write to `x` must be recorded. Raises if it may not happen at all."""
+
+def overlap(x: Tensor, source: object) -> bool:
+    """Whether writing to `x` might change `source`."""
+
+def assign(name: str, x: Tensor, value: Any, *, reads_old: bool = False) -> None:
+    """x[...] = value. `reads_old` says that the value's history already leads to that of `x`."""
+
+def update(name: str, x: _T, other: Operand) -> _T:
+    """x = function(x, other) in place, for the function of that name."""

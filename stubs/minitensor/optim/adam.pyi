@@ -1,0 +1,81 @@
+# Made from the source by tools/make_stubs.py.
+"""Adam."""
+
+from collections.abc import Iterable
+from typing import Any
+from minitensor.core.shapes import Shape
+from minitensor.core.tensor import Tensor
+from minitensor.optim.fused import Update
+from minitensor.optim.optimizer import Optimizer, Options
+from minitensor.optim.options import Betas, NewGroup, ParamGroup, Rate
+from minitensor.scalar_math import Scalar
+
+class AdamGroup(ParamGroup):
+    """One of Adam's parameter groups."""
+
+    betas: Betas
+    eps: Rate
+    weight_decay: float
+    amsgrad: bool
+    maximize: bool
+
+class NewAdamGroup(NewGroup, total=False):
+    """A group as a caller gives it to Adam."""
+
+    betas: Betas
+    eps: Rate
+    weight_decay: float
+    amsgrad: bool
+    maximize: bool
+
+def _moments(p: Scalar, m: Scalar, v: Scalar, g: Scalar, constants: Scalar) -> Scalar: ...
+def _moved(p: Scalar, m: Scalar, v: Scalar, constants: Scalar) -> Scalar: ...
+
+class AdamUpdate(Update):
+    @staticmethod
+    def scalar(p: Scalar, m: Scalar, v: Scalar, g: Scalar, constants: Scalar) -> Scalar: ...
+
+class AmsgradUpdate(Update):
+    @staticmethod
+    def scalar(
+        p: Scalar, m: Scalar, v: Scalar, top: Scalar, g: Scalar, constants: Scalar
+    ) -> Scalar: ...
+
+class AdamBase(Optimizer[AdamGroup]):
+    """What Adam and AdamW share: all but where the weight decay enters."""
+
+    _decoupled: bool
+
+    def _state_shapes(self, shape: Shape, options: Options) -> dict[str, Shape]: ...
+    def _update(
+        self, param: Tensor, grad: Tensor, state: dict[str, Any], options: Options
+    ) -> None: ...
+
+class Adam(AdamBase):
+    """Adam, with weight decay λ added to the gradient.
+
+        g += λp;  m = β₁m + (1 - β₁)g;  v = β₂v + (1 - β₂)g²;  p -= lr·m̂ / (√v̂ + ε)
+
+    where m̂ = m / (1 - β₁ᵗ) and v̂ = v / (1 - β₂ᵗ). With `amsgrad`, v is the largest so far.
+
+    Kingma and Ba, "Adam: A Method for Stochastic Optimization" (2015).
+
+    >>> p = mt.tensor([1.0], requires_grad=True)
+    >>> optimizer = optim.Adam([p], lr=0.1)
+    >>> (p * p).sum().backward()
+    >>> optimizer.step()
+    >>> round(p.item(), 4)
+    0.9
+    """
+
+    def __init__(
+        self,
+        params: Iterable[Tensor] | Iterable[NewAdamGroup],
+        lr: Rate = 0.001,
+        betas: Betas = (0.9, 0.999),
+        eps: Rate = 1e-08,
+        weight_decay: float = 0.0,
+        amsgrad: bool = False,
+        *,
+        maximize: bool = False,
+    ) -> None: ...

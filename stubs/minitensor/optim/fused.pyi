@@ -1,0 +1,20 @@
+# Made from the source by tools/make_stubs.py.
+"""Running an update formula over a parameter and its state, in place and in one pass."""
+
+from collections.abc import Sequence
+from typing import ClassVar
+from minitensor.core.dtypes import DType
+from minitensor.core.op import Elementwise
+from minitensor.core.spec import Spec
+from minitensor.core.tensor import Tensor
+
+class Update(Elementwise):
+    """`scalar(*values, constants)` returns the new values of its first `writes` operands.
+
+    The constants are an operand, so a change of learning rate needs no new plan or kernel.
+    """
+
+    writes: ClassVar[int]
+
+    def infer(self, dtype: DType, *operands: Spec) -> tuple[Spec, ...]: ...
+    def run(self, tensors: Sequence[Tensor], constants: Sequence[float]) -> None: ...

@@ -1,0 +1,72 @@
+# Made from the source by tools/make_stubs.py.
+"""Lamb: Adam's direction, scaled layer by layer."""
+
+from collections.abc import Iterable
+from typing import Any
+from minitensor.core.shapes import Shape
+from minitensor.core.tensor import Tensor
+from minitensor.optim.fused import Update
+from minitensor.optim.optimizer import Optimizer, Options
+from minitensor.optim.options import Betas, ExcludeFn, NewGroup, ParamGroup, Rate
+from minitensor.scalar_math import Scalar
+
+class LambGroup(ParamGroup):
+    """One of Lamb's parameter groups."""
+
+    betas: Betas
+    eps: Rate
+    weight_decay: float
+    always_adapt: bool
+
+class NewLambGroup(NewGroup, total=False):
+    """A group as a caller gives it to Lamb."""
+
+    betas: Betas
+    eps: Rate
+    weight_decay: float
+    always_adapt: bool
+
+class LambDirection(Update):
+    @staticmethod
+    def scalar(
+        r: Scalar, m: Scalar, v: Scalar, p: Scalar, g: Scalar, constants: Scalar
+    ) -> Scalar: ...
+
+class LambUpdate(Update):
+    @staticmethod
+    def scalar(
+        p: Scalar, r: Scalar, p_norm: Scalar, r_norm: Scalar, constants: Scalar
+    ) -> Scalar: ...
+
+class Lamb(Optimizer[LambGroup]):
+    """Adam's direction, with each parameter's step in proportion to its norm; for large batches.
+
+        r = m̂ / (√v̂ + ε) + λp;  p -= lr·trust·r
+
+    The trust is ‖p‖ / ‖r‖ if λ > 0 or `always_adapt`, and both norms are positive; otherwise 1.
+    A parameter for which `exclude_from_weight_decay_fn` is true has λ = 0.
+
+    You et al., "Large Batch Optimization for Deep Learning: Training BERT in 76 minutes" (2020).
+
+    >>> p = mt.tensor([1.0], requires_grad=True)
+    >>> optimizer = optim.Lamb([p], lr=0.1)
+    >>> (p * p).sum().backward()
+    >>> optimizer.step()
+    >>> round(p.item(), 4)
+    0.9
+    """
+
+    def __init__(
+        self,
+        params: Iterable[Tensor] | Iterable[NewLambGroup],
+        lr: Rate = 0.001,
+        betas: Betas = (0.9, 0.999),
+        eps: Rate = 1e-06,
+        weight_decay: float = 0.01,
+        exclude_from_weight_decay_fn: ExcludeFn | None = None,
+        always_adapt: bool = False,
+    ) -> None: ...
+    def _state_shapes(self, shape: Shape, options: Options) -> dict[str, Shape]: ...
+    def _update(
+        self, param: Tensor, grad: Tensor, state: dict[str, Any], options: Options
+    ) -> None: ...

@@ -1,0 +1,70 @@
+# Made from the source by tools/make_stubs.py.
+"""Stochastic gradient descent."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+from minitensor.core.shapes import Shape
+from minitensor.core.tensor import Tensor
+from minitensor.optim.fused import Update
+from minitensor.optim.optimizer import Optimizer, Options
+from minitensor.optim.options import NewGroup, ParamGroup, Rate
+from minitensor.scalar_math import Scalar
+
+class SGDGroup(ParamGroup):
+    """One of SGD's parameter groups."""
+
+    momentum: float
+    dampening: float
+    weight_decay: float
+    nesterov: bool
+    maximize: bool
+
+class NewSGDGroup(NewGroup, total=False):
+    """A group as a caller gives it to SGD."""
+
+    momentum: float
+    dampening: float
+    weight_decay: float
+    nesterov: bool
+    maximize: bool
+
+class SgdUpdate(Update):
+    @staticmethod
+    def scalar(p: Scalar, g: Scalar, constants: Scalar) -> Scalar: ...
+
+class MomentumUpdate(Update):
+    @staticmethod
+    def scalar(p: Scalar, b: Scalar, g: Scalar, constants: Scalar) -> Scalar: ...
+
+class SGD(Optimizer[SGDGroup]):
+    """Stochastic gradient descent, with momentum μ, dampening τ and weight decay λ.
+
+        g += λp;  b = μb + (1 - τ)g, or g at the first step;  p -= lr·b, or lr·(g + μb) if Nesterov
+
+    Sutskever, Martens, Dahl and Hinton, "On the importance of initialization and momentum in deep
+    learning" (2013).
+
+    >>> p = mt.tensor([1.0], requires_grad=True)
+    >>> optimizer = optim.SGD([p], lr=0.1)
+    >>> (p * p).sum().backward()
+    >>> optimizer.step()
+    >>> round(p.item(), 4)
+    0.8
+    """
+
+    def __init__(
+        self,
+        params: Iterable[Tensor] | Iterable[NewSGDGroup],
+        lr: Rate = 0.001,
+        momentum: float = 0.0,
+        dampening: float = 0.0,
+        weight_decay: float = 0.0,
+        nesterov: bool = False,
+        *,
+        maximize: bool = False,
+    ) -> None: ...
+    def _options(self, group: Mapping[str, Any]) -> Options: ...
+    def _state_shapes(self, shape: Shape, options: Options) -> dict[str, Shape]: ...
+    def _update(
+        self, param: Tensor, grad: Tensor, state: dict[str, Any], options: Options
+    ) -> None: ...

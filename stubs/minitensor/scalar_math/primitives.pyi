@@ -1,0 +1,36 @@
+# Made from the source by tools/make_stubs.py.
+"""What formulas are written with, beyond Python's arithmetic and `math`."""
+
+from collections.abc import Callable
+from typing import Any, TypeAlias
+import numpy as np
+
+Scalar: TypeAlias = Any
+
+class by_type:
+    """A formula with a case for each type of its first argument. The narrowest case is used.
+
+    The cases are `boolean`, `signed`, `unsigned`, `integer`, `float32`, `float64`, `real`,
+    `complex` and `other`.
+    """
+
+    cases: dict[str, Callable[..., Scalar]]
+
+    def __init__(self, **cases: Callable[..., Scalar]) -> None: ...
+    def case(self, dtype: np.dtype[Any]) -> str:
+        """The name of the case that serves a type."""
+
+    def __call__(self, x: Scalar, *rest: Scalar) -> Scalar: ...
+
+def muladd(a: Scalar, b: Scalar, c: Scalar) -> Scalar:
+    """a * b + c, as one instruction with one rounding where the processor has it."""
+
+def polynomial(x: Scalar, coefficients: tuple[float, ...]) -> Scalar:
+    """Horner's rule, highest power first."""
+
+def identity(x: Scalar) -> Scalar: ...
+def bits_of(x: Scalar) -> Scalar:
+    """A float's bits, as a signed integer of its width."""
+
+def float32_from_bits(bits: Scalar) -> Scalar: ...
+def float64_from_bits(bits: Scalar) -> Scalar: ...
