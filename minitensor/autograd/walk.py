@@ -47,7 +47,7 @@ class Pending:
                 self._private.add(node)
 
     def add_to_part(self, node: Node, part: Part, grad: Tensor) -> None:
-        """Add to a slice, so that a loop over a tensor's rows does not fill a whole one each time."""
+        """Add to a slice, so that a loop over rows does not fill a whole tensor for each."""
         if node not in self._private:
             assert node.spec is not None
             zeros = mt.zeros(node.spec.shape, dtype=dtypes.compute_dtype(node.spec.dtype))
