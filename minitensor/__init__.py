@@ -5,7 +5,7 @@ This module is a namespace of the Python array API standard.
 
 import math as _math
 
-from minitensor import autograd, extend, fft, linalg, nn, optim
+from minitensor import autograd, cuda, extend, fft, linalg, nn, optim
 from minitensor import ops as ops
 from minitensor.autograd.functional import grad, value_and_grad
 from minitensor.core.devices import Device
@@ -243,6 +243,7 @@ __all__ = [
     "cos",
     "cosh",
     "count_nonzero",
+    "cuda",
     "cumulative_prod",
     "cumulative_sum",
     "diff",

@@ -15,7 +15,7 @@ from minitensor.core import registry
 from minitensor.core.devices import DeviceLike, as_device
 from minitensor.core.dispatch import apply_many
 from minitensor.core.dtypes import DType, DTypeLike, as_dtype
-from minitensor.core.errors import AutogradError, DTypeError, ShapeError
+from minitensor.core.errors import AutogradError, DeviceError, DTypeError, ShapeError
 from minitensor.core.op import Elementwise, Gradients, Keep, Op, OpType, View
 from minitensor.core.promotion import Promote
 from minitensor.core.registry import Call, Kernel, Run
@@ -168,6 +168,8 @@ def register_kernel(
         raise ValueError(
             f"register_kernel: layout must be 'strided' or 'contiguous', not {layout!r}"
         )
+    if as_device(device) != "cpu":
+        raise DeviceError("register_kernel: a NumPy kernel serves only the CPU; see `elementwise`")
     name, place = getattr(kernel, "__name__", "kernel"), as_device(device).type
     backend: Any = "numba" if type(kernel).__module__.startswith("numba") else "numpy"
     build = functools.partial(_user_run, kernel, name)

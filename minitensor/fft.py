@@ -69,7 +69,9 @@ class Fourier(Op):
         missing = length - result.shape[self.axis]
         if missing <= 0:
             return narrow(result, self.axis, 0, length)
-        zeros = mt.zeros(with_length(result.shape, self.axis, missing), dtype=result.dtype)
+        zeros = mt.zeros(
+            with_length(result.shape, self.axis, missing), dtype=result.dtype, device=grad.device
+        )
         return mt.concat([result, zeros], self.axis)
 
 
@@ -99,7 +101,10 @@ class Irfft(Fourier):
 
     def vjp(self, grad: Tensor, out: Tensor, x: Tensor) -> Gradients:
         # Each frequency but the first, and the last of an even length, also stands for its mirror.
-        share, k = self.adjoint(Rfft, grad, x.shape[self.axis]), mt.arange(x.shape[self.axis])
+        share, k = (
+            self.adjoint(Rfft, grad, x.shape[self.axis]),
+            mt.arange(x.shape[self.axis], device=grad.device),
+        )
         mirrored = ((k > 0) & (2 * k < self.n)).reshape(
             with_length((1,) * x.ndim, self.axis, k.size)
         )

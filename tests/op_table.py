@@ -61,7 +61,11 @@ def case(*shapes, call=None, **keywords):
 
 def given(x, values):
     """A constant as the same kind of array as `x`."""
-    return mt.asarray(np.asarray(values)) if isinstance(x, mt.Tensor) else np.asarray(values)
+    return (
+        mt.asarray(np.asarray(values), device=x.device)
+        if isinstance(x, mt.Tensor)
+        else np.asarray(values)
+    )
 
 
 # Elementwise. The sizes reach the vector tails, joined short rows, partial tiles and the threads.
@@ -496,7 +500,7 @@ def sizes(pair):
 
 
 def by_real_part(values, *vectors):
-    order = np.argsort(np.asarray(values).real, -1)
+    order = np.argsort(mt.asarray(values).cpu().numpy().real, -1)
     xp = mt if isinstance(values, mt.Tensor) else np
     return [xp.take_along_axis(values, given(values, order), axis=-1)] + [
         abs(xp.take_along_axis(v, given(v, order[..., None, :]), axis=-1)) for v in vectors

@@ -67,11 +67,20 @@ LAYOUTS = {
 }
 
 
+def placed(array, device):
+    """A tensor on a device, with the array's own strides."""
+    if device == "cpu" or array.flags.c_contiguous:
+        return mt.asarray(array, device=device)
+    if array.base is None:
+        return mt.asarray(array.T, device=device).permute(*reversed(range(array.ndim)))
+    return mt.asarray(array.base, device=device)[(slice(-2, None, -2),) * array.ndim]
+
+
 def assert_close(actual, expected, name=None, ulps=4, scale=0.0):
     """Equal shapes and integers; floats within some ulps of the value, plus those of `scale`."""
     name = name or str(actual.dtype)
     assert str(actual.dtype) == name
-    got, expected = widened(actual.numpy()), np.asarray(expected)
+    got, expected = widened(actual.cpu().numpy()), np.asarray(expected)
     assert got.shape == expected.shape
     if name not in FLOATING:
         np.testing.assert_array_equal(got, expected.astype(name))

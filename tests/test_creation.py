@@ -248,6 +248,6 @@ def test_devices():
     assert x.to("cpu") is x.cpu() is x.to(mt.float32) is x.to_device(x.device) is x
     assert x.to("float64").dtype is x.to("cpu", mt.float64).dtype is mt.float64
     assert mt.Device("cuda") == "cuda:0" != mt.Device("cuda:1")
-    for bad in ("cuda", "gpu"):
+    for bad in ("cuda:99", "gpu"):
         with pytest.raises(mt.DeviceError, match=bad):
             x.to(bad)

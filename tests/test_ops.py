@@ -1,55 +1,17 @@
 """The op table, run: values for every dtype and layout, and gradients to second order."""
 
 import inspect
-import warnings
-import zlib
 from pathlib import Path
 
 import numpy as np
 import pytest
-from op_table import ELSEWHERE, RESULTS, ROWS
-from support import ALL, FLOATING, HALF, LAYOUTS, assert_close, numpy_dtype, sample, widened
+from op_checks import as_list, check_narrow_gradients, check_values, operands, small_cases
+from op_table import ELSEWHERE, ROWS
+from support import ALL, HALF, LAYOUTS
 
 import minitensor as mt
 
 pytestmark = pytest.mark.usefixtures("kernels")
-
-
-def operands(row, shapes, dtype):
-    rng = np.random.default_rng(zlib.crc32(repr((row.name, shapes)).encode()))
-    arrays = [sample(rng, shape, dtype, *row.domain) for shape in shapes]
-    arrays[0] = np.asarray(row.prepare(arrays[0] if dtype == "bool" else widened(arrays[0])))
-    return [array.astype(numpy_dtype(dtype)) for array in arrays]
-
-
-def as_list(result):
-    return list(result) if isinstance(result, tuple | list) else [result]
-
-
-def check_values(row, dtype):
-    kinds = as_list(row.result)
-    for shapes, call in row.cases:
-        arrays = operands(row, shapes, dtype)
-        exact = RESULTS[kinds[0]](dtype) not in FLOATING and row.name != "linalg.matrix_rank"
-        inputs = [
-            widened(x) if exact or dtype in FLOATING else x.astype(np.float64) for x in arrays
-        ]
-        if not row.in_double:
-            inputs = [x.astype(numpy_dtype(RESULTS["float"](dtype))) for x in arrays]
-        with np.errstate(all="ignore"), warnings.catch_warnings(action="ignore"):
-            expected = as_list(call(row.reference, *inputs))
-        for arrange in LAYOUTS.values():
-            tensors = [mt.asarray(arrange(x)) for x in arrays]
-            results = as_list(call(row.function, *tensors))
-            assert len(results) == len(expected)
-            for k, (actual, wanted) in enumerate(zip(results, expected, strict=True)):
-                name = RESULTS[kinds[min(k, len(kinds) - 1)]](dtype)
-                ulps = min(1.01, row.ulps) if name in HALF else row.ulps
-                assert_close(
-                    actual, wanted, name, ulps, min(row.scale, 1) if name in HALF else row.scale
-                )
-            for tensor, array in zip(tensors, arrays, strict=True):
-                assert tensor.numpy().tobytes() == array.tobytes(), "an operand was changed"
 
 
 @pytest.mark.parametrize("dtype", ALL)
@@ -62,13 +24,6 @@ def test_values(name, dtype):
     shapes, call = row.cases[0]
     with pytest.raises(mt.DTypeError, match=dtype):
         call(row.function, *map(mt.asarray, operands(row, shapes, dtype)))
-
-
-def small_cases(row, dtype):
-    for shapes, call in row.cases:
-        if sum(np.prod(shape) for shape in shapes) <= 30:
-            arrays = operands(row, shapes, dtype)
-            yield lambda *xs, call=call: call(row.function, *xs), arrays
 
 
 DIFFERENTIABLE = [
@@ -96,17 +51,7 @@ def test_gradients_to_second_order(name, dtype):
     ("name", "dtype"), [x for x in DIFFERENTIABLE if x[1] in (*HALF, "float32")]
 )
 def test_narrow_gradients_follow_double_ones(name, dtype):
-    def gradients(function, arrays):
-        inputs = [mt.tensor(x, requires_grad=True) for x in arrays]
-        out = as_list(function(*inputs))[0]
-        weights = mt.asarray(np.arange(out.size).reshape(out.shape) % 3 + 1.0, dtype=out.dtype)
-        return mt.autograd.grad(out, inputs, weights, materialize_grads=True)
-
-    for function, arrays in small_cases(ROWS[name], dtype):
-        wide = gradients(function, [widened(x) for x in arrays])
-        for actual, expected in zip(gradients(function, arrays), wide, strict=True):
-            scale = np.abs(expected.numpy()).max(initial=3)
-            assert_close(actual, expected.numpy(), dtype, 8 if dtype in HALF else 64, scale)
+    check_narrow_gradients(ROWS[name], dtype)
 
 
 def test_every_public_function_is_tested():

@@ -145,3 +145,22 @@ def test_ctrl_c_in_a_training_run():
         threading.Event().wait(0.02 + attempt / 700)
         process.send_signal(signal.SIGINT)
     assert output_of(process) == "True 300.0"
+
+
+def test_asking_for_cuda_says_what_to_install():
+    code = """
+        import sys, minitensor as mt
+        from minitensor.backends.cuda import gpu
+
+        sys.modules["numba_cuda"] = None
+        gpu.open_library = lambda: open("no such driver")
+        print(mt.cuda.is_available(), mt.cuda.device_count())
+        try:
+            mt.nn.Linear(1, 1).to("cuda")
+        except mt.DeviceError as error:
+            print(error)
+    """
+    output = output_of(python(code, NUMBA_ENABLE_CUDASIM="0"))
+    assert output.startswith("False 0")
+    assert 'pip install ".[cuda]"' in output
+    assert "no NVIDIA driver" in output

@@ -144,4 +144,4 @@ def test_inspection_lists_the_standards_dtypes():
     assert set(info.dtypes()) == set(STANDARD)
     assert set(info.dtypes(kind="real floating")) == {"float32", "float64"}
     assert mt.isdtype(mt.bfloat16, ("bool", "real floating"))
-    assert info.devices() == (info.default_device(),) == ("cpu",)
+    assert info.devices()[0] == info.default_device() == "cpu"

@@ -13,7 +13,7 @@ from minitensor.core import dtypes
 from minitensor.core.errors import AutogradError, DTypeError
 from minitensor.core.grad_mode import enable_grad
 from minitensor.core.spec import Array
-from minitensor.core.tensor import Tensor
+from minitensor.core.tensor import Tensor, wrap
 
 
 def _arguments(name: str, inputs: Tensor | Sequence[object]) -> tuple[list[Any], list[int]]:
@@ -40,22 +40,24 @@ def _as_reals(tensors: Sequence[Tensor]) -> Tensor:
     parts = [
         part for x in tensors for part in ((x.real, x.imag) if x.dtype in dtypes.COMPLEX else (x,))
     ]
-    return mt.concat([mt.zeros(0, dtype=dtypes.float64), *parts], axis=None)
+    return mt.concat(
+        [mt.zeros(0, dtype=dtypes.float64), *(part.cpu() for part in parts)], axis=None
+    )
 
 
 def _by_differences(evaluate: Callable[[], Tensor], x: Tensor, eps: float) -> Array:
     """The Jacobian's columns for `x`, whose memory is nudged in place, as a closure may hold it."""
-    columns = []
+    columns, values = [], x._on_host().copy()
+    alias = wrap(x._data, x._spec)  # with a write counter of its own, so that graphs stay valid
     for step in (eps, 1j * eps) if x.dtype in dtypes.COMPLEX else (eps,):
         for index in np.ndindex(x.shape):
-            original = x._data[index]
             try:
-                x._data[index] = original + step
+                alias[index] = values[index] + step
                 above = evaluate().numpy()
-                x._data[index] = original - step
+                alias[index] = values[index] - step
                 columns.append((above - evaluate().numpy()) / (2 * eps))
             finally:
-                x._data[index] = original
+                alias[index] = values[index]
     return np.array(columns).T
 
 

@@ -81,7 +81,9 @@ class _Custom(Op):
     ) -> Gradients:
         # Copies, since `backward` may write to them while other nodes hold the same tensors.
         filled = [
-            grad.clone() if grad is not None else spec and mt.zeros(spec.shape, dtype=spec.dtype)
+            grad.clone()
+            if grad is not None
+            else spec and mt.zeros(spec.shape, dtype=spec.dtype, device=spec.device)
             for grad, spec in zip(grads, ctx._results, strict=True)
         ]
         returned = self.function.backward(ctx, *filled)

@@ -136,7 +136,7 @@ def _blocks(name: str, out: Tensor, inputs: list[Tensor], record: bool) -> list[
     return [
         mt.stack([row[i] for row in rows]).reshape(out.shape + x.shape)
         if rows
-        else mt.zeros(out.shape + x.shape, dtype=x.dtype)
+        else mt.zeros(out.shape + x.shape, dtype=x.dtype, device=x.device)
         for i, x in enumerate(inputs)
     ]
 

@@ -10,13 +10,13 @@ import numpy as np
 import minitensor as mt
 from minitensor.autograd.walk import private, shared, walk
 from minitensor.core import dtypes
+from minitensor.core.devices import CPU
 from minitensor.core.dispatch import as_tensor
 from minitensor.core.errors import AutogradError, DTypeError, ShapeError
 from minitensor.core.grad_mode import enable_grad, no_grad
 from minitensor.core.graph import Node
 from minitensor.core.spec import dense
 from minitensor.core.tensor import Tensor, wrap
-from minitensor.ops.families import cast
 from minitensor.ops.views import tensor_list
 
 Tensors: TypeAlias = Tensor | Sequence[Tensor]
@@ -48,13 +48,15 @@ def _seed(name: str, out: Tensor, seed: Tensor | None) -> Tensor:
                 f"{name}: a {out._spec} tensor is not one real number; reduce it with sum() or "
                 "mean(), or pass its gradient"
             )
+        if out.device is not CPU:
+            return mt.ones_like(out)
         return wrap(np.ones(out.shape, out.dtype._numpy), dense(out.shape, out.dtype))
     seed = as_tensor(name, seed)
     if seed.shape != out.shape:
         raise ShapeError(f"{name}: the gradient has shape {seed.shape}, but the tensor {out.shape}")
     if seed.dtype._kind > out.dtype._kind:
         raise DTypeError(f"{name}: a {out.dtype} tensor cannot have a {seed.dtype} gradient")
-    return shared(cast(seed, out.dtype))
+    return shared(seed.to(out.device, out.dtype))
 
 
 def backward(
@@ -78,7 +80,7 @@ def backward(
         for x, new in holders:
             if x is None:
                 continue
-            old, new = x._grad, cast(new, x.dtype)
+            old, new = x._grad, new if new._spec is x._spec else new.to(x.device, x.dtype)
             if old is None:
                 x._grad = new
             elif create_graph or not _is_plain(old):

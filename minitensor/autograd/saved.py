@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from typing import Any
 
+from minitensor.core.devices import CPU
 from minitensor.core.errors import AutogradError
 from minitensor.core.graph import Node, Pick, Version, attach
 from minitensor.core.spec import Array, Spec
 from minitensor.core.tensor import Tensor, wrap
-from minitensor.ops.families import cast
 
 
 class Missing(Tensor):
@@ -67,7 +67,9 @@ def operands_of(node: Node) -> list[Any]:
                 x._spec = spec
             else:
                 operands[index] = (
-                    cast(x, spec.dtype) if isinstance(x, Tensor) else wrap(convert(x), spec)
+                    x.to(spec.device, spec.dtype)
+                    if isinstance(x, Tensor)
+                    else wrap(convert(x), spec.on(CPU))
                 )
     return operands
 

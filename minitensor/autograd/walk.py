@@ -50,7 +50,9 @@ class Pending:
         """Add to a slice, so that a loop over rows does not fill a whole tensor for each."""
         if node not in self._private:
             assert node.spec is not None
-            zeros = mt.zeros(node.spec.shape, dtype=dtypes.compute_dtype(node.spec.dtype))
+            zeros = mt.zeros(
+                node.spec.shape, dtype=dtypes.compute_dtype(node.spec.dtype), device=grad.device
+            )
             self.add(node, zeros)
             self._private.add(node)
         window = view(part, self._sums[node])
@@ -121,11 +123,13 @@ def _visit(node: Node, grad: Any, parents: Any, pending: Pending) -> None:
 
 
 def _fitted(name: str, grad: Tensor, spec: Spec) -> Tensor:
-    """A gradient in its operand's shape and dtype: this undoes broadcasting and promotion."""
+    """A gradient like its operand: this undoes broadcasting, promotion and moves."""
     shape = grad._spec.shape
     if shape != spec.shape:
         grad = apply(_undo_broadcast(name, shape, spec.shape), grad)
         grad = grad if grad._spec.shape == spec.shape else grad.reshape(spec.shape)
+    if grad._spec.device is not spec.device:
+        grad = grad.to(spec.device)
     if grad._spec.dtype is spec.dtype:
         return grad
     drops_imaginary = grad.dtype in dtypes.COMPLEX and spec.dtype not in dtypes.COMPLEX

@@ -57,6 +57,17 @@ def fingerprint(value: Any) -> str:
     return hashlib.sha256(_describe(value, {}).encode()).hexdigest()
 
 
+def can_raise(value: Any, seen: frozenset[int] = frozenset()) -> bool:
+    """Whether a formula, or one that it calls, has a `raise` or an `assert`."""
+    if isinstance(value, by_type):
+        return any(can_raise(case, seen) for case in value.cases.values())
+    if not is_formula(value) or id(value) in seen:
+        return False
+    if any(step.opname == "RAISE_VARARGS" for step in dis.get_instructions(value)):
+        return True
+    return any(can_raise(x, seen | {id(value)}) for x in _outside_values(value).values())
+
+
 def rebuild(function: types.FunctionType, convert: Callable[[Any], Any]) -> types.FunctionType:
     """A copy of a function in which each constant and outside value has gone through `convert`."""
     names: dict[str, Any] = {}

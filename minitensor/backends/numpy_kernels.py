@@ -57,4 +57,8 @@ def _rounded_to_odd(x: Array) -> Array:
     return np.asarray((near.view(np.int32) - (abs(near) > abs(x))) | inexact).view(np.float32)
 
 
-register(Kernel("numpy_form", Op, numpy_form, "numpy"))
+def _has_numpy_form(call: Call) -> bool:
+    return bool(call.op.numpy or call.op.numpy_into) and call.dtype in call.op.numpy_serves
+
+
+register(Kernel("numpy_form", Op, numpy_form, "numpy", suits=_has_numpy_form))

@@ -4,11 +4,14 @@ from __future__ import annotations
 
 import contextlib
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
+import minitensor as mt
 from minitensor.core import dlpack, dtypes
+from minitensor.core.device_array import DeviceArray
+from minitensor.core.devices import cuda_runtime
 from minitensor.core.dtypes import DType, Kind
 from minitensor.core.errors import DTypeError, ShapeError
 from minitensor.core.plan import scalar_array
@@ -41,6 +44,8 @@ def from_data(name: str, data: object, dtype: DType | None, copy: bool | None) -
             raise ValueError(f"{name}: a {type(data).__name__} cannot be used with copy=False")
         return from_array(_from_python(name, data, dtype))
     array = _as_array(name, data)
+    if isinstance(array, DeviceArray):
+        return mt.asarray(wrap(cast("Any", array), array.spec), dtype=dtype, copy=copy)
     source = dtypes.from_numpy(array.dtype)
     if source is None:
         if array.dtype.kind == "O" and array.ndim and copy is not False:
@@ -69,16 +74,21 @@ def check_cast(name: str, source: DType, target: DType) -> None:
         )
 
 
-def _as_array(name: str, data: Any) -> Array:
+def _as_array(name: str, data: Any) -> Array | DeviceArray:
+    if isinstance(data, DeviceArray) or type(data) is np.ndarray:
+        return data
     if isinstance(data, str):
         raise _unsupported(name, data)
     if isinstance(data, bytes):
         return np.frombuffer(data, np.uint8)
-    if type(data) is not np.ndarray and isinstance(data, np.ndarray) and np.ma.is_masked(data):
+    if isinstance(data, np.ndarray) and np.ma.is_masked(data):
         raise ValueError(f"{name}: the array has masked values; replace them with its filled()")
     if not hasattr(data, "__dlpack__"):
+        if hasattr(data, "__cuda_array_interface__"):
+            shared: DeviceArray = cuda_runtime().from_interface(data)
+            return shared
         return np.asarray(data)
-    if hasattr(data, "__array__"):
+    if hasattr(data, "__array__") and not hasattr(data, "__cuda_array_interface__"):
         with contextlib.suppress(TypeError):  # as PyTorch's raises for bfloat16
             return np.asarray(data)
     return dlpack.consume(data, None)
@@ -127,7 +137,7 @@ def _survey(name: str, data: Any, found: set[DType | Kind], depth: int) -> Any:
         return [_survey(name, item, found, depth + 1) for item in data]
     tensor = data if isinstance(data, Tensor) else from_data(name, data, None, None)
     found.add(tensor.dtype)
-    return tensor._data
+    return tensor._on_host()
 
 
 def _unsupported(name: str, value: object) -> DTypeError:

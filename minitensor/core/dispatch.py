@@ -10,13 +10,14 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from minitensor.core import convert
+from minitensor.core.device_array import window_of
 from minitensor.core.errors import DTypeError
 from minitensor.core.grad_mode import mode
 from minitensor.core.graph import node_of, record, version_of
 from minitensor.core.op import Op, View
 from minitensor.core.plan import Described, Plan, plan_for, plans
 from minitensor.core.quiet import quiet
-from minitensor.core.spec import Array, Spec, strided
+from minitensor.core.spec import Array, Spec
 from minitensor.core.tensor import Operand, Tensor, wrap
 
 
@@ -106,8 +107,7 @@ def apply_in_place(op: Op, targets: tuple[int, ...], *operands: Operand, name: s
 
 def view(op: View, x: Tensor) -> Tensor:
     """Make a view. It shares its base's write counter, and follows its base's history."""
-    data = op.view(x._data)
-    out = wrap(data, strided(data.shape, data.strides, x._spec.dtype))
+    out = wrap(*window_of(x._data, op.view, x._spec.dtype))
     out._version = version_of(x)
     node = node_of(x) if x._tracked else None
     # Under no_grad, a view of a tensor that has a history is cut off from it, as by detach().

@@ -1,7 +1,7 @@
 """DLPack in both directions, by way of NumPy's implementation.
 
-NumPy does not know bfloat16, so such data passes through it as uint16, and the type code in the
-capsule is rewritten on the way.
+NumPy knows neither bfloat16 nor GPUs. So such data passes through it, unread, as uint16 or as host
+memory, and the label in the capsule is rewritten on the way.
 """
 
 from __future__ import annotations
@@ -13,8 +13,11 @@ from typing import Any
 import numpy as np
 
 from minitensor.core import dtypes
-from minitensor.core.spec import Array
+from minitensor.core.device_array import DeviceArray
+from minitensor.core.devices import as_device, cuda_runtime
+from minitensor.core.spec import Array, strided
 
+CUDA: int = 2  # DLDeviceType
 _UNSIGNED, _BFLOAT = 1, 4  # DLDataTypeCode
 
 
@@ -51,6 +54,20 @@ def export(array: Array, **options: Any) -> Any:
         if options["copy"] is False:
             raise BufferError("a reversed or read-only tensor needs a copy here, but copy=False")
         array = array.copy()
+    return _capsule(array, options)
+
+
+def export_from_device(array: DeviceArray, stream: int | None, max_version: Any) -> Any:
+    """A capsule over device memory, which is ready for use on the consumer's stream."""
+    device = array.spec.device
+    if stream not in (None, -1, 1):
+        cuda_runtime().driver_of(device).synchronize()
+    capsule = _capsule(array.outline(array.address or 256), {"max_version": max_version})
+    _head(capsule).device[:] = CUDA, device.index
+    return capsule
+
+
+def _capsule(array: Array, options: dict[str, Any]) -> Any:
     if dtypes.from_numpy(array.dtype) is not dtypes.bfloat16:
         return array.__dlpack__(**options)
     capsule = array.view(np.uint16).__dlpack__(**options)
@@ -58,25 +75,35 @@ def export(array: Array, **options: Any) -> Any:
     return capsule
 
 
-def consume(producer: Any, copy: bool | None) -> Array:
+def consume(producer: Any, copy: bool | None) -> Array | DeviceArray:
     """An array over the memory of any object that has `__dlpack__`."""
     relay = _Relay(producer)
-    array = np.from_dlpack(relay, copy=copy)
-    return array.view(dtypes.bfloat16._numpy) if relay.is_bfloat16 else array
+    array = np.from_dlpack(relay, copy=None if relay.gpu is not None else copy)
+    array = array.view(dtypes.bfloat16._numpy) if relay.is_bfloat16 else array
+    if relay.gpu is None:
+        return array
+    device = as_device(f"cuda:{relay.gpu}")
+    spec = strided(array.shape, array.strides, dtypes.as_dtype(array.dtype), device)
+    # NumPy's array only calls the deleter in the end; nothing may read through it.
+    return DeviceArray(array.ctypes.data, spec, array.base, array.flags.writeable)
 
 
 class _Relay:
-    """A producer that passes on another's capsule, with bfloat16 relabelled as uint16."""
+    """A producer that passes on another's capsule, relabelled as something that NumPy takes."""
 
     producer: Any
+    gpu: int | None
     is_bfloat16: bool = False
 
     def __init__(self, producer: Any) -> None:
-        self.producer = producer
+        kind, index = getattr(producer, "__dlpack_device__", lambda: (1, 0))()
+        self.producer, self.gpu = producer, index if kind == CUDA else None
 
     def __dlpack__(self, /, **options: Any) -> Any:
-        capsule = self.producer.__dlpack__(**options)
+        capsule = self.producer.__dlpack__(**options, **({} if self.gpu is None else {"stream": 1}))
         head = _head(capsule)
+        if self.gpu is not None:
+            head.device[:] = 1, 0
         if (head.code, head.bits) == (_BFLOAT, 16):
             head.code, self.is_bfloat16 = _UNSIGNED, True
         return capsule

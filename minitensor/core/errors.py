@@ -27,3 +27,7 @@ class CheckpointError(MinitensorError, ValueError):
 
 class LinAlgError(MinitensorError, ValueError):
     """A matrix is singular or not positive definite, or a decomposition did not converge."""
+
+
+class OutOfMemoryError(DeviceError, MemoryError):
+    """A GPU has no room for a tensor. Nothing has changed, and smaller work can go on."""

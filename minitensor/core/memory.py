@@ -1,4 +1,4 @@
-"""Host memory for results. Large blocks are reused, because fresh pages are slow to touch."""
+"""Memory for results. Large blocks on the host are reused, because fresh pages are slow to touch."""
 
 from __future__ import annotations
 
@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 
+from minitensor.core.devices import CPU, cuda_runtime
 from minitensor.core.spec import Array, Spec
 
 POOLED_FROM: int = 1 << 16  # bytes; the C allocator recycles smaller blocks well enough
@@ -24,11 +25,19 @@ _lent: dict[int, tuple[weakref.ref[Array], Any]] = {}
 
 def allocator(spec: Spec) -> Callable[[], Array]:
     """A function that returns a new, uninitialised row-major array."""
+    if spec.device is not CPU:
+        on_device: Callable[[], Array] = cuda_runtime().allocator(spec)
+        return on_device
     size = spec.size * spec.dtype.itemsize
     if not POOLED_FROM <= size <= IDLE_LIMIT:
         return functools.partial(np.empty, spec.shape, spec.dtype._numpy)
-    step = 1 << (size.bit_length() - 4)  # eight sizes to an octave, so similar shapes share blocks
-    return functools.partial(_borrow, -(-size // step) * step, spec.shape, spec.dtype._numpy)
+    return functools.partial(_borrow, block_size(size), spec.shape, spec.dtype._numpy)
+
+
+def block_size(size: int) -> int:
+    """A size rounded up to one of eight in each octave, so that similar shapes share blocks."""
+    step = 1 << max(size.bit_length() - 4, 9)
+    return -(-size // step) * step
 
 
 def idle_bytes() -> int:

@@ -10,6 +10,7 @@ from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any, ClassVar, TypeAlias, dataclass_transform
 
 from minitensor.core import dtypes
+from minitensor.core.devices import Device
 from minitensor.core.dtypes import DType
 from minitensor.core.errors import AutogradError, ShapeError
 from minitensor.core.promotion import Promote
@@ -29,7 +30,7 @@ class Transform(enum.Flag):
     NONE = 0
     CAST = 1  # takes part in promotion, and is cast to the promoted dtype
     CONTIGUOUS = 2  # is copied into row-major order if it is not in it
-    MOVE = 4  # may be moved to the other operands' device
+    MOVE = 4  # may be moved to the other operands' device, as any 0-d value on the CPU may
 
 
 class Keep(enum.Flag):
@@ -79,6 +80,7 @@ class Op(metaclass=OpType):
     numpy: ClassVar[Any] = None
     numpy_into: ClassVar[Any] = None  # or `numpy_into(*arrays, *results)`, which spares a copy
     numpy_serves: ClassVar[frozenset[DType]] = dtypes.ALL  # the dtypes that NumPy gets right
+    best_in_numpy: ClassVar[bool] = False  # if so, no size is worth a compile on the CPU
     # `fault(*arrays)`: the exception to raise when a compiled kernel has met a bad value.
     fault: ClassVar[Any] = None
 
@@ -91,6 +93,14 @@ class Op(metaclass=OpType):
     def infer(self, *args: Any, **kwargs: Any) -> Spec | tuple[Spec, ...]:
         """`infer(dtype, *operands)`: the results, from the promoted dtype and transformed specs."""
         raise NotImplementedError
+
+    def result_device(self, device: Device) -> Device:
+        """Where the results lie, given where the operands do."""
+        return device
+
+    def by_value(self, operand: Spec, is_last: bool) -> bool:
+        """Whether a GPU kernel takes an operand from the host as an argument, with no copy."""
+        return False
 
     def vjp(self, *args: Any, **kwargs: Any) -> Gradients:
         """`vjp(grad, out, *operands)`: the operands' gradients, from the result's.
@@ -126,6 +136,9 @@ class Elementwise(Op):
     positional: ClassVar[bool] = False
     # Whether the last operand is a vector of constants, which the formula gets whole, as a tuple.
     constants: ClassVar[bool] = False
+
+    def by_value(self, operand: Spec, is_last: bool) -> bool:
+        return operand.ndim == 0 or (is_last and self.constants)
 
     def formula(self, dtype: DType) -> Any:
         """The scalar formula for a promoted dtype."""

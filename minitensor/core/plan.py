@@ -15,6 +15,7 @@ import numpy as np
 
 import minitensor as mt
 from minitensor.core import dtypes, registry, threads
+from minitensor.core.devices import CPU, Device
 from minitensor.core.dtypes import DType, Kind
 from minitensor.core.errors import DeviceError, DTypeError, MinitensorError, ShapeError
 from minitensor.core.memory import allocator
@@ -68,21 +69,39 @@ class Plan:
     def __init__(self, op: Op, given: Sequence[Described], in_place: tuple[int, ...] = ()) -> None:
         self.given = tuple(given)
         flags = [op.transforms[min(i, len(op.transforms) - 1)] for i in range(len(given))]
-        device = _common_device(given, flags)
+        device = _common_device(op, given, flags)
         dtype = _promoted(op, given, flags)
-        pairs = [_transform(op, i, given[i], flags[i], dtype) for i in range(len(given))]
-        operands = tuple(spec for spec, _ in pairs)
-        self.changes = tuple(change for _, change in pairs if change)
-        inferred = op.infer(dtype, *operands)
-        results = inferred if isinstance(inferred, tuple) else (inferred,)
+        operands, changes = [], []
+        for index, flag in enumerate(flags):
+            spec, change = _transform(op, index, given[index], flag, dtype)
+            changes.append(change)
+            if spec.device is not device and not (
+                spec.device is CPU and op.by_value(spec, index == len(given) - 1)
+            ):
+                spec, change = _copy(mt.ops.casting.Move(device), index, spec, f"moved to {device}")
+                changes.append(change)
+            operands.append(spec)
+        self.changes = tuple(filter(None, changes))
+        inferred, place = op.infer(dtype, *operands), op.result_device(device)
+        results = tuple(
+            x.on(place) for x in (inferred if isinstance(inferred, tuple) else (inferred,))
+        )
         if in_place:
             results = _targets(self.given, operands, results, in_place)
-        self.call = Call(op, dtype, operands, results, in_place)
-        self.kernel = registry.select(self.call, device)
+        self.call = Call(op, dtype, tuple(operands), results, in_place)
+        self.kernel = registry.select(self.call, (device if place is CPU else place).type)
         self.run = self.kernel.build(self.call)
         self.ufunc = getattr(self.run, "ufunc", None)
         self.allocators = tuple(map(allocator, results))
         self.allocate, self.result = self.allocators[0], results[0]
+
+    def compute(self, array: Array) -> Array:
+        """The result of an op that has one operand, on raw memory."""
+        for change in self.changes:
+            array = change.convert(array)
+        result = self.allocate()
+        self.run(array, result)
+        return result
 
 
 plans: dict[tuple[Any, ...], Plan] = {}
@@ -120,13 +139,18 @@ def scalar_array(name: str, dtype: DType, value: Any) -> Array:
         ) from None
 
 
-def _common_device(given: Sequence[Described], flags: list[Transform]) -> str:
-    specs = [(x, flag) for x, flag in zip(given, flags, strict=True) if isinstance(x, Spec)]
-    fixed = {x.device for x, flag in specs if x.ndim and Transform.MOVE not in flag}
+def _common_device(op: Op, given: Sequence[Described], flags: list[Transform]) -> Device:
+    tensors = [(i, x) for i, x in enumerate(given) if isinstance(x, Spec)]
+    fixed = {
+        x.device
+        for i, x in tensors
+        if Transform.MOVE not in flags[i]
+        and not (x.device is CPU and (x.ndim == 0 or op.by_value(x, i == len(given) - 1)))
+    }
     if len(fixed) > 1:
         names = " and ".join(sorted(map(str, fixed)))
         raise DeviceError(f"the operands are on {names}; move them together with to()")
-    return fixed.pop().type if fixed else "cpu"
+    return fixed.pop() if fixed else CPU
 
 
 def _kind(scalar_type: type) -> Kind:
@@ -168,25 +192,26 @@ def _transform(
         dtype, reason = given.dtype, "copied, because the op needs contiguous memory"
     else:
         return given, None
-    copy = plan_for(mt.ops.casting.Cast(dtype), [given])
+    return _copy(mt.ops.casting.Cast(dtype), index, given, reason)
 
-    def convert(array: Array) -> Array:
-        converted = copy.allocate()
-        copy.run(array, converted)
-        return converted
 
-    return copy.result, Change(index, convert, reason)
+def _copy(op: Op, index: int, given: Spec, reason: str) -> tuple[Spec, Change]:
+    """A transform that is itself an op."""
+    copy = plan_for(op, [given])
+    return copy.result, Change(index, copy.compute, reason)
 
 
 def _targets(
     given: tuple[Described, ...],
-    operands: tuple[Spec, ...],
+    operands: Sequence[Spec],
     results: tuple[Spec, ...],
     in_place: tuple[int, ...],
 ) -> tuple[Spec, ...]:
     """The operands that an in-place call writes, checked against the inferred results."""
     for index, result in zip(in_place, results, strict=True):
         target = operands[index]
+        if target.device is not result.device:
+            raise DeviceError(f"a result on {result.device} cannot be written on {target.device}")
         if target is not given[index] or target.dtype is not result.dtype:
             raise DTypeError(f"a {result.dtype} result cannot be written over {given[index]}")
         if target.shape != result.shape:

@@ -20,7 +20,8 @@ Run: TypeAlias = Callable[..., object]
 
 SMALL: int = 1024  # below this many elements, a kernel is not worth waiting for a compile
 BACKENDS: dict[str, tuple[str, ...]] = {
-    "cpu": ("minitensor.backends.numpy_kernels", "minitensor.backends.cpu.kernels")
+    "cpu": ("minitensor.backends.numpy_kernels", "minitensor.backends.cpu.kernels"),
+    "cuda": ("minitensor.backends.cuda.kernels",),
 }
 
 
@@ -46,12 +47,11 @@ class Kernel(NamedTuple):
     layout: Literal["strided", "contiguous"] = "strided"
     compiles: bool = False  # whether small inputs should go to another kernel if there is one
     exact: bool = False  # whether it is for this very op, and not for those derived from it
+    suits: Callable[[Call], bool] | None = None  # any further condition
 
     def serves(self, call: Call) -> bool:
         op = call.op
-        if self.family is Op and not (
-            (op.numpy or op.numpy_into) and call.dtype in op.numpy_serves
-        ):
+        if self.suits is not None and not self.suits(call):
             return False
         if self.exact and type(op) is not self.family:
             return False
@@ -98,6 +98,20 @@ def numba_kernel(
     return decorate
 
 
+def cuda_kernel(
+    family: type[Op],
+    serves: frozenset[DType] = dtypes.ALL,
+    suits: Callable[[Call], bool] | None = None,
+) -> Callable[[_Build], _Build]:
+    """Register the decorated builder as the CUDA kernel of an op or a family of ops."""
+
+    def decorate(build: _Build) -> _Build:
+        register(Kernel(build.__name__, family, build, "cuda", "cuda", serves, suits=suits))
+        return build
+
+    return decorate
+
+
 def load(device: str) -> None:
     """Import a device's back ends, which register their kernels."""
     if device not in _loaded:
@@ -110,7 +124,8 @@ def load(device: str) -> None:
 def select(call: Call, device: str) -> Kernel:
     """Choose a kernel. The order of fallback is:
 
-    1. the op's own kernels, then its family's, and last the op's NumPy form;
+    1. the op's own kernels, then its family's, and last the op's NumPy form, or on CUDA a trip
+       through the host;
     2. among those of one class, the latest registered that serves the dtype and layout;
     3. for small inputs, a kernel that must be compiled goes behind all others, unless
        `MINITENSOR_KERNELS=numba`.
@@ -125,7 +140,8 @@ def select(call: Call, device: str) -> Kernel:
             if k.family is not Op
         )
         raise DTypeError(f"no {device} kernel serves {call.dtype}. Registered: {listed or 'none'}")
-    if not _forces_numba() and all(x.size < SMALL for x in call.operands + call.results):
+    small = all(x.size < SMALL for x in call.operands + call.results)
+    if not _forces_numba() and (small or call.op.best_in_numpy):
         return min(able, key=lambda kernel: kernel.compiles)
     return able[0]
 

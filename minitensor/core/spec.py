@@ -53,7 +53,13 @@ class Spec:
         self.overlaps_itself = not self.contiguous and self._overlaps()
 
     def __repr__(self) -> str:
-        return f"{self.dtype}{list(self.shape)}"
+        return f"{self.dtype}{list(self.shape)}" + ("" if self.device is CPU else f"@{self.device}")
+
+    def on(self, device: Device) -> Spec:
+        """The same layout on a device."""
+        if device is self.device:
+            return self
+        return strided(self.shape, self.strides, self.dtype, *(() if device is CPU else (device,)))
 
     def broadcast_strides(self, shape: Shape) -> Shape:
         """The strides with which this tensor is read when it is broadcast to `shape`."""
@@ -79,9 +85,9 @@ def dense_strides(shape: Shape, itemsize: int) -> Shape:
 
 
 @functools.lru_cache(maxsize=8192)
-def strided(shape: Shape, strides: Shape, dtype: DType) -> Spec:
-    """The spec of a tensor in host memory."""
-    return Spec(shape, strides, dtype, CPU)
+def strided(shape: Shape, strides: Shape, dtype: DType, device: Device = CPU) -> Spec:
+    """The spec of any tensor. Leave the device out if it is the CPU."""
+    return Spec(shape, strides, dtype, device)
 
 
 @functools.lru_cache(maxsize=8192)

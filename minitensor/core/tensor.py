@@ -17,7 +17,7 @@ import minitensor as mt
 from minitensor.core import dlpack, dtypes, graph
 from minitensor.core.devices import Device, DeviceLike, as_device
 from minitensor.core.dtypes import DTypeLike
-from minitensor.core.errors import AutogradError, DTypeError, ShapeError
+from minitensor.core.errors import AutogradError, DeviceError, DTypeError, ShapeError
 from minitensor.core.graph import LEAF, Node, node_of
 from minitensor.core.hooks import HookHandle
 from minitensor.core.shapes import Axes, ShapeLike, spread
@@ -52,7 +52,7 @@ class Tensor(Value):
     __array_priority__: float = 1000.0
 
     def __init__(self) -> None:
-        raise TypeError("make a tensor with mt.tensor(data) or mt.asarray(data)")
+        raise TypeError("make a tensor with mt.tensor(data, device=device) or mt.asarray(data)")
 
     __hash__ = object.__hash__  # by identity, although == compares elements
 
@@ -107,6 +107,8 @@ class Tensor(Value):
                 raise TypeError(f"grad must be a Tensor or None, not {type(value).__name__}")
             if value.shape != self.shape:
                 raise ShapeError(f"grad has shape {value.shape}, but the tensor has {self.shape}")
+            if value.device is not self.device:
+                raise DeviceError(f"grad is on {value.device}, but the tensor on {self.device}")
             if value.dtype is not self.dtype:
                 raise DTypeError(f"grad is {value.dtype}; cast it with astype(mt.{self.dtype})")
         self._grad = value
@@ -179,7 +181,7 @@ class Tensor(Value):
     def to_device(self, device: DeviceLike, /, *, stream: int | None = None) -> Tensor:
         """The array API's spelling of `to(device)`."""
         if stream is not None:
-            raise ValueError("to_device: the CPU has no streams")
+            raise ValueError("to_device: minitensor runs on the default stream only")
         return self.to(device=device)
 
     def cpu(self) -> Tensor:
@@ -204,19 +206,35 @@ class Tensor(Value):
         dl_device: tuple[int, int] | None = None,
         copy: bool | None = None,
     ) -> Any:
-        return dlpack.export(
-            self.numpy(), stream=stream, max_version=max_version, dl_device=dl_device, copy=copy
-        )
+        if self.device == "cpu":
+            options = {"stream": stream, "dl_device": dl_device, "copy": copy}
+            return dlpack.export(self.numpy(), max_version=max_version, **options)
+        if dl_device is not None and tuple(dl_device) != self.__dlpack_device__():
+            if copy is False or tuple(dl_device) != (1, 0):
+                raise BufferError(f"a tensor on {self.device} cannot be shared with {dl_device}")
+            return self.detach().cpu().__dlpack__(max_version=max_version)
+        array: Any = self._data
+        shareable = array.writeable and min(self._spec.strides, default=0) >= 0
+        if copy is False and not shareable:
+            raise BufferError("a reversed or read-only tensor needs a copy here, but copy=False")
+        array = array if shareable and not copy else self.detach().clone()._data
+        return dlpack.export_from_device(array, stream, max_version)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _rebuild, (type(self), self._data, self.requires_grad, self._grad)
+        return _rebuild, (
+            type(self),
+            self._on_host(),
+            self.requires_grad,
+            self._grad,
+            str(self.device),
+        )
 
     def __copy__(self) -> Self:
         return self.__deepcopy__({})
 
     def __deepcopy__(self, memo: dict[int, Any]) -> Self:
         grad = copy.deepcopy(self._grad, memo)
-        result: Self = _rebuild(type(self), self._data, self.requires_grad, grad)
+        result: Self = _rebuild(type(self), self, self.requires_grad, grad, self.device)
         return result
 
     # Reading and writing elements
@@ -660,7 +678,9 @@ def _comparable(other: object) -> bool:
     return isinstance(other, Tensor | np.ndarray | np.generic | int | float | complex | list)
 
 
-def _rebuild(cls: type[Tensor], data: Array, requires_grad: bool, grad: Tensor | None) -> Any:
+def _rebuild(
+    cls: type[Tensor], data: object, requires_grad: bool, grad: Tensor | None, device: DeviceLike
+) -> Any:
     """A leaf with its own copy of the values. Pickles name this function."""
     values = mt.tensor(data)
     x = _new(cls)

@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
 
-from minitensor.core import dtypes
-from minitensor.core.devices import Device
+from minitensor.core import dlpack, dtypes
+from minitensor.core.devices import CPU, Device
 from minitensor.core.dtypes import DType, Kind
-from minitensor.core.errors import DTypeError, ShapeError
+from minitensor.core.errors import DeviceError, DTypeError, ShapeError
 from minitensor.core.graph import Node, Version, node_of
 from minitensor.core.spec import Array, Spec
 
@@ -65,10 +65,16 @@ class Value:
 
     def numpy(self) -> np.ndarray[tuple[int, ...], np.dtype[Any]]:
         """A NumPy array over the same memory; it is read-only if the tensor requires grad."""
+        if self._spec.device is not CPU:
+            raise DeviceError(f"numpy: the tensor is on {self.device}; copy it with cpu() first")
         array = self._data.view()
         if self._tracked and node_of(self):
             array.flags.writeable = False
         return array
+
+    def _on_host(self) -> Array:
+        """The values for reading: the tensor's own memory, or a copy from its device."""
+        return self._data if self._spec.device is CPU else cast("Tensor", self).detach().cpu()._data
 
     def item(self) -> float | Any:
         """The one element, as a Python number."""
@@ -77,11 +83,11 @@ class Value:
                 f"only a tensor of one element converts to a Python value, not shape {self.shape}; "
                 "reduce it first, for instance with sum(), any() or all()"
             )
-        return self._data.item()
+        return self._on_host().item()
 
     def tolist(self) -> Any:
         """The elements as nested lists of Python numbers."""
-        return self._data.tolist()
+        return self._on_host().tolist()
 
     def __bool__(self) -> bool:
         return bool(self.item())
@@ -111,11 +117,12 @@ class Value:
         return self._spec.shape[0]
 
     def __repr__(self) -> str:
-        data = self._data
+        data = self._on_host()
         if self.dtype is dtypes.bfloat16:  # NumPy would print each element on its own terms
             data = data.astype(np.float32)
         values = np.array2string(data, separator=", ", prefix="tensor(") if self.size else "[]"
         marked = ", requires_grad=True" if node_of(self) else ""
+        marked = marked if self.device is CPU else f", device={self.device}{marked}"
         return f"tensor({values}, shape={self.shape}, dtype={self.dtype}{marked})"
 
     def __format__(self, format_spec: str) -> str:
@@ -124,7 +131,7 @@ class Value:
         if not format_spec:
             return repr(self)
         formatter: Any = {"all": lambda value: format(value.item(), format_spec)}
-        return np.array2string(self._data, separator=", ", formatter=formatter)
+        return np.array2string(self._on_host(), separator=", ", formatter=formatter)
 
     def __array__(
         self, dtype: Any = None, copy: bool | None = None
@@ -136,7 +143,21 @@ class Value:
         return function(*_as_arrays(args), **{k: _as_arrays(v) for k, v in kwargs.items()})
 
     def __dlpack_device__(self) -> tuple[int, int]:
-        return self._data.__dlpack_device__()
+        return (1, 0) if self.device.index is None else (dlpack.CUDA, self.device.index)
+
+    @property
+    def __cuda_array_interface__(self) -> dict[str, object]:
+        if self.device is CPU:
+            raise AttributeError("a tensor on the CPU has no __cuda_array_interface__")
+        array: Any = self._data
+        return {
+            "shape": self.shape,
+            "strides": None if self._spec.contiguous else self._spec.strides,
+            "typestr": self.dtype._numpy.str,
+            "data": (array.address if self.size else 0, not array.writeable or bool(node_of(self))),
+            "stream": 1,  # the legacy default stream, on which all our work runs
+            "version": 3,
+        }
 
 
 def _as_arrays(x: Any) -> Any:

@@ -6,6 +6,7 @@ import time
 from collections.abc import Callable
 from typing import Generic, NamedTuple, ParamSpec, TypeVar
 
+from minitensor.core.devices import cuda_runtime
 from minitensor.core.dispatch import Observer, observer
 from minitensor.core.dtypes import DType
 from minitensor.core.op import View
@@ -70,6 +71,8 @@ class _Recorder(Observer):
     def run(self, plan: Plan, run: Callable[[], object]) -> None:
         start = time.perf_counter()
         run()
+        for device in {x.device for x in plan.call.results if x.device != "cpu"}:
+            cuda_runtime().driver_of(device).wait()  # or only the launch would be timed
         seconds = time.perf_counter() - start
         call, kernel = plan.call, plan.kernel
         operands, results = tuple(map(_written, plan.given)), tuple(map(_written, call.results))
@@ -90,7 +93,14 @@ class _Recorder(Observer):
     def view(self, op: View, operand: Spec, result: Spec) -> None:
         self.steps.append(
             Step(
-                op.name, (repr(operand),), operand.dtype, (), (repr(result),), "numpy", "view", 0.0
+                op.name,
+                (repr(operand),),
+                operand.dtype,
+                (),
+                (repr(result),),
+                "numpy" if operand.device == "cpu" else "cuda",
+                "view",
+                0.0,
             )
         )
 

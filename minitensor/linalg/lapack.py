@@ -66,7 +66,9 @@ def hermitian_part(x: Tensor) -> Tensor:
 
 def diagonal_matrix(values: Tensor) -> Tensor:
     """Matrices with these values on their diagonals."""
-    return mt.where(mt.eye(values.shape[-1], dtype=dtypes.bool_), values[..., None, :], 0)
+    return mt.where(
+        mt.eye(values.shape[-1], dtype=dtypes.bool_, device=values.device), values[..., None, :], 0
+    )
 
 
 def or_zeros(grad: Tensor | None, out: Tensor) -> Tensor:

@@ -44,7 +44,7 @@ def matrix_power(x: Tensor, n: int, /) -> Tensor:
     """Each matrix multiplied by itself `n` times; its inverse, if `n` is negative."""
     x, n = square("matrix_power", x), as_int("matrix_power", n)
     if n == 0:  # through `where`, so that the result keeps a history, with gradient 0
-        return mt.where(True, mt.eye(x.shape[-1], dtype=x.dtype), x)
+        return mt.where(True, mt.eye(x.shape[-1], dtype=x.dtype, device=x.device), x)
     power = cast(x, dtypes.compute_dtype(x.dtype))
     result = power = power if n > 0 else inv(power)
     for digit in bin(abs(n))[3:]:

@@ -100,7 +100,7 @@ class Slogdet(Lapack):
             scale = scale + 1j * mt.imag(mt.conj(out[0]) * of_sign)
         # The logarithm has no slope at a singular matrix: NaN there, and not in its neighbours.
         singular = (out[0] == 0)[..., None, None]
-        inverse = inv(mt.where(singular, mt.eye(a.shape[-1], dtype=a.dtype), a))
+        inverse = inv(mt.where(singular, mt.eye(a.shape[-1], dtype=a.dtype, device=a.device), a))
         scale = scale[..., None, None]
         return (mt.where(singular & (scale != 0), mt.nan, scale * adjoint(inverse)),)
 

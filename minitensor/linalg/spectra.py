@@ -42,7 +42,7 @@ def _quotient(x: Tensor, divisor: Tensor) -> Tensor:
 
 def _over_gaps(x: Tensor, values: Tensor) -> Tensor:
     """x[i, j] / (values[j] - values[i]) off the diagonal, and 0 on it."""
-    off = mt.where(mt.eye(values.shape[-1], dtype=dtypes.bool_), 0, x)
+    off = mt.where(mt.eye(values.shape[-1], dtype=dtypes.bool_, device=values.device), 0, x)
     return _quotient(off, values[..., None, :] - values[..., :, None])
 
 
@@ -199,7 +199,9 @@ def svdvals(x: Tensor, /) -> Tensor:
 def _tolerance(x: Tensor, rtol: float | Tensor | None) -> Tensor:
     """The share of the largest singular value below which one counts as zero."""
     default = max(x.shape[-2:]) * mt.finfo(x).eps
-    return mt.asarray(default if rtol is None else rtol, dtype=dtypes.float64).detach()
+    return mt.asarray(
+        default if rtol is None else rtol, dtype=dtypes.float64, device=x.device
+    ).detach()
 
 
 def matrix_rank(x: Tensor, /, *, rtol: float | Tensor | None = None) -> Tensor:

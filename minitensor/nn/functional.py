@@ -132,7 +132,7 @@ def cross_entropy(
     x, target = as_tensor("cross_entropy", input), as_tensor("cross_entropy", target)
     soft = _is_soft(x, target, weight)
     x, dtype = widened(x)
-    weight = None if weight is None else cast(weight, x.dtype)
+    weight = None if weight is None else as_tensor("cross_entropy", weight).to(x.device, x.dtype)
     if x.ndim > 2:
         x, target = mt.moveaxis(x, 1, -1), mt.moveaxis(target, 1, -1) if soft else target
     if soft:

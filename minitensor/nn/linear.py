@@ -41,7 +41,11 @@ class Linear(Module):
             if parameter is not None:
                 centre = 0.5 + 0.5j if mt.isdtype(parameter.dtype, "complex floating") else 0.5
                 parameter.copy_(
-                    (mt.rand(parameter.shape, dtype=parameter.dtype) - centre) * (2 * bound)
+                    (
+                        mt.rand(parameter.shape, dtype=parameter.dtype, device=parameter.device)
+                        - centre
+                    )
+                    * (2 * bound)
                 )
 
     def forward(self, x: Tensor) -> Tensor:

@@ -9,13 +9,13 @@ import numpy as np
 
 from minitensor.core import dtypes
 from minitensor.core.convert import check_cast
-from minitensor.core.devices import DeviceLike, as_device
+from minitensor.core.devices import Device, DeviceLike, as_device
 from minitensor.core.dispatch import apply, as_tensor
 from minitensor.core.dtypes import DType, DTypeLike, Kind, as_dtype
 from minitensor.core.errors import DTypeError
-from minitensor.core.op import Elementwise, Gradients, Keep, Transform
+from minitensor.core.op import Elementwise, Gradients, Keep, Op, Transform
 from minitensor.core.promotion import promote, scalar_kind
-from minitensor.core.spec import Array
+from minitensor.core.spec import Array, Spec, dense
 from minitensor.core.tensor import Operand, Tensor
 from minitensor.scalar_math import Scalar, identity
 
@@ -65,6 +65,25 @@ class Cast(Elementwise):
         return (grad,)
 
 
+class Move(Op):
+    """A contiguous copy on another device."""
+
+    device: Device
+
+    name = "to"
+    transforms = (Transform.CONTIGUOUS,)
+    keeps = Keep.NOTHING
+
+    def infer(self, dtype: DType, x: Spec) -> Spec:
+        return dense(x.shape, dtype)
+
+    def result_device(self, device: Device) -> Device:
+        return self.device
+
+    def vjp(self, grad: Tensor, out: Tensor, x: Tensor) -> Gradients:
+        return (grad,)
+
+
 def astype(
     x: Tensor, dtype: DTypeLike, /, *, copy: bool = True, device: DeviceLike | None = None
 ) -> Tensor:
@@ -77,7 +96,8 @@ def astype(
     tensor([ 1, -1], shape=(2,), dtype=int32)
     """
     x, dtype = as_tensor("astype", x), as_dtype(dtype)
-    as_device(device)
+    if device is not None and as_device(device) is not x.device:
+        return apply(Move(as_device(device)), astype(x, dtype, copy=False))
     if x.dtype is dtype and not copy:
         return x
     check_cast("astype", x.dtype, dtype)

@@ -52,7 +52,7 @@ def masked_fill(x: Tensor, /, mask: Tensor, value: Operand) -> Tensor:
         raise ShapeError(
             f"masked_fill: a mask of shape {mask.shape} does not broadcast to {x.shape}"
         )
-    return where(mask, as_value("masked_fill", value, x.dtype, x.shape), x)
+    return where(mask, as_value("masked_fill", value, x, x.shape), x)
 
 
 def _shares(grad: Tensor, wins: Tensor, ties: Tensor) -> Tensor:

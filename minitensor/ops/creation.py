@@ -9,23 +9,24 @@ import numpy as np
 
 import minitensor as mt
 from minitensor.core import convert, dlpack, dtypes
-from minitensor.core.devices import DeviceLike, as_device
+from minitensor.core.devices import Device, DeviceLike, as_device
 from minitensor.core.dispatch import apply, as_tensor
 from minitensor.core.dtypes import DType, DTypeLike, Kind, as_dtype
 from minitensor.core.errors import DTypeError, ShapeError
 from minitensor.core.memory import allocator
-from minitensor.core.op import Op, Transform
+from minitensor.core.op import Elementwise, Transform
 from minitensor.core.promotion import promote, scalar_kind
 from minitensor.core.quiet import quiet
 from minitensor.core.shapes import Shape, ShapeLike, as_int, as_ints, spread
 from minitensor.core.spec import Array, Spec, dense
 from minitensor.core.tensor import Number, Tensor, wrap
 from minitensor.ops.views import diagonal, matrices
+from minitensor.scalar_math import Scalar
 
 
 def finished(x: Tensor, device: DeviceLike | None, requires_grad: bool) -> Tensor:
     """A new tensor with the options that all creation functions share."""
-    as_device(device)
+    x = x if device is None else x.to(device=device)
     return x.requires_grad_() if requires_grad else x
 
 
@@ -46,7 +47,7 @@ def tensor(
     """
     wanted = None if dtype is None else as_dtype(dtype)
     if isinstance(data, Tensor):
-        result = mt.astype(data.detach(), wanted or data.dtype)
+        result = mt.astype(data.detach(), wanted or data.dtype, device=device)
     else:
         result = convert.from_data("tensor", data, wanted, copy=True)
     return finished(result, device, requires_grad)
@@ -64,43 +65,76 @@ def asarray(
 
     `copy=True` always copies, and `copy=False` raises ValueError if a copy would be needed.
     """
-    as_device(device)
     wanted = None if dtype is None else as_dtype(dtype)
-    if not isinstance(obj, Tensor):
-        return convert.from_data("asarray", obj, wanted, copy)
-    if copy is False and wanted not in (None, obj.dtype):
+    if isinstance(obj, Tensor):
+        x = obj
+    else:
+        x, copy = convert.from_data("asarray", obj, wanted, copy), copy and None
+    changes = wanted not in (None, x.dtype) or (
+        device is not None and as_device(device) is not x.device
+    )
+    if copy is False and changes:
         raise ValueError(
-            f"asarray: going from {obj.dtype} to {wanted} needs a copy, but copy=False"
+            f"asarray: this dtype or device needs a copy of a {x._spec} tensor, but copy=False"
         )
-    return mt.astype(obj, wanted or obj.dtype, copy=bool(copy))
+    return mt.astype(x, wanted or x.dtype, copy=bool(copy), device=device)
 
 
 def from_dlpack(
     x: object, /, *, device: DeviceLike | None = None, copy: bool | None = None
 ) -> Tensor:
     """A tensor, with no history, over the memory of another library's array."""
-    as_device(device)
-    if isinstance(x, Tensor):
-        return asarray(x.detach(), copy=copy)
     if not hasattr(x, "__dlpack__"):
         raise AttributeError(f"from_dlpack: {type(x).__name__} has no __dlpack__; try mt.asarray")
-    if isinstance(x, np.ndarray):
-        return convert.from_data("from_dlpack", x, None, copy)
-    return convert.from_data("from_dlpack", dlpack.consume(x, copy and None), None, copy)
+    if not isinstance(x, Tensor | np.ndarray):
+        x = dlpack.consume(x, copy and None)
+    return asarray(x.detach() if isinstance(x, Tensor) else x, device=device, copy=copy)
 
 
-class Full(Op):
+class Generate(Elementwise):
+    """A new tensor whose values come from their positions and from some 0-d operands."""
+
     shape: Shape
+    dtype: DType
+    device: Device
 
     transforms = (Transform.NONE,)
+    positional = True
     differentiable = False
-    computes = False
 
-    def infer(self, dtype: DType, value: Spec) -> Spec:
-        return dense(self.shape, dtype)
+    def infer(self, dtype: DType, *operands: Spec) -> Spec:
+        return dense(self.shape, self.dtype)
+
+    def result_device(self, device: Device) -> Device:
+        return self.device
+
+    def positions(self) -> Array:
+        return np.arange(math.prod(self.shape), dtype=np.uint64)
+
+
+class Full(Generate):
+    computes = False
+    best_in_numpy = True
+
+    @staticmethod
+    def scalar(position: Scalar, value: Scalar) -> Scalar:
+        return value
 
     def numpy(self, value: Array) -> Array:
         return value
+
+
+class Arange(Generate):
+    """In float64; or for integers modulo 2**64, which is exact for every integer dtype."""
+
+    best_in_numpy = True
+
+    @staticmethod
+    def scalar(position: Scalar, first: Scalar, step: Scalar) -> Scalar:
+        return first + position * step
+
+    def numpy(self, first: Array, step: Array) -> Any:
+        return self.scalar(self.positions().view(np.int64), first, step)
 
 
 def full(
@@ -118,9 +152,8 @@ def full(
             raise ShapeError(f"full: the value must be 0-d, not of shape {fill_value.shape}")
         result = mt.astype(mt.broadcast_to(fill_value, shape), wanted or fill_value.dtype)
     else:
-        result = apply(
-            Full(as_ints("full", shape)), convert.from_number("full", fill_value, wanted)
-        )
+        value = convert.from_number("full", fill_value, wanted)
+        result = apply(Full(as_ints("full", shape), value.dtype, as_device(device)), value)
     return finished(result, device, requires_grad)
 
 
@@ -133,9 +166,10 @@ def empty(
 ) -> Tensor:
     """A tensor whose values are not set. The shape is a tuple or separate integers."""
     spec = dense(spread("empty", (shape, *lengths)), as_dtype(dtype, dtypes.float32))
-    # Stray bytes are not valid booleans.
-    data = np.zeros(spec.shape, bool) if spec.dtype is dtypes.bool_ else allocator(spec)()
-    return finished(wrap(data, spec), device, requires_grad)
+    if spec.dtype is dtypes.bool_:  # stray bytes are not valid booleans
+        return zeros(spec.shape, dtype=spec.dtype, device=device, requires_grad=requires_grad)
+    spec = spec.on(as_device(device))
+    return finished(wrap(allocator(spec)(), spec), None, requires_grad)
 
 
 def zeros(
@@ -256,14 +290,13 @@ def arange(
     if count and dtype in dtypes.INTEGER:
         for value in (first, first + (count - 1) * by):
             convert.from_number("arange", int(value), dtype)
-    if whole and dtype in dtypes.INTEGER:  # modulo 2**64, which is exact for every integer dtype
-        values: Array = np.arange(count, dtype=np.uint64)
-        values *= np.uint64(by % 2**64)
-        values += np.uint64(first % 2**64)
-        values = values.view(np.int64)
+    if whole and dtype in dtypes.INTEGER:
+        wide, numbers = dtypes.int64, [(n + 2**63) % 2**64 - 2**63 for n in (first, by)]
     else:
-        values = quiet().run(lambda: float(first) + np.arange(count) * float(by))
-    return finished(mt.astype(convert.from_array(values), dtype, copy=False), device, requires_grad)
+        wide, numbers = dtypes.float64, [float(first), float(by)]
+    op = Arange((count,), dtype if dtype in dtypes.FLOATING else wide, as_device(device))
+    values = apply(op, *[convert.from_number("arange", n, wide) for n in numbers])
+    return finished(values.to(dtype), None, requires_grad)
 
 
 def linspace(
@@ -297,7 +330,7 @@ def eye(
     requires_grad: bool = False,
 ) -> Tensor:
     """A matrix with ones on the k-th diagonal and zeros elsewhere."""
-    result = zeros(n_rows, n_rows if n_cols is None else n_cols, dtype=dtype)
+    result = zeros(n_rows, n_rows if n_cols is None else n_cols, dtype=dtype, device=device)
     diagonal(result, offset=k).fill_(True)
     return finished(result, device, requires_grad)
 
@@ -321,7 +354,7 @@ def meshgrid(*arrays: Tensor, indexing: Literal["xy", "ij"] = "xy") -> tuple[Ten
 
 def _diagonal_numbers(name: str, x: Tensor) -> Tensor:
     rows, columns = matrices(name, x).shape[-2:]
-    return arange(columns) - arange(rows)[:, None]
+    return arange(columns, device=x.device) - arange(rows, device=x.device)[:, None]
 
 
 def tril(x: Tensor, /, *, k: int = 0) -> Tensor:

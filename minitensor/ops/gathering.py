@@ -71,7 +71,6 @@ class Lookup(Op):
     walks: tuple[int | None, ...]
     picks: tuple[int, ...]
 
-    transforms = (Transform.NONE,)
     keeps = Keep.OTHERS
     computes = False
 
@@ -90,6 +89,8 @@ class Lookup(Op):
 
 
 class Gather(Lookup):
+    transforms = (Transform.NONE, Transform.MOVE)
+
     def infer(self, dtype: DType, x: Spec, *indices: Spec) -> Spec:
         return dense(self.selection(x.shape, [index.shape for index in indices]), dtype)
 
@@ -97,7 +98,7 @@ class Gather(Lookup):
         return x[self.numpy_key(x.shape, indices)]
 
     def vjp(self, grad: Tensor, out: Tensor, x: Tensor, *indices: Tensor) -> Gradients:
-        zeros = mt.broadcast_to(mt.zeros((), dtype=grad.dtype), x.shape)
+        zeros = mt.broadcast_to(mt.zeros((), dtype=grad.dtype, device=grad.device), x.shape)
         total = scattered(Scatter(self.walks, self.picks, True), zeros, grad, indices)
         return total, *[None] * len(indices)
 
@@ -106,6 +107,8 @@ class Scatter(Lookup):
     """Write or add values to a selection. Its kernels work in place; `scattered` makes the copy."""
 
     add: bool
+
+    transforms = (Transform.NONE, Transform.NONE, Transform.MOVE)
 
     def infer(self, dtype: DType, x: Spec, values: Spec, *indices: Spec) -> Spec:
         return dense(x.shape, dtype)
@@ -130,8 +133,8 @@ class Scatter(Lookup):
         def of_values() -> Tensor:
             # Where an index repeats, only the write that lasted has any effect.
             picked = apply_many(gather, grad, *indices)[0]
-            writes = mt.arange(picked.size).reshape(picked.shape)
-            last = scattered(self, mt.empty(x.shape, dtype=dtypes.int64), writes, indices)
+            writes = mt.arange(picked.size, device=grad.device).reshape(picked.shape)
+            last = scattered(self, mt.empty_like(grad, dtype=dtypes.int64), writes, indices)
             return mt.where(apply_many(gather, last, *indices)[0] == writes, picked, 0)
 
         return (
@@ -143,9 +146,9 @@ class Scatter(Lookup):
 
 def scattered(op: Scatter, x: Tensor, values: Tensor, indices: Sequence[Tensor]) -> Tensor:
     """A copy of `x` with values, of its dtype, written or added at checked indices."""
-    if op.add and x.dtype in dtypes.HALF:
-        wide = scattered(op, cast(x, dtypes.float32), cast(values, dtypes.float32), indices)
-        return cast(wide, x.dtype)
+    if op.add and x.dtype.itemsize < 4:  # halves would stall, and a GPU has no atomics so narrow
+        wide = dtypes.float32 if x.dtype in dtypes.HALF else dtypes.int32
+        return cast(scattered(op, cast(x, wide), cast(values, wide), indices), x.dtype)
     result = x.detach().clone()
     apply_in_place(op, (0,), result, values, *indices)
     if is_grad_enabled():

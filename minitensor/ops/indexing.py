@@ -49,7 +49,7 @@ def write(x: Tensor, key: Index, value: Any) -> None:
         return
     op = Scatter(chosen.walks, chosen.picks, False)
     shape = op.selection(window.shape, [index.shape for index in chosen.indices])
-    source = writing.as_value(name, value, x.dtype, shape)
+    source = writing.as_value(name, value, x, shape)
     if writing.is_recorded(name, window, source):
         writing.assign(name, window, scattered(op, window, source, chosen.indices), reads_old=True)
     else:
@@ -114,7 +114,7 @@ def _resolve(x: Tensor, key: Index) -> tuple[Tensor, Selection | None]:
             raise IndexError(f"index: {item} is out of range for axis {axis} of shape {shape}")
         if isinstance(item, Tensor) or (advanced and type(item) is int):
             places.append(place)
-            for index in _indices(item, shape, axis):
+            for index in _indices(item, x, axis):
                 arrays[len(plain)] = index
                 plain.append(_ALL if _axes_taken(item) else None)
         else:
@@ -128,10 +128,11 @@ def _resolve(x: Tensor, key: Index) -> tuple[Tensor, Selection | None]:
     return window, _selection(window, arrays, adjacent=places[-1] - places[0] < len(places))
 
 
-def _indices(item: Tensor | int, shape: tuple[int, ...], axis: int) -> tuple[Tensor, ...]:
+def _indices(item: Tensor | int, x: Tensor, axis: int) -> tuple[Tensor, ...]:
     """The checked indices that one entry stands for: one for each axis of a mask."""
+    shape = x.shape
     if isinstance(item, int):
-        return (mt.tensor(item % shape[axis]),)
+        return (mt.full((), item % shape[axis], device=x.device),)
     if item.dtype is not dtypes.bool_:
         return (checked("index", item, shape[axis]),)
     covered = shape[axis : axis + item.ndim]

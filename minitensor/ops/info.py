@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from minitensor.core import dtypes as types
-from minitensor.core.devices import CPU, Device, DeviceLike, as_device
+from minitensor.core.devices import CPU, Device, DeviceLike, as_device, cuda_runtime
 from minitensor.core.dtypes import DType
 from minitensor.core.shapes import MAX_AXES
 from minitensor.ops.casting import isdtype
@@ -22,7 +22,7 @@ class NamespaceInfo:
 
     def devices(self) -> tuple[Device, ...]:
         """The devices that can be used."""
-        return (CPU,)
+        return (CPU, *(as_device(f"cuda:{i}") for i in range(cuda_runtime().device_count())))
 
     def default_dtypes(self, *, device: DeviceLike | None = None) -> dict[str, DType]:
         """The dtypes that Python values get."""

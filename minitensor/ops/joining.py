@@ -124,4 +124,8 @@ def repeat(x: Tensor, repeats: int | Tensor, /, axis: int | None = None) -> Tens
         return _repeated(x, axis, int(counts), each=True)
     dense((int(mt.sum(counts, dtype=dtypes.float64)),), x.dtype)  # refuses a total that would wrap
     ends = mt.cumulative_sum(counts, dtype=dtypes.int64, include_initial=True)
-    return mt.take(x, mt.searchsorted(ends[1:], mt.arange(int(ends[-1])), side="right"), axis)
+    return mt.take(
+        x,
+        mt.searchsorted(ends[1:], mt.arange(int(ends[-1]), device=ends.device), side="right"),
+        axis,
+    )

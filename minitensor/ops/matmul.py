@@ -9,6 +9,7 @@ import numpy as np
 
 import minitensor as mt
 from minitensor.core import dtypes
+from minitensor.core.devices import CPU
 from minitensor.core.dispatch import apply, apply_many, as_tensor
 from minitensor.core.dtypes import DType
 from minitensor.core.errors import ShapeError
@@ -76,8 +77,9 @@ class Matmul(Op):
 
 
 def product(op: Matmul, *operands: Tensor) -> Tensor:
-    """Apply Matmul; in float32 if the operands are in half precision."""
-    if operands[0]._spec.dtype not in dtypes.HALF and operands[1]._spec.dtype not in dtypes.HALF:
+    """Apply Matmul; on the CPU, in float32 if the operands are in half precision."""
+    a, b = operands[0]._spec, operands[1]._spec
+    if (a.dtype not in dtypes.HALF and b.dtype not in dtypes.HALF) or a.device is not CPU:
         return apply_many(op, *operands)[0]
     dtype = promote([x.dtype for x in operands])
     return cast(apply_many(op, *[cast(x, dtypes.compute_dtype(dtype)) for x in operands])[0], dtype)

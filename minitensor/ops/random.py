@@ -20,11 +20,10 @@ from minitensor.core.dispatch import apply, apply_many, as_tensor
 from minitensor.core.dtypes import DType, DTypeLike, as_dtype
 from minitensor.core.errors import DTypeError, ShapeError
 from minitensor.core.loading import lock
-from minitensor.core.op import Elementwise, Transform
 from minitensor.core.shapes import Shape, ShapeLike, as_int, as_ints, spread
-from minitensor.core.spec import Array, Spec, dense
+from minitensor.core.spec import Array, dense
 from minitensor.core.tensor import Tensor
-from minitensor.ops.creation import finished
+from minitensor.ops.creation import Generate, finished
 from minitensor.ops.sorting import Searchsorted
 from minitensor.scalar_math import Scalar, reals
 
@@ -120,30 +119,15 @@ def _fraction(bits: Scalar, digits: int) -> Scalar:
     return np.float64(np.int64(bits >> np.uint64(64 - digits))) * (1.0 / (1 << digits))
 
 
-class Draw(Elementwise):
-    """Random values, from the stream's counter and any parameters of the distribution."""
-
-    shape: Shape
-    dtype: DType
-
-    transforms = (Transform.NONE,)
-    positional = True
-    differentiable = False
-
-    def infer(self, dtype: DType, *operands: Spec) -> Spec:
-        return dense(self.shape, self.dtype)
-
-    def positions(self) -> Array:
-        return np.arange(math.prod(self.shape), dtype=np.uint64)
-
-
 @functools.cache
 def _uniform_formula(dtype: DType) -> Any:
     digits = 1 - int(math.log2(mt.finfo(dtype).eps))  # no more than fit, so none rounds up to 1
-    return lambda position, counter: _fraction(_bits(position, counter), digits)
+    held = dtypes.compute_dtype(dtype)._numpy.type
+    shift, unit = np.uint64(64 - digits), held(2.0**-digits)
+    return lambda position, counter: held(np.int64(_bits(position, counter) >> shift)) * unit
 
 
-class Rand(Draw):
+class Rand(Generate):
     def formula(self, dtype: DType) -> Any:
         return _uniform_formula(self.dtype)
 
@@ -157,7 +141,7 @@ def _radius_and_angle(position: Scalar, counter: Scalar) -> tuple[Scalar, Scalar
     return 1.0 - _fraction(bits, 53), math.pi * (_fraction(_mix(bits + _GAMMA), 53) - 0.5)
 
 
-class Randn(Draw):
+class Randn(Generate):
     @staticmethod
     def scalar(position: Scalar, counter: Scalar) -> Scalar:
         u, angle = _radius_and_angle(position, counter)
@@ -168,7 +152,7 @@ class Randn(Draw):
         return (np.sqrt(-2 * np.log(u)) * np.sin(angle)).reshape(self.shape)
 
 
-class Randint(Draw):
+class Randint(Generate):
     """low + bits % span. Bits below `floor` would favour small values, so they are hashed again."""
 
     @staticmethod
@@ -187,7 +171,12 @@ class Randint(Draw):
         return (low + (bits % span if span else bits)).reshape(self.shape)
 
 
-def _draw(op: Draw, generator: Generator | None, *parameters: Tensor) -> Tensor:
+def _place(device: DeviceLike | None, generator: Generator | None) -> Device:
+    """Any generator serves any device, with the same numbers. Its own is only the default."""
+    return as_device(getattr(generator, "device", None) if device is None else device)
+
+
+def _draw(op: Generate, generator: Generator | None, *parameters: Tensor) -> Tensor:
     if generator is not None and not isinstance(generator, Generator):
         raise TypeError(
             f"{op.name}: generator must be an mt.Generator, not {type(generator).__name__}"
@@ -197,19 +186,19 @@ def _draw(op: Draw, generator: Generator | None, *parameters: Tensor) -> Tensor:
 
 
 def _floats(
-    op: type[Draw],
+    op: type[Generate],
     shape: Shape,
     dtype: DTypeLike | None,
     device: DeviceLike | None,
     generator: Generator | None,
 ) -> Tensor:
     dtype = as_dtype(dtype, dtypes.float32)
-    as_device(device)
+    device = _place(device, generator)
     if dtype not in dtypes.FLOATING:
         raise DTypeError(f"{op.name}: {dtype} is not a floating dtype; for integers use randint")
     if dtype in dtypes.REAL:
-        return _draw(op(shape, dtype), generator)
-    real, imag = (_draw(op(shape, dtypes.real_dtype(dtype)), generator) for _ in range(2))
+        return _draw(op(shape, dtype, device), generator)
+    real, imag = (_draw(op(shape, dtypes.real_dtype(dtype), device), generator) for _ in range(2))
     return (real + 1j * imag) * (math.sqrt(0.5) if op is Randn else 1)
 
 
@@ -276,7 +265,7 @@ def randint(
         as_int("randint", low),
         as_int("randint", high),
     )
-    as_device(device)
+    device = _place(device, generator)
     if low >= high:
         raise ValueError(f"randint: there is no integer from {low} up to {high}")
     drawn = dtype if dtype in dtypes.INTEGER else dtypes.int64
@@ -284,7 +273,9 @@ def randint(
         convert.from_number("randint", end, drawn)
     numbers = low, high - low, 2**64 % (high - low)
     parameters = [convert.from_number("randint", n % 2**64, dtypes.uint64) for n in numbers]
-    return _draw(Randint(as_ints("randint", shape), drawn), generator, *parameters).to(dtype)
+    return _draw(Randint(as_ints("randint", shape), drawn, device), generator, *parameters).to(
+        dtype
+    )
 
 
 def randperm(
@@ -327,9 +318,13 @@ def multinomial(
     rows = rows / mt.max(rows, -1, keepdims=True)
     if replacement:
         ends = mt.cumulative_sum(rows, -1)
-        u = rand(len(rows), num_samples, dtype=dtypes.float64, generator=generator)
+        u = rand(
+            len(rows), num_samples, dtype=dtypes.float64, device=rows.device, generator=generator
+        )
         chosen = apply(Searchsorted("right"), ends / ends[:, -1:], u)
     else:  # a race in which each index arrives after an exponential wait, at the rate of its weight
-        waits = -mt.log1p(-rand(rows.shape, dtype=dtypes.float64, generator=generator))
+        waits = -mt.log1p(
+            -rand(rows.shape, dtype=dtypes.float64, device=rows.device, generator=generator)
+        )
         chosen = mt.topk(mt.log(waits) - mt.log(rows), num_samples, largest=False).indices
     return chosen.reshape(*given.shape[:-1], num_samples)

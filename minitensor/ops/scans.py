@@ -76,7 +76,9 @@ def _scan(
     result = apply(op(axis), cast(x, dtype))
     if not initial:
         return result
-    first = mt.full(with_length(x.shape, axis, 1), op.reduction.start(dtype), dtype=dtype)
+    first = mt.full(
+        with_length(x.shape, axis, 1), op.reduction.start(dtype), dtype=dtype, device=x.device
+    )
     return mt.concat([first, result], axis=axis)
 
 

@@ -46,12 +46,12 @@ def _runs(name: str, x: Tensor, *, with_order: bool) -> tuple[Tensor, Tensor | N
     if with_order or flat.dtype in dtypes.COMPLEX:
         order = apply(Argsort(0, False), flat)
     ordered = mt.sort(flat) if order is None else flat[order]
-    first = mt.ones(min(flat.size, 1), dtype=dtypes.bool_)
+    first = mt.ones(min(flat.size, 1), dtype=dtypes.bool_, device=flat.device)
     return ordered, order, mt.concat([first, ordered[1:] != ordered[:-1]])
 
 
 def _counts(begins: Tensor) -> Tensor:
-    return mt.diff(mt.nonzero(begins)[0], append=mt.tensor([begins.size]))
+    return mt.diff(mt.nonzero(begins)[0], append=mt.full(1, begins.size, device=begins.device))
 
 
 def unique_all(x: Tensor, /) -> UniqueAll:
@@ -60,7 +60,12 @@ def unique_all(x: Tensor, /) -> UniqueAll:
     assert order is not None
     inverse = mt.empty_like(order)
     inverse[order] = mt.cumulative_sum(begins) - 1
-    return UniqueAll(ordered[begins], order[begins], inverse.reshape(np.shape(x)), _counts(begins))
+    return UniqueAll(
+        ordered[begins],
+        order[begins],
+        inverse.reshape(as_tensor("unique_all", x).shape),
+        _counts(begins),
+    )
 
 
 def unique_counts(x: Tensor, /) -> UniqueCounts:
@@ -93,5 +98,7 @@ def isin(x1: Operand, x2: Operand, /, *, invert: bool = False) -> Tensor:
     try:
         found = apply(Isin(), x1, x2)
     except OverflowError:  # an integer beyond the dtype's range equals no element
-        found = mt.zeros(np.shape(x1), dtype=dtypes.bool_)
+        found = mt.zeros_like(
+            x1 if isinstance(x1, Tensor) else mt.zeros(np.shape(x1)), dtype=dtypes.bool_
+        )
     return ~found if invert else found

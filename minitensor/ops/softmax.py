@@ -110,7 +110,7 @@ class CrossEntropyGrad(Labelled):
         self, grad: Tensor, out: Tensor, logits: Tensor, labels: Tensor, first: Tensor
     ) -> Gradients:
         counts, p = (labels != self.ignore_index)[:, None], softmax(logits)
-        chosen = labels[:, None] == mt.arange(logits.shape[-1])
+        chosen = labels[:, None] == mt.arange(logits.shape[-1], device=labels.device)
         grad = mt.where(counts, grad / mt.maximum(mt.sum(counts), 1) if self.mean else grad, 0)
         scaled = grad * first[..., None]
         return (

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 import minitensor as mt
+from minitensor.core.device_array import window_of
 from minitensor.core.dispatch import as_tensor, view
 from minitensor.core.errors import ShapeError
 from minitensor.core.op import Gradients, View
@@ -34,7 +35,7 @@ class Part(View):
     """A view of some of the elements. The gradient of the others is zero."""
 
     def vjp(self, grad: Tensor, out: Tensor, x: Tensor) -> Gradients:
-        whole = mt.zeros(x.shape, dtype=grad.dtype)
+        whole = mt.zeros(x.shape, dtype=grad.dtype, device=grad.device)
         view(self, whole).copy_(grad)
         return (whole,)
 
@@ -73,7 +74,7 @@ class Reshape(View):
     shape: Shape
 
     def view(self, array: Array) -> Array:
-        return array.reshape(self.shape)
+        return array.reshape(self.shape, copy=False)
 
     def vjp(self, grad: Tensor, out: Tensor, x: Tensor) -> Gradients:
         return (reshape(grad, x.shape),)
@@ -96,7 +97,7 @@ def reshape(x: Tensor, /, shape: ShapeLike, *, copy: bool | None = None) -> Tens
         )
     if not size or len(shape) > MAX_AXES:
         check_shape(shape, x.dtype.itemsize)
-    if copy or not (x._spec.contiguous or _reshapes_in_place(x._data, shape)):
+    if copy or not (x._spec.contiguous or _reshapes_in_place(x, shape)):
         if copy is False:
             raise ValueError(
                 f"reshape: these strides need a copy for shape {shape}, but copy=False"
@@ -105,9 +106,9 @@ def reshape(x: Tensor, /, shape: ShapeLike, *, copy: bool | None = None) -> Tens
     return view(Reshape(shape), x)
 
 
-def _reshapes_in_place(array: Array, shape: Shape) -> bool:
+def _reshapes_in_place(x: Tensor, shape: Shape) -> bool:
     try:
-        array.reshape(shape, copy=False)
+        window_of(x._data, lambda array: array.reshape(shape, copy=False), x.dtype)
     except ValueError:
         return False
     return True

@@ -9,23 +9,22 @@ from __future__ import annotations
 
 from typing import Self
 
-import numpy as np
-
 import minitensor as mt
-from minitensor.core.convert import from_array
+from minitensor.core.device_array import address_of
 from minitensor.core.dispatch import apply
 from minitensor.core.op import Gradients, Op
 from minitensor.core.shapes import Shape
-from minitensor.core.spec import Array
 from minitensor.core.tensor import Tensor
 from minitensor.core.value import Value
 from minitensor.ops.gathering import Gather, Scatter, scattered
 
 
-def _addresses(start: int, shape: Shape, strides: Shape) -> Array:
-    total = np.array(start, np.int64)
+def _places(base: Tensor, start: int, shape: Shape, strides: Shape) -> Tensor:
+    """How many elements each of a window's lies from the base's first."""
+    size = base.dtype.itemsize
+    total = mt.full((), start // size, device=base.device)
     for length, step in zip(shape, strides, strict=True):
-        total = np.add.outer(total, np.arange(length) * step)
+        total = total[..., None] + mt.arange(length, device=base.device) * (step // size)
     return total
 
 
@@ -38,21 +37,21 @@ class Window(Op):
 
     @classmethod
     def of(cls, view: Value, base: Value) -> Self:
-        return cls(view._data.ctypes.data - base._data.ctypes.data, view.shape, view._spec.strides)
+        return cls(address_of(view._data) - address_of(base._data), view.shape, view._spec.strides)
 
     def positions(self, base: Tensor) -> Tensor:
         """Where each of the view's elements is in the flattened base."""
-        wanted = _addresses(self.start, self.shape, self.strides)
+        wanted = _places(base, self.start, self.shape, self.strides)
         if base._spec.contiguous:
-            return from_array(np.asarray(wanted // base.dtype.itemsize))
-        present = _addresses(0, base.shape, base._spec.strides).ravel()
-        order = np.argsort(present)
-        return from_array(np.asarray(order[np.searchsorted(present, wanted, sorter=order)]))
+            return wanted
+        present = _places(base, 0, base.shape, base._spec.strides).reshape(-1)
+        order = mt.argsort(present)
+        return mt.take(order, mt.searchsorted(present, wanted, sorter=order))
 
     def vjp(self, grad: Tensor, out: Tensor, base: Tensor, *unused: Tensor) -> Gradients:
         op, zeros = (
             Scatter((None,) * len(self.shape), (0,), True),
-            mt.zeros(base.size, dtype=grad.dtype),
+            mt.zeros(base.size, dtype=grad.dtype, device=grad.device),
         )
         return (scattered(op, zeros, grad, [self.positions(base)]).reshape(base.shape),)
 

@@ -12,8 +12,8 @@ import numpy as np
 
 import minitensor as mt
 from minitensor.core import convert
+from minitensor.core.device_array import may_overlap
 from minitensor.core.dispatch import apply_in_place, as_tensor, check_writable
-from minitensor.core.dtypes import DType
 from minitensor.core.errors import AutogradError, DTypeError, ShapeError
 from minitensor.core.grad_mode import is_grad_enabled
 from minitensor.core.graph import LEAF, Node, node_of, replace
@@ -51,9 +51,9 @@ class Assign(Elementwise):
         return lambda: mt.zeros_like(grad), grad
 
 
-def as_value(name: str, value: Any, dtype: DType, shape: Shape) -> Tensor:
-    """What is to be written to elements of some dtype and shape, as a tensor that fits them."""
-    kind = scalar_kind(type(value))
+def as_value(name: str, value: Any, x: Tensor, shape: Shape) -> Tensor:
+    """What is to be written to some shape of elements of `x`, as a tensor that fits them."""
+    kind, dtype = scalar_kind(type(value)), x.dtype
     if kind is None:
         listed = isinstance(value, list | tuple)
         source = convert.from_data(name, value, None, None) if listed else as_tensor(name, value)
@@ -70,7 +70,7 @@ def as_value(name: str, value: Any, dtype: DType, shape: Shape) -> Tensor:
         source = source[0]
     if not broadcasts_to(source.shape, shape):
         raise ShapeError(f"{name}: values of shape {source.shape} do not broadcast to {shape}")
-    return source
+    return source if isinstance(value, Tensor) and name != "copy_" else source.to(x.device)
 
 
 def is_recorded(name: str, x: Tensor, source: object) -> bool:
@@ -89,12 +89,12 @@ def is_recorded(name: str, x: Tensor, source: object) -> bool:
 
 def overlap(x: Tensor, source: object) -> bool:
     """Whether writing to `x` might change `source`."""
-    return isinstance(source, Tensor) and np.may_share_memory(x._data, source._data)
+    return isinstance(source, Tensor) and may_overlap(x._data, source._data)
 
 
 def assign(name: str, x: Tensor, value: Any, *, reads_old: bool = False) -> None:
     """x[...] = value. `reads_old` says that the value's history already leads to that of `x`."""
-    source = as_value(name, value, x.dtype, x.shape)
+    source = as_value(name, value, x, x.shape)
     recorded = is_recorded(name, x, source)
     if overlap(x, source):
         source = source.clone()

@@ -14,9 +14,10 @@ from typing import Any, cast
 
 import numpy as np
 
-from minitensor.backends.cpu import faults, layout, native, pool
-from minitensor.backends.cpu.instructions import Pointer, call, pointer, quotient, words
-from minitensor.backends.cpu.layout import Loop, offset
+from minitensor.backends import layout
+from minitensor.backends.cpu import faults, native, pool
+from minitensor.backends.instructions import Pointer, call, pointer, quotient, words
+from minitensor.backends.layout import Loop, offset
 from minitensor.core.dtypes import DType
 from minitensor.core.op import Elementwise
 from minitensor.core.registry import Call, Run, numba_kernel

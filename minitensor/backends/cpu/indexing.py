@@ -7,12 +7,11 @@ import math
 from collections.abc import Callable
 from typing import cast
 
-import numpy as np
-
-from minitensor.backends.cpu import layout, pool
-from minitensor.backends.cpu.instructions import Pointer, pointer, words
-from minitensor.backends.cpu.layout import offset
-from minitensor.core import dtypes
+from minitensor.backends import layout
+from minitensor.backends.cpu import pool
+from minitensor.backends.instructions import Pointer, pointer, words
+from minitensor.backends.layout import offset
+from minitensor.core.dtypes import DType
 from minitensor.core.registry import Call, Run, numba_kernel
 from minitensor.core.spec import Spec
 from minitensor.ops.gathering import Gather, Lookup, Scatter
@@ -22,8 +21,6 @@ WIDTH: int = 4096  # elements of a row that are handled at a time
 # The parameters: a header, then an entry for the indexed tensor, the values, and each index.
 ITEMS, PER_CHUNK, COLUMNS, ARRAYS, ENTRY_BYTES, HEADER = range(6)
 BUFFER, COLUMN_STEP, PICKED_STEP, OUTER = range(4)
-
-_BY_SIZE = {1: "int8", 2: "int16", 4: "int32", 8: "int64", 16: "complex128"}
 
 
 def _read(x: Pointer, i: int, values: Pointer, j: int) -> None:
@@ -42,25 +39,15 @@ def _add(x: Pointer, i: int, values: Pointer, j: int) -> None:
 def gather(call: Call) -> Run:
     x, *indices = call.operands
     buffers = [0, len(call.operands), *range(1, len(call.operands))]
-    kernel = _kernel(_read, _BY_SIZE[x.dtype.itemsize])
+    kernel = _kernel(_read, x.dtype)
     return _job(call, kernel, [x, call.results[0], *indices], buffers, shared=True)
 
 
 @numba_kernel(Scatter)
 def scatter(call: Call) -> Run:
     """One thread writes in row-major order, so the last write wins and sums are repeatable."""
-    dtype = call.dtype
-    if not cast("Scatter", call.op).add:
-        kernel = _kernel(_write, _BY_SIZE[dtype.itemsize])
-    elif dtype is dtypes.bool_:
-        kernel = _kernel(_either, "int8")
-    else:
-        kernel = _kernel(_add, dtype._numpy.name)
+    kernel = _kernel(_add if cast("Scatter", call.op).add else _write, call.dtype)
     return _job(call, kernel, list(call.operands), list(range(len(call.operands))), shared=False)
-
-
-def _either(x: Pointer, i: int, values: Pointer, j: int) -> None:
-    x[i] |= values[j]
 
 
 def _job(
@@ -93,8 +80,8 @@ def _row_start(entry: int, row: int, column: int) -> int:
 
 
 @functools.cache
-def _kernel(move: Callable[..., None], stored_as: str) -> Callable[..., int]:
-    stored = np.dtype(stored_as).type(0)
+def _kernel(move: Callable[..., None], dtype: DType) -> Callable[..., int]:
+    stored = layout.codec(dtype).stored if move is _add else layout.copied_as(dtype)
 
     def kernel(buffers: int, parameters: int, chunk: int, scratch: int) -> int:
         p, places = words(parameters), words(scratch)

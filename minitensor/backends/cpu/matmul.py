@@ -12,9 +12,10 @@ import math
 from collections.abc import Callable
 from typing import cast
 
-from minitensor.backends.cpu import layout, pool
-from minitensor.backends.cpu.instructions import add_in_any_order, pointer, quotient, words
-from minitensor.backends.cpu.layout import after, offset
+from minitensor.backends import layout
+from minitensor.backends.cpu import pool
+from minitensor.backends.instructions import add_in_any_order, pointer, quotient, words
+from minitensor.backends.layout import after, offset
 from minitensor.core import dtypes, threads
 from minitensor.core.dtypes import DType
 from minitensor.core.registry import Call, Run, numba_kernel

@@ -7,24 +7,13 @@ llvmlite; Numba is imported when something has to be compiled.
 from __future__ import annotations
 
 import functools
-import hashlib
-import importlib.util
-import os
-import sys
 from collections.abc import Callable
 from pathlib import Path
 
-import numpy as np
-
-from minitensor.backends import formulas
-from minitensor.backends.cpu import cache
+from minitensor.backends import cache
 from minitensor.core.loading import lock
 
 RAISED: int = -1  # what a native function returns if its Python form raised
-
-_HERE = Path(__file__).parent
-_TOOLCHAIN = ("compiler.py", "instructions.py", "native.py", "target.py", "../formulas.py")
-_NO_EFFECT_ON_CODE = {"NUMBA_CACHE_DIR", "NUMBA_NUM_THREADS", "NUMBA_THREADING_LAYER"}
 
 _addresses: dict[str, int] = {}
 
@@ -32,7 +21,7 @@ _addresses: dict[str, int] = {}
 def address(function: Callable[..., object]) -> int:
     """Where the function's machine code lies. It stays there for the life of the process."""
     with lock:
-        key = hashlib.sha256((_environment() + formulas.fingerprint(function)).encode()).hexdigest()
+        key = cache.key_of(_environment(), function)
         if key not in _addresses:
             symbol = f"minitensor_{key}"
             entry = cache.read(key)
@@ -49,21 +38,10 @@ def address(function: Callable[..., object]) -> int:
 @functools.cache
 def _environment() -> str:
     """All but the function itself that decides what code comes out."""
-    import llvmlite
-
     from minitensor.backends.cpu.target import host
 
-    numba = importlib.util.find_spec("numba")
-    if numba is None or numba.origin is None:
-        raise ImportError("minitensor's CPU kernels need Numba: pip install numba")
-    files = [Path(numba.origin).with_name("_version.py"), *(_HERE / name for name in _TOOLCHAIN)]
-    settings = sorted(
-        item
-        for item in os.environ.items()
-        if item[0].startswith("NUMBA_") and item[0] not in _NO_EFFECT_ON_CODE
-    )
-    sources = [hashlib.sha256(file.read_bytes()).hexdigest() for file in files]
-    return repr((sys.version, np.__version__, llvmlite.__version__, host(), settings, sources))
+    files = [Path(__file__).with_name(name) for name in ("compiler.py", "native.py", "target.py")]
+    return cache.toolchain(files=files) + repr(host())
 
 
 def _load(symbol: str, code: bytes, *, needs_numba: bool) -> int:

@@ -22,7 +22,7 @@ from typing import Any
 import numpy as np
 
 from minitensor.backends.cpu import native
-from minitensor.backends.cpu.instructions import (
+from minitensor.backends.instructions import (
     Instruction,
     atomic_add,
     atomic_load,

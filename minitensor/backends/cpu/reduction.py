@@ -18,9 +18,10 @@ from typing import Any, cast
 
 import numpy as np
 
-from minitensor.backends.cpu import layout, pool
-from minitensor.backends.cpu.instructions import pointer, quotient, words
-from minitensor.backends.cpu.layout import Loop, after, offset
+from minitensor.backends import layout
+from minitensor.backends.cpu import pool
+from minitensor.backends.instructions import pointer, quotient, words
+from minitensor.backends.layout import Loop, after, offset
 from minitensor.core import dtypes
 from minitensor.core.dtypes import DType
 from minitensor.core.memory import allocator

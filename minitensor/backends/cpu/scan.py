@@ -7,8 +7,9 @@ import math
 from collections.abc import Callable
 from typing import cast
 
-from minitensor.backends.cpu import layout, pool
-from minitensor.backends.cpu.instructions import pointer, quotient, words
+from minitensor.backends import layout
+from minitensor.backends.cpu import pool
+from minitensor.backends.instructions import pointer, quotient, words
 from minitensor.core.dtypes import DType
 from minitensor.core.op import Reduction
 from minitensor.core.registry import Call, Run, numba_kernel

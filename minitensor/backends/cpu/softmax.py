@@ -10,7 +10,7 @@ from typing import cast
 import numpy as np
 
 from minitensor.backends.cpu import faults, pool
-from minitensor.backends.cpu.instructions import Pointer, add_in_any_order, pointer, words
+from minitensor.backends.instructions import Pointer, add_in_any_order, pointer, words
 from minitensor.core import dtypes
 from minitensor.core.dtypes import DType
 from minitensor.core.memory import allocator

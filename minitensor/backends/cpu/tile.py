@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from llvmlite import ir
 
-from minitensor.backends.cpu.instructions import (
+from minitensor.backends.instructions import (
     I8,
     I32,
     I64,

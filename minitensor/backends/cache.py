@@ -9,11 +9,23 @@ from __future__ import annotations
 
 import contextlib
 import hashlib
+import importlib.util
 import os
 import sys
+from collections.abc import Iterable
 from pathlib import Path
 
+import numpy as np
+
+from minitensor.backends import formulas
+
 _CHECKSUM_BYTES = 32
+_HARMLESS = {
+    "NUMBA_CACHE_DIR",
+    "NUMBA_ENABLE_CUDASIM",
+    "NUMBA_NUM_THREADS",
+    "NUMBA_THREADING_LAYER",
+}
 
 
 def folder() -> Path:
@@ -23,6 +35,28 @@ def folder() -> Path:
     usual = "~/Library/Caches" if sys.platform == "darwin" else "~/.cache"
     base = os.environ.get("XDG_CACHE_HOME") or os.environ.get("LOCALAPPDATA") or usual
     return Path(base).expanduser() / "minitensor"
+
+
+def toolchain(*packages: str, files: Iterable[Path]) -> str:
+    """What decides the code besides the function: versions, settings, and our compiler's source."""
+    here = Path(__file__).parent
+    paths = [here / name for name in ("formulas.py", "instructions.py", "linker.py")] + list(files)
+    for package in ("numba", "llvmlite", *packages):
+        found = importlib.util.find_spec(package)
+        if found is None or found.origin is None:
+            raise ImportError(f"minitensor's kernels need {package}, which is not installed")
+        paths += [
+            p for p in map(Path(found.origin).with_name, ("_version.py", "VERSION")) if p.exists()
+        ]
+    settings = [
+        x for x in os.environ.items() if x[0].startswith("NUMBA_") and x[0] not in _HARMLESS
+    ]
+    sources = [hashlib.sha256(path.read_bytes()).hexdigest() for path in paths]
+    return repr((sys.version, np.__version__, sorted(settings), sources))
+
+
+def key_of(environment: str, function: object) -> str:
+    return hashlib.sha256((environment + formulas.fingerprint(function)).encode()).hexdigest()
 
 
 def read(key: str) -> bytes | None:

@@ -28,9 +28,9 @@ I64: Any = ir.IntType(64)
 class Instruction(Opaque):
     """A function for kernels to call, written as `emit(builder, *arguments)`.
 
-    Integer arguments arrive as 64 bits. `returns` names one of Numba's types; or it is "widest"
-    for the widest argument's type, to which all are cast; "bits" for an integer as wide as the
-    argument; or "pointer" for a pointer to the last argument's type.
+    Integer arguments arrive as 64 bits. `returns` names one of Numba's types, or is one of:
+    "widest", the widest argument's type, to which all are cast; "bits", an integer as wide as the
+    argument; "like", the last argument's type; "pointer", a pointer to that; "words", one to int64.
     """
 
     emit: Callable[..., Register]
@@ -65,6 +65,10 @@ def call_named(builder: Builder, name: str, result: Any, *arguments: Register) -
     return builder.call(function, arguments)
 
 
+def on_gpu(builder: Builder) -> bool:
+    return bool(builder.module.triple.startswith("nvptx"))
+
+
 def at(builder: Builder, address: Register, pointee: Any = I64) -> Register:
     return builder.inttoptr(address, pointee.as_pointer())
 
@@ -75,7 +79,7 @@ def pointer(builder: Builder, address: Register, example: Register) -> Register:
     return at(builder, address, example.type)
 
 
-@instruction("pointer")
+@instruction("words")
 def words(builder: Builder, address: Register) -> Register:
     """A pointer to 64-bit integers."""
     return at(builder, address)
@@ -83,7 +87,8 @@ def words(builder: Builder, address: Register) -> Register:
 
 @instruction("widest")
 def fused_muladd(builder: Builder, a: Register, b: Register, c: Register) -> Register:
-    return call_named(builder, f"llvm.fmuladd.{a.type.intrinsic_name}", a.type, a, b, c)
+    name = "fma" if on_gpu(builder) else "fmuladd"
+    return call_named(builder, f"llvm.{name}.{a.type.intrinsic_name}", a.type, a, b, c)
 
 
 @instruction("bits")

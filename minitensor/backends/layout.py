@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from minitensor.backends.cpu.instructions import quotient, words
+from minitensor.backends.instructions import quotient, words
 from minitensor.core import dtypes
 from minitensor.core.dtypes import DType
 from minitensor.scalar_math import Scalar, halves, identity
@@ -85,3 +85,8 @@ def codec(dtype: DType) -> Codec:
     if dtype is dtypes.bool_:
         return Codec(np.uint8(0), _to_bool, _to_bool)
     return Codec(dtype._numpy.type(0))
+
+
+def copied_as(dtype: DType) -> Any:
+    """A value of a type that can carry the dtype's bits, for kernels that only move them."""
+    return np.zeros((), {16: "c16"}.get(dtype.itemsize, f"i{dtype.itemsize}"))[()]

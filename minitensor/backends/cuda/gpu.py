@@ -1,0 +1,223 @@
+"""A real GPU, through the CUDA driver's C interface. Work runs on the legacy default stream."""
+
+from __future__ import annotations
+
+import ctypes
+import functools
+import re
+import sys
+import threading
+from collections.abc import Sequence
+from ctypes import POINTER, byref, c_char_p, c_int, c_size_t, c_uint, c_uint64, c_void_p
+from pathlib import Path
+from typing import Any
+
+from minitensor.backends import cache
+from minitensor.backends.cuda import blas
+from minitensor.backends.cuda.driver import Driver, Launch
+from minitensor.backends.cuda.program import OWN, Program
+from minitensor.core.errors import DeviceError
+from minitensor.core.spec import Array
+
+# The arguments of each function that we call, as in cuda.h. Each returns a status.
+PROTOTYPES: dict[str, tuple[Any, ...]] = {
+    "cuInit": (c_uint,),
+    "cuGetErrorName": (c_int, POINTER(c_char_p)),
+    "cuDeviceGetCount": (POINTER(c_int),),
+    "cuDeviceGet": (POINTER(c_int), c_int),
+    "cuDeviceGetName": (c_void_p, c_int, c_int),
+    "cuDeviceGetAttribute": (POINTER(c_int), c_int, c_int),
+    "cuDevicePrimaryCtxRetain": (POINTER(c_void_p), c_int),
+    "cuCtxSetCurrent": (c_void_p,),
+    "cuCtxSynchronize": (),
+    "cuStreamSynchronize": (c_void_p,),
+    "cuPointerGetAttribute": (c_void_p, c_int, c_uint64),
+    "cuMemGetInfo_v2": (POINTER(c_size_t), POINTER(c_size_t)),
+    "cuMemAlloc_v2": (POINTER(c_uint64), c_size_t),
+    "cuMemFree_v2": (c_uint64,),
+    "cuMemcpyHtoD_v2": (c_uint64, c_void_p, c_size_t),
+    "cuMemcpyDtoH_v2": (c_void_p, c_uint64, c_size_t),
+    "cuModuleLoadData": (POINTER(c_void_p), c_char_p),
+    "cuModuleGetFunction": (POINTER(c_void_p), c_void_p, c_char_p),
+    "cuLaunchKernel": (c_void_p, *[c_uint] * 7, c_void_p, c_void_p, c_void_p),
+}
+CUDA_ERROR_OUT_OF_MEMORY = 2
+CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT = 16
+CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR = 75
+CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR = 76
+CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL = 9
+
+
+def open_library() -> Any:
+    return ctypes.CDLL("nvcuda.dll" if sys.platform == "win32" else "libcuda.so.1")
+
+
+@functools.cache
+def _functions() -> dict[str, Any]:
+    try:
+        library = open_library()
+        functions = {name: getattr(library, name) for name in PROTOTYPES}
+    except (OSError, AttributeError):
+        raise DeviceError("no NVIDIA driver was found; install one that supports CUDA 13") from None
+    for name, function in functions.items():
+        function.argtypes, function.restype = PROTOTYPES[name], c_int
+    return functions
+
+
+def _check(name: str, status: int) -> None:
+    if status:
+        text = c_char_p()
+        _functions()["cuGetErrorName"](status, byref(text))
+        raise DeviceError(
+            f"CUDA's {name} failed with {(text.value or b'an error').decode()} ({status})"
+        )
+
+
+def call(name: str, *arguments: Any) -> None:
+    _check(name, _functions()[name](*arguments))
+
+
+def _result(name: str, *arguments: Any) -> Any:
+    """Call a function whose first argument is where it puts its result."""
+    result = PROTOTYPES[name][0]._type_()
+    call(name, byref(result), *arguments)
+    return result.value
+
+
+def count() -> int:
+    call("cuInit", 0)
+    return int(_result("cuDeviceGetCount"))
+
+
+class Gpu(Driver):
+    """A device's primary context, which PyTorch, CuPy and Numba share."""
+
+    threads = 256
+    warp = 32
+    capability: tuple[int, int]
+    _context: int
+
+    def __init__(self, index: int) -> None:
+        super().__init__()
+        device, name = _result("cuDeviceGet", index), ctypes.create_string_buffer(256)
+        call("cuDeviceGetName", name, len(name), device)
+        major, minor, processors = (
+            _result("cuDeviceGetAttribute", attribute, device)
+            for attribute in (
+                CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR,
+                CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR,
+                CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT,
+            )
+        )
+        self.name, self.capability, self.blocks = (
+            name.value.decode(),
+            (major, minor),
+            32 * processors,
+        )
+        self._context = _result("cuDevicePrimaryCtxRetain", device)
+
+    def enter(self) -> None:
+        """Make this the thread's device. Another library may have chosen otherwise meanwhile."""
+        call("cuCtxSetCurrent", self._context)
+
+    @functools.cached_property
+    def blas(self) -> blas.Cublas | None:  # type: ignore[override]
+        return blas.connect(self.enter)
+
+    def allocate(self, size: int) -> int | None:
+        self.enter()
+        address = c_uint64()
+        status = _functions()["cuMemAlloc_v2"](byref(address), size)
+        if status == CUDA_ERROR_OUT_OF_MEMORY:
+            return None
+        _check("cuMemAlloc", status)
+        return address.value
+
+    def free(self, address: int) -> None:
+        self.wait()
+        call("cuMemFree_v2", address)
+
+    def memory_info(self) -> tuple[int, int]:
+        self.enter()
+        free, total = c_size_t(), c_size_t()
+        call("cuMemGetInfo_v2", byref(free), byref(total))
+        return free.value, total.value
+
+    def upload(self, address: int, source: Array) -> None:
+        self.enter()
+        call("cuMemcpyHtoD_v2", address, source.ctypes.data, source.nbytes)
+
+    def download(self, target: Array, address: int) -> None:
+        self.enter()
+        call("cuMemcpyDtoH_v2", target.ctypes.data, address, target.nbytes)
+
+    def wait(self) -> None:
+        self.enter()
+        call("cuCtxSynchronize")
+
+    def adopt(self, address: int, stream: int | None) -> int:
+        self.enter()
+        if stream not in (None, 1):
+            call("cuStreamSynchronize", stream)
+        index = c_int()
+        if address:
+            call(
+                "cuPointerGetAttribute", byref(index), CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL, address
+            )
+        return index.value
+
+    def load(self, program: Program) -> Launch:
+        ptx = compiled(program, self.capability, self.threads)
+        self.enter()
+        module = _result("cuModuleLoadData", ptx)
+        function = _result(
+            "cuModuleGetFunction", module, re.findall(rb"\.entry\s+([\w$]+)", ptx)[0]
+        )
+        # The driver reads each argument through a pointer, and has copied them when it returns.
+        values = (ctypes.c_int64 * (OWN + program.parameters))()
+        start = ctypes.addressof(values)
+        pointers = (c_void_p * len(values))(*range(start, start + 8 * len(values), 8))
+        in_use = threading.Lock()
+
+        def launch(blocks: int, parameters: Sequence[int]) -> None:
+            self.enter()
+            with in_use:
+                values[:] = parameters
+                call(
+                    "cuLaunchKernel",
+                    function,
+                    blocks,
+                    1,
+                    1,
+                    self.threads,
+                    1,
+                    1,
+                    0,
+                    None,
+                    pointers,
+                    None,
+                )
+
+        return launch
+
+
+@functools.cache
+def _environment() -> str:
+    from importlib import metadata
+
+    # The PTX version, which a driver must be new enough for, comes from NVVM.
+    nvvm = [found.version for found in metadata.distributions(name="nvidia-nvvm")]
+    files = [Path(__file__).with_name(name) for name in ("adapter.py", "program.py")]
+    return cache.toolchain("numba_cuda", files=files) + repr(nvvm)
+
+
+def compiled(program: Program, capability: tuple[int, int], threads: int) -> bytes:
+    """The program's PTX, from the disk cache if it is there."""
+    key = cache.key_of(_environment(), (tuple(program), capability, threads))
+    ptx = cache.read(key)
+    if ptx is None:
+        from minitensor.backends.cuda import adapter
+
+        ptx = adapter.ptx_of(program, capability, threads).encode()
+        cache.write(key, ptx)
+    return ptx

@@ -1,0 +1,116 @@
+"""Finding the devices, and making arrays on them. The rest of minitensor comes in through here."""
+
+from __future__ import annotations
+
+import importlib.util
+import os
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from minitensor.core import dtypes
+from minitensor.core.device_array import DeviceArray
+from minitensor.core.devices import CPU, Device, as_device
+from minitensor.core.errors import DeviceError
+from minitensor.core.loading import lock
+from minitensor.core.registry import Call
+from minitensor.core.spec import Spec, dense, dense_strides, strided
+
+if TYPE_CHECKING:
+    from minitensor.backends.cuda.driver import Driver
+
+_drivers: dict[Device, Driver] = {}
+
+
+def _simulated() -> bool:
+    return os.environ.get("NUMBA_ENABLE_CUDASIM", "0") not in ("", "0")
+
+
+def _count() -> int:
+    """The number of devices. Raises, saying what to install, if there can be none."""
+    missing = []
+    if importlib.util.find_spec("numba_cuda") is None:
+        missing.append('numba-cuda is missing; in a clone of minitensor, run pip install ".[cuda]"')
+    count = 1
+    if not _simulated():
+        from minitensor.backends.cuda import gpu
+
+        try:
+            count = gpu.count()
+        except DeviceError as error:
+            missing.append(str(error))
+    if missing:
+        raise DeviceError("; and ".join(missing))
+    return count
+
+
+def device_count() -> int:
+    try:
+        return _count()
+    except DeviceError:
+        return 0
+
+
+def driver_of(device: Device) -> Driver:
+    if device not in _drivers:
+        with lock:
+            _drivers[device] = _drivers.get(device) or _connect(device)
+    return _drivers[device]
+
+
+def _connect(device: Device) -> Driver:
+    try:
+        count = _count()
+    except DeviceError as error:
+        raise DeviceError(f"{device} is not available: {error}") from None
+    if device.index is None or device.index >= count:
+        raise DeviceError(f"{device} is not available: the number of GPUs is {count}")
+    from minitensor.backends.cuda import gpu, simulator
+
+    return simulator.Simulator() if _simulated() else gpu.Gpu(device.index)
+
+
+def device_of(call: Call) -> Device:
+    """The GPU that a call runs on."""
+    return next(x.device for x in call.results + call.operands if x.device is not CPU)
+
+
+def driver_for(call: Call) -> Driver:
+    return driver_of(device_of(call))
+
+
+def allocator(spec: Spec) -> Callable[[], Any]:
+    """A function that returns a new, uninitialised array on the spec's device."""
+    pool, size = driver_of(spec.device).pool, spec.size * spec.dtype.itemsize
+
+    def allocate() -> DeviceArray:
+        block = pool.take(size)
+        return DeviceArray(block.address, spec, block)
+
+    return allocate
+
+
+def scratch(call: Call, size: int) -> Callable[[], Any]:
+    """An allocator of so many bytes for a call's own use."""
+    return allocator(dense((size,), dtypes.uint8).on(device_of(call)))
+
+
+def empty_cache() -> None:
+    for driver in list(_drivers.values()):
+        driver.pool.empty()
+
+
+def from_interface(source: Any) -> DeviceArray:
+    """An array over the memory of an object that has `__cuda_array_interface__`."""
+    interface = source.__cuda_array_interface__
+    if interface.get("mask") is not None:
+        raise ValueError("asarray: the CUDA array has masked values")
+    described, (address, read_only) = np.dtype(interface["typestr"]), interface["data"]
+    dtype, shape = dtypes.as_dtype(described), tuple(interface["shape"])
+    strides = tuple(interface.get("strides") or dense_strides(shape, dtype.itemsize))
+    if not described.isnative or any(n % dtype.itemsize for n in (address, *strides)):
+        raise ValueError("asarray: the CUDA array is unaligned or big-endian; copy it first")
+    index = driver_of(as_device("cuda")).adopt(address, interface.get("stream"))
+    spec = strided(shape, strides, dtype, as_device(f"cuda:{index}"))
+    return DeviceArray(address, spec, source, not read_only)

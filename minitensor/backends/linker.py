@@ -1,0 +1,143 @@
+"""Making plain functions, by_type formulas and instructions callable from Numba's compiled code."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+from numba.core import types
+from numba.np.numpy_support import as_dtype
+
+from minitensor.backends import formulas, instructions
+from minitensor.backends.instructions import Instruction
+from minitensor.scalar_math import by_type, primitives
+
+_PRIMITIVES: dict[Any, Any] = {
+    primitives.muladd: instructions.fused_muladd,
+    primitives.bits_of: instructions.bits_of,
+    primitives.float32_from_bits: instructions.float32_from_bits,
+    primitives.float64_from_bits: instructions.float64_from_bits,
+}
+
+
+class Linker:
+    """For one target: its `extending` module, its options, and functions that it spells otherwise."""
+
+    _extending: Any
+    _options: dict[str, Any]
+    _replacements: dict[Any, Any]
+    _linked: dict[str, Any]
+
+    def __init__(
+        self, extending: Any, options: dict[str, Any], replacements: dict[Any, Any]
+    ) -> None:
+        self._extending, self._options = extending, options
+        self._replacements, self._linked = {**_PRIMITIVES, **replacements}, {}
+
+    def specialise(self, function: Any, *, single: bool = False) -> Any:
+        """A copy of the function that Numba can compile, with float32 constants if `single`."""
+
+        def convert(value: Any) -> Any:
+            if type(value) is tuple:
+                return tuple(map(convert, value))
+            if single and type(value) in (float, complex):
+                with np.errstate(over="ignore"):
+                    return np.float32(value) if type(value) is float else np.complex64(value)
+            return self.link(value)
+
+        return formulas.rebuild(function, convert)
+
+    def link(self, value: Any) -> Any:
+        """What stands for a function or an instruction in compiled code."""
+        value = formulas.plain(value)
+        value = self._replacements.get(value, value) if callable(value) else value
+        if not (formulas.is_formula(value) or isinstance(value, by_type | Instruction)):
+            return value
+        # By content, not identity: a function whose helper has changed is another function.
+        key = formulas.fingerprint(value)
+        if key not in self._linked:
+            if isinstance(value, Instruction):
+                self._linked[key] = self._intrinsic(value)
+            else:
+                self._overload(value, key)
+        return self._linked[key]
+
+    def _overload(self, formula: Any, key: str) -> None:
+        def stand_in(*arguments: Any) -> None: ...
+
+        def choose(*arguments: Any) -> Any:
+            floats = [x for x in arguments if isinstance(x, types.Float | types.Complex)]
+            single = bool(floats) and all(x in (types.float32, types.complex64) for x in floats)
+            if isinstance(formula, by_type):
+                return versions[formula.case(as_dtype(types.unliteral(arguments[0])))][single]
+            return versions[""][single]
+
+        stand_in.__name__ = stand_in.__qualname__ = getattr(formula, "__name__", "by_type")
+        self._extending.overload(stand_in, jit_options=self._options, strict=False)(choose)
+        cases = formula.cases if isinstance(formula, by_type) else {"": formula}
+        self._linked[key] = stand_in  # already, in case the formula calls itself
+        try:  # Copied now, while the formula's helpers and constants are those that `key` names.
+            versions = {
+                name: [
+                    self.specialise(self._with_body(case), single=single)
+                    for single in (False, True)
+                ]
+                for name, case in cases.items()
+            }
+        except BaseException:
+            del self._linked[key]
+            raise
+
+    def _with_body(self, case: Any) -> Any:
+        has_body = formulas.is_formula(case) and case not in self._replacements
+        return case if has_body else lambda *arguments: case(*arguments)
+
+    def _intrinsic(self, instruction: Instruction) -> Any:
+        def declare(typing_context: Any, *given: Any) -> Any:
+            taken, returns = _signature(instruction.returns, given)
+
+            def emit(context: Any, builder: Any, signature: Any, packed: Any) -> Any:
+                arguments = [
+                    context.cast(builder, builder.extract_value(packed[0], i), given[i], taken[i])
+                    for i in range(len(given))
+                ]
+                result = instruction.emit(builder, *arguments)
+                return context.get_dummy_value() if returns is types.void else result
+
+            return returns(types.StarArgTuple.from_types(given)), emit
+
+        return self._extending.intrinsic(declare)
+
+
+def _signature(returns: str, given: tuple[Any, ...]) -> tuple[list[Any], Any]:
+    """The types that an instruction's arguments are cast to, and that of its result."""
+    taken = [types.int64 if isinstance(x, types.Integer) else x for x in given]
+    if returns == "widest":
+        widest = max(taken, key=lambda x: x.bitwidth)
+        return [widest] * len(taken), widest
+    if returns == "bits":
+        return taken, types.Integer.from_bitwidth(taken[0].bitwidth)
+    if returns == "words":
+        return taken, types.CPointer(types.int64)
+    if returns in ("pointer", "like"):
+        taken[-1] = types.unliteral(given[-1])
+        return taken, types.CPointer(taken[-1]) if returns == "pointer" else taken[-1]
+    return taken, getattr(types, returns)
+
+
+def does_not_compile(error: Exception) -> TypeError:
+    """A short error, from the line of Numba's long report that says what is wrong."""
+    lines = [line.strip() for line in str(error).splitlines()]
+    telling = (
+        "Untyped",
+        "Unknown attribute",
+        "Cannot",
+        "Use of",
+        "No conversion",
+        ">>>",
+        "Invalid",
+    )
+    found = [line.removeprefix(">>> ") for line in lines if line.startswith(telling)]
+    return TypeError(
+        f"the formula does not compile: {found[-1] if found else ' '.join(lines)[:400]}"
+    )

@@ -1,0 +1,85 @@
+"""NVIDIA GPUs: whether there are any, waiting for them, and their memory.
+
+Where a function takes a device, the default is "cuda:0".
+"""
+
+from __future__ import annotations
+
+from typing import Any
+
+from minitensor.core.devices import DeviceLike, as_device, cuda_runtime
+from minitensor.core.errors import DeviceError, OutOfMemoryError
+
+__all__ = [
+    "OutOfMemoryError",
+    "device_count",
+    "empty_cache",
+    "get_device_name",
+    "is_available",
+    "max_memory_allocated",
+    "mem_get_info",
+    "memory_allocated",
+    "memory_reserved",
+    "reset_peak_memory_stats",
+    "synchronize",
+]
+
+
+def device_count() -> int:
+    """The number of GPUs that can be used: 0 if the driver or the `cuda` extra is missing."""
+    return int(cuda_runtime().device_count())
+
+
+def is_available() -> bool:
+    """Whether tensors can be put on "cuda"."""
+    return device_count() > 0
+
+
+def _driver(device: DeviceLike | int | None) -> Any:
+    place = as_device(
+        f"cuda:{device or 0}" if device is None or isinstance(device, int) else device
+    )
+    if place.type != "cuda":
+        raise DeviceError(f"expected a CUDA device, got {place}")
+    return cuda_runtime().driver_of(place)
+
+
+def get_device_name(device: DeviceLike | int | None = None) -> str:
+    """The GPU's model."""
+    return str(_driver(device).name)
+
+
+def synchronize(device: DeviceLike | int | None = None) -> None:
+    """Wait for all the work that has been started, and raise any error that it met."""
+    _driver(device).synchronize()
+
+
+def memory_allocated(device: DeviceLike | int | None = None) -> int:
+    """The bytes that tensors hold."""
+    return int(_driver(device).pool.allocated())
+
+
+def max_memory_allocated(device: DeviceLike | int | None = None) -> int:
+    """The most bytes that tensors have held since the start, or since `reset_peak_memory_stats`."""
+    return int(_driver(device).pool.peak)
+
+
+def reset_peak_memory_stats(device: DeviceLike | int | None = None) -> None:
+    """Start `max_memory_allocated` again from what is held now."""
+    _driver(device).pool.peak = memory_allocated(device)
+
+
+def memory_reserved(device: DeviceLike | int | None = None) -> int:
+    """The bytes that tensors hold, and those kept for reuse."""
+    return int(_driver(device).pool.reserved)
+
+
+def mem_get_info(device: DeviceLike | int | None = None) -> tuple[int, int]:
+    """The GPU's free and total bytes, as the driver sees them."""
+    free, total = _driver(device).memory_info()
+    return int(free), int(total)
+
+
+def empty_cache() -> None:
+    """Give the memory that is kept for reuse back to the driver."""
+    cuda_runtime().empty_cache()

@@ -1,0 +1,59 @@
+import copy
+
+import numpy as np
+import pytest
+from support import assert_close
+from test_optim import OPTIMIZERS
+
+import minitensor as mt
+from minitensor import nn
+from minitensor.backends.cuda.runtime import driver_of
+from minitensor.nn import functional as F
+
+
+@pytest.mark.parametrize("dtype", ["float32", "bfloat16", "complex64"])
+@pytest.mark.parametrize("name", OPTIMIZERS)
+def test_optimizers_follow_the_cpu(name, dtype):
+    start, grads, results = mt.randn(70, dtype=dtype), mt.randn(5, 70, dtype=dtype), []
+    for device in ("cuda", "cpu"):
+        p = mt.tensor(start, device=device, requires_grad=True)
+        optimizer = OPTIMIZERS[name]([p], lr=0.05)
+        for grad in grads:
+            p.grad = grad.to(device)
+            optimizer.step()
+            optimizer.load_state_dict(optimizer.state_dict())
+        results.append(p)
+    assert_close(results[0], results[1].numpy(), ulps=1 if dtype == "bfloat16" else 16, scale=1)
+
+
+def stepper(model, x, y):
+    optimizer = mt.optim.Lamb(model.parameters(), lr=0.05)
+
+    def step():
+        optimizer.zero_grad()
+        loss = F.cross_entropy(model(x), y)
+        loss.backward()
+        optimizer.step()
+        return loss
+
+    return step
+
+
+def test_training_follows_the_cpu_and_never_meets_the_host(monkeypatch):
+    model, x = nn.Sequential(nn.Linear(8, 40), nn.ReLU(), nn.Linear(40, 3)), mt.randn(50, 8)
+    y = x[:, :3].argmax(1)
+    on_gpu = copy.deepcopy(model).to("cuda")
+    here, there = stepper(model, x, y), stepper(on_gpu, x.cuda(), y.cuda())
+    losses = np.array([[here().item(), there().item()] for _ in range(20)])
+    np.testing.assert_allclose(losses[:, 1], losses[:, 0], rtol=1e-3)
+    assert losses[-1, 1] < losses[0, 1] / 3
+    assert {step.backend for step in mt.explain(there).steps} == {"cuda"}
+
+    with monkeypatch.context() as patch:
+        for name in ("upload", "download", "wait", "allocate"):
+            patch.setattr(
+                driver_of(mt.Device("cuda")), name, lambda *_, name=name: pytest.fail(name)
+            )
+        there()
+    model.load_state_dict(on_gpu.state_dict())
+    assert model[0].weight.tolist() == on_gpu[0].weight.tolist()
