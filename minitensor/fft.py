@@ -151,7 +151,7 @@ def _transform(
     return x if steps else x.astype(dtypes.complex_dtype(x.dtype))
 
 
-def fft(x: Tensor, /, *, n: int | None = None, axis: int = -1, norm: Norm = "backward") -> Tensor:
+def fft(x: Tensor, /, n: int | None = None, axis: int = -1, norm: Norm = "backward") -> Tensor:
     """The discrete Fourier transform along an axis."""
     return _transform("fft", Fft, x, [n], [axis], norm)
 
@@ -168,7 +168,7 @@ def fftn(
     return _transform("fftn", Fft, x, s, axes, norm)
 
 
-def ifft(x: Tensor, /, *, n: int | None = None, axis: int = -1, norm: Norm = "backward") -> Tensor:
+def ifft(x: Tensor, /, n: int | None = None, axis: int = -1, norm: Norm = "backward") -> Tensor:
     """The inverse of `fft` along an axis."""
     return _transform("ifft", Ifft, x, [n], [axis], norm)
 
@@ -185,7 +185,7 @@ def ifftn(
     return _transform("ifftn", Ifft, x, s, axes, norm)
 
 
-def rfft(x: Tensor, /, *, n: int | None = None, axis: int = -1, norm: Norm = "backward") -> Tensor:
+def rfft(x: Tensor, /, n: int | None = None, axis: int = -1, norm: Norm = "backward") -> Tensor:
     """The transform of real input, without the negative frequencies, along an axis."""
     return _transform("rfft", Rfft, x, [n], [axis], norm)
 
@@ -202,7 +202,7 @@ def rfftn(
     return _transform("rfftn", Rfft, x, s, axes, norm)
 
 
-def irfft(x: Tensor, /, *, n: int | None = None, axis: int = -1, norm: Norm = "backward") -> Tensor:
+def irfft(x: Tensor, /, n: int | None = None, axis: int = -1, norm: Norm = "backward") -> Tensor:
     """The inverse of `rfft`, by default of even length, along an axis."""
     return _transform("irfft", Irfft, x, [n], [axis], norm)
 
@@ -219,14 +219,14 @@ def irfftn(
     return _transform("irfftn", Irfft, x, s, axes, norm)
 
 
-def hfft(x: Tensor, /, *, n: int | None = None, axis: int = -1, norm: Norm = "backward") -> Tensor:
+def hfft(x: Tensor, /, n: int | None = None, axis: int = -1, norm: Norm = "backward") -> Tensor:
     """The real transform of a signal with Hermitian symmetry, given by its first half."""
     return _transform(
         "hfft", Irfft, conjugate(as_tensor("hfft", x)), [n], [axis], _OPPOSITE.get(norm, norm)
     )
 
 
-def ihfft(x: Tensor, /, *, n: int | None = None, axis: int = -1, norm: Norm = "backward") -> Tensor:
+def ihfft(x: Tensor, /, n: int | None = None, axis: int = -1, norm: Norm = "backward") -> Tensor:
     """The inverse of `hfft`."""
     return mt.conj(_transform("ihfft", Rfft, x, [n], [axis], _OPPOSITE.get(norm, norm)))
 

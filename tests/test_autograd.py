@@ -294,3 +294,72 @@ def test_vectors_that_only_complete_a_basis_have_no_gradient():
     for basis in (mt.linalg.svd(x).U, mt.linalg.qr(x, mode="complete").Q):
         with pytest.raises(mt.AutogradError, match="not unique"):
             basis.sum().backward()
+
+
+def test_a_list_of_tensors_keeps_its_history():
+    def program(a, b):
+        y = mt.zeros(2, 2, dtype="float64")
+        y[:] = [[a * a, 1], (b, a * b)]
+        return y, mt.asarray([a, b * b])
+
+    assert autograd.gradcheck(program, (leaf(2.0), leaf(3.0)))
+    with pytest.raises(mt.AutogradError, match="bounds"):
+        mt.linspace(0, leaf(1.0), 3)
+
+
+@pytest.mark.parametrize(
+    ("function", "at", "incoming"),
+    [
+        (mt.log, 1e-5, 1e-3),
+        (mt.reciprocal, 0.002, 0.01),
+        (mt.rsqrt, 1e-4, 1e-3),
+        (mt.atan, 300.0, 1e3),
+        (lambda x: 1 / x, 0.002, 0.01),
+    ],
+)
+def test_a_half_precision_gradient_does_not_overflow_on_the_way(function, at, incoming):
+    x, seed = leaf(at, "float16"), mt.tensor(incoming, dtype="float16")
+    wide = leaf(x.item())
+    (expected,) = autograd.grad(function(wide), wide, seed)
+    assert_close(autograd.grad(function(x), x, seed)[0], expected.numpy(), "float16", ulps=2)
+
+
+def test_the_gradient_of_entropy_at_a_tiny_probability():
+    grad = mt.grad(lambda p: -(p.softmax() * p.softmax().log()).sum())(mt.tensor([0.0, -95.0]))
+    assert abs(grad).max() < 1e-30
+
+
+def test_equal_eigenvalues_give_no_finite_wrong_gradient():
+    def rebuilt(a):
+        values, vectors = mt.linalg.eigh(a)
+        return ((vectors * values) @ vectors.T).sum()
+
+    assert mt.grad(rebuilt)(mt.eye(2)).isnan().any()
+    a = leaf(np.diag([1.0, 1.0, 3.0]))
+    assert autograd.gradcheck(lambda a: abs(mt.linalg.eigh(a).eigenvectors[:, 2] + 2), a)
+    for singular in (np.zeros((2, 2)), np.diag([1.0, 0, 0]), np.ones((2, 3, 3))):
+        assert autograd.gradgradcheck(mt.linalg.det, leaf(singular))
+
+
+def test_a_grad_that_is_a_view_is_added_to_in_place():
+    flat, p, other = mt.zeros(3, dtype="float64"), leaf([1.0, 2.0]), leaf(1.0)
+    p.grad = flat[1:]
+    (p * p * other).sum().backward(inputs=[p])
+    assert (flat.tolist(), other.grad) == ([0, 2, 4], None)
+
+
+def test_a_leaf_keeps_its_hooks_and_graphs_while_it_is_frozen():
+    x = leaf(1.0)
+    x.register_hook(lambda grad: grad * 10)
+    loss = x * 2
+    x.requires_grad_(False).requires_grad_(True)
+    loss.backward()
+    assert x.grad.item() == 20
+
+
+def test_a_broadcast_factors_gradient_is_not_built_for_each_matrix():
+    w, x = mt.ones(1, 40, 40, requires_grad=True), mt.ones(7, 50, 40, 1)
+    for loss in ((w @ x).sum(), (x.mT @ w).sum()):
+        products = [step.results for step in mt.explain(loss.backward).steps if step.op == "matmul"]
+        assert products == [("float32[40, 40]",)]
+    assert (w.grad == 700).all()

@@ -205,3 +205,24 @@ def test_a_users_kernel_serves_until_it_is_removed():
         mt.exp(x)
     with pytest.raises(ValueError, match="explain"):
         extend.register_kernel(mt.std, np.std)
+
+
+def test_a_formula_cannot_read_outside_its_table():
+    table = np.array([1.0, 2.0, 3.0])
+    lookup = extend.elementwise()(lambda x: table[int(x)])
+    assert lookup(mt.tensor([2.0, -3.0])).tolist() == [3, 1]
+    with pytest.raises(ArithmeticError, match="raised"):
+        lookup(mt.tensor([1e12]))
+
+
+@pytest.mark.parametrize(
+    ("formula", "words"),
+    [
+        (lambda x: undefined(x), "undefined, which is not"),  # noqa: F821
+        (lambda x: mt.exp(x), "use math"),
+        (lambda x: (x, x), "one number"),
+    ],
+)
+def test_common_mistakes_in_a_formula_are_named(formula, words):
+    with pytest.raises(TypeError, match=words):
+        extend.elementwise()(formula)(mt.ones(1))

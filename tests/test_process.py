@@ -164,3 +164,10 @@ def test_asking_for_cuda_says_what_to_install():
     assert output.startswith("False 0")
     assert 'pip install ".[cuda]"' in output
     assert "no NVIDIA driver" in output
+
+
+def test_threads_that_add_to_one_gradient_lose_nothing():
+    x = mt.zeros(200_000, requires_grad=True)
+    with ThreadPoolExecutor(4) as pool:
+        list(pool.map(lambda _: (x * 1).sum().backward(), range(1000)))
+    assert (x.grad == 1000).all()

@@ -323,3 +323,15 @@ def test_allclose():
 def test_broadcast_shapes():
     assert mt.broadcast_shapes((2, 1), (0,), ()) == (2, 0)
     assert mt.broadcast_shapes() == ()
+
+
+def test_many_values_that_meet_at_one_index_do_not_drift():
+    x = leaf([1.0], "float32")
+    x[mt.zeros(2_000_000, dtype="int64")].mean().backward()
+    assert_close(x.grad, [1.0])
+
+
+def test_alternating_factors_and_large_integers():
+    assert_close(mt.tile(mt.tensor([1024.0, 1 / 1024]), 5000).prod(), 1.0)
+    assert_close(mt.var(10**9 + mt.arange(3)), 2 / 3, "float32")
+    assert mt.tensor(np.array([nan, 2.5]), dtype="int64").tolist() == [0, 2]

@@ -153,7 +153,7 @@ def test_results_never_alias_their_operands():
         +x,
         x.clip(),
         x.conj(),
-        x.real,
+        mt.real(x),
         x.astype("float32"),
         x.sum(()),
         mt.tile(x, 1),
@@ -189,3 +189,17 @@ def test_views_take_no_memory():
     tracemalloc.stop()
     assert peak < 200_000
     assert all(np.may_share_memory(view.numpy(), x.numpy()) for view in views)
+
+
+def test_the_parts_of_a_complex_tensor_cannot_be_written_to_no_effect():
+    z = mt.tensor([1 + 2j])
+    for part in (z.real, z.imag):
+        with pytest.raises(ValueError, match="read-only"):
+            part[...] = 7
+
+
+def test_lists_are_written_in_the_tensors_dtype():
+    x = mt.zeros(2, dtype="uint64")
+    x[:] = [2**63, 1]
+    x[x == 5] = []
+    assert x.tolist() == [2**63, 1]

@@ -29,6 +29,7 @@ class FunctionCtx:
     _saved: list[tuple[Tensor | None, int]]
     _constant: tuple[Tensor, ...]
     _name: str
+    _materialize: bool = True
     _results: list[Spec | None]
     _nodes: dict[int, tuple[int, weakref.ref[Node], weakref.ref[Node]]]  # of saved results, by id
 
@@ -58,6 +59,10 @@ class FunctionCtx:
         """Say that no gradient flows through these results."""
         self._constant = results
 
+    def set_materialize_grads(self, value: bool) -> None:
+        """Whether `backward` gets zeros, rather than None, for a result that was not used."""
+        self._materialize = value
+
     def _restored(self, x: Tensor | None, count: int) -> Any:
         if x is not None and version_of(x).count != count:
             raise changed(self._name, version_of(x).writer, x._spec)
@@ -83,7 +88,9 @@ class _Custom(Op):
         filled = [
             grad.clone()
             if grad is not None
-            else spec and mt.zeros(spec.shape, dtype=spec.dtype, device=spec.device)
+            else mt.zeros(spec.shape, dtype=spec.dtype, device=spec.device)
+            if spec and ctx._materialize
+            else None
             for grad, spec in zip(grads, ctx._results, strict=True)
         ]
         returned = self.function.backward(ctx, *filled)

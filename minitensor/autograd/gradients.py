@@ -15,6 +15,7 @@ from minitensor.core.dispatch import as_tensor
 from minitensor.core.errors import AutogradError, DTypeError, ShapeError
 from minitensor.core.grad_mode import enable_grad, no_grad
 from minitensor.core.graph import Node
+from minitensor.core.loading import lock
 from minitensor.core.spec import dense
 from minitensor.core.tensor import Tensor, wrap
 from minitensor.ops.views import tensor_list
@@ -64,19 +65,30 @@ def backward(
     grad_tensors: Seeds = None,
     retain_graph: bool | None = None,
     create_graph: bool = False,
+    *,
+    inputs: Tensors | None = None,
 ) -> None:
     """Add the gradients of some tensors' sum to the `grad` of each leaf that they depend on.
 
+    With `inputs`, only those tensors get gradients.
     No `grad` changes unless the whole walk succeeds. `create_graph` records the walk itself, so
     that the gradients can be differentiated.
     """
     retain = create_graph if retain_graph is None else retain_graph
-    found = walk(
-        _roots("backward", tensors, grad_tensors), None, retain=retain, record=create_graph
-    )
-    with enable_grad() if create_graph else no_grad():
+    chosen = {
+        x._history("backward"): x for x in as_list("backward", [] if inputs is None else inputs)
+    }
+    roots = _roots("backward", tensors, grad_tensors)
+    found = walk(roots, None if inputs is None else chosen, retain=retain, record=create_graph)
+    with (
+        lock,
+        enable_grad() if create_graph else no_grad(),
+    ):  # other threads may add to a `grad` too
         # Made private first: a gradient may be another leaf's `.grad`, which is about to change.
-        holders = [(node.holder(), private(new)) for node, new in found.items() if node.holder]
+        holders = [
+            (chosen.get(node, node.holder() if node.holder else None), private(new))
+            for node, new in found.items()
+        ]
         for x, new in holders:
             if x is None:
                 continue
@@ -162,4 +174,4 @@ def clear_grad(x: Tensor, set_to_none: bool) -> None:
 
 def _is_plain(grad: Tensor) -> bool:
     """Whether a `.grad` may be updated in place."""
-    return not grad._tracked and grad._spec.contiguous and grad._data.flags.writeable
+    return not (grad.requires_grad or grad._spec.overlaps_itself) and grad._data.flags.writeable

@@ -6,6 +6,7 @@ change the code also changes the name.
 
 from __future__ import annotations
 
+import builtins
 import cmath
 import dis
 import functools
@@ -57,15 +58,33 @@ def fingerprint(value: Any) -> str:
     return hashlib.sha256(_describe(value, {}).encode()).hexdigest()
 
 
-def can_raise(value: Any, seen: frozenset[int] = frozenset()) -> bool:
-    """Whether a formula, or one that it calls, has a `raise` or an `assert`."""
-    if isinstance(value, by_type):
-        return any(can_raise(case, seen) for case in value.cases.values())
-    if not is_formula(value) or id(value) in seen:
-        return False
-    if any(step.opname == "RAISE_VARARGS" for step in dis.get_instructions(value)):
-        return True
-    return any(can_raise(x, seen | {id(value)}) for x in _outside_values(value).values())
+def reached(value: Any) -> list[Any]:
+    """A formula and all the values that it uses, directly or through its helpers."""
+    found, stack = {}, [value]
+    while stack:
+        value = stack.pop()
+        if id(value) not in found:
+            found[id(value)] = value
+            if isinstance(value, by_type | tuple):
+                stack += value.cases.values() if isinstance(value, by_type) else value
+            elif is_formula(value):
+                stack += _outside_values(value).values()
+    return list(found.values())
+
+
+@functools.cache
+def can_raise(formula: Any) -> bool:
+    """Whether a formula has a `raise` or an `assert`; or, if it is a user's, indexes anything."""
+    return any(
+        step.opname == "RAISE_VARARGS"
+        or (_is_users(function) and (step.opname == "BINARY_SUBSCR" or step.argrepr == "[]"))
+        for function in filter(is_formula, reached(formula))
+        for step in dis.get_instructions(function)
+    )
+
+
+def _is_users(function: types.FunctionType) -> bool:
+    return not str(function.__module__).startswith("minitensor.")
 
 
 def rebuild(function: types.FunctionType, convert: Callable[[Any], Any]) -> types.FunctionType:
@@ -120,12 +139,23 @@ def _outside_values(function: types.FunctionType) -> dict[tuple[str, ...], Any]:
     found = {}
     for path in _paths(function.__code__):
         scope = closure if path[0] in closure else function.__globals__
+        if path[0] not in scope and path[0] not in (
+            *function.__code__.co_cellvars,
+            *vars(builtins),
+        ):
+            raise TypeError(f"the formula {function.__name__} uses {path[0]}, which is not defined")
         if path[0] in scope:
             value, depth = scope[path[0]], 1
             while isinstance(value, types.ModuleType) and depth < len(path):
                 value, depth = getattr(value, path[depth]), depth + 1
-            if not function.__module__ or not function.__module__.startswith("minitensor."):
+            if _is_users(function):
                 value = next((ours for theirs, ours in _VECTORISED if value is theirs), value)
+            if _is_users(function) and str(getattr(value, "__module__", "")).startswith(
+                "minitensor.ops"
+            ):
+                raise TypeError(
+                    f"a formula works on numbers, not tensors: use math, not {'.'.join(path)}"
+                )
             found[path[:depth]] = plain(value)
     return found
 

@@ -5,12 +5,14 @@ from __future__ import annotations
 from typing import Any
 
 import numpy as np
-from numba.core import types
+from numba.core import types as numba_types
 from numba.np.numpy_support import as_dtype
 
 from minitensor.backends import formulas, instructions
 from minitensor.backends.instructions import Instruction
 from minitensor.scalar_math import by_type, primitives
+
+types: Any = numba_types  # Numba's own annotations of it are incomplete
 
 _PRIMITIVES: dict[Any, Any] = {
     primitives.muladd: instructions.fused_muladd,
@@ -21,7 +23,7 @@ _PRIMITIVES: dict[Any, Any] = {
 
 
 class Linker:
-    """For one target: its `extending` module, its options, and functions that it spells otherwise."""
+    """For one target: its `extending` module, its options, and what it spells otherwise."""
 
     _extending: Any
     _options: dict[str, Any]
@@ -138,6 +140,10 @@ def does_not_compile(error: Exception) -> TypeError:
         "Invalid",
     )
     found = [line.removeprefix(">>> ") for line in lines if line.startswith(telling)]
+    if "No implementation" in str(error) and found and found[-1].endswith(")"):
+        found[-1] = f"Numba has no form of {found[-1].replace('by_type', 'a math function for ')}"
+    if "Storing" in str(error) or "cannot store" in str(error) or "setitem" in str(found[-1:]):
+        found = ["it must return one number, of the op's kind"]
     return TypeError(
         f"the formula does not compile: {found[-1] if found else ' '.join(lines)[:400]}"
     )

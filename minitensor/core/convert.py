@@ -62,7 +62,32 @@ def from_data(name: str, data: object, dtype: DType | None, copy: bool | None) -
         return from_array(array.view())  # a view, so that the owner cannot reshape it under us
     if copy is False:
         raise ValueError(f"{name}: this {array.dtype} array needs a copy, but copy=False")
+    if source in dtypes.REAL and dtype in dtypes.INTEGER:  # NumPy's result for NaN varies
+        return mt.astype(from_data(name, array, None, None), dtype)
     return from_array(quiet().run(np.array, array, dtype._numpy, order="C"))
+
+
+def with_history(name: str, data: object, dtype: DType | None) -> Tensor | None:
+    """Nested lists that hold a tensor that requires grad, stacked; None for any other data."""
+    if not isinstance(data, list | tuple) or not _holds_history(data, 0):
+        return None
+    dtype = dtype or from_data(name, data, None, None).dtype
+    return mt.stack([mt.asarray(item, dtype=dtype) for item in data])
+
+
+def _holds_history(data: object, depth: int) -> bool:
+    if not isinstance(data, list | tuple):
+        return isinstance(data, Tensor) and data.requires_grad
+    if depth >= MAX_AXES or set(map(type, data)) <= _PYTHON_KINDS.keys():
+        return False
+    return any(_holds_history(item, depth + 1) for item in data)
+
+
+def highest_kind(name: str, data: object) -> Kind:
+    """The highest kind of number in a scalar or in nested lists."""
+    found: set[DType | Kind] = set()
+    _survey(name, data, found, 0)
+    return max((x._kind if isinstance(x, DType) else x for x in found), default=Kind.BOOL)
 
 
 def check_cast(name: str, source: DType, target: DType) -> None:

@@ -11,7 +11,7 @@ import numpy as np
 
 from minitensor.core import convert
 from minitensor.core.device_array import window_of
-from minitensor.core.errors import DTypeError
+from minitensor.core.errors import DTypeError, type_name
 from minitensor.core.grad_mode import mode
 from minitensor.core.graph import node_of, record, version_of
 from minitensor.core.op import Op, View
@@ -129,7 +129,7 @@ def as_tensor(name: str, x: object) -> Tensor:
     if isinstance(x, np.ndarray | np.generic | int | float | complex):
         return convert.from_data(name, x, None, copy=None)
     raise DTypeError(
-        f"{name}: expected a tensor, got {type(x).__name__}; convert it with mt.tensor"
+        f"{name}: expected a tensor, got {type_name(type(x))}; convert it with mt.tensor"
     )
 
 

@@ -31,3 +31,8 @@ class LinAlgError(MinitensorError, ValueError):
 
 class OutOfMemoryError(DeviceError, MemoryError):
     """A GPU has no room for a tensor. Nothing has changed, and smaller work can go on."""
+
+
+def type_name(cls: type) -> str:
+    """A type's name for a message: "list", but "torch.Tensor"."""
+    return f"{cls.__module__}.{cls.__name__}".removeprefix("builtins.")

@@ -86,7 +86,8 @@ class Node:
     @property
     def name(self) -> str:
         """The name of the op that made the tensor."""
-        return self.op.name
+        source = self.parents[0] if isinstance(self.op, Pick) else None
+        return (source or self).op.name
 
     def __repr__(self) -> str:
         return f"<gradient of {self.op!r}>"
@@ -162,7 +163,7 @@ def node_of(x: Value) -> Node | None:
         and node.op is not LEAF
     ):
         # The parent is there only so that `autograd.grad` finds its way here, and is refused.
-        lost = node.op if isinstance(node.op, Lost) else Lost(node.op.name, version.writer)
+        lost = node.op if isinstance(node.op, Lost) else Lost(node.name, version.writer)
         node = Node(lost, x._spec, [node])
         replace(x, node)
     return node

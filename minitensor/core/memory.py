@@ -1,4 +1,4 @@
-"""Memory for results. Large blocks on the host are reused, because fresh pages are slow to touch."""
+"""Memory for results. Large blocks on the host are reused, as fresh pages are slow to touch."""
 
 from __future__ import annotations
 

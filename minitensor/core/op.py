@@ -164,6 +164,7 @@ class Reduction(Op):
 
     step: ClassVar[Any]
     merge: ClassVar[Any]
+    prefers_order: ClassVar[bool] = False  # whether to fold neighbours together where that is cheap
     needs_elements: ClassVar[bool] = False  # whether an empty axis is an error
 
     @staticmethod

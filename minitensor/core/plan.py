@@ -17,7 +17,7 @@ import minitensor as mt
 from minitensor.core import dtypes, registry, threads
 from minitensor.core.devices import CPU, Device
 from minitensor.core.dtypes import DType, Kind
-from minitensor.core.errors import DeviceError, DTypeError, MinitensorError, ShapeError
+from minitensor.core.errors import DeviceError, DTypeError, MinitensorError, ShapeError, type_name
 from minitensor.core.memory import allocator
 from minitensor.core.op import Op, Transform
 from minitensor.core.promotion import promote, scalar_kind
@@ -157,7 +157,7 @@ def _kind(scalar_type: type) -> Kind:
     kind = scalar_kind(scalar_type)
     if kind is None:
         raise DTypeError(
-            f"expected a tensor, an array or a number, got {scalar_type.__name__}; "
+            f"expected a tensor, an array or a number, got {type_name(scalar_type)}; "
             "convert it with mt.tensor"
         )
     return kind

@@ -20,9 +20,8 @@ from minitensor.core.dtypes import DTypeLike
 from minitensor.core.errors import AutogradError, DeviceError, DTypeError, ShapeError
 from minitensor.core.graph import LEAF, Node, node_of
 from minitensor.core.hooks import HookHandle
-from minitensor.core.shapes import Axes, ShapeLike, spread
+from minitensor.core.methods import Methods
 from minitensor.core.spec import Array, Spec
-from minitensor.core.value import Value
 
 Number: TypeAlias = bool | int | float | complex | np.number[Any] | np.bool_
 Operand: TypeAlias = Union["Tensor", Array, Number]
@@ -34,7 +33,7 @@ Index: TypeAlias = IndexItem | tuple[IndexItem, ...]
 API_VERSIONS: tuple[str, ...] = ("2021.12", "2022.12", "2023.12", "2024.12", "2025.12")
 
 
-class Tensor(Value):
+class Tensor(Methods):
     """An n-dimensional array that can record its history for autograd.
 
     Make one with `mt.tensor`, `mt.asarray` or a creation function. A method does what the
@@ -75,13 +74,11 @@ class Tensor(Value):
             raise AutogradError("requires_grad_: this tensor is an op's result; use detach()")
         if requires_grad and self.dtype not in dtypes.FLOATING:
             raise DTypeError(f"requires_grad: {self.dtype} has no gradient; cast to a float dtype")
-        if self._node is not None:
-            self._node.holder = None
-        node = Node(LEAF, self._spec, ()) if requires_grad else None
-        if node is not None:
-            node.holder = weakref.ref(self)
-        self._base = None
-        graph.attach(self, node)
+        # A leaf keeps its one node while it is frozen, and with it its hooks and pending graphs.
+        node = self._node or getattr(self, "_frozen", None) or Node(LEAF, self._spec, ())
+        node.spec, node.holder = self._spec, weakref.ref(self) if requires_grad else None
+        self._base, self._frozen = None, node
+        graph.attach(self, node if requires_grad else None)
         return self
 
     @property
@@ -119,12 +116,13 @@ class Tensor(Value):
         *,
         retain_graph: bool | None = None,
         create_graph: bool = False,
+        inputs: Tensor | Sequence[Tensor] | None = None,
     ) -> None:
         """Add this tensor's gradient with respect to each leaf to that leaf's `grad`.
 
         Anything but one real number needs `gradient`, the gradient with respect to itself.
         """
-        mt.autograd.backward(self, gradient, retain_graph=retain_graph, create_graph=create_graph)
+        mt.autograd.backward(self, [gradient], retain_graph, create_graph, inputs=inputs)
 
     def retain_grad(self) -> None:
         """Have `backward` fill in `grad` although this tensor is not a leaf."""
@@ -415,233 +413,6 @@ class Tensor(Value):
     def __ne__(self, other: Operand, /) -> Tensor:  # type: ignore[override]
         return mt.not_equal(self, other) if _comparable(other) else NotImplemented
 
-    # Mathematics
-
-    def abs(self) -> Tensor:
-        return mt.abs(self)
-
-    def ceil(self) -> Tensor:
-        return mt.ceil(self)
-
-    def conj(self) -> Tensor:
-        return mt.conj(self)
-
-    def cos(self) -> Tensor:
-        return mt.cos(self)
-
-    def erf(self) -> Tensor:
-        return mt.erf(self)
-
-    def exp(self) -> Tensor:
-        return mt.exp(self)
-
-    def expm1(self) -> Tensor:
-        return mt.expm1(self)
-
-    def floor(self) -> Tensor:
-        return mt.floor(self)
-
-    def isfinite(self) -> Tensor:
-        return mt.isfinite(self)
-
-    def isinf(self) -> Tensor:
-        return mt.isinf(self)
-
-    def isnan(self) -> Tensor:
-        return mt.isnan(self)
-
-    def log(self) -> Tensor:
-        return mt.log(self)
-
-    def log1p(self) -> Tensor:
-        return mt.log1p(self)
-
-    def log2(self) -> Tensor:
-        return mt.log2(self)
-
-    def log10(self) -> Tensor:
-        return mt.log10(self)
-
-    def reciprocal(self) -> Tensor:
-        return mt.reciprocal(self)
-
-    def relu(self) -> Tensor:
-        return mt.relu(self)
-
-    def round(self) -> Tensor:
-        return mt.round(self)
-
-    def rsqrt(self) -> Tensor:
-        return mt.rsqrt(self)
-
-    def sigmoid(self) -> Tensor:
-        return mt.sigmoid(self)
-
-    def sign(self) -> Tensor:
-        return mt.sign(self)
-
-    def sin(self) -> Tensor:
-        return mt.sin(self)
-
-    def sqrt(self) -> Tensor:
-        return mt.sqrt(self)
-
-    def square(self) -> Tensor:
-        return mt.square(self)
-
-    def tan(self) -> Tensor:
-        return mt.tan(self)
-
-    def tanh(self) -> Tensor:
-        return mt.tanh(self)
-
-    def trunc(self) -> Tensor:
-        return mt.trunc(self)
-
-    @property
-    def real(self) -> Tensor:
-        return mt.real(self)
-
-    @property
-    def imag(self) -> Tensor:
-        return mt.imag(self)
-
-    def pow(self, other: Operand, /) -> Tensor:
-        return mt.pow(self, other)
-
-    def maximum(self, other: Operand, /) -> Tensor:
-        return mt.maximum(self, other)
-
-    def minimum(self, other: Operand, /) -> Tensor:
-        return mt.minimum(self, other)
-
-    def ldexp(self, exponent: Tensor | Array | int, /) -> Tensor:
-        return mt.ldexp(self, exponent)
-
-    def matmul(self, other: Tensor | Array, /) -> Tensor:
-        return mt.matmul(self, other)
-
-    def clip(self, min: Operand | None = None, max: Operand | None = None) -> Tensor:
-        return mt.clip(self, min, max)
-
-    def masked_fill(self, mask: Tensor, value: Operand) -> Tensor:
-        return mt.masked_fill(self, mask, value)
-
-    def softmax(self, axis: int = -1) -> Tensor:
-        return mt.softmax(self, axis)
-
-    def log_softmax(self, axis: int = -1) -> Tensor:
-        return mt.log_softmax(self, axis)
-
-    # Reductions
-
-    def sum(
-        self, axis: Axes = None, *, dtype: DTypeLike | None = None, keepdims: bool = False
-    ) -> Tensor:
-        return mt.sum(self, axis, dtype=dtype, keepdims=keepdims)
-
-    def prod(
-        self, axis: Axes = None, *, dtype: DTypeLike | None = None, keepdims: bool = False
-    ) -> Tensor:
-        return mt.prod(self, axis, dtype=dtype, keepdims=keepdims)
-
-    def mean(self, axis: Axes = None, *, keepdims: bool = False) -> Tensor:
-        return mt.mean(self, axis, keepdims=keepdims)
-
-    def max(self, axis: Axes = None, *, keepdims: bool = False) -> Tensor:
-        return mt.max(self, axis, keepdims=keepdims)
-
-    def min(self, axis: Axes = None, *, keepdims: bool = False) -> Tensor:
-        return mt.min(self, axis, keepdims=keepdims)
-
-    def all(self, axis: Axes = None, *, keepdims: bool = False) -> Tensor:
-        return mt.all(self, axis, keepdims=keepdims)
-
-    def any(self, axis: Axes = None, *, keepdims: bool = False) -> Tensor:
-        return mt.any(self, axis, keepdims=keepdims)
-
-    def logsumexp(self, axis: Axes = None, *, keepdims: bool = False) -> Tensor:
-        return mt.logsumexp(self, axis, keepdims=keepdims)
-
-    def argmax(self, axis: int | None = None, *, keepdims: bool = False) -> Tensor:
-        return mt.argmax(self, axis, keepdims=keepdims)
-
-    def argmin(self, axis: int | None = None, *, keepdims: bool = False) -> Tensor:
-        return mt.argmin(self, axis, keepdims=keepdims)
-
-    def var(self, axis: Axes = None, *, correction: float = 0.0, keepdims: bool = False) -> Tensor:
-        return mt.var(self, axis, correction=correction, keepdims=keepdims)
-
-    def std(self, axis: Axes = None, *, correction: float = 0.0, keepdims: bool = False) -> Tensor:
-        return mt.std(self, axis, correction=correction, keepdims=keepdims)
-
-    def sort(self, axis: int = -1, *, descending: bool = False, stable: bool = True) -> Tensor:
-        return mt.sort(self, axis, descending=descending, stable=stable)
-
-    def argsort(self, axis: int = -1, *, descending: bool = False, stable: bool = True) -> Tensor:
-        return mt.argsort(self, axis, descending=descending, stable=stable)
-
-    def topk(
-        self, k: int, axis: int = -1, largest: bool = True, sorted: bool = True
-    ) -> mt.ops.sorting.TopK:
-        return mt.topk(self, k, axis, largest, sorted)
-
-    # Shapes
-
-    @property
-    def T(self) -> Tensor:
-        """The transpose of a matrix."""
-        if self.ndim != 2:
-            raise ShapeError(f"T: shape {self.shape} is not a matrix; use mT or permute")
-        return mt.matrix_transpose(self)
-
-    @property
-    def mT(self) -> Tensor:
-        """The transpose of each matrix in a stack."""
-        return mt.matrix_transpose(self)
-
-    def reshape(self, *shape: ShapeLike, copy: bool | None = None) -> Tensor:
-        return mt.reshape(self, spread("reshape", shape), copy=copy)
-
-    def permute(self, *axes: ShapeLike) -> Tensor:
-        return mt.permute_dims(self, spread("permute", axes))
-
-    def transpose(self, axis0: int, axis1: int, /) -> Tensor:
-        return mt.transpose(self, axis0, axis1)
-
-    def flatten(self, start_axis: int = 0, end_axis: int = -1) -> Tensor:
-        return mt.flatten(self, start_axis, end_axis)
-
-    def squeeze(self, axis: ShapeLike) -> Tensor:
-        return mt.squeeze(self, axis)
-
-    def unsqueeze(self, axis: int) -> Tensor:
-        return mt.unsqueeze(self, axis)
-
-    def broadcast_to(self, shape: ShapeLike) -> Tensor:
-        return mt.broadcast_to(self, shape)
-
-    def flip(self, axis: Axes = None) -> Tensor:
-        return mt.flip(self, axis)
-
-    def split(self, sizes: ShapeLike, /, axis: int = 0) -> tuple[Tensor, ...]:
-        return mt.split(self, sizes, axis)
-
-    def chunk(self, chunks: int, axis: int = 0) -> tuple[Tensor, ...]:
-        return mt.chunk(self, chunks, axis)
-
-    def gather(self, axis: int, index: Tensor) -> Tensor:
-        return mt.gather(self, axis, index)
-
-    def scatter_add(self, axis: int, index: Tensor, src: Tensor) -> Tensor:
-        return mt.scatter_add(self, axis, index, src)
-
-    def tril(self, *, k: int = 0) -> Tensor:
-        return mt.tril(self, k=k)
-
-    def triu(self, *, k: int = 0) -> Tensor:
-        return mt.triu(self, k=k)
-
 
 _new = object.__new__
 
@@ -675,7 +446,9 @@ def sort_target(
 
 def _comparable(other: object) -> bool:
     # A list is let through to get its error; anything else, such as None, is just unequal.
-    return isinstance(other, Tensor | np.ndarray | np.generic | int | float | complex | list)
+    return isinstance(
+        other, Tensor | np.ndarray | np.generic | int | float | complex | list | tuple
+    )
 
 
 def _rebuild(

@@ -21,9 +21,17 @@ class Value:
     """A strided window on some memory, with its place in the autograd graph."""
 
     __slots__ = (
-        "__weakref__", "_base", "_base_node", "_data", "_grad", "_node", "_spec", "_tracked",
+        "__weakref__",
+        "_base",
+        "_base_node",
+        "_data",
+        "_frozen",
+        "_grad",
+        "_node",
+        "_spec",
+        "_tracked",
         "_version",
-    )  # fmt: skip
+    )
 
     _data: Array
     _spec: Spec
@@ -31,6 +39,7 @@ class Value:
     _node: Node | None  # read it through graph.node_of
     _base: Tensor | None  # for a view, the tensor whose history it follows
     _base_node: Node | None  # the base's node when ours was made
+    _frozen: Node  # a leaf's node; set once requires_grad has been
     _tracked: bool  # whether there is a node or a base: the one test that dispatch makes
     _grad: Tensor | None
 
@@ -140,6 +149,7 @@ class Value:
 
     def __array_function__(self, function: Any, types: Any, args: Any, kwargs: Any) -> Any:
         # Without this, np.mean(x) would call x.mean with NumPy's own keywords.
+        function = getattr(function, "_implementation", function)
         return function(*_as_arrays(args), **{k: _as_arrays(v) for k, v in kwargs.items()})
 
     def __dlpack_device__(self) -> tuple[int, int]:

@@ -11,6 +11,7 @@ from minitensor.core import dtypes
 from minitensor.core.dispatch import apply, as_tensor
 from minitensor.core.dtypes import DType
 from minitensor.core.errors import ShapeError
+from minitensor.core.grad_mode import is_grad_enabled
 from minitensor.core.op import Gradients, Keep
 from minitensor.core.shapes import broadcast
 from minitensor.core.spec import Array, Spec, dense
@@ -77,6 +78,12 @@ class Det(Lapack):
         if mt.all(out != 0):
             return ((grad * conjugate(out))[..., None, None] * adjoint(inv(a)),)
         # A singular matrix has no inverse, but it still has cofactors.
+        if is_grad_enabled():  # as determinants, which differentiate again where an SVD would not
+            unit = mt.eye(a.shape[-1], dtype=a.dtype, device=a.device)
+            replaced = mt.where(
+                unit[:, None, :, None] != 0, unit[:, None], a[..., None, None, :, :]
+            )
+            return (grad[..., None, None] * conjugate(det(replaced)),)
         u, s, vh = mt.linalg.svd(a)
         scale = grad * conjugate(det(u) * det(vh))
         return (scale[..., None, None] * (u * product_of_others(s)[..., None, :]) @ vh,)

@@ -1,7 +1,7 @@
 """Eigenvalues and singular values, and what is found from them.
 
 A vector's sign, or its phase, is arbitrary. So a gradient has a meaning only if the loss does not
-depend on that; and where two values are equal, only if it does not use their vectors.
+depend on that; and it is NaN if the loss uses the vectors of equal values.
 """
 
 from __future__ import annotations
@@ -35,15 +35,21 @@ from minitensor.ops.views import diagonal, matrices
 _Grads: TypeAlias = tuple[Tensor | None, ...]
 
 
-def _quotient(x: Tensor, divisor: Tensor) -> Tensor:
-    """x / divisor, where 0 / 0 is 0: vectors that the loss does not use add nothing."""
-    return x / mt.where((x == 0) & (divisor == 0), 1, divisor)
+def _used(*grads: Tensor) -> Tensor:
+    """Which vectors the loss depends on, as a row."""
+    return mt.any(mt.concat(grads, axis=-2), -2, keepdims=True)
 
 
-def _over_gaps(x: Tensor, values: Tensor) -> Tensor:
+def _quotient(x: Tensor, divisor: Tensor, matters: Tensor) -> Tensor:
+    """x / divisor. A divisor of 0 gives NaN, unless the loss does not use those vectors."""
+    return x / mt.where((divisor == 0) & ~matters, 1, divisor)
+
+
+def _over_gaps(x: Tensor, values: Tensor, used: Tensor) -> Tensor:
     """x[i, j] / (values[j] - values[i]) off the diagonal, and 0 on it."""
-    off = mt.where(mt.eye(values.shape[-1], dtype=dtypes.bool_, device=values.device), 0, x)
-    return _quotient(off, values[..., None, :] - values[..., :, None])
+    off = ~mt.eye(values.shape[-1], dtype=dtypes.bool_, device=values.device)
+    gaps = values[..., None, :] - values[..., :, None]
+    return _quotient(mt.where(off, x, 0), gaps, (used | used.mT) & off)
 
 
 class Spectral(Lapack):
@@ -61,7 +67,7 @@ class Eigh(Spectral):
         inner = diagonal_matrix(or_zeros(grad[0], values))
         if grad[1] is not None:
             turn = adjoint(vectors) @ grad[1]
-            inner = inner + _over_gaps(0.5 * (turn - adjoint(turn)), values)
+            inner = inner + _over_gaps(0.5 * (turn - adjoint(turn)), values, _used(grad[1]))
         return (vectors @ inner @ adjoint(vectors),)
 
 
@@ -91,7 +97,7 @@ class Eig(Spectral):
             turn = turn - adjoint(vectors) @ (
                 vectors * diagonal(turn).real[..., None, :]
             )  # unit length
-            inner = inner + _over_gaps(turn, mt.conj(values))
+            inner = inner + _over_gaps(turn, mt.conj(values), _used(grad[1]))
         return (solve(adjoint(vectors), inner @ adjoint(vectors)),)
 
 
@@ -154,16 +160,17 @@ class Svd(Spectral):
         of_v = leading_columns("svd", adjoint(or_zeros(grad[2], out[2])), k)
         u_turn, v_turn = adjoint(u) @ of_u, adjoint(v) @ of_v
         u_skew, v_skew = u_turn - adjoint(u_turn), v_turn - adjoint(v_turn)
-        row, column = s[..., None, :], s[..., :, None]
+        row, column, used = s[..., None, :], s[..., :, None], _used(of_u, of_v)
         # In this form no singular value is squared, and the phases' share falls on the diagonal.
         inner = inner + 0.5 * (
-            _over_gaps(u_skew + v_skew, s) + _quotient(u_skew - v_skew, row + column)
+            _over_gaps(u_skew + v_skew, s, used)
+            + _quotient(u_skew - v_skew, row + column, used | used.mT)
         )
         total = u @ inner @ adjoint(v)
         if a.shape[-2] > k:
-            total = total + _quotient(of_u - u @ u_turn, row) @ adjoint(v)
+            total = total + _quotient(of_u - u @ u_turn, row, used) @ adjoint(v)
         if a.shape[-1] > k:
-            total = total + u @ adjoint(_quotient(of_v - v @ v_turn, row))
+            total = total + u @ adjoint(_quotient(of_v - v @ v_turn, row, used))
         return (total,)
 
 

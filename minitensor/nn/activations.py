@@ -25,8 +25,8 @@ class ReLU(_Activation):
     def __init__(self, inplace: bool = False) -> None:
         self.inplace = inplace
 
-    def forward(self, x: Tensor) -> Tensor:
-        return functional.relu(x, self.inplace)
+    def forward(self, input: Tensor) -> Tensor:
+        return functional.relu(input, self.inplace)
 
 
 class LeakyReLU(_Activation):
@@ -39,8 +39,8 @@ class LeakyReLU(_Activation):
         self.negative_slope = negative_slope
         self.inplace = inplace
 
-    def forward(self, x: Tensor) -> Tensor:
-        return functional.leaky_relu(x, self.negative_slope, self.inplace)
+    def forward(self, input: Tensor) -> Tensor:
+        return functional.leaky_relu(input, self.negative_slope, self.inplace)
 
 
 class SiLU(_Activation):
@@ -51,8 +51,8 @@ class SiLU(_Activation):
     def __init__(self, inplace: bool = False) -> None:
         self.inplace = inplace
 
-    def forward(self, x: Tensor) -> Tensor:
-        return functional.silu(x, self.inplace)
+    def forward(self, input: Tensor) -> Tensor:
+        return functional.silu(input, self.inplace)
 
 
 class GELU(_Activation):
@@ -63,22 +63,22 @@ class GELU(_Activation):
     def __init__(self, approximate: Approximation = "none") -> None:
         self.approximate = approximate
 
-    def forward(self, x: Tensor) -> Tensor:
-        return functional.gelu(x, self.approximate)
+    def forward(self, input: Tensor) -> Tensor:
+        return functional.gelu(input, self.approximate)
 
 
 class Sigmoid(_Activation):
     """1 / (1 + exp(-x))."""
 
-    def forward(self, x: Tensor) -> Tensor:
-        return functional.sigmoid(x)
+    def forward(self, input: Tensor) -> Tensor:
+        return functional.sigmoid(input)
 
 
 class Tanh(_Activation):
     """The hyperbolic tangent."""
 
-    def forward(self, x: Tensor) -> Tensor:
-        return functional.tanh(x)
+    def forward(self, input: Tensor) -> Tensor:
+        return functional.tanh(input)
 
 
 class Softmax(_Activation):
@@ -89,8 +89,8 @@ class Softmax(_Activation):
     def __init__(self, axis: int = -1) -> None:
         self.axis = axis
 
-    def forward(self, x: Tensor) -> Tensor:
-        return functional.softmax(x, self.axis)
+    def forward(self, input: Tensor) -> Tensor:
+        return functional.softmax(input, self.axis)
 
 
 class LogSoftmax(_Activation):
@@ -101,5 +101,5 @@ class LogSoftmax(_Activation):
     def __init__(self, axis: int = -1) -> None:
         self.axis = axis
 
-    def forward(self, x: Tensor) -> Tensor:
-        return functional.log_softmax(x, self.axis)
+    def forward(self, input: Tensor) -> Tensor:
+        return functional.log_softmax(input, self.axis)

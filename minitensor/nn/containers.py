@@ -34,10 +34,10 @@ class Sequential(Module):
             raise ValueError(f"Sequential: {name!r} cannot be a layer's name")
         setattr(self, name, layer)
 
-    def forward(self, x: Tensor) -> Tensor:
+    def forward(self, input: Tensor) -> Tensor:
         for layer in self:
-            x = layer(x)
-        return x
+            input = layer(input)
+        return input
 
     def append(self, layer: Module) -> Self:
         """Add a layer at the end."""

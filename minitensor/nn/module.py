@@ -202,6 +202,14 @@ class Module:
                 parameter.grad = grad
         return self
 
+    def cpu(self) -> Self:
+        """The same as `to("cpu")`."""
+        return self.to("cpu")
+
+    def cuda(self) -> Self:
+        """The same as `to("cuda")`."""
+        return self.to("cuda")
+
     def extra_repr(self) -> str:
         """What `repr` shows between the parentheses, besides the children."""
         return ""

@@ -13,7 +13,7 @@ from minitensor.core.op import Elementwise, Gradients, Keep
 from minitensor.core.promotion import Promote
 from minitensor.core.spec import Array
 from minitensor.core.tensor import Operand, Tensor
-from minitensor.ops.families import Analytic, Stepwise, conjugate
+from minitensor.ops.families import Analytic, Stepwise, conjugate, widened
 from minitensor.scalar_math import Scalar, by_type, complexes
 
 
@@ -92,6 +92,7 @@ class Divide(Elementwise):
     scalar = by_type(real=lambda x, y: x / y, complex=complexes.divide)
 
     def vjp(self, grad: Tensor, out: Tensor, x: Tensor, y: Tensor) -> Gradients:
+        y = widened(y)[0]  # or x / y might overflow half precision on the way
         share = grad / conjugate(y)
         return share, lambda: -share * conjugate(x / y)
 
@@ -244,8 +245,8 @@ class Reciprocal(Analytic):
     numpy = np.reciprocal
     scalar = by_type(real=lambda x: 1.0 / x, complex=lambda z: complexes.divide(1 + 0j, z))
 
-    def slope(self, out: Tensor, x: Tensor) -> Tensor:
-        return -square(out)
+    def scaled(self, grad: Tensor, out: Tensor, x: Tensor) -> Tensor:
+        return -grad * conjugate(out) * conjugate(out)
 
 
 def reciprocal(x: Operand, /) -> Tensor:

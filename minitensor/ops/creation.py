@@ -12,7 +12,7 @@ from minitensor.core import convert, dlpack, dtypes
 from minitensor.core.devices import Device, DeviceLike, as_device
 from minitensor.core.dispatch import apply, as_tensor
 from minitensor.core.dtypes import DType, DTypeLike, Kind, as_dtype
-from minitensor.core.errors import DTypeError, ShapeError
+from minitensor.core.errors import AutogradError, DTypeError, ShapeError
 from minitensor.core.memory import allocator
 from minitensor.core.op import Elementwise, Transform
 from minitensor.core.promotion import promote, scalar_kind
@@ -68,6 +68,10 @@ def asarray(
     wanted = None if dtype is None else as_dtype(dtype)
     if isinstance(obj, Tensor):
         x = obj
+    elif (
+        copy is not False and (stacked := convert.with_history("asarray", obj, wanted)) is not None
+    ):
+        x = stacked
     else:
         x, copy = convert.from_data("asarray", obj, wanted, copy), copy and None
     changes = wanted not in (None, x.dtype) or (
@@ -254,8 +258,12 @@ def full_like(
     )
 
 
-def _numbers(name: str, *values: Any) -> tuple[list[Any], Kind]:
+def plain_numbers(name: str, *values: Any) -> tuple[list[Any], Kind]:
     """Arguments as Python numbers, and the highest of their kinds."""
+    if any(isinstance(x, Tensor) and x.requires_grad for x in values):
+        raise AutogradError(
+            f"{name}: its bounds get no gradient; scale and shift a fixed range instead"
+        )
     numbers = [x.item() if isinstance(x, Tensor | np.generic) else x for x in values]
     kinds = [scalar_kind(type(x)) for x in numbers]
     if None in kinds:
@@ -278,7 +286,7 @@ def arange(
     >>> mt.arange(1, 7, 2)
     tensor([1, 3, 5], shape=(3,), dtype=int64)
     """
-    (first, end, by), kind = _numbers(
+    (first, end, by), kind = plain_numbers(
         "arange", *((0, start) if stop is None else (start, stop)), step
     )
     dtype = as_dtype(dtype, promote([Kind.INTEGER, kind]))
@@ -311,7 +319,7 @@ def linspace(
     requires_grad: bool = False,
 ) -> Tensor:
     """`num` evenly spaced values from `start` to `stop`, or to just short of it."""
-    (first, last), kind = _numbers("linspace", start, stop)
+    (first, last), kind = plain_numbers("linspace", start, stop)
     dtype = as_dtype(dtype, promote([Kind.REAL, kind]))
     dense((as_int("linspace", num),), dtype)
     scale = 1.0 if abs(0.25 * last - 0.25 * first) < 2.0**1021 else 4.0  # the span may overflow

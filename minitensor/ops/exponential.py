@@ -14,7 +14,7 @@ from minitensor.core.op import Elementwise, Gradients, Keep
 from minitensor.core.promotion import Promote
 from minitensor.core.spec import Array
 from minitensor.core.tensor import Operand, Tensor
-from minitensor.ops.families import Analytic, real_or_complex
+from minitensor.ops.families import Analytic, Inverse, real_or_complex
 from minitensor.scalar_math import Scalar, complexes
 
 
@@ -45,12 +45,12 @@ def expm1(x: Operand, /) -> Tensor:
     return apply(Expm1(), x)
 
 
-class Log(Analytic):
+class Log(Inverse):
     numpy = np.log
     scalar = real_or_complex(scalar_math.log, complexes.log)
 
-    def slope(self, out: Tensor, x: Tensor) -> Tensor:
-        return mt.reciprocal(x)
+    def run(self, out: Tensor, x: Tensor) -> Tensor:
+        return x
 
 
 def log(x: Operand, /) -> Tensor:
@@ -58,12 +58,12 @@ def log(x: Operand, /) -> Tensor:
     return apply(Log(), x)
 
 
-class Log1p(Analytic):
+class Log1p(Inverse):
     numpy = np.log1p
     scalar = real_or_complex(math.log1p, complexes.log1p)
 
-    def slope(self, out: Tensor, x: Tensor) -> Tensor:
-        return mt.reciprocal(1 + x)
+    def run(self, out: Tensor, x: Tensor) -> Tensor:
+        return 1 + x
 
 
 def log1p(x: Operand, /) -> Tensor:
@@ -71,12 +71,12 @@ def log1p(x: Operand, /) -> Tensor:
     return apply(Log1p(), x)
 
 
-class Log2(Analytic):
+class Log2(Inverse):
     numpy = np.log2
     scalar = real_or_complex(math.log2, complexes.log2)
 
-    def slope(self, out: Tensor, x: Tensor) -> Tensor:
-        return (1 / math.log(2)) / x
+    def run(self, out: Tensor, x: Tensor) -> Tensor:
+        return x * math.log(2)
 
 
 def log2(x: Operand, /) -> Tensor:
@@ -84,12 +84,12 @@ def log2(x: Operand, /) -> Tensor:
     return apply(Log2(), x)
 
 
-class Log10(Analytic):
+class Log10(Inverse):
     numpy = np.log10
     scalar = real_or_complex(math.log10, complexes.log10)
 
-    def slope(self, out: Tensor, x: Tensor) -> Tensor:
-        return (1 / math.log(10)) / x
+    def run(self, out: Tensor, x: Tensor) -> Tensor:
+        return x * math.log(10)
 
 
 def log10(x: Operand, /) -> Tensor:
@@ -97,13 +97,13 @@ def log10(x: Operand, /) -> Tensor:
     return apply(Log10(), x)
 
 
-class Sqrt(Analytic):
+class Sqrt(Inverse):
     keeps = Keep.RESULT
     numpy = np.sqrt
     scalar = real_or_complex(math.sqrt, complexes.sqrt)
 
-    def slope(self, out: Tensor, x: Tensor) -> Tensor:
-        return 0.5 / out
+    def run(self, out: Tensor, x: Tensor) -> Tensor:
+        return 2 * out
 
 
 def sqrt(x: Operand, /) -> Tensor:

@@ -26,7 +26,25 @@ class Analytic(Elementwise):
         raise NotImplementedError
 
     def vjp(self, grad: Tensor, out: Tensor, x: Tensor) -> Gradients:
-        return (grad * conjugate(self.slope(out, x)),)
+        if (
+            x.dtype in dtypes.HALF
+        ):  # a slope may overflow half precision where the gradient does not
+            out = widened(out)[0] if Keep.RESULT in self.keeps else out
+            x = widened(x)[0] if Keep.OPERANDS in self.keeps else x
+        return (self.scaled(grad, out, x),)
+
+    def scaled(self, grad: Tensor, out: Tensor, x: Tensor) -> Tensor:
+        return grad * conjugate(self.slope(out, x))
+
+
+class Inverse(Analytic):
+    """An Analytic function whose slope is 1 / `run`. Dividing by that avoids an overflow."""
+
+    def run(self, out: Tensor, x: Tensor) -> Tensor:
+        raise NotImplementedError
+
+    def scaled(self, grad: Tensor, out: Tensor, x: Tensor) -> Tensor:
+        return grad / conjugate(self.run(out, x))
 
 
 class Predicate(Elementwise):

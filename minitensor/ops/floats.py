@@ -158,7 +158,7 @@ class Ldexp(Elementwise):
         return ldexp(grad, exponent), None
 
 
-def ldexp(x: Operand, exponent: Tensor | Array | int, /) -> Tensor:
+def ldexp(x: Operand, exponent: Tensor | Array | int) -> Tensor:
     """x * 2**exponent, exactly, with no overflow on the way. The exponent must be an integer.
 
     >>> mt.ldexp(mt.tensor([2.0**-140]), 143)

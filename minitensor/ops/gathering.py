@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 from typing import Any
 
@@ -144,10 +145,18 @@ class Scatter(Lookup):
         )
 
 
+def _sum_dtype(op: Scatter, x: Tensor, indices: Sequence[Tensor]) -> DType:
+    """A dtype in which the values that may meet at one element add up without stalling."""
+    shape = op.selection(x.shape, [index.shape for index in indices])
+    meeting = math.prod(n for n, axis in zip(shape, op.walks, strict=True) if axis is None)
+    if x.dtype not in dtypes.FLOATING:
+        return dtypes.int32 if x.dtype.itemsize < 4 else x.dtype  # a GPU has no narrower atomics
+    return mt.result_type(x, dtypes.float64 if meeting > 1024 else dtypes.float32)
+
+
 def scattered(op: Scatter, x: Tensor, values: Tensor, indices: Sequence[Tensor]) -> Tensor:
     """A copy of `x` with values, of its dtype, written or added at checked indices."""
-    if op.add and x.dtype.itemsize < 4:  # halves would stall, and a GPU has no atomics so narrow
-        wide = dtypes.float32 if x.dtype in dtypes.HALF else dtypes.int32
+    if op.add and (wide := _sum_dtype(op, x, indices)) is not x.dtype:
         return cast(scattered(op, cast(x, wide), cast(values, wide), indices), x.dtype)
     result = x.detach().clone()
     apply_in_place(op, (0,), result, values, *indices)

@@ -64,16 +64,37 @@ class Matmul(Op):
 
         def of_a() -> Tensor:
             if ta:
-                return apply(Matmul(tb, True), conjugate(b), grad)
-            return apply(Matmul(False, not tb), grad, conjugate(b))
+                return _summed(Matmul(tb, True), conjugate(b), grad, a)
+            return _summed(Matmul(False, not tb), grad, conjugate(b), a)
 
         def of_b() -> Tensor:
-            x, g = conjugate(a), grad
-            if b.ndim == 2 and a.ndim > 2 and not ta:  # one tall product also sums over the stack
-                x, g = x.flatten(0, -2), g.flatten(0, -2)
-            return apply(Matmul(True, ta), g, x) if tb else apply(Matmul(not ta, False), x, g)
+            if tb:
+                return _summed(Matmul(True, ta), grad, conjugate(a), b)
+            return _summed(Matmul(not ta, False), conjugate(a), grad, b)
 
         return of_a, of_b, *[grad] * len(bias)
+
+
+def _summed(op: Matmul, x: Tensor, y: Tensor, operand: Tensor) -> Tensor:
+    """An operand's gradient. Batch axes that it was broadcast along join the product's own sum."""
+    ndim = max(x._spec.ndim, y._spec.ndim)
+    if ndim == 2:
+        return apply(op, x, y)
+    batch, own = (
+        broadcast([x.shape[:-2], y.shape[:-2]]),
+        (1,) * (ndim - operand.ndim) + operand.shape,
+    )
+    axes = [axis for axis, length in enumerate(batch) if own[axis] != length]
+    if not axes:
+        return apply(op, x, y)
+
+    def tall(z: Tensor) -> Tensor:
+        z = mt.moveaxis(z.broadcast_to((*batch, *z.shape[-2:])), axes, range(-len(axes) - 2, -2))
+        return z.flatten(-len(axes) - 2, -2)
+
+    x, y = tall(x if op.transpose_a else x.mT), tall(y.mT if op.transpose_b else y)
+    total = apply(Matmul(True, False), x, y)
+    return total if total.shape == operand.shape else total.reshape(operand.shape)
 
 
 def product(op: Matmul, *operands: Tensor) -> Tensor:

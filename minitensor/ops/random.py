@@ -23,7 +23,7 @@ from minitensor.core.loading import lock
 from minitensor.core.shapes import Shape, ShapeLike, as_int, as_ints, spread
 from minitensor.core.spec import Array, dense
 from minitensor.core.tensor import Tensor
-from minitensor.ops.creation import Generate, finished
+from minitensor.ops.creation import Generate, finished, plain_numbers
 from minitensor.ops.sorting import Searchsorted
 from minitensor.scalar_math import Scalar, reals
 
@@ -203,7 +203,8 @@ def _floats(
 
 
 def rand(
-    *shape: ShapeLike,
+    shape: ShapeLike,
+    *lengths: int,
     dtype: DTypeLike | None = None,
     device: DeviceLike | None = None,
     generator: Generator | None = None,
@@ -211,12 +212,15 @@ def rand(
 ) -> Tensor:
     """Values drawn evenly from [0, 1). The shape is a tuple or separate integers."""
     return finished(
-        _floats(Rand, spread("rand", shape), dtype, device, generator), device, requires_grad
+        _floats(Rand, spread("rand", (shape, *lengths)), dtype, device, generator),
+        device,
+        requires_grad,
     )
 
 
 def randn(
-    *shape: ShapeLike,
+    shape: ShapeLike,
+    *lengths: int,
     dtype: DTypeLike | None = None,
     device: DeviceLike | None = None,
     generator: Generator | None = None,
@@ -224,7 +228,9 @@ def randn(
 ) -> Tensor:
     """Values from the standard normal distribution. The shape is a tuple or separate integers."""
     return finished(
-        _floats(Randn, spread("randn", shape), dtype, device, generator), device, requires_grad
+        _floats(Randn, spread("randn", (shape, *lengths)), dtype, device, generator),
+        device,
+        requires_grad,
     )
 
 
@@ -239,7 +245,8 @@ def uniform(
     requires_grad: bool = False,
 ) -> Tensor:
     """Values drawn evenly from [low, high)."""
-    dtype, low, high = as_dtype(dtype, dtypes.float32), float(low), float(high)
+    dtype = as_dtype(dtype, dtypes.float32)
+    low, high = map(float, plain_numbers("uniform", low, high)[0])
     if dtype not in dtypes.REAL:
         raise DTypeError(f"uniform: {dtype} is not a real floating dtype")
     if not mt.finfo(dtype).min <= low <= high <= mt.finfo(dtype).max:

@@ -157,6 +157,8 @@ def mean(x: Tensor, /, axis: Axes = None, *, keepdims: bool = False) -> Tensor:
 
 
 class Prod(Accumulation):
+    prefers_order = True  # large and small factors that alternate would overflow in separate lanes
+
     @staticmethod
     def start(dtype: DType) -> Scalar:
         return accumulator(dtype)(1)

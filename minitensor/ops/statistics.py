@@ -122,7 +122,11 @@ def root_mean_square(x: Tensor, axis: Axes, keepdims: bool, divisor: float = 1.0
 
 def _deviations(name: str, x: Tensor, axis: Axes, correction: float) -> tuple[Tensor, float, DType]:
     """`x` less its mean, the degrees of freedom, and the result's dtype."""
-    x, dtype = widened(as_tensor(name, x))
+    x = as_tensor(name, x)
+    # Large integers that lie close together would all round to one float32.
+    x, dtype = (
+        widened(x) if x.dtype in dtypes.FLOATING else (cast(x, dtypes.float64), dtypes.float32)
+    )
     axes = as_axes(name, axis, x.ndim)
     freedom = float(math.prod(x.shape[a] for a in axes) - correction)
     # The second mean is what rounding left of the first, which matters when the spread is small.

@@ -13,7 +13,7 @@ from minitensor.core.dispatch import apply
 from minitensor.core.op import Elementwise, Gradients, Keep
 from minitensor.core.promotion import Promote
 from minitensor.core.tensor import Operand, Tensor
-from minitensor.ops.families import Analytic, nonzero_divisor, real_or_complex
+from minitensor.ops.families import Analytic, Inverse, nonzero_divisor, real_or_complex
 from minitensor.scalar_math import complexes
 
 
@@ -83,12 +83,12 @@ def acos(x: Operand, /) -> Tensor:
     return apply(Acos(), x)
 
 
-class Atan(Analytic):
+class Atan(Inverse):
     numpy = np.arctan
     scalar = real_or_complex(math.atan, complexes.atan)
 
-    def slope(self, out: Tensor, x: Tensor) -> Tensor:
-        return mt.reciprocal(1 + mt.square(x))
+    def run(self, out: Tensor, x: Tensor) -> Tensor:
+        return 1 + mt.square(x)
 
 
 def atan(x: Operand, /) -> Tensor:
@@ -164,12 +164,12 @@ def acosh(x: Operand, /) -> Tensor:
     return apply(Acosh(), x)
 
 
-class Atanh(Analytic):
+class Atanh(Inverse):
     numpy = np.arctanh
     scalar = real_or_complex(math.atanh, complexes.atanh)
 
-    def slope(self, out: Tensor, x: Tensor) -> Tensor:
-        return mt.reciprocal((1 - x) * (1 + x))
+    def run(self, out: Tensor, x: Tensor) -> Tensor:
+        return (1 - x) * (1 + x)
 
 
 def atanh(x: Operand, /) -> Tensor:

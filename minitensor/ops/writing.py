@@ -23,7 +23,6 @@ from minitensor.core.shapes import Shape, broadcasts_to
 from minitensor.core.spec import Array
 from minitensor.core.tensor import Operand, Tensor
 from minitensor.ops import arithmetic
-from minitensor.ops.families import cast
 from minitensor.ops.windows import Overwrite
 from minitensor.scalar_math import Scalar
 
@@ -53,11 +52,11 @@ class Assign(Elementwise):
 
 def as_value(name: str, value: Any, x: Tensor, shape: Shape) -> Tensor:
     """What is to be written to some shape of elements of `x`, as a tensor that fits them."""
-    kind, dtype = scalar_kind(type(value)), x.dtype
-    if kind is None:
-        listed = isinstance(value, list | tuple)
-        source = convert.from_data(name, value, None, None) if listed else as_tensor(name, value)
-        kind = source.dtype._kind
+    dtype, listed = x.dtype, isinstance(value, list | tuple)
+    if scalar_kind(type(value)) is not None or listed:
+        kind = convert.highest_kind(name, value)
+    else:
+        kind = as_tensor(name, value).dtype._kind
     if kind > dtype._kind:
         raise DTypeError(
             f"{name}: {kind.name.lower()} values cannot be written to a tensor of {dtype}; "
@@ -65,7 +64,7 @@ def as_value(name: str, value: Any, x: Tensor, shape: Shape) -> Tensor:
         )
     if scalar_kind(type(value)) is not None:
         return convert.from_number(name, value, dtype)
-    source = convert.from_data(name, value, dtype, None) if listed else cast(source, dtype)
+    source = mt.asarray(value, dtype=dtype)
     while source.ndim > len(shape) and source.shape[0] == 1:
         source = source[0]
     if not broadcasts_to(source.shape, shape):

@@ -1,4 +1,4 @@
-"""The rows of the op table that run on CUDA, and in which dtypes: those that take different paths."""
+"""The rows of the op table that run on CUDA, in the dtypes that take different paths."""
 
 import dataclasses
 
@@ -53,7 +53,7 @@ def dtypes_of(name):
 
 
 def on_cuda(name, dtype):
-    """The row and its layouts. Each way of broadcasting is a kernel, so most rows leave those out."""
+    """The row and its layouts. Each way of broadcasting is a kernel, so most rows skip those."""
     row = ROWS[name]
     if name in FAMILIES and dtype in ("float32", "int16"):
         return row, ["contiguous", "transposed", "spaced"]

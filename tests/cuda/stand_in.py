@@ -1,8 +1,8 @@
 """Stand-ins for libcuda and cuBLAS, so that the code for a real GPU runs on a machine with none.
 
-They are C functions as far as ctypes can tell. Loading a module assembles its PTX for sm_90. A launch
-replays the kernel's steps on the CPU at the real block size, with threads in changing orders to
-show up races. cuBLAS follows its reference manual: column-major, with its rules for arguments.
+They are C functions as far as ctypes can tell. Loading a module assembles its PTX for sm_90. A
+launch replays the kernel's steps on the CPU at the real block size, with threads in changing orders
+to show up races. cuBLAS follows its reference manual: column-major, with its rules for arguments.
 """
 
 import ctypes

@@ -46,7 +46,7 @@ def test_special_values():
     ):
         assert_close(
             function(mt.tensor(x, device="cuda")),
-            function(x if function is mt.exp else mt.tensor(x)).numpy(),
+            function(mt.tensor(x)).numpy(),
         )
 
 
@@ -55,9 +55,13 @@ def test_random_numbers_are_the_cpus():
         mt.manual_seed(3)
         options = {"device": device}
         return [
-            mt.rand(2000, **options), mt.rand(99, dtype="bfloat16", **options), mt.randn(2000, **options),
-            mt.randint(-5, 2**62, (2000,), **options), mt.arange(3, 2000, 7, **options), mt.eye(3, **options),
-        ]  # fmt: skip
+            mt.rand(2000, **options),
+            mt.rand(99, dtype="bfloat16", **options),
+            mt.randn(2000, **options),
+            mt.randint(-5, 2**62, (2000,), **options),
+            mt.arange(3, 2000, 7, **options),
+            mt.eye(3, **options),
+        ]
 
     for ours, expected in zip(draws("cuda"), draws("cpu"), strict=True):
         assert ours.device == "cuda"

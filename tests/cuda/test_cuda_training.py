@@ -1,4 +1,7 @@
 import copy
+import runpy
+import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -57,3 +60,11 @@ def test_training_follows_the_cpu_and_never_meets_the_host(monkeypatch):
         there()
     model.load_state_dict(on_gpu.state_dict())
     assert model[0].weight.tolist() == on_gpu[0].weight.tolist()
+
+
+def test_the_gpu_benchmark_runs(monkeypatch, capsys):
+    folder = Path(__file__).parents[2] / "benchmarks"
+    monkeypatch.syspath_prepend(folder)
+    monkeypatch.setattr(sys, "argv", ["gpu.py", "--tiny"])
+    runpy.run_path(str(folder / "gpu.py"), run_name="__main__")
+    assert "tiny-mlp step" in capsys.readouterr().out

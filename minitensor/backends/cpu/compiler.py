@@ -10,18 +10,18 @@ from typing import Any
 import llvmlite.binding as llvm
 import numba
 from numba import extending
-from numba.core import errors, types
+from numba.core import errors
 from numba.core.registry import cpu_target
 
 from minitensor.backends.cpu.native import RAISED
 from minitensor.backends.cpu.target import host
-from minitensor.backends.linker import Linker, does_not_compile
+from minitensor.backends.linker import Linker, does_not_compile, types
 
 _numba: Any = numba
-_types: Any = types
 
 # No fastmath: it would make `isnan` false. Kernels ask for fused and regrouped arithmetic by name.
 _OPTIONS = {
+    "boundscheck": True,  # for arrays in users' formulas; kernels themselves use pointers
     "error_model": "numpy",
     "no_cpython_wrapper": True,
     "no_cfunc_wrapper": True,
@@ -34,7 +34,7 @@ _linker = Linker(extending, {**_OPTIONS, "forceinline": True}, {})
 def compile_function(function: Callable[..., object], symbol: str) -> tuple[bytes, bool]:
     """An object file that defines `symbol`, and whether it calls into Numba's own runtime."""
     count = function.__code__.co_argcount
-    signature = _types.int64(*[_types.int64] * count)
+    signature = types.int64(*[types.int64] * count)
     disabled, _numba.config.DISABLE_JIT = _numba.config.DISABLE_JIT, 0  # kernels need pointers
     try:
         compiled = _numba.njit(signature, **_OPTIONS)(_linker.specialise(function))

@@ -128,7 +128,7 @@ def _compiled_loop(
             p1[i] = r1
         return 0
     """
-    names = {"formula": formula, "pointer": pointer, "words": words}
+    names = {"__name__": __name__, "formula": formula, "pointer": pointer, "words": words}
 
     def through(name: str, function: Any, value: str) -> str:
         names[name] = function

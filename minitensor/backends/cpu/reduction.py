@@ -54,7 +54,7 @@ def reduction(call: Call) -> Run:
     run = layout.pop_inner(reduced, 1)
 
     nearest = not kept or abs(run.steps[0]) < abs(kept[-1].steps[0])
-    interleaved = nearest and run.length >= 2 * ROW_LANES
+    interleaved = nearest and run.length >= 2 * ROW_LANES and not op.prefers_order
     row = Loop(1, (0, 0)) if interleaved else layout.pop_inner(kept, 2)
     width = min(row.length, 1024 if abs(row.steps[0]) == 1 else 64)
     segment = 1 << 15 if interleaved else min(max((1 << 15) // width, 128), 4096)

@@ -17,12 +17,12 @@ import numpy as np
 vars(np).setdefault("row_stack", np.vstack)
 
 from numba import cuda  # noqa: E402
-from numba.core import errors, types  # noqa: E402
+from numba.core import errors  # noqa: E402
 
 from minitensor.backends.cpu import native  # noqa: E402
 from minitensor.backends.cuda.program import BARRIERS, ITEMS, OWN, STEPS, Program  # noqa: E402
 from minitensor.backends.instructions import I64, Instruction, call_named, words  # noqa: E402
-from minitensor.backends.linker import Linker, does_not_compile  # noqa: E402
+from minitensor.backends.linker import Linker, does_not_compile, types  # noqa: E402
 from minitensor.scalar_math import by_type  # noqa: E402
 
 _step: Any
@@ -112,7 +112,7 @@ def _linker() -> tuple[Linker, Any]:
 
 @contextlib.contextmanager
 def _compiling_for(capability: tuple[int, int]) -> Iterator[None]:
-    """numba-cuda asks the current device what to compile helpers for. It may be another, or none."""
+    """numba-cuda asks the current device what to compile helpers for. There may be none."""
     from numba.cuda import dispatcher
 
     ask = dispatcher.get_current_device
@@ -128,10 +128,12 @@ def ptx_of(program: Program, capability: tuple[int, int], threads: int) -> str:
     linker, address = _linker()
     step, parameters = linker.link(program.step), linker.link(Instruction(_in_registers, "words"))
     signature = (types.UniTuple(types.int64, OWN + program.parameters),)
+    # Told only the block size, ptxas spills a few registers so as to fit more blocks.
+    bounds = threads, 2
     try:
         with _compiling_for(capability):
             kernel = _bound(program, step, parameters, address)
-            ptx, _ = cuda.compile_ptx(kernel, signature, cc=capability, launch_bounds=threads)
+            ptx, _ = cuda.compile_ptx(kernel, signature, cc=capability, launch_bounds=bounds)
     except (errors.NumbaError, errors.UnsupportedBytecodeError) as error:
         raise does_not_compile(error) from None
     if outside := re.findall(r"\.extern\s+\.func[^;]*?(\w+)\s*\(\s*\.param", ptx):

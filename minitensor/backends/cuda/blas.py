@@ -58,7 +58,7 @@ class Factor(NamedTuple):
 def factor(
     rows: int, columns: int, row_step: int, column_step: int, batch_step: int
 ) -> Factor | None:
-    """The description of a strided stack, or None if cuBLAS has none. An axis of length 1 has any step."""
+    """A strided stack's description, or None if cuBLAS has none. A length of 1 takes any step."""
     for operation, lines, length, line_step, step in [
         (CUBLAS_OP_N, rows, columns, row_step, column_step),
         (CUBLAS_OP_T, columns, rows, column_step, row_step),

@@ -48,7 +48,7 @@ def transfer(call: Call) -> Run:
     if x.device is CPU and x.ndim == 0:  # as a kernel's parameter, since a copy would wait
         assign = assigner(out, x)
         return lambda source, target: assign(target, source)
-    to_host = (lambda source: source) if x.device is CPU else copier(Move(CPU), x)
+    to_host = np.asarray if x.device is CPU else copier(Move(CPU), x)
     upload = driver_of(out.device).upload
     return lambda source, target: upload(target.address, to_host(source)) if out.size else None
 

@@ -58,7 +58,7 @@ class Driver:
         raise NotImplementedError
 
     def adopt(self, address: int, stream: int | None) -> int:
-        """Wait for another library's stream, and return the index of the GPU that has an address."""
+        """Wait for another library's stream, and return the index of an address's GPU."""
         return 0
 
     def load(self, program: Program) -> Launch:

@@ -12,6 +12,8 @@ import re
 from collections.abc import Callable
 from typing import Any, NamedTuple, cast
 
+import numpy as np
+
 from minitensor.backends import formulas, layout
 from minitensor.backends.cuda import program as parts
 from minitensor.backends.cuda.program import OWN, Program
@@ -60,6 +62,8 @@ def mapped(call: Call, formula: Any, *, reports: bool = False) -> Run:
     form = Form(
         op.name, formula, types, by_value, count, written, op.positional, op.constants, reports
     )
+    if any(isinstance(x, np.ndarray) for x in formulas.reached(formula)):
+        raise TypeError(f"{op.name}: on CUDA a formula cannot use an array; use a tuple")
     faults = reports or formulas.can_raise(formula)
 
     held = [k for k, values in enumerate(by_value) if not values]

@@ -121,7 +121,7 @@ class Gpu(Driver):
         call("cuCtxSetCurrent", self._context)
 
     @functools.cached_property
-    def blas(self) -> blas.Cublas | None:  # type: ignore[override]
+    def blas(self) -> blas.Cublas | None:
         return blas.connect(self.enter)
 
     def allocate(self, size: int) -> int | None:
@@ -182,7 +182,7 @@ class Gpu(Driver):
         def launch(blocks: int, parameters: Sequence[int]) -> None:
             self.enter()
             with in_use:
-                values[:] = parameters
+                values[:] = list(parameters)
                 call(
                     "cuLaunchKernel",
                     function,

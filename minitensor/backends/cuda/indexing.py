@@ -34,7 +34,7 @@ FORGET, CLAIM, WRITE = range(3)
 @functools.cache
 def _checker(kind: int) -> Callable[..., Scalar]:
     def check(p: Pointer, index: Scalar, length: Scalar) -> Scalar:
-        position = np.int64(index)
+        position: Scalar = np.int64(index)
         if position >= length or position < (0 if kind == parts.BAD_UNSIGNED_INDEX else -length):
             parts.report(p, kind, position, length)
             return -1

@@ -147,7 +147,8 @@ def cublas_matmul(call: Call) -> Run:
     # A layout that cuBLAS cannot describe is copied first.
     copies = [None if _described(x) else copier(Cast(x.dtype), x) for x in factors]
     a, b = (_described(x) or _described(dense(x.shape, x.dtype)) for x in factors)
-    assert a is not None and b is not None
+    assert a is not None
+    assert b is not None
     (*batch, m, n), k = c.shape, factors[0].shape[-1]
     count = math.prod(batch)
     stacked = a.operation == blas.CUBLAS_OP_N and a.batch_step == m * a.leading and not b.batch_step

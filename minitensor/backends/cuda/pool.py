@@ -84,8 +84,9 @@ class Pool:
         if address is None:
             free, total = self._driver.memory_info()
             raise OutOfMemoryError(
-                f"the GPU is out of memory: {size / 2**20:,.1f} MiB were needed, {free / 2**20:,.1f} "
-                f"of {total / 2**20:,.1f} are free, and tensors hold {self._held / 2**20:,.1f}; "
+                f"the GPU is out of memory: {size / 2**20:,.1f} MiB were needed, but only "
+                f"{free / 2**20:,.1f} of {total / 2**20:,.1f} are free, and tensors hold "
+                f"{self._held / 2**20:,.1f}; "
                 "use a smaller batch, or delete tensors that are no longer needed"
             )
         self.reserved += size

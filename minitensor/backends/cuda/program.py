@@ -84,8 +84,8 @@ def offset(p: Pointer, start: int, rank: int, array: int, index: int) -> int:
         rest = quotient(index, p[start + rank - back])
         total += (index - rest * p[start + rank - back]) * p[steps + rank - back]
         index = rest
-    total += index * p[steps]
-    return total
+    last: int = p[steps]
+    return total + index * last
 
 
 def _sixteen_bytes(builder: Builder) -> Register:

@@ -1,4 +1,4 @@
-"""Block reductions. A team of threads shares a task: each gathers a state, and a tree merges them."""
+"""Block reductions. A team shares a task: each thread gathers a state, and a tree merges them."""
 
 from __future__ import annotations
 

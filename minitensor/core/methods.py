@@ -1,0 +1,322 @@
+"""The everyday functions, as methods. Each does what the function of its name does."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any, cast
+
+import minitensor as mt
+from minitensor.core import dtypes
+from minitensor.core.dtypes import DTypeLike
+from minitensor.core.errors import ShapeError
+from minitensor.core.shapes import Axes, ShapeLike, spread
+from minitensor.core.spec import Array
+from minitensor.core.value import Value
+
+if TYPE_CHECKING:
+    from minitensor.core.tensor import Operand, Tensor
+
+
+class Methods(Value):
+    """A base of Tensor, and of nothing else; `self` is always a Tensor."""
+
+    __slots__ = ()
+
+    # Mathematics
+
+    def abs(self: Any) -> Tensor:
+        return mt.abs(self)
+
+    def ceil(self: Any) -> Tensor:
+        return mt.ceil(self)
+
+    def conj(self: Any) -> Tensor:
+        return mt.conj(self)
+
+    def cos(self: Any) -> Tensor:
+        return mt.cos(self)
+
+    def erf(self: Any) -> Tensor:
+        return mt.erf(self)
+
+    def exp(self: Any) -> Tensor:
+        return mt.exp(self)
+
+    def expm1(self: Any) -> Tensor:
+        return mt.expm1(self)
+
+    def floor(self: Any) -> Tensor:
+        return mt.floor(self)
+
+    def isfinite(self: Any) -> Tensor:
+        return mt.isfinite(self)
+
+    def isinf(self: Any) -> Tensor:
+        return mt.isinf(self)
+
+    def isnan(self: Any) -> Tensor:
+        return mt.isnan(self)
+
+    def log(self: Any) -> Tensor:
+        return mt.log(self)
+
+    def log1p(self: Any) -> Tensor:
+        return mt.log1p(self)
+
+    def log2(self: Any) -> Tensor:
+        return mt.log2(self)
+
+    def log10(self: Any) -> Tensor:
+        return mt.log10(self)
+
+    def reciprocal(self: Any) -> Tensor:
+        return mt.reciprocal(self)
+
+    def relu(self: Any) -> Tensor:
+        return mt.relu(self)
+
+    def round(self: Any) -> Tensor:
+        return mt.round(self)
+
+    def rsqrt(self: Any) -> Tensor:
+        return mt.rsqrt(self)
+
+    def sigmoid(self: Any) -> Tensor:
+        return mt.sigmoid(self)
+
+    def sign(self: Any) -> Tensor:
+        return mt.sign(self)
+
+    def sin(self: Any) -> Tensor:
+        return mt.sin(self)
+
+    def sqrt(self: Any) -> Tensor:
+        return mt.sqrt(self)
+
+    def square(self: Any) -> Tensor:
+        return mt.square(self)
+
+    def tan(self: Any) -> Tensor:
+        return mt.tan(self)
+
+    def tanh(self: Any) -> Tensor:
+        return mt.tanh(self)
+
+    def trunc(self: Any) -> Tensor:
+        return mt.trunc(self)
+
+    @property
+    def real(self: Any) -> Tensor:
+        """The real parts. Of a complex tensor they are a copy, so they are read-only."""
+        return _read_only(mt.real(self)) if self.dtype in dtypes.COMPLEX else cast("Tensor", self)
+
+    @property
+    def imag(self: Any) -> Tensor:
+        """A read-only copy of the imaginary parts."""
+        return _read_only(mt.imag(self))
+
+    def acos(self: Any) -> Tensor:
+        return mt.acos(self)
+
+    def asin(self: Any) -> Tensor:
+        return mt.asin(self)
+
+    def atan(self: Any) -> Tensor:
+        return mt.atan(self)
+
+    def cosh(self: Any) -> Tensor:
+        return mt.cosh(self)
+
+    def sinh(self: Any) -> Tensor:
+        return mt.sinh(self)
+
+    def add(self: Any, other: Operand, /) -> Tensor:
+        return mt.add(self, other)
+
+    def subtract(self: Any, other: Operand, /) -> Tensor:
+        return mt.subtract(self, other)
+
+    def multiply(self: Any, other: Operand, /) -> Tensor:
+        return mt.multiply(self, other)
+
+    def divide(self: Any, other: Operand, /) -> Tensor:
+        return mt.divide(self, other)
+
+    def pow(self: Any, other: Operand, /) -> Tensor:
+        return mt.pow(self, other)
+
+    def maximum(self: Any, other: Operand, /) -> Tensor:
+        return mt.maximum(self, other)
+
+    def minimum(self: Any, other: Operand, /) -> Tensor:
+        return mt.minimum(self, other)
+
+    def ldexp(self: Any, exponent: Tensor | Array | int) -> Tensor:
+        return mt.ldexp(self, exponent)
+
+    def matmul(self: Any, other: Tensor | Array, /) -> Tensor:
+        return mt.matmul(self, other)
+
+    def clip(self: Any, min: Operand | None = None, max: Operand | None = None) -> Tensor:
+        return mt.clip(self, min, max)
+
+    def masked_fill(self: Any, mask: Tensor, value: Operand) -> Tensor:
+        return mt.masked_fill(self, mask, value)
+
+    def softmax(self: Any, axis: int = -1) -> Tensor:
+        return mt.softmax(self, axis)
+
+    def log_softmax(self: Any, axis: int = -1) -> Tensor:
+        return mt.log_softmax(self, axis)
+
+    # Reductions
+
+    def sum(
+        self: Any, axis: Axes = None, *, dtype: DTypeLike | None = None, keepdims: bool = False
+    ) -> Tensor:
+        return mt.sum(self, axis, dtype=dtype, keepdims=keepdims)
+
+    def prod(
+        self: Any, axis: Axes = None, *, dtype: DTypeLike | None = None, keepdims: bool = False
+    ) -> Tensor:
+        return mt.prod(self, axis, dtype=dtype, keepdims=keepdims)
+
+    def mean(self: Any, axis: Axes = None, *, keepdims: bool = False) -> Tensor:
+        return mt.mean(self, axis, keepdims=keepdims)
+
+    def max(self: Any, axis: Axes = None, *, keepdims: bool = False) -> Tensor:
+        return mt.max(self, axis, keepdims=keepdims)
+
+    def min(self: Any, axis: Axes = None, *, keepdims: bool = False) -> Tensor:
+        return mt.min(self, axis, keepdims=keepdims)
+
+    def all(self: Any, axis: Axes = None, *, keepdims: bool = False) -> Tensor:
+        return mt.all(self, axis, keepdims=keepdims)
+
+    def any(self: Any, axis: Axes = None, *, keepdims: bool = False) -> Tensor:
+        return mt.any(self, axis, keepdims=keepdims)
+
+    def logsumexp(self: Any, axis: Axes = None, *, keepdims: bool = False) -> Tensor:
+        return mt.logsumexp(self, axis, keepdims=keepdims)
+
+    def argmax(self: Any, axis: int | None = None, *, keepdims: bool = False) -> Tensor:
+        return mt.argmax(self, axis, keepdims=keepdims)
+
+    def argmin(self: Any, axis: int | None = None, *, keepdims: bool = False) -> Tensor:
+        return mt.argmin(self, axis, keepdims=keepdims)
+
+    def var(
+        self: Any, axis: Axes = None, *, correction: float = 0.0, keepdims: bool = False
+    ) -> Tensor:
+        return mt.var(self, axis, correction=correction, keepdims=keepdims)
+
+    def std(
+        self: Any, axis: Axes = None, *, correction: float = 0.0, keepdims: bool = False
+    ) -> Tensor:
+        return mt.std(self, axis, correction=correction, keepdims=keepdims)
+
+    def cumulative_sum(
+        self: Any,
+        axis: int | None = None,
+        *,
+        dtype: DTypeLike | None = None,
+        include_initial: bool = False,
+    ) -> Tensor:
+        return mt.cumulative_sum(self, axis, dtype=dtype, include_initial=include_initial)
+
+    def cumulative_prod(
+        self: Any,
+        axis: int | None = None,
+        *,
+        dtype: DTypeLike | None = None,
+        include_initial: bool = False,
+    ) -> Tensor:
+        return mt.cumulative_prod(self, axis, dtype=dtype, include_initial=include_initial)
+
+    def nonzero(self: Any) -> tuple[Tensor, ...]:
+        return mt.nonzero(self)
+
+    def sort(self: Any, axis: int = -1, *, descending: bool = False, stable: bool = True) -> Tensor:
+        return mt.sort(self, axis, descending=descending, stable=stable)
+
+    def argsort(
+        self: Any, axis: int = -1, *, descending: bool = False, stable: bool = True
+    ) -> Tensor:
+        return mt.argsort(self, axis, descending=descending, stable=stable)
+
+    def topk(
+        self: Any, k: int, axis: int = -1, largest: bool = True, sorted: bool = True
+    ) -> mt.ops.sorting.TopK:
+        return mt.topk(self, k, axis, largest, sorted)
+
+    # Shapes
+
+    @property
+    def T(self: Any) -> Tensor:
+        """The transpose of a matrix."""
+        if self.ndim != 2:
+            raise ShapeError(f"T: shape {self.shape} is not a matrix; use mT or permute")
+        return mt.matrix_transpose(self)
+
+    @property
+    def mT(self: Any) -> Tensor:
+        """The transpose of each matrix in a stack."""
+        return mt.matrix_transpose(self)
+
+    def reshape(self: Any, shape: ShapeLike, *lengths: int, copy: bool | None = None) -> Tensor:
+        return mt.reshape(self, spread("reshape", (shape, *lengths)), copy=copy)
+
+    def permute(self: Any, *axes: ShapeLike) -> Tensor:
+        return mt.permute_dims(self, spread("permute", axes))
+
+    def transpose(self: Any, axis0: int, axis1: int, /) -> Tensor:
+        return mt.transpose(self, axis0, axis1)
+
+    def flatten(self: Any, start_axis: int = 0, end_axis: int = -1) -> Tensor:
+        return mt.flatten(self, start_axis, end_axis)
+
+    def squeeze(self: Any, axis: ShapeLike) -> Tensor:
+        return mt.squeeze(self, axis)
+
+    def unsqueeze(self: Any, axis: int) -> Tensor:
+        return mt.unsqueeze(self, axis)
+
+    def broadcast_to(self: Any, shape: ShapeLike) -> Tensor:
+        return mt.broadcast_to(self, shape)
+
+    def flip(self: Any, axis: Axes = None) -> Tensor:
+        return mt.flip(self, axis)
+
+    def moveaxis(self: Any, source: ShapeLike, destination: ShapeLike, /) -> Tensor:
+        return mt.moveaxis(self, source, destination)
+
+    def roll(self: Any, shift: ShapeLike, axis: Axes = None) -> Tensor:
+        return mt.roll(self, shift, axis)
+
+    def tile(self: Any, repetitions: ShapeLike, /) -> Tensor:
+        return mt.tile(self, repetitions)
+
+    def take(self: Any, indices: Tensor, /, axis: int | None = None) -> Tensor:
+        return mt.take(self, indices, axis)
+
+    def split(self: Any, sizes: ShapeLike, /, axis: int = 0) -> tuple[Tensor, ...]:
+        return mt.split(self, sizes, axis)
+
+    def chunk(self: Any, chunks: int, axis: int = 0) -> tuple[Tensor, ...]:
+        return mt.chunk(self, chunks, axis)
+
+    def gather(self: Any, axis: int, index: Tensor) -> Tensor:
+        return mt.gather(self, axis, index)
+
+    def scatter_add(self: Any, axis: int, index: Tensor, src: Tensor) -> Tensor:
+        return mt.scatter_add(self, axis, index, src)
+
+    def tril(self: Any, *, k: int = 0) -> Tensor:
+        return mt.tril(self, k=k)
+
+    def triu(self: Any, *, k: int = 0) -> Tensor:
+        return mt.triu(self, k=k)
+
+
+def _read_only(x: Tensor) -> Tensor:
+    x._data.flags.writeable = False
+    return x
