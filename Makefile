@@ -1,47 +1,60 @@
 # Each target sets up what it needs in .venv.
 PYTHON ?= python3
-BIN := .venv/bin
+VENV ?= .venv
+BIN := $(VENV)/bin
+PYTEST := -m pytest -q -n auto --maxprocesses 8
 
-.PHONY: demo test parity lint stubs bench install-check conformance
+.PHONY: demo test parity lint stubs bench install-check conformance cuda-test cuda-compile gpu-check
 
-demo: .venv/.with-examples
+demo: $(VENV)/.with-examples
 	$(BIN)/python examples/digits.py
 
-test: .venv/.with-test
-	$(BIN)/python -m pytest -q -n auto --maxprocesses 8
+test: $(VENV)/.with-test
+	$(BIN)/python $(PYTEST)
 
-parity: .venv/.with-test .venv/.with-parity
+parity: $(VENV)/.with-test $(VENV)/.with-parity
 	$(BIN)/python -m pytest -q tests/parity/test_*.py
 
-lint: .venv/.with-lint
+# The two levels of CUDA evidence that need no GPU; see docs/cuda.md.
+cuda-test: cuda-compile
+	NUMBA_ENABLE_CUDASIM=1 $(BIN)/python $(PYTEST) tests/cuda/test_*.py
+
+cuda-compile: $(VENV)/.with-test $(VENV)/.with-cuda-test
+	MINITENSOR_TEST_DRIVER=stand-in $(BIN)/python $(PYTEST) tests/cuda/test_*.py tests/cuda/stand_in_checks.py
+
+# This installs nothing, so that it can run on a machine with no network.
+gpu-check:
+	$(if $(wildcard $(BIN)/python),$(BIN)/python,$(PYTHON)) tools/gpu_check.py
+
+lint: $(VENV)/.with-lint
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy --strict minitensor
 	$(BIN)/lint-imports
 	$(BIN)/python tools/make_stubs.py --check
 
-stubs: .venv/.with-lint
+stubs: $(VENV)/.with-lint
 	$(BIN)/python tools/make_stubs.py
 
-bench: .venv/.with-bench
+bench: $(VENV)/.with-bench
 	$(BIN)/python benchmarks/run.py $(ONLY)
 
-install-check: .venv/.with-lint
+install-check: $(VENV)/.with-lint
 	$(BIN)/python tools/check_install.py
 
 # SUITE is a checkout of data-apis/array-api-tests, with its submodule.
-conformance: .venv/.with-test
+conformance: $(VENV)/.with-test
 	@test -d "$(SUITE)/array_api_tests" || { echo "usage: make conformance SUITE=path/to/array-api-tests"; exit 2; }
 	$(BIN)/python -m pip install -q -r "$(SUITE)/requirements.txt"
 	cd "$(SUITE)" && for kernels in default numba; do \
 		MINITENSOR_KERNELS=$$kernels ARRAY_API_TESTS_MODULE=minitensor ARRAY_API_TESTS_VERSION=2025.12 \
-		"$(CURDIR)/$(BIN)/python" -m pytest -q --max-examples 100 --disable-deadline \
+		"$(abspath $(BIN))/python" -m pytest -q --max-examples 100 --disable-deadline \
 		--disable-warnings array_api_tests || exit 1; \
 	done
 
 $(BIN)/python:
-	$(PYTHON) -m venv .venv
+	$(PYTHON) -m venv $(VENV)
 
-.venv/.with-%: pyproject.toml | $(BIN)/python
+$(VENV)/.with-%: pyproject.toml | $(BIN)/python
 	$(BIN)/python -m pip install -q -e ".[$*]"
 	@touch $@

@@ -29,7 +29,7 @@ def matmul_floor(name):
     return 2 * batch * (3 * sum(products) - products[0])
 
 
-def eager_step(lib, name, compile_model=False, **options):
+def eager_step(lib, name, device="cpu", compile_model=False, **options):
     """The same program for minitensor and for PyTorch."""
     layers, x, y = training_data(name)
     modules = []
@@ -37,9 +37,9 @@ def eager_step(lib, name, compile_model=False, **options):
         linear = lib.nn.Linear(*weight.shape[::-1])
         linear.load_state_dict({"weight": lib.tensor(weight), "bias": lib.tensor(bias)})
         modules += [linear, lib.nn.ReLU()]
-    model = lib.nn.Sequential(*modules[:-1])
+    model = lib.nn.Sequential(*modules[:-1]).to(device)
     optimizer = lib.optim.AdamW(model.parameters(), **options)
-    x, y = lib.tensor(x), lib.tensor(y)
+    x, y = lib.tensor(x, device=device), lib.tensor(y, device=device)
 
     def forward():
         return lib.nn.functional.cross_entropy(model(x), y)

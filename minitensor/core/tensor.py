@@ -51,7 +51,7 @@ class Tensor(Methods):
     __array_priority__: float = 1000.0
 
     def __init__(self) -> None:
-        raise TypeError("make a tensor with mt.tensor(data, device=device) or mt.asarray(data)")
+        raise TypeError("make a tensor with mt.tensor(data) or mt.asarray(data)")
 
     __hash__ = object.__hash__  # by identity, although == compares elements
 
@@ -455,7 +455,7 @@ def _rebuild(
     cls: type[Tensor], data: object, requires_grad: bool, grad: Tensor | None, device: DeviceLike
 ) -> Any:
     """A leaf with its own copy of the values. Pickles name this function."""
-    values = mt.tensor(data)
+    values = mt.tensor(data, device=device)
     x = _new(cls)
     for slot in ("_data", "_spec", "_version", "_node", "_base", "_tracked"):
         setattr(x, slot, getattr(values, slot))
