@@ -1,6 +1,7 @@
 import copy
 import functools
 import json
+import typing
 from pathlib import Path
 
 import numpy as np
@@ -20,6 +21,16 @@ OPTIMIZERS = {
     "Adamax": optim.Adamax,
     "ASGD": functools.partial(optim.ASGD, batch_num=3),
     "Lamb": optim.Lamb,
+    "NAdam": optim.NAdam,
+    "RAdam": functools.partial(optim.RAdam, betas=(0.9, 0.95)),
+    "RMSprop": optim.RMSprop,
+    "RMSprop-momentum": functools.partial(optim.RMSprop, momentum=0.5),
+    "RMSprop-centered": functools.partial(optim.RMSprop, centered=True),
+    "RMSprop-centered-momentum": functools.partial(optim.RMSprop, centered=True, momentum=0.5),
+    "Adagrad": functools.partial(optim.Adagrad, initial_accumulator_value=0.1),
+    "Adadelta": functools.partial(optim.Adadelta, eps=0.01),
+    "Rprop": optim.Rprop,
+    "AveragedSGD": functools.partial(optim.AveragedSGD, t0=2),
 }
 each_optimizer = pytest.mark.parametrize("make", OPTIMIZERS.values(), ids=OPTIMIZERS)
 
@@ -32,9 +43,7 @@ def take_steps(optimizer, p, grads):
 
 
 @pytest.mark.usefixtures("kernels")
-@pytest.mark.parametrize(
-    "case", [c for c in RECORDED if c["optimizer"] in optim.__all__], ids=lambda c: c["name"]
-)
+@pytest.mark.parametrize("case", RECORDED, ids=lambda c: c["name"])
 def test_paddlepaddles_trajectories(case):
     params, options = [leaf(p) for p in case["params"]], dict(case["kwargs"])
     if excluded := {params[i] for i in case["excluded_from_weight_decay"]}:
@@ -48,6 +57,12 @@ def test_paddlepaddles_trajectories(case):
             np.testing.assert_allclose(p, values, rtol=0, atol=case["atol"])
 
 
+def test_the_table_has_every_fused_optimizer():
+    public = [getattr(optim, name) for name in optim.__all__]
+    classes = {x for x in public if optim.Optimizer in getattr(x, "__mro__", ())[1:]}
+    assert {type(make([leaf([1.0])])) for make in OPTIMIZERS.values()} == classes - {optim.LBFGS}
+
+
 def test_sgd_by_hand():
     p = leaf([1.0])
     optimizer = optim.SGD([p], lr=0.5, momentum=0.5, dampening=0.25, weight_decay=0.25)
@@ -59,6 +74,8 @@ def test_sgd_by_hand():
 def test_a_quadratic_is_minimised(make):
     p, target = leaf([3.0, -2.0], "float32"), mt.tensor([1.0, 2.0])
     optimizer = make([p], lr=0.1)
+    if isinstance(optimizer, optim.Adagrad):  # its steps shrink so fast that 0.1 does not get there
+        optimizer.param_groups[0]["lr"] = 1.0
 
     def closure():
         optimizer.zero_grad()
@@ -100,7 +117,9 @@ def test_an_update_is_one_kernel(make):
     assert [step.backend for step in steps] == ["numba"] * (4 if make is optim.Lamb else 1)
 
 
-@pytest.mark.parametrize("make", [optim.Adam, optim.AdamW, optim.Adamax, optim.Lamb])
+@pytest.mark.parametrize(
+    "make", [optim.Adam, optim.AdamW, optim.Adamax, optim.Lamb, optim.NAdam, optim.RAdam]
+)
 def test_tensor_hyperparameters_are_read_at_every_step(make):
     numbers = [0.25, 0.5, 0.85, 0.125]
     tensors = [mt.tensor([x], dtype="float64") for x in numbers]
@@ -221,3 +240,186 @@ def test_half_precision_has_float32_state_and_a_master_copy(dtype):
     assert optimizer.state[p]["exp_avg_sq"].tolist() == saved["state"][0]["exp_avg_sq"].tolist()
     p.detach().fill_(4)
     assert take_steps(optimizer, p, [[0, 0]])[0] == 4
+
+
+@each_optimizer
+def test_a_parameter_without_a_gradient_is_skipped(make):
+    p, unused = leaf([1.0]), leaf([1.0])
+    optimizer = make([p, unused], **({} if make is optim.Rprop else {"weight_decay": 0.5}))
+    assert take_steps(optimizer, p, [[1]]) < 1
+    assert (unused.item(), optimizer.state[unused]) == (1, {})
+    assert list(optimizer.state_dict()["state"]) == [0]
+
+
+@pytest.mark.parametrize("make", [*OPTIMIZERS.values(), optim.LBFGS], ids=[*OPTIMIZERS, "LBFGS"])
+def test_groups_and_state_are_what_their_types_say(make):
+    p = leaf([1.0], "float16")
+    optimizer = make([p])
+    optimizer.step(lambda: (p * p).sum().backward() or 1.0)
+    (base, *_) = type(optimizer).__orig_bases__
+    for kind, actual in zip(
+        typing.get_args(base), (optimizer.param_groups[0], optimizer.state[p]), strict=False
+    ):
+        hints = typing.get_type_hints(kind, include_extras=True)
+        optional = {k for k, hint in hints.items() if typing.get_origin(hint) is typing.NotRequired}
+        assert hints.keys() - optional <= actual.keys() <= hints.keys()
+        for name, hint in typing.get_type_hints(kind).items():
+            if name in actual and hint in (mt.Tensor, int, bool):
+                assert type(actual[name]) is hint, name
+
+
+@each_optimizer
+@pytest.mark.parametrize("dtype", HALF)
+def test_a_half_precision_run_is_the_float32_run_rounded(make, dtype):
+    grads = np.random.default_rng(0).integers(-8, 8, (20, 3)) / 64
+    p, q = leaf([1.0, 2.0, 3.0], dtype), leaf([1.0, 2.0, 3.0], "float32")
+    half, full = make([p], lr=0.01), make([q], lr=0.01)
+    take_steps(half, p, grads)
+    take_steps(full, q, grads)
+    assert half.state[p]["master"].tolist() == q.tolist()
+    assert p.tolist() == q.astype(dtype).tolist()
+    assert {x.dtype for x in half.state[p].values() if isinstance(x, mt.Tensor)} == {mt.float32}
+
+
+def test_tiny_float32_state_is_kept_for_a_float16_parameter():
+    p = leaf([1.0], "float16")
+    optimizer = optim.Adam([p])
+    saved, tiny = optimizer.state_dict(), mt.tensor([1e-9])
+    saved["state"][0] = {"step": 1, "exp_avg": tiny, "exp_avg_sq": tiny}
+    optimizer.load_state_dict(saved)
+    assert optimizer.state[p]["exp_avg_sq"].item() == np.float32(1e-9)
+    take_steps(optimizer, p, [[1]])
+    assert (tiny.item(), saved["state"][0]["step"]) == (np.float32(1e-9), 1)
+
+
+def test_a_refused_load_lists_every_problem():
+    params = [leaf([1.0, 2.0]), leaf([3.0])]
+    optimizer = optim.Adam(params)
+    sum(p.sum() for p in params).backward()
+    optimizer.step()
+    before, saved = repr(optimizer.state_dict()), optimizer.state_dict()
+    saved["param_groups"][0].update(lr=0.5, eps=-1.0, rate=1)
+    del saved["param_groups"][0]["amsgrad"], saved["state"][0]["exp_avg"]
+    saved["state"][0].update(exp_avg_sq=mt.ones(3), velocity=mt.ones(2))
+    saved["state"][1].update(step=-1, exp_avg="text")
+    saved["state"][7] = {}
+    with pytest.raises(mt.CheckpointError) as caught:
+        optimizer.load_state_dict(saved)
+    for part in (
+        "group 0: missing ['amsgrad']",
+        "group 0: unexpected ['rate']",
+        "eps must be finite",
+        "parameter 0: missing ['exp_avg']",
+        "parameter 0: unexpected ['velocity']",
+        "parameter 0: exp_avg_sq is a tensor of shape (3,), but must be a tensor of shape (2,)",
+        "parameter 1: step is -1",
+        "parameter 1: exp_avg is 'text'",
+        "state for [7]",
+    ):
+        assert part in str(caught.value)
+    assert repr(optimizer.state_dict()) == before
+
+
+def test_state_follows_changes_of_options_and_dtype():
+    model = mt.nn.Linear(1, 1, bias=False)
+    p = model.weight
+    optimizer = optim.RMSprop([p])
+    take_steps(optimizer, p, [[[1]]])
+    for change in ({"momentum": 0.5}, {"centered": True}, {"momentum": 0.0, "centered": False}):
+        optimizer.param_groups[0].update(change)
+        optimizer.load_state_dict(optimizer.state_dict())
+        take_steps(optimizer, p, [[[1]]])
+    model.to(mt.float64)
+    take_steps(optimizer, p, [[[1]]])
+    state = optimizer.state[p]
+    assert state.keys() == {"step", "square_avg", "momentum_buffer", "grad_avg"}
+    assert state["square_avg"].dtype == mt.float64
+    assert state["square_avg"].item() == pytest.approx(1 - 0.99**5, rel=1e-6)
+
+
+def test_centered_rmsprop_survives_a_steady_gradient():
+    p = leaf(np.zeros(50), "float32")
+    optimizer = optim.RMSprop([p], alpha=0.6, eps=1e-3, centered=True)
+    assert np.isfinite(take_steps(optimizer, p, [np.linspace(0.1, 3, 50)] * 60)).all()
+
+
+@pytest.mark.parametrize(
+    ("make", "name", "value"),
+    [
+        (optim.NAdam, "momentum_decay", -1),
+        (optim.RAdam, "betas", (0.9, 1)),
+        (optim.RMSprop, "alpha", 1.5),
+        (optim.Adagrad, "lr_decay", -1),
+        (optim.Adadelta, "rho", 1.5),
+        (optim.Rprop, "etas", (1.2, 0.5)),
+        (optim.Rprop, "step_sizes", (1, 0.5)),
+        (optim.AveragedSGD, "lambd", float("nan")),
+        (optim.LBFGS, "line_search_fn", "wolfe"),
+        (optim.LBFGS, "history_size", 0),
+        (optim.LBFGS, "max_iter", 0),
+    ],
+)
+def test_bad_options(make, name, value):
+    with pytest.raises(ValueError, match=f"{make.__name__}: {name}"):
+        make([P], **{name: value})
+
+
+class HeavyBall(optim.Optimizer):
+    """SGD with momentum, by the hooks. Its `eps` is of a kind that no built-in optimizer takes."""
+
+    def __init__(self, params, lr=0.1, mass=0.5):
+        super().__init__(params, {"lr": lr, "mass": mass, "eps": (1e-30, 1e-3)})
+
+    def check_group(self, group):
+        if group["mass"] >= 1:
+            raise ValueError("too heavy")
+
+    def init_state(self, param, group):
+        return {"velocity": mt.zeros_like(param)}
+
+    def update(self, param, grad, state, group):
+        state["velocity"] = group["mass"] * state["velocity"] + grad
+        param -= group["lr"] * state["velocity"]
+
+
+class OwnStep(optim.Optimizer):
+    """The same, as it would be written for PyTorch."""
+
+    def __init__(self, params, lr=0.1):
+        super().__init__(params, dict(lr=lr))
+
+    @mt.no_grad()
+    def step(self, closure=None):
+        for group in self.param_groups:
+            for p in group["params"]:
+                state = self.state[p]
+                state["velocity"] = 0.5 * state.get("velocity", 0) + p.grad
+                p -= group["lr"] * state["velocity"]
+
+
+@pytest.mark.parametrize(
+    ("make", "dtype"),
+    [
+        (HeavyBall, "float64"),
+        (HeavyBall, "bfloat16"),
+        (HeavyBall, "complex64"),
+        (OwnStep, "float64"),
+    ],
+)
+def test_a_users_optimizer(make, dtype):
+    p = leaf([1.0], dtype)
+    first = make([p], lr=0.25)
+    assert take_steps(first, p, [[1]]) == 0.75
+    second = make([p])
+    second.load_state_dict(first.state_dict())
+    assert take_steps(second, p, [[2]]) == 0.75 - 0.25 * 2.5
+
+
+def test_a_users_optimizer_gets_the_checks():
+    with pytest.raises(ValueError, match="too heavy"):
+        HeavyBall([{"params": [P], "mass": 2}])
+    p = leaf([1.0, 2.0])
+    source = HeavyBall([p])
+    take_steps(source, p, [[1, 1]])
+    with pytest.raises(mt.CheckpointError, match="velocity is a tensor of shape"):
+        HeavyBall([P]).load_state_dict(source.state_dict())

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterable
-from typing import Any
+from typing import NotRequired
 
-from minitensor.core.shapes import Shape
+import minitensor as mt
 from minitensor.core.tensor import Tensor
 from minitensor.optim.fused import Update
-from minitensor.optim.optimizer import Optimizer, Options
-from minitensor.optim.options import Betas, NewGroup, ParamGroup, Rate
+from minitensor.optim.optimizer import BuiltIn
+from minitensor.optim.options import Betas, NewGroup, Options, ParamGroup, ParamState, Rate
 from minitensor.scalar_math import Scalar
 
 
@@ -34,7 +34,22 @@ class NewAdamGroup(NewGroup, total=False):
     maximize: bool
 
 
-def _moments(p: Scalar, m: Scalar, v: Scalar, g: Scalar, constants: Scalar) -> Scalar:
+class AdamState(ParamState):
+    """What Adam keeps for a parameter."""
+
+    exp_avg: Tensor
+    exp_avg_sq: Tensor
+    max_exp_avg_sq: NotRequired[Tensor]
+
+
+def decays(group: Options, decoupled: bool) -> tuple[float, float]:
+    """The weight decay that joins the gradient, and the factor by which the parameter shrinks."""
+    decay = group["weight_decay"]
+    return (0, 1 - group["lr"] * decay) if decoupled else (decay, 1)
+
+
+def moments(p: Scalar, m: Scalar, v: Scalar, g: Scalar, constants: Scalar) -> Scalar:
+    """Adam's running means of the gradient and of its square, from the first five constants."""
     sign, decay, intake1, beta2, intake2 = constants[:5]
     g = sign * g + decay * p
     return m + intake1 * (g - m), beta2 * v + intake2 * g * g
@@ -50,7 +65,7 @@ class AdamUpdate(Update):
 
     @staticmethod
     def scalar(p: Scalar, m: Scalar, v: Scalar, g: Scalar, constants: Scalar) -> Scalar:
-        m, v = _moments(p, m, v, g, constants)
+        m, v = moments(p, m, v, g, constants)
         return _moved(p, m, v, constants), m, v
 
 
@@ -61,32 +76,29 @@ class AmsgradUpdate(Update):
     def scalar(
         p: Scalar, m: Scalar, v: Scalar, top: Scalar, g: Scalar, constants: Scalar
     ) -> Scalar:
-        m, v = _moments(p, m, v, g, constants)
+        m, v = moments(p, m, v, g, constants)
         top = top if top > v else v
         return _moved(p, m, top, constants), m, v, top
 
 
-class AdamBase(Optimizer[AdamGroup]):
+class AdamBase(BuiltIn[AdamGroup, AdamState, NewAdamGroup]):
     """What Adam and AdamW share: all but where the weight decay enters."""
 
     _decoupled: bool
 
-    def _state_shapes(self, shape: Shape, options: Options) -> dict[str, Shape]:
-        names = ("exp_avg", "exp_avg_sq", "max_exp_avg_sq")
-        return dict.fromkeys(names if options["amsgrad"] else names[:2], shape)
+    def init_state(self, param: Tensor, group: Options) -> AdamState:
+        state = AdamState(step=0, exp_avg=mt.zeros_like(param), exp_avg_sq=mt.zeros_like(param))
+        if group["amsgrad"]:
+            state["max_exp_avg_sq"] = mt.zeros_like(param)
+        return state
 
-    def _update(self, param: Tensor, grad: Tensor, state: dict[str, Any], options: Options) -> None:
-        lr, decay, (beta1, beta2), t = (
-            options["lr"],
-            options["weight_decay"],
-            options["betas"],
-            state["step"],
-        )
-        coupled, shrink = (0, 1 - lr * decay) if self._decoupled else (decay, 1)
-        for_moments = -1 if options["maximize"] else 1, coupled, 1 - beta1, beta2, 1 - beta2
-        for_move = shrink, lr / (1 - beta1**t), (1 - beta2**t) ** -0.5, options["eps"]
+    def update(self, param: Tensor, grad: Tensor, state: AdamState, group: Options) -> None:
+        lr, (beta1, beta2), t = group["lr"], group["betas"], state["step"]
+        coupled, shrink = decays(group, self._decoupled)
+        for_moments = -1 if group["maximize"] else 1, coupled, 1 - beta1, beta2, 1 - beta2
+        for_move = shrink, lr / (1 - beta1**t), (1 - beta2**t) ** -0.5, group["eps"]
         tensors = param, state["exp_avg"], state["exp_avg_sq"]
-        if options["amsgrad"]:
+        if group["amsgrad"]:
             AmsgradUpdate().run((*tensors, state["max_exp_avg_sq"], grad), for_moments + for_move)
         else:
             AdamUpdate().run((*tensors, grad), for_moments + for_move)

@@ -3,13 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from typing import Any
 
-from minitensor.core.shapes import Shape
+import minitensor as mt
 from minitensor.core.tensor import Tensor
 from minitensor.optim.fused import Update
-from minitensor.optim.optimizer import Optimizer, Options
-from minitensor.optim.options import Betas, NewGroup, ParamGroup, Rate
+from minitensor.optim.optimizer import BuiltIn
+from minitensor.optim.options import Betas, NewGroup, Options, ParamGroup, ParamState, Rate
 from minitensor.scalar_math import Scalar
 
 
@@ -31,6 +30,13 @@ class NewAdamaxGroup(NewGroup, total=False):
     maximize: bool
 
 
+class AdamaxState(ParamState):
+    """What Adamax keeps for a parameter."""
+
+    exp_avg: Tensor
+    exp_inf: Tensor
+
+
 class AdamaxUpdate(Update):
     writes = 3
 
@@ -44,7 +50,7 @@ class AdamaxUpdate(Update):
         return p - step_size * m / u, m, u
 
 
-class Adamax(Optimizer[AdamaxGroup]):
+class Adamax(BuiltIn[AdamaxGroup, AdamaxState, NewAdamaxGroup]):
     """Adam with a running maximum in place of the second moment.
 
         g += λp;  m = β₁m + (1 - β₁)g;  u = max(|g|, β₂u + ε);  p -= lr·m̂ / u
@@ -75,11 +81,11 @@ class Adamax(Optimizer[AdamaxGroup]):
             params, dict(lr=lr, betas=betas, eps=eps, weight_decay=weight_decay, maximize=maximize)
         )
 
-    def _state_shapes(self, shape: Shape, options: Options) -> dict[str, Shape]:
-        return {"exp_avg": shape, "exp_inf": shape}
+    def init_state(self, param: Tensor, group: Options) -> AdamaxState:
+        return AdamaxState(step=0, exp_avg=mt.zeros_like(param), exp_inf=mt.zeros_like(param))
 
-    def _update(self, param: Tensor, grad: Tensor, state: dict[str, Any], options: Options) -> None:
-        (beta1, beta2), sign = options["betas"], -1 if options["maximize"] else 1
-        step_size = options["lr"] / (1 - beta1 ** state["step"])
-        constants = sign, options["weight_decay"], 1 - beta1, beta2, options["eps"], step_size
+    def update(self, param: Tensor, grad: Tensor, state: AdamaxState, group: Options) -> None:
+        (beta1, beta2), sign = group["betas"], -1 if group["maximize"] else 1
+        step_size = group["lr"] / (1 - beta1 ** state["step"])
+        constants = sign, group["weight_decay"], 1 - beta1, beta2, group["eps"], step_size
         AdamaxUpdate().run((param, state["exp_avg"], state["exp_inf"], grad), constants)

@@ -3,14 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from typing import Any
 
 import minitensor as mt
-from minitensor.core.shapes import Shape
 from minitensor.core.tensor import Tensor
 from minitensor.optim.fused import Update
-from minitensor.optim.optimizer import Optimizer, Options
-from minitensor.optim.options import NewGroup, ParamGroup, Rate
+from minitensor.optim.optimizer import BuiltIn
+from minitensor.optim.options import NewGroup, Options, ParamGroup, ParamState, Rate
 from minitensor.scalar_math import Scalar
 
 
@@ -28,6 +26,13 @@ class NewASGDGroup(NewGroup, total=False):
     weight_decay: float
 
 
+class ASGDState(ParamState):
+    """What ASGD keeps for a parameter."""
+
+    grad_sum: Tensor
+    grad_history: Tensor
+
+
 class AsgdUpdate(Update):
     writes = 3
 
@@ -39,8 +44,8 @@ class AsgdUpdate(Update):
         return p - step_size * total, total, g
 
 
-class ASGD(Optimizer[ASGDGroup]):
-    """Stochastic average gradient, as in PaddlePaddle. `torch.optim.ASGD` is another algorithm.
+class ASGD(BuiltIn[ASGDGroup, ASGDState, NewASGDGroup]):
+    """Stochastic average gradient, as in PaddlePaddle. PyTorch's ASGD is `AveragedSGD`.
 
         g += λp;  p -= lr · the mean of the last min(t, batch_num) values of g
 
@@ -66,12 +71,14 @@ class ASGD(Optimizer[ASGDGroup]):
     ) -> None:
         super().__init__(params, dict(lr=lr, batch_num=batch_num, weight_decay=weight_decay))
 
-    def _state_shapes(self, shape: Shape, options: Options) -> dict[str, Shape]:
-        return {"grad_sum": shape, "grad_history": (options["batch_num"], *shape)}
+    def init_state(self, param: Tensor, group: Options) -> ASGDState:
+        shape = group["batch_num"], *param.shape
+        history = mt.zeros(shape, dtype=param.dtype, device=param.device)
+        return ASGDState(step=0, grad_sum=mt.zeros_like(param), grad_history=history)
 
-    def _update(self, param: Tensor, grad: Tensor, state: dict[str, Any], options: Options) -> None:
-        t, length, history = state["step"], options["batch_num"], state["grad_history"]
-        constants = options["weight_decay"], options["lr"] / min(t, length)
+    def update(self, param: Tensor, grad: Tensor, state: ASGDState, group: Options) -> None:
+        t, length, history = state["step"], group["batch_num"], state["grad_history"]
+        constants = group["weight_decay"], group["lr"] / min(t, length)
         AsgdUpdate().run((param, state["grad_sum"], history[(t - 1) % length], grad), constants)
         if t % length == 0 and length > 1:  # or the running sum would keep every rounding error
             state["grad_sum"].copy_(mt.sum(history, 0))

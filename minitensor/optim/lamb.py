@@ -4,15 +4,21 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterable
-from typing import Any
 
 import minitensor as mt
-from minitensor.core.shapes import Shape
 from minitensor.core.tensor import Tensor
 from minitensor.ops.statistics import root_mean_square
 from minitensor.optim.fused import Update
-from minitensor.optim.optimizer import Optimizer, Options
-from minitensor.optim.options import Betas, ExcludeFn, NewGroup, ParamGroup, Rate
+from minitensor.optim.optimizer import BuiltIn
+from minitensor.optim.options import (
+    Betas,
+    ExcludeFn,
+    NewGroup,
+    Options,
+    ParamGroup,
+    ParamState,
+    Rate,
+)
 from minitensor.scalar_math import Scalar
 
 
@@ -32,6 +38,13 @@ class NewLambGroup(NewGroup, total=False):
     eps: Rate
     weight_decay: float
     always_adapt: bool
+
+
+class LambState(ParamState):
+    """What Lamb keeps for a parameter."""
+
+    exp_avg: Tensor
+    exp_avg_sq: Tensor
 
 
 class LambDirection(Update):
@@ -55,7 +68,7 @@ class LambUpdate(Update):
         return p - lr * trust * r
 
 
-class Lamb(Optimizer[LambGroup]):
+class Lamb(BuiltIn[LambGroup, LambState, NewLambGroup]):
     """Adam's direction, with each parameter's step in proportion to its norm; for large batches.
 
         r = m̂ / (√v̂ + ε) + λp;  p -= lr·trust·r
@@ -88,17 +101,17 @@ class Lamb(Optimizer[LambGroup]):
         )
         super().__init__(params, defaults, exclude_from_weight_decay_fn)
 
-    def _state_shapes(self, shape: Shape, options: Options) -> dict[str, Shape]:
-        return {"exp_avg": shape, "exp_avg_sq": shape}
+    def init_state(self, param: Tensor, group: Options) -> LambState:
+        return LambState(step=0, exp_avg=mt.zeros_like(param), exp_avg_sq=mt.zeros_like(param))
 
-    def _update(self, param: Tensor, grad: Tensor, state: dict[str, Any], options: Options) -> None:
-        (beta1, beta2), decay, t = options["betas"], options["weight_decay"], state["step"]
+    def update(self, param: Tensor, grad: Tensor, state: LambState, group: Options) -> None:
+        (beta1, beta2), decay, t = group["betas"], group["weight_decay"], state["step"]
         unbias = 1 / (1 - beta1**t), (1 - beta2**t) ** -0.5
-        constants = 1 - beta1, beta2, 1 - beta2, *unbias, options["eps"], decay
+        constants = 1 - beta1, beta2, 1 - beta2, *unbias, group["eps"], decay
         r = mt.empty_like(param)
         LambDirection().run((r, state["exp_avg"], state["exp_avg_sq"], param, grad), constants)
-        if decay > 0 or options["always_adapt"]:
+        if decay > 0 or group["always_adapt"]:
             norms = [root_mean_square(x, None, False) for x in (param, r)]
         else:
-            norms = [mt.ones((), dtype=param.dtype)] * 2
-        LambUpdate().run((param, r, *norms), (options["lr"],))
+            norms = [mt.ones((), dtype=param.dtype, device=param.device)] * 2
+        LambUpdate().run((param, r, *norms), (group["lr"],))

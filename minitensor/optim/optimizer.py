@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-import copy
+import collections
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from typing import Any, Generic, TypeAlias, TypedDict, cast, overload
+from typing import Any, ClassVar, Generic, cast, overload
 
 from typing_extensions import TypeVar
 
@@ -16,41 +16,61 @@ from minitensor.core.dispatch import check_writable
 from minitensor.core.errors import CheckpointError, DTypeError
 from minitensor.core.grad_mode import enable_grad, no_grad
 from minitensor.core.graph import version_of
-from minitensor.core.shapes import Shape
 from minitensor.core.tensor import Tensor
-from minitensor.optim.options import ExcludeFn, NewGroup, ParamGroup, read_options
+from minitensor.optim.options import (
+    READERS,
+    ExcludeFn,
+    NewGroup,
+    ParamGroup,
+    Readers,
+    amount,
+    read_options,
+)
+from minitensor.optim.saved import OptimizerState, copied, key_problems, restored
 
 _Group_co = TypeVar("_Group_co", bound=ParamGroup, default=ParamGroup, covariant=True)
+_State_co = TypeVar(
+    "_State_co", bound=Mapping[str, object], default=Mapping[str, object], covariant=True
+)
+_New = TypeVar("_New", bound=NewGroup, default=NewGroup)
 _Loss = TypeVar("_Loss")
 
-Options: TypeAlias = dict[str, Any]
-State: TypeAlias = dict[str, Tensor | int]
 
-
-class OptimizerState(TypedDict):
-    """What `state_dict` returns. Parameters are numbered across the groups, in order."""
-
-    state: dict[int, State]
-    param_groups: list[dict[str, object]]
-
-
-class Optimizer(Generic[_Group_co]):
-    """The base of all optimizers.
+class Optimizer(Generic[_Group_co, _State_co]):
+    """The base of all optimizers, generic in the types of a group and of a parameter's state.
 
     `params` holds tensors, or groups: dicts with "params" and any options that differ for them.
     A step reads and checks every option before it changes anything. A parameter whose `grad` is
     None is skipped. Half-precision parameters get float32 state and a float32 master copy, and a
     complex one is treated as pairs of real numbers.
+
+    A subclass defines `update`, and `init_state` if it keeps anything; or it overrides `step`.
+
+    >>> class SignSGD(optim.Optimizer):
+    ...     def update(
+    ...         self, param: mt.Tensor, grad: mt.Tensor, state: object, group: optim.ParamGroup
+    ...     ) -> None:
+    ...         param -= group["lr"] * grad.sign()
+    >>> p = mt.tensor([1.0], requires_grad=True)
+    >>> optimizer = SignSGD([p], {"lr": 0.25})
+    >>> (p * p).sum().backward()
+    >>> optimizer.step()
+    >>> p.item()
+    0.75
     """
 
     defaults: dict[str, object]
-    state: dict[Tensor, State]
     _groups: list[Any]
+    _state: dict[Tensor, Any]
+    _made_for: dict[Tensor, tuple[object, ...]]  # all that each parameter's state depends on
     _exclude: ExcludeFn | None
+    _readers: ClassVar[Readers] = {"lr": amount}
+    # The state that may be loaded although `init_state` does not make it; None for any.
+    _spare: ClassVar[frozenset[str] | None] = None
 
     def __init__(
         self,
-        params: Iterable[Tensor] | Iterable[NewGroup],
+        params: Iterable[Tensor] | Iterable[Mapping[str, object]],
         defaults: Mapping[str, object],
         exclude_from_weight_decay_fn: ExcludeFn | None = None,
     ) -> None:
@@ -58,7 +78,11 @@ class Optimizer(Generic[_Group_co]):
             raise TypeError(
                 f"{self._name}: exclude_from_weight_decay_fn must be a function or None"
             )
-        self.defaults, self.state = dict(defaults), {}
+        self.defaults, self._state, self._made_for = (
+            dict(defaults),
+            collections.defaultdict(dict),
+            {},
+        )
         self._groups, self._exclude = [], exclude_from_weight_decay_fn
         self._options({"params": [], **defaults})
         given = self._ordered(params)
@@ -71,17 +95,29 @@ class Optimizer(Generic[_Group_co]):
 
     # What each optimizer defines
 
-    def _state_shapes(self, shape: Shape, options: Options) -> dict[str, Shape]:
-        """The tensors, which start as zeros, that a parameter of this shape needs."""
-        return {}
+    def init_state(self, param: Tensor, group: _Group_co) -> _State_co:  # type: ignore[misc]
+        """A parameter's state before its first step: tensors and plain values, by name.
 
-    def _update(self, param: Tensor, grad: Tensor, state: dict[str, Any], options: Options) -> None:
-        """Update a real float32 or float64 parameter in place. `state["step"]` counts from 1."""
-        raise NotImplementedError(f"{self._name} defines no update")
+        It is asked again, for entries to add, when an option is switched on, and for the names
+        and shapes to expect, when state is loaded. So it must change nothing.
+        """
+        return cast("_State_co", {"step": 0})
 
-    def _options(self, group: Mapping[str, Any]) -> Options:
-        """A group's options as plain values. Raises if they are not valid."""
-        return read_options(self._name, group, self.defaults)
+    def update(self, param: Tensor, grad: Tensor, state: _State_co, group: _Group_co) -> None:  # type: ignore[misc]
+        """Change `param` and `state` in place. `step` calls this under `no_grad`.
+
+        The tensors are real, in float32 or float64. `state["step"]` counts from 1, and
+        `group["lr"]` has been read as a float.
+        """
+        raise NotImplementedError(f"{self._name} must define update, or override step")
+
+    def check_group(self, group: _Group_co) -> None:  # type: ignore[misc]
+        """Raise ValueError if a group's options are not valid. Nothing has changed yet."""
+
+    def _options(self, group: Mapping[str, Any]) -> Any:
+        options: Any = read_options(self._name, group, self.defaults, self._readers)
+        self.check_group(options)
+        return options
 
     # Groups
 
@@ -93,6 +129,11 @@ class Optimizer(Generic[_Group_co]):
     def param_groups(self) -> Sequence[_Group_co]:
         """The groups. Their options may be changed between steps."""
         return tuple(self._groups)
+
+    @property
+    def state(self) -> Mapping[Tensor, _State_co]:
+        """Each parameter's state. It is an empty dict until the parameter's first step."""
+        return self._state
 
     def add_param_group(self, param_group: Mapping[str, object]) -> None:
         """Add parameters, with any options that differ from the defaults. The dict is copied."""
@@ -117,9 +158,9 @@ class Optimizer(Generic[_Group_co]):
             if id(p) in seen:
                 raise ValueError(f"{self._name}: a parameter of shape {p.shape} is listed twice")
             seen.add(id(p))
-        self._groups.append(
-            {k: tuple(v) if k == "betas" else v for k, v in cast("Any", group).items()}
-        )
+        # A pair given as a list would stay the caller's to change.
+        frozen = {name: tuple(x) for name, x in group.items() if type(x) is list}
+        self._groups.append({**group, **frozen, "params": params})
 
     def _ordered(self, params: Any) -> list[Any]:
         if isinstance(params, Tensor | Mapping | set | frozenset | str) or not isinstance(
@@ -149,129 +190,166 @@ class Optimizer(Generic[_Group_co]):
         work = []
         for group in self._groups:
             options = self._options(group)
+            switches = _switches(options)
             for p in group["params"]:
                 if p._grad is not None:
                     check_writable("step", p)
                     excluded = self._exclude is not None and self._exclude(p)
                     own = {**options, "weight_decay": 0.0} if excluded else options
-                    work.append((p, self._prepared(p, own), own))
+                    state, needs = self._state.get(p), (p._spec.dtype, p.device, switches)
+                    if not state or self._made_for.get(p) != needs:
+                        state = self._completed(p, own)
+                    work.append((p, state, needs, own))
         with no_grad():
-            for p, state, options in work:
-                self.state[p] = state
+            for p, state, needs, options in work:
+                self._state[p], self._made_for[p] = state, needs
                 state["step"] += 1
                 self._step_one(p, state, options)
         return loss
 
-    def _shapes(self, p: Tensor, options: Options) -> dict[str, Shape]:
-        shapes = self._state_shapes(p._spec.shape, options)
-        return {**shapes, "master": p.shape} if p._spec.dtype in dtypes.HALF else shapes
+    def _starting(self, p: Tensor, options: Any) -> dict[str, Any]:
+        """The state that a parameter would start with now."""
+        working = real_form(p.detach())
+        with no_grad():
+            state: dict[str, Any] = {"step": 0, **self.init_state(working, options)}
+        return {**state, "master": working.clone()} if p.dtype in dtypes.HALF else state
 
-    def _prepared(self, p: Tensor, options: Options) -> dict[str, Any]:
-        """The parameter's state, with whatever its options and dtype now call for."""
-        state: dict[str, Any] = dict(self.state.get(p) or {"step": 0})
-        dtype = dtypes.compute_dtype(p._spec.dtype)
-        for name, shape in self._shapes(p, options).items():
-            value = state.get(name)
-            if value is None:
-                state[name] = mt.zeros(shape, dtype=dtype)
-            elif value._spec.shape != shape:
-                raise ValueError(
-                    f"{self._name}: the options now need a {name} of {shape}, not {value.shape}"
-                )
-            elif value._spec.dtype is not dtype:
-                state[name] = value.astype(dtype)
+    def _completed(self, p: Tensor, options: Any) -> dict[str, Any]:
+        """The parameter's state, with whatever its options, dtype and device now call for."""
+        state = self._starting(p, options)
+        for name, value in self._state.get(p, {}).items():
+            start = state.get(name)
+            if isinstance(start, Tensor):
+                if value.shape != start.shape:
+                    raise ValueError(
+                        f"{self._name}: the options now need a {name} of {start.shape}, "
+                        f"not {value.shape}"
+                    )
+                value = value.to(start.device, start.dtype)
+            state[name] = value
         return state
 
-    def _step_one(self, p: Tensor, state: dict[str, Any], options: Options) -> None:
+    def _step_one(self, p: Tensor, state: Any, options: Any) -> None:
         grad = cast("Tensor", p._grad)
         if grad._version is not None and grad._version is p._version:
             grad = grad.clone()
         if p._spec.dtype in dtypes.HALF:
-            # Wherever the parameter is not the rounded master, something else has written it.
             master = state["master"]
-            master.copy_(mt.where(master.astype(p.dtype) == p, master, p))
-            self._update(master, grad.astype(dtypes.float32), state, options)
+            master.copy_(reconciled(master, p))
+            self.update(master, grad.astype(dtypes.float32), state, options)
             p.copy_(master)
         elif p._spec.dtype in dtypes.COMPLEX:
-            pairs = {k: _as_pairs(v) if isinstance(v, Tensor) else v for k, v in state.items()}
-            self._update(_as_pairs(p), _as_pairs(grad), pairs, options)
+            self.update(_as_pairs(p), _as_pairs(grad), state, options)
         else:
-            self._update(p, grad, state, options)
+            self.update(p, grad, state, options)
 
     # Saving and loading
 
+    @property
+    def _defines_update(self) -> bool:
+        """False if a subclass overrides `step` instead, and so sees to its state itself."""
+        return type(self).update is not Optimizer.update
+
     def state_dict(self) -> OptimizerState:
         """A copy of the options and of each parameter's state."""
-        numbers = {p: i for i, p in enumerate(p for group in self._groups for p in group["params"])}
-        state = {i: _copied(self.state[p]) for p, i in numbers.items() if p in self.state}
-        groups = [
-            _copied({**group, "params": [numbers[p] for p in group["params"]]})
-            for group in self._groups
-        ]
-        return {"state": state, "param_groups": groups}
+        saved: OptimizerState = {"state": {}, "param_groups": []}
+        first = 0
+        for group in self._groups:
+            numbers = list(range(first, first + len(group["params"])))
+            first += len(numbers)
+            saved["param_groups"].append(copied({**group, "params": numbers}))
+            for number, p in zip(numbers, group["params"], strict=True):
+                if state := self._state.get(p):
+                    if self._defines_update:  # an option may have changed since the last step
+                        state = self._completed(p, self._options(group))
+                    saved["state"][number] = copied(state)
+        return saved
 
     def load_state_dict(self, state_dict: OptimizerState) -> None:
         """Take a copy of what `state_dict` returned. If any of it does not fit, nothing changes."""
-        try:
-            groups, state = self._loaded(state_dict)
-        except (TypeError, ValueError, LookupError, AttributeError) as error:
-            cause = f"{error} is missing" if isinstance(error, KeyError) else error
-            raise CheckpointError(f"{self._name}.load_state_dict: {cause}") from None
+        problems = key_problems("", state_dict, ("state", "param_groups"))
+        if not problems:
+            try:
+                groups, state = self._loaded(state_dict, problems)
+            except (TypeError, ValueError, LookupError, AttributeError) as error:
+                problems.append(f"this is not an optimizer's state ({error!r})")
+        if problems:
+            raise CheckpointError(f"{self._name}.load_state_dict: {'; '.join(problems)}")
         for old, new in zip(self._groups, groups, strict=True):
-            old.clear()
             old.update(new)
-        self.state = state
+        self._state.clear()
+        self._state.update(state)
+        self._made_for.clear()
 
-    def _loaded(self, saved: Any) -> tuple[list[Any], dict[Tensor, State]]:
-        sizes = [
+    def _loaded(self, saved: Any, problems: list[str]) -> tuple[list[Any], dict[Tensor, Any]]:
+        theirs, ours = (
             [len(g["params"]) for g in groups] for groups in (saved["param_groups"], self._groups)
-        ]
-        if sizes[0] != sizes[1]:
-            raise ValueError(
-                f"the saved groups hold {sizes[0]} parameters, but these hold {sizes[1]}"
-            )
+        )
+        if theirs != ours:
+            problems.append(f"the saved groups hold {theirs} parameters, but these hold {ours}")
+            return [], {}
         groups, state, unclaimed = [], {}, dict(saved["state"])
-        for theirs, ours in zip(saved["param_groups"], self._groups, strict=True):
-            groups.append({**_copied(theirs), "params": ours["params"]})
-            options = self._options(groups[-1])
-            for number, p in zip(theirs["params"], ours["params"], strict=True):
+        for index, (new, old) in enumerate(zip(saved["param_groups"], self._groups, strict=True)):
+            problems += key_problems(f"group {index}: ", new, ("params", *self.defaults))
+            known = {name: copied(new[name]) for name in self.defaults if name in new}
+            groups.append({**old, **known})
+            try:
+                options = self._options(groups[-1])
+            except (TypeError, ValueError) as error:
+                problems.append(f"group {index}: {error}")
+                options = self._options({"params": old["params"], **self.defaults})
+            for number, p in zip(new["params"], old["params"], strict=True):
                 if number in unclaimed:
-                    state[p] = self._loaded_state(number, unclaimed.pop(number), p, options)
+                    state[p], found = self._loaded_state(unclaimed.pop(number), p, options)
+                    problems += [f"parameter {number}: {problem}" for problem in found]
         if unclaimed:
-            raise ValueError(f"there is state for {list(unclaimed)}, which no group lists")
+            problems.append(f"there is state for {list(unclaimed)}, which no group lists")
         return groups, state
 
-    def _loaded_state(
-        self, number: int, saved: Mapping[str, Any], p: Tensor, options: Options
-    ) -> State:
-        step = float(saved["step"])
-        if step < 0 or not step.is_integer():
-            raise ValueError(f"parameter {number} has a step of {step}")
-        shapes = self._state_shapes(p.shape, options)
-        if missing := [name for name in shapes if name not in saved]:
-            raise ValueError(f"parameter {number} has no {missing}")
-        state: State = {"step": int(step)}
-        for name, value in saved.items():
-            if name != "step":
-                shape = shapes.get(name, p.shape)
-                if not isinstance(value, Tensor) or value.shape != shape:
-                    raise ValueError(
-                        f"{name} of parameter {number} must have shape {shape}, got {value!r:.80}"
-                    )
-                state[name] = mt.tensor(value, dtype=dtypes.compute_dtype(p.dtype))
-        return state
+    def _loaded_state(self, saved: Any, p: Tensor, options: Any) -> tuple[Any, list[str]]:
+        """A copy of one parameter's saved state, and what is wrong with it."""
+        if not self._defines_update:
+            return restored(saved, {}, {}, p.device, strict=False)
+        needed = self._starting(p, options)
+        optional = dict.fromkeys(("master", *(self._spare or ())), real_form(p.detach()))
+        needed.pop("master", None)  # the next step makes one if the run was in full precision
+        return restored(saved, needed, optional, p.device, strict=self._spare is not None)
 
     def __repr__(self) -> str:
         groups = [{**group, "params": len(group["params"])} for group in self._groups]
         return f"{self._name}({', '.join(map(str, groups))})"
 
 
-def _copied(value: Any) -> Any:
-    if isinstance(value, Mapping):
-        return {key: _copied(item) for key, item in value.items()}
-    if isinstance(value, list | tuple):
-        return type(value)(map(_copied, value))
-    return mt.tensor(value) if isinstance(value, Tensor) else copy.copy(value)
+class BuiltIn(Optimizer[_Group_co, _State_co], Generic[_Group_co, _State_co, _New]):
+    """An optimizer of ours, so that all its options and all its state are known by name."""
+
+    _readers = READERS
+    # What an option leaves behind when it is switched off.
+    _spare = frozenset({"momentum_buffer", "max_exp_avg_sq", "grad_avg"})
+
+    def add_param_group(self, param_group: _New) -> None:  # type: ignore[override]
+        """Add parameters, with any options that differ from the defaults. The dict is copied."""
+        super().add_param_group(param_group)
+
+
+def real_form(x: Tensor) -> Tensor:
+    """A tensor as updates see it: half precision as float32, and complex numbers as pairs."""
+    if x.dtype in dtypes.COMPLEX:
+        return _as_pairs(x)
+    return x.to(dtypes.compute_dtype(x.dtype))
+
+
+def reconciled(master: Tensor, p: Tensor) -> Tensor:
+    """A master copy, but for where `p` is not its rounding: something else has written there."""
+    return mt.where(master.astype(p.dtype) == p, master, p)
+
+
+def _switches(options: Mapping[str, Any]) -> list[object]:
+    """What of a group can decide which state there is: flags, counts, and which amounts are 0."""
+    return [not x if type(x) is float else x for x in options.values() if type(x) in _SIMPLE]
+
+
+_SIMPLE = frozenset({bool, int, float, str})
 
 
 def _as_pairs(z: Tensor) -> Tensor:

@@ -5,17 +5,22 @@ from __future__ import annotations
 import math
 import numbers
 from collections.abc import Callable, Iterable, Mapping
-from typing import Any, Required, TypeAlias, TypedDict
+from typing import Any, NotRequired, Required, TypeAlias, TypedDict, TypeVar
 
 import numpy as np
 
 from minitensor.core import dtypes
 from minitensor.core.tensor import Tensor
 
+_T = TypeVar("_T")
+
 # A float, or a one-element tensor that is read at every step and never written.
 Rate: TypeAlias = float | Tensor
 Betas: TypeAlias = tuple[Rate, Rate]
 ExcludeFn: TypeAlias = Callable[[Tensor], bool]
+# A group as a step has read it: checked, and with floats in place of tensors.
+Options: TypeAlias = Mapping[str, Any]
+Readers: TypeAlias = Mapping[str, Callable[[Any], Any]]
 
 
 class ParamGroup(TypedDict):
@@ -32,27 +37,37 @@ class NewGroup(TypedDict, total=False):
     lr: Rate
 
 
-def read_options(owner: str, group: Mapping[str, Any], known: Iterable[str]) -> dict[str, Any]:
-    """A group's options as plain Python values, checked."""
-    names = list(known)
-    if len(group) != len(names) + 1 or not all([name in group for name in names]):
-        strange = sorted(map(str, group.keys() ^ {"params", *names}))
-        raise ValueError(f"{owner}: a group's keys are 'params' and {names}; check {strange}")
-    options = {}
-    for name in names:
-        try:
-            options[name] = _READERS.get(name, _as_it_is)(group[name])
-        except (TypeError, ValueError) as error:
-            kind = TypeError if isinstance(error, TypeError) else ValueError
-            raise kind(f"{owner}: {name} {error}, got {group[name]!r}") from None
+class ParamState(TypedDict):
+    """What every optimizer keeps for a parameter. A half-precision one has a float32 `master`."""
+
+    step: int
+    master: NotRequired[Tensor]
+
+
+def read_options(
+    owner: str, group: Mapping[str, Any], known: Mapping[str, object], readers: Readers
+) -> dict[str, Any]:
+    """A group with its options as plain Python values, checked."""
+    if len(group) != len(known) + 1 or not known.keys() <= group.keys() or "params" not in group:
+        strange = sorted(map(str, group.keys() ^ {"params", *known}))
+        raise ValueError(f"{owner}: a group's keys are 'params' and {list(known)}; check {strange}")
+    options = dict(group)
+    for name in known:
+        if reader := readers.get(name):
+            options[name] = read(owner, name, reader, group[name])
     return options
 
 
-def _as_it_is(value: Any) -> Any:
-    return value
+def read(owner: str, name: str, reader: Callable[[Any], _T], value: object) -> _T:
+    """What a reader makes of a value. An error says whose value it is."""
+    try:
+        return reader(value)
+    except (TypeError, ValueError) as error:
+        kind = TypeError if isinstance(error, TypeError) else ValueError
+        raise kind(f"{owner}: {name} {error}, got {value!r}") from None
 
 
-def _amount(value: Any) -> float:
+def amount(value: Any) -> float:
     if type(value) is float and 0 <= value < math.inf:
         return value
     if isinstance(value, Tensor):
@@ -66,32 +81,78 @@ def _amount(value: Any) -> float:
     return number
 
 
-def _betas(value: Any) -> tuple[float, float]:
+def fraction(value: Any) -> float:
+    number = amount(value)
+    if number > 1:
+        raise ValueError("must be at most 1")
+    return number
+
+
+def _pair(value: Any) -> tuple[float, float]:
     if not isinstance(value, (tuple, list)) or len(value) != 2:
         raise ValueError("must be a pair")
-    first, second = _amount(value[0]), _amount(value[1])
+    return amount(value[0]), amount(value[1])
+
+
+def _betas(value: Any) -> tuple[float, float]:
+    first, second = _pair(value)
     if first >= 1 or second >= 1:
         raise ValueError("must each be below 1")
     return first, second
 
 
-def _flag(value: Any) -> bool:
+def _etas(value: Any) -> tuple[float, float]:
+    shrink, grow = _pair(value)
+    if not 0 < shrink < 1 < grow:
+        raise ValueError("must be one factor between 0 and 1, and one above 1")
+    return shrink, grow
+
+
+def _bounds(value: Any) -> tuple[float, float]:
+    least, most = _pair(value)
+    if least > most:
+        raise ValueError("must have the smaller first")
+    return least, most
+
+
+def flag(value: Any) -> bool:
     if not isinstance(value, (bool, np.bool_)):
         raise TypeError("must be True or False")
     return bool(value)
 
 
-def _count(value: Any) -> int:
+def whole(value: Any, least: int = 0) -> int:
     if isinstance(value, bool) or not isinstance(value, numbers.Integral):
         raise TypeError("must be an integer")
-    if int(value) < 1:
-        raise ValueError("must be at least 1")
+    if int(value) < least:
+        raise ValueError(f"must be at least {least}")
     return int(value)
 
 
-_READERS: dict[str, Callable[[Any], Any]] = {
-    **dict.fromkeys(("lr", "eps", "weight_decay", "momentum", "dampening"), _amount),
-    **dict.fromkeys(("nesterov", "amsgrad", "maximize", "always_adapt"), _flag),
+def count(value: Any) -> int:
+    return whole(value, 1)
+
+
+def one_of(*choices: str | None) -> Callable[[Any], Any]:
+    def choice(value: Any) -> Any:
+        if not isinstance(value, str | None) or value not in choices:
+            raise ValueError(f"must be {' or '.join(map(repr, choices))}")
+        return value
+
+    return choice
+
+
+# How the built-in optimizers read each option.
+READERS: Readers = {
+    **dict.fromkeys(("lr", "eps", "weight_decay", "momentum", "dampening"), amount),
+    **dict.fromkeys(("alpha", "lambd", "t0", "lr_decay", "momentum_decay"), amount),
+    **dict.fromkeys(("initial_accumulator_value", "tolerance_grad", "tolerance_change"), amount),
+    **dict.fromkeys(("nesterov", "amsgrad", "maximize", "always_adapt"), flag),
+    **dict.fromkeys(("centered", "decoupled_weight_decay"), flag),
+    **dict.fromkeys(("batch_num", "max_iter", "max_eval", "history_size"), count),
+    "rho": fraction,
     "betas": _betas,
-    "batch_num": _count,
+    "etas": _etas,
+    "step_sizes": _bounds,
+    "line_search_fn": one_of("strong_wolfe", None),
 }

@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
-from typing import Any
+from collections.abc import Iterable
+from typing import NotRequired
 
-from minitensor.core.shapes import Shape
+import minitensor as mt
 from minitensor.core.tensor import Tensor
 from minitensor.optim.fused import Update
-from minitensor.optim.optimizer import Optimizer, Options
-from minitensor.optim.options import NewGroup, ParamGroup, Rate
+from minitensor.optim.optimizer import BuiltIn
+from minitensor.optim.options import NewGroup, Options, ParamGroup, ParamState, Rate
 from minitensor.scalar_math import Scalar
 
 
@@ -33,6 +33,12 @@ class NewSGDGroup(NewGroup, total=False):
     maximize: bool
 
 
+class SGDState(ParamState):
+    """What SGD keeps for a parameter."""
+
+    momentum_buffer: NotRequired[Tensor]
+
+
 class SgdUpdate(Update):
     writes = 1
 
@@ -53,7 +59,7 @@ class MomentumUpdate(Update):
         return p - lr * (g + momentum * b if nesterov else b), b
 
 
-class SGD(Optimizer[SGDGroup]):
+class SGD(BuiltIn[SGDGroup, SGDState, NewSGDGroup]):
     """Stochastic gradient descent, with momentum μ, dampening τ and weight decay λ.
 
         g += λp;  b = μb + (1 - τ)g, or g at the first step;  p -= lr·b, or lr·(g + μb) if Nesterov
@@ -90,20 +96,20 @@ class SGD(Optimizer[SGDGroup]):
         )
         super().__init__(params, defaults)
 
-    def _options(self, group: Mapping[str, Any]) -> Options:
-        options = super()._options(group)
-        if options["nesterov"] and (options["dampening"] or not options["momentum"]):
+    def check_group(self, group: Options) -> None:
+        if group["nesterov"] and (group["dampening"] or not group["momentum"]):
             raise ValueError("SGD: nesterov needs a positive momentum and no dampening")
-        return options
 
-    def _state_shapes(self, shape: Shape, options: Options) -> dict[str, Shape]:
-        return {"momentum_buffer": shape} if options["momentum"] else {}
+    def init_state(self, param: Tensor, group: Options) -> SGDState:
+        if group["momentum"]:
+            return SGDState(step=0, momentum_buffer=mt.zeros_like(param))
+        return SGDState(step=0)
 
-    def _update(self, param: Tensor, grad: Tensor, state: dict[str, Any], options: Options) -> None:
-        constants = options["lr"], -1 if options["maximize"] else 1, options["weight_decay"]
-        if not options["momentum"]:
+    def update(self, param: Tensor, grad: Tensor, state: SGDState, group: Options) -> None:
+        constants = group["lr"], -1 if group["maximize"] else 1, group["weight_decay"]
+        if not group["momentum"]:
             SgdUpdate().run((param, grad), constants)
             return
-        intake = 1 if state["step"] == 1 else 1 - options["dampening"]
-        more = options["momentum"], intake, options["nesterov"]
+        intake = 1 if state["step"] == 1 else 1 - group["dampening"]
+        more = group["momentum"], intake, group["nesterov"]
         MomentumUpdate().run((param, state["momentum_buffer"], grad), constants + more)

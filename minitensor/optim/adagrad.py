@@ -1,0 +1,98 @@
+"""Adagrad."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterable
+
+import minitensor as mt
+from minitensor.core.tensor import Tensor
+from minitensor.optim.fused import Update
+from minitensor.optim.optimizer import BuiltIn
+from minitensor.optim.options import NewGroup, Options, ParamGroup, ParamState, Rate
+from minitensor.scalar_math import Scalar
+
+
+class AdagradGroup(ParamGroup):
+    """One of Adagrad's parameter groups."""
+
+    lr_decay: float
+    weight_decay: float
+    initial_accumulator_value: float
+    eps: Rate
+    maximize: bool
+
+
+class NewAdagradGroup(NewGroup, total=False):
+    """A group as a caller gives it to Adagrad."""
+
+    lr_decay: float
+    weight_decay: float
+    initial_accumulator_value: float
+    eps: Rate
+    maximize: bool
+
+
+class AdagradState(ParamState):
+    """What Adagrad keeps for a parameter."""
+
+    sum: Tensor
+
+
+class AdagradUpdate(Update):
+    writes = 2
+
+    @staticmethod
+    def scalar(p: Scalar, s: Scalar, g: Scalar, constants: Scalar) -> Scalar:
+        sign, decay, rate, eps = constants
+        g = sign * g + decay * p
+        s = s + g * g
+        return p - rate * g / (math.sqrt(s) + eps), s
+
+
+class Adagrad(BuiltIn[AdagradGroup, AdagradState, NewAdagradGroup]):
+    """Steps divided by the root of the sum of all the squared gradients so far.
+
+        g += λp;  s += g²;  p -= lr / (1 + (t - 1)·lr_decay) · g / (√s + ε)
+
+    s starts at `initial_accumulator_value`.
+
+    Duchi, Hazan and Singer, "Adaptive Subgradient Methods for Online Learning and Stochastic
+    Optimization" (2011).
+
+    >>> p = mt.tensor([1.0], requires_grad=True)
+    >>> optimizer = optim.Adagrad([p], lr=0.1)
+    >>> (p * p).sum().backward()
+    >>> optimizer.step()
+    >>> round(p.item(), 4)
+    0.9
+    """
+
+    def __init__(
+        self,
+        params: Iterable[Tensor] | Iterable[NewAdagradGroup],
+        lr: Rate = 1e-2,
+        lr_decay: float = 0.0,
+        weight_decay: float = 0.0,
+        initial_accumulator_value: float = 0.0,
+        eps: Rate = 1e-10,
+        *,
+        maximize: bool = False,
+    ) -> None:
+        defaults = dict(
+            lr=lr,
+            lr_decay=lr_decay,
+            weight_decay=weight_decay,
+            initial_accumulator_value=initial_accumulator_value,
+            eps=eps,
+            maximize=maximize,
+        )
+        super().__init__(params, defaults)
+
+    def init_state(self, param: Tensor, group: Options) -> AdagradState:
+        return AdagradState(step=0, sum=mt.full_like(param, group["initial_accumulator_value"]))
+
+    def update(self, param: Tensor, grad: Tensor, state: AdagradState, group: Options) -> None:
+        rate = group["lr"] / (1 + (state["step"] - 1) * group["lr_decay"])
+        constants = -1 if group["maximize"] else 1, group["weight_decay"], rate, group["eps"]
+        AdagradUpdate().run((param, state["sum"], grad), constants)
