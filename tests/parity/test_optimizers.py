@@ -1,0 +1,184 @@
+"""Optimizers, schedules and clipping take PyTorch's steps, in float64."""
+
+import itertools
+
+import numpy as np
+import pytest
+import torch
+
+import minitensor as mt
+
+STEPS = 100
+YES_NO = [False, True]
+DECAY = {"weight_decay": [0, 0.1], "maximize": YES_NO}
+MOMENTS = {"betas": [(0.9, 0.999), (0.5, 0.8)], "eps": [1e-8, 0.1], **DECAY}
+# Every combination of these is run, and so are the defaults.
+OPTIONS = [
+    ("SGD", {"momentum": [0, 0.9], "dampening": [0, 0.3], **DECAY}),
+    ("SGD", {"momentum": [0.9], "nesterov": [True], **DECAY}),
+    ("Adam", {**MOMENTS, "amsgrad": YES_NO}),
+    ("AdamW", {**MOMENTS, "amsgrad": YES_NO}),
+    ("NAdam", {**MOMENTS, "momentum_decay": [0.1], "decoupled_weight_decay": YES_NO}),
+    ("RAdam", {**MOMENTS, "decoupled_weight_decay": YES_NO}),
+    ("RMSprop", {"alpha": [0.9], "eps": [0.01], "momentum": [0, 0.5], "centered": YES_NO, **DECAY}),
+    ("Adagrad", {"lr_decay": [0, 0.1], "initial_accumulator_value": [0, 2], "eps": [0.1], **DECAY}),
+    ("Adadelta", {"rho": [0, 0.7], "eps": [0.01], **DECAY}),
+    ("Rprop", {"etas": [(0.3, 1.5)], "step_sizes": [(1e-6, 50), (0.01, 0.03)], "maximize": YES_NO}),
+    ("AveragedSGD", {"lambd": [0, 0.1], "alpha": [0.5], "t0": [0, 20.5], **DECAY}),
+]
+CASES = [(name, {}) for name in dict(OPTIONS)] + [
+    (name, dict(zip(grid, values, strict=True), lr=0.02))
+    for name, grid in [*OPTIONS, ("Adamax", {**MOMENTS, "eps": [0.0]})]  # its eps differs
+    for values in itertools.product(*grid.values())
+]
+
+
+@pytest.fixture(autouse=True)
+def _double_precision():
+    """PyTorch keeps some of an optimizer's scalars in the default dtype."""
+    torch.set_default_dtype(torch.float64)
+    yield
+    torch.set_default_dtype(torch.float32)
+
+
+def draw(rng):
+    """Values for a real parameter and a complex one."""
+    return [rng.normal(size=(2, 3)), rng.normal(size=4).view(complex)]
+
+
+def start(lib, name, options):
+    params = [lib.tensor(x, requires_grad=True) for x in draw(np.random.default_rng(0))]
+    name = "ASGD" if (lib, name) == (torch, "AveragedSGD") else name
+    return params, getattr(lib.optim, name)(params, **options)
+
+
+def path(lib, params, optimizer, steps):
+    seen, rng = [], np.random.default_rng(1)
+    for _ in range(steps):
+        for p, noise in zip(params, draw(rng), strict=True):
+            p.grad = lib.tensor(noise + 0.1 * p.detach().numpy())
+        optimizer.step()
+        seen.append(np.concatenate([p.detach().numpy().ravel() for p in params]))
+    return seen
+
+
+@pytest.mark.parametrize(("name", "options"), CASES, ids=str)
+def test_optimizers(name, options):
+    (ours, mine), (theirs, other) = (start(lib, name, options) for lib in (mt, torch))
+    np.testing.assert_allclose(
+        path(mt, ours, mine, STEPS), path(torch, theirs, other, STEPS), rtol=1e-11, atol=1e-12
+    )
+    assert other.state[theirs[0]].keys() - {"step"} == mine.state[ours[0]].keys() - {"step"}
+    for key, value in other.state[theirs[0]].items():
+        np.testing.assert_allclose(mine.state[ours[0]][key], value.numpy(), rtol=1e-10, atol=1e-12)
+
+
+def valley(x, z):
+    x = x.reshape(-1)
+    bowl = ((z.real - 1) ** 2 + (z.imag + x[:2]) ** 2).sum()
+    return (3 * (x[1:] - x[:-1] ** 2) ** 2 + (1 - x[:-1]) ** 2).sum() + bowl
+
+
+SEARCH = {"line_search_fn": "strong_wolfe"}
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {},
+        SEARCH,
+        {"lr": 0.05, "max_iter": 1},
+        {"lr": 0.1, "max_iter": 3, "history_size": 2},
+        {"lr": 0.1, "max_eval": 2, "tolerance_grad": 1e-2},
+        {"lr": 0.5, "tolerance_change": 1e-3},
+        *[
+            {**SEARCH, "lr": lr, "max_iter": iterations, "max_eval": calls, "history_size": 4}
+            for lr in (1e-3, 1, 40)
+            for iterations, calls in [(1, 2), (1, 20), (3, 4), (20, None)]
+        ],
+    ],
+    ids=str,
+)
+def test_lbfgs(options):
+    def run(lib):
+        """Each step starts afresh from a push, or all but the first few would be at rest."""
+        (params, optimizer), rng, tried = start(lib, "LBFGS", options), np.random.default_rng(2), []
+
+        def closure():
+            optimizer.zero_grad()
+            loss = valley(params[0] - centre, params[1])
+            loss.backward()
+            tried.append(np.concatenate([p.detach().numpy().ravel() for p in params]))
+            return loss
+
+        for step in range(STEPS):
+            if step % 25 == 0:
+                centre = lib.tensor(rng.normal(size=(2, 3)) * 0.1)
+                optimizer.state.clear()
+            optimizer.step(closure)
+        return tried
+
+    # Every point that the closure is asked about, so the line searches agree try for try.
+    np.testing.assert_allclose(run(mt), run(torch), rtol=1e-7, atol=1e-7)
+
+
+def sequence(s, o, *parts):
+    return s.SequentialLR(o, list(parts), [10, 45][: len(parts) - 1])
+
+
+SCHEDULES = [
+    lambda s, o: s.StepLR(o, 30),
+    lambda s, o: s.StepLR(o, 7, 0.5),
+    lambda s, o: s.MultiStepLR(o, [0, 40, 9, 9], 0.7),
+    lambda s, o: s.ExponentialLR(o, 0.95),
+    lambda s, o: s.LinearLR(o),
+    lambda s, o: s.LinearLR(o, 0.9, 0.1, 60),
+    lambda s, o: s.CosineAnnealingLR(o, 100),
+    lambda s, o: s.CosineAnnealingLR(o, 13, 0.02),
+    lambda s, o: s.LambdaLR(o, lambda t: 1 / (1 + t)),
+    lambda s, o: s.LambdaLR(o, [lambda t: 0.9**t, lambda t: t % 3]),
+    lambda s, o: s.OneCycleLR(o, 0.1, 100),
+    lambda s, o: s.OneCycleLR(o, [0.1, 0.2], None, 11, 10, 0.25, "linear", three_phase=True),
+    lambda s, o: s.OneCycleLR(o, 0.1, 101, base_momentum=[0.5, 0.6], max_momentum=0.7),
+    lambda s, o: s.OneCycleLR(o, 0.1, 100, cycle_momentum=False, div_factor=3, final_div_factor=7),
+    lambda s, o: sequence(s, o, s.LinearLR(o, 0.1, 1, 10), s.CosineAnnealingLR(o, 90)),
+    lambda s, o: sequence(s, o, s.ExponentialLR(o, 0.9), s.LinearLR(o), s.StepLR(o, 8)),
+    lambda s, o: sequence(s, o, s.LinearLR(o), s.OneCycleLR(o, 0.3, 95)),
+    lambda s, o: [s.LinearLR(o, 0.2, 1, 20), s.CosineAnnealingLR(o, 70), s.StepLR(o, 9, 0.9)],
+    lambda s, o: s.ReduceLROnPlateau(o),
+    lambda s, o: s.ReduceLROnPlateau(o, "max", 0.5, 2, 0.2, cooldown=3, min_lr=[1e-3, 1e-2]),
+    lambda s, o: s.ReduceLROnPlateau(o, "min", 0.7, 1, 0.1, "abs", eps=1e-3),
+    lambda s, o: s.ReduceLROnPlateau(o, "max", 0.7, 3, 0.1, "abs"),
+]
+
+
+@pytest.mark.parametrize("name", ["SGD", "AdamW"])
+@pytest.mark.parametrize("make", SCHEDULES, ids=map(str, range(len(SCHEDULES))))
+def test_schedules(make, name):
+    def run(lib):
+        params, _ = start(lib, name, {})
+        groups = [{"params": params[:1]}, {"params": params[1:], "lr": 0.05}]
+        optimizer, seen = getattr(lib.optim, name)(groups, lr=0.1), []
+        made = make(lib.optim.lr_scheduler, optimizer)
+        for measure in np.random.default_rng(3).normal(size=STEPS).cumsum() / 5 + 4:
+            values = path(lib, params, optimizer, 1)[0]
+            seen.append([*values, *[group["lr"] for group in optimizer.param_groups]])
+            for schedule in made if isinstance(made, list) else [made]:
+                schedule.step(*[measure] * ("Plateau" in type(schedule).__name__))
+        return seen
+
+    np.testing.assert_allclose(run(mt), run(torch), rtol=1e-10, atol=1e-14)
+
+
+@pytest.mark.parametrize("limit", [0.5, 100])
+@pytest.mark.parametrize("order", [0.5, 1, 2, 3, float("inf"), "inf"])
+def test_clipping(limit, order):
+    def run(lib):
+        params, _ = start(lib, "SGD", {})
+        for p in params:
+            p.grad = p.detach() * 2
+        norm = lib.nn.utils.clip_grad_norm_(params, limit, order)
+        lib.nn.utils.clip_grad_value_(params[0], 0.1)
+        return [norm.item(), *params[0].grad.numpy().ravel(), *params[1].grad.numpy()]
+
+    np.testing.assert_allclose(run(mt), run(torch), rtol=1e-13)
