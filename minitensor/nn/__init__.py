@@ -1,6 +1,6 @@
 """Layers, losses and the Module that holds them. Names and defaults follow PyTorch's."""
 
-from minitensor.nn import functional
+from minitensor.nn import functional, utils
 from minitensor.nn.activations import (
     GELU,
     LeakyReLU,
@@ -33,4 +33,5 @@ __all__ = [
     "Softmax",
     "Tanh",
     "functional",
+    "utils",
 ]
