@@ -1,0 +1,1 @@
+"""Checkpoints: nested tensors and plain values in one safetensors file."""

@@ -1,0 +1,130 @@
+"""`save`: write beside the target, flush to the disk, and then take the target's place."""
+
+from __future__ import annotations
+
+import contextlib
+import errno
+import os
+import re
+import stat
+from collections.abc import Iterator
+
+from minitensor.checkpoint import layout, tree
+from minitensor.core import dtypes
+from minitensor.core.errors import CheckpointError
+from minitensor.core.loading import lock
+from minitensor.core.spec import Array
+from minitensor.core.tensor import Tensor
+
+
+def save(obj: object, path: str | os.PathLike[str]) -> None:
+    """Write tensors and plain values, nested in dicts, lists and tuples, as a safetensors file.
+
+    When this returns, the file is on the disk. If it fails or the process dies, any earlier file at
+    `path` is still whole. A flat dict of tensors can be read by any safetensors library.
+
+    >>> import pathlib, tempfile
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     path = pathlib.Path(folder, "run.safetensors")
+    ...     mt.save({"epoch": 3, "model": nn.Linear(4, 2).state_dict()}, path)
+    ...     mt.load(path)["model"]["weight"].shape
+    (2, 4)
+    """
+    if not isinstance(path, str | os.PathLike):
+        raise TypeError(f"save: expected save(obj, path), but the path is a {type(path).__name__}")
+    with lock:
+        import json
+
+        import safetensors
+
+    arrays: dict[str, Array] = {}  # the library is given only addresses, so these must stay alive
+
+    def store(x: Tensor, place: tree.Path) -> object:
+        array = x.detach().cpu().contiguous().numpy()
+        if x.dtype is dtypes.complex128:
+            array = array.reshape(-1).view("f8").reshape(*x.shape, 2)
+        name = _free_name(place, arrays)
+        arrays[name] = array
+        crc = layout.checksum(array)
+        return {"name": name, "dtype": x.dtype.name, "shape": list(x.shape), "crc32": crc}
+
+    structure = json.dumps(tree.encode(obj, store), separators=(",", ":"))
+    metadata = {
+        layout.VERSION_KEY: str(layout.VERSION),
+        layout.TREE_KEY: structure,
+        layout.CHECKSUM_KEY: str(layout.checksum(structure)),
+    }
+    specs = {
+        name: safetensors.TensorSpec(
+            dtype=x.dtype.name, shape=x.shape, data_ptr=x.ctypes.data, data_len=x.nbytes
+        )
+        for name, x in arrays.items()
+    }
+    try:
+        with _replacing(os.fsdecode(path)) as draft:
+            safetensors.serialize_file(specs, draft, metadata)
+    except safetensors.SafetensorError as error:
+        if code := re.search(r"os error (\d+)", str(error)):
+            raise OSError(int(code[1]), os.strerror(int(code[1])), os.fspath(path)) from None
+        raise CheckpointError(
+            f"save: {error}. Names and plain values must fit in {layout.MAX_HEADER:,} bytes; "
+            "keep bulk data in tensors"
+        ) from None
+
+
+def _free_name(place: tree.Path, taken: dict[str, Array]) -> str:
+    """A tensor's name in the file: its keys joined by dots, and numbered if that is taken."""
+    wanted = ".".join(map(str, place)) if place else "tensor"
+    name = wanted = wanted.encode(errors="backslashreplace").decode()
+    number = 1
+    while name in taken or name == "__metadata__":
+        number += 1
+        name = f"{wanted}#{number}"
+    return name
+
+
+@contextlib.contextmanager
+def _replacing(path: str) -> Iterator[str]:
+    """Give a name to write to. If all goes well, that file then replaces `path`, durably."""
+    with lock:
+        import tempfile
+
+    target = os.path.realpath(path)  # a link stays a link
+    folder, name = os.path.split(target)
+    if not os.path.isdir(folder):
+        raise FileNotFoundError(errno.ENOENT, "There is no folder to save in", path)
+    if os.path.isdir(target):
+        raise IsADirectoryError(errno.EISDIR, os.strerror(errno.EISDIR), path)
+    if os.path.exists(target) and not os.path.isfile(target):
+        raise OSError(errno.EINVAL, "Only a regular file can be replaced", path)
+    # The library makes a temporary file of its own beside the one it is asked for. In a folder,
+    # all that a killed process leaves is in one place, with a name that says what it is.
+    with tempfile.TemporaryDirectory(".saving", f".{name[:40]}.", folder) as scratch:
+        draft = os.path.join(scratch, "draft")
+        # The library's file is private to its owner. This one shows what the umask allows.
+        with open(draft, "x"):
+            mode = stat.S_IMODE(os.stat(target if os.path.exists(target) else draft).st_mode)
+        yield draft
+        with open(draft, "r+b") as file:
+            with contextlib.suppress(PermissionError):  # some file systems have no modes
+                os.chmod(draft, mode)
+            _flush(file.fileno())
+        os.replace(draft, target)
+    if os.name == "posix":  # the new name is durable only when its folder is
+        descriptor = os.open(folder, os.O_RDONLY)
+        try:
+            _flush(descriptor)
+        except OSError as error:
+            if error.errno not in (errno.EINVAL, errno.ENOTSUP):  # not every system can
+                raise
+        finally:
+            os.close(descriptor)
+
+
+def _flush(descriptor: int) -> None:
+    os.fsync(descriptor)
+    with contextlib.suppress(ImportError, OSError):  # on macOS, fsync stops at the drive's cache
+        import fcntl
+
+        if command := getattr(fcntl, "F_FULLFSYNC", None):
+            fcntl.fcntl(descriptor, command)
