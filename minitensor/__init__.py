@@ -8,6 +8,8 @@ import math as _math
 from minitensor import autograd, extend, fft, linalg, nn, optim
 from minitensor import ops as ops
 from minitensor.autograd.functional import grad, value_and_grad
+from minitensor.checkpoint.reading import load
+from minitensor.checkpoint.writing import save
 from minitensor.core.devices import Device
 from minitensor.core.dtypes import (
     DType,
@@ -298,6 +300,7 @@ __all__ = [
     "less_equal",
     "linalg",
     "linspace",
+    "load",
     "log",
     "log1p",
     "log2",
@@ -352,6 +355,7 @@ __all__ = [
     "roll",
     "round",
     "rsqrt",
+    "save",
     "scatter_add",
     "searchsorted",
     "set_num_threads",
