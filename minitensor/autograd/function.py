@@ -105,7 +105,7 @@ class _HasForward(Protocol[_P, _R_co]):
 class _Apply:
     """`Function.apply`. As a descriptor it can take its signature from the subclass's `forward`."""
 
-    def __get__(self, instance: object, owner: _HasForward[_P, _R]) -> Callable[_P, _R]:
+    def __get__(self, instance: object, owner: type[_HasForward[_P, _R]]) -> Callable[_P, _R]:
         function: Any = owner
         return lambda *args, **kwargs: _apply(function, args, kwargs)
 
