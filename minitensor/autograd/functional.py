@@ -111,7 +111,7 @@ def grad(f: Callable[..., Tensor], argnums: int | Sequence[int] = 0) -> Callable
 
     Such an argument is a tensor, or nested lists, tuples and dicts of them. No `.grad` is touched.
 
-    >>> mt.grad(mt.grad(mt.sin))(mt.tensor(0.0)).item()
+    >>> mt.grad(mt.grad(mt.Tensor.sin))(mt.tensor(0.0)).item()
     -0.0
     """
 
