@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 import safetensors.numpy
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from support import ALL, LAYOUTS, output_of, python, sample
 
@@ -56,6 +56,7 @@ TREES = st.recursive(
 )
 
 
+@settings(max_examples=40)  # each waits for the disk
 @given(TREES)
 def test_any_tree_comes_back(tmp_path, tree):
     mt.save(tree, tmp_path / "tree")

@@ -150,6 +150,12 @@ def test_groups():
     assert (a.grad.item(), unused.grad) == (0, None)
 
 
+def test_tensors_beside_groups_make_up_the_first_group():
+    a, b, c = (leaf([1.0]) for _ in range(3))
+    groups = optim.SGD([{"params": a, "lr": 0.5}, b, c], lr=0.25).state_dict()["param_groups"]
+    assert [(g["params"], g["lr"]) for g in groups] == [([0, 1], 0.25), ([2], 0.5)]
+
+
 P = leaf([1.0])
 
 

@@ -67,7 +67,7 @@ class Adadelta(BuiltIn[AdadeltaGroup, AdadeltaState, NewAdadeltaGroup]):
 
     def __init__(
         self,
-        params: Iterable[Tensor] | Iterable[NewAdadeltaGroup],
+        params: Iterable[Tensor | NewAdadeltaGroup],
         lr: Rate = 1.0,
         rho: float = 0.9,
         eps: Rate = 1e-6,

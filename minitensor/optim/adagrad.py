@@ -70,7 +70,7 @@ class Adagrad(BuiltIn[AdagradGroup, AdagradState, NewAdagradGroup]):
 
     def __init__(
         self,
-        params: Iterable[Tensor] | Iterable[NewAdagradGroup],
+        params: Iterable[Tensor | NewAdagradGroup],
         lr: Rate = 1e-2,
         lr_decay: float = 0.0,
         weight_decay: float = 0.0,

@@ -125,7 +125,7 @@ class Adam(AdamBase):
 
     def __init__(
         self,
-        params: Iterable[Tensor] | Iterable[NewAdamGroup],
+        params: Iterable[Tensor | NewAdamGroup],
         lr: Rate = 1e-3,
         betas: Betas = (0.9, 0.999),
         eps: Rate = 1e-8,

@@ -69,7 +69,7 @@ class Adamax(BuiltIn[AdamaxGroup, AdamaxState, NewAdamaxGroup]):
 
     def __init__(
         self,
-        params: Iterable[Tensor] | Iterable[NewAdamaxGroup],
+        params: Iterable[Tensor | NewAdamaxGroup],
         lr: Rate = 2e-3,
         betas: Betas = (0.9, 0.999),
         eps: Rate = 1e-8,

@@ -63,7 +63,7 @@ class ASGD(BuiltIn[ASGDGroup, ASGDState, NewASGDGroup]):
 
     def __init__(
         self,
-        params: Iterable[Tensor] | Iterable[NewASGDGroup],
+        params: Iterable[Tensor | NewASGDGroup],
         lr: Rate = 1e-3,
         *,
         batch_num: int,

@@ -70,7 +70,7 @@ class AveragedSGD(BuiltIn[AveragedSGDGroup, AveragedSGDState, NewAveragedSGDGrou
 
     def __init__(
         self,
-        params: Iterable[Tensor] | Iterable[NewAveragedSGDGroup],
+        params: Iterable[Tensor | NewAveragedSGDGroup],
         lr: Rate = 1e-2,
         lambd: float = 1e-4,
         alpha: float = 0.75,

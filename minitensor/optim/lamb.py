@@ -88,7 +88,7 @@ class Lamb(BuiltIn[LambGroup, LambState, NewLambGroup]):
 
     def __init__(
         self,
-        params: Iterable[Tensor] | Iterable[NewLambGroup],
+        params: Iterable[Tensor | NewLambGroup],
         lr: Rate = 1e-3,
         betas: Betas = (0.9, 0.999),
         eps: Rate = 1e-6,

@@ -71,7 +71,7 @@ class LBFGS(BuiltIn[LBFGSGroup, LBFGSState, NewGroup]):
 
     def __init__(
         self,
-        params: Iterable[Tensor] | Iterable[NewGroup],
+        params: Iterable[Tensor | NewGroup],
         lr: Rate = 1.0,
         max_iter: int = 20,
         max_eval: int | None = None,

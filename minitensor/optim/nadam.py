@@ -76,7 +76,7 @@ class NAdam(BuiltIn[NAdamGroup, NAdamState, NewNAdamGroup]):
 
     def __init__(
         self,
-        params: Iterable[Tensor] | Iterable[NewNAdamGroup],
+        params: Iterable[Tensor | NewNAdamGroup],
         lr: Rate = 2e-3,
         betas: Betas = (0.9, 0.999),
         eps: Rate = 1e-8,

@@ -39,7 +39,9 @@ _Loss = TypeVar("_Loss")
 class Optimizer(Generic[_Group_co, _State_co]):
     """The base of all optimizers, generic in the types of a group and of a parameter's state.
 
-    `params` holds tensors, or groups: dicts with "params" and any options that differ for them.
+    `params` holds tensors, which make up the first group, and groups: dicts with "params" and any
+    options that differ for them.
+
     A step reads and checks every option before it changes anything. A parameter whose `grad` is
     None is skipped. Half-precision parameters get float32 state and a float32 master copy, and a
     complex one is treated as pairs of real numbers.
@@ -70,7 +72,7 @@ class Optimizer(Generic[_Group_co, _State_co]):
 
     def __init__(
         self,
-        params: Iterable[Tensor] | Iterable[Mapping[str, object]],
+        params: Iterable[Tensor | Mapping[str, object]],
         defaults: Mapping[str, object],
         exclude_from_weight_decay_fn: ExcludeFn | None = None,
     ) -> None:
@@ -86,10 +88,11 @@ class Optimizer(Generic[_Group_co, _State_co]):
         self._groups, self._exclude = [], exclude_from_weight_decay_fn
         self._options({"params": [], **defaults})
         given = self._ordered(params)
-        if not given:
-            raise ValueError(f"{self._name}: got no parameters")
-        for group in given if isinstance(given[0], Mapping) else [{"params": given}]:
-            self.add_param_group(group)
+        if loose := [x for x in given if not isinstance(x, Mapping)]:
+            self.add_param_group({"params": loose})
+        for group in given:
+            if isinstance(group, Mapping):
+                self.add_param_group(group)
         if not any(group["params"] for group in self._groups):
             raise ValueError(f"{self._name}: got no parameters")
 

@@ -72,7 +72,7 @@ class RAdam(BuiltIn[RAdamGroup, RAdamState, NewRAdamGroup]):
 
     def __init__(
         self,
-        params: Iterable[Tensor] | Iterable[NewRAdamGroup],
+        params: Iterable[Tensor | NewRAdamGroup],
         lr: Rate = 1e-3,
         betas: Betas = (0.9, 0.999),
         eps: Rate = 1e-8,

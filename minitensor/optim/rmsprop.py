@@ -117,7 +117,7 @@ class RMSprop(BuiltIn[RMSpropGroup, RMSpropState, NewRMSpropGroup]):
 
     def __init__(
         self,
-        params: Iterable[Tensor] | Iterable[NewRMSpropGroup],
+        params: Iterable[Tensor | NewRMSpropGroup],
         lr: Rate = 1e-2,
         alpha: float = 0.99,
         eps: Rate = 1e-8,

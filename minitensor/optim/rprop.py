@@ -70,7 +70,7 @@ class Rprop(BuiltIn[RpropGroup, RpropState, NewRpropGroup]):
 
     def __init__(
         self,
-        params: Iterable[Tensor] | Iterable[NewRpropGroup],
+        params: Iterable[Tensor | NewRpropGroup],
         lr: Rate = 1e-2,
         etas: tuple[float, float] = (0.5, 1.2),
         step_sizes: tuple[float, float] = (1e-6, 50.0),

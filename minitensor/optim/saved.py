@@ -71,7 +71,11 @@ def restored(
 def made_like(model: object, value: Any, device: Device | None) -> Any:
     """A copy of a value, of the model's kind, shape and dtype. A model of None allows anything."""
     if isinstance(model, Tensor):
-        if isinstance(value, Tensor) and value.dtype._kind > model.dtype._kind:
+        if (
+            isinstance(value, Tensor)
+            and value.dtype in dtypes.COMPLEX
+            and model.dtype in dtypes.REAL
+        ):
             value = mt.stack([value.real, value.imag], axis=-1)  # as PyTorch keeps complex state
         if not isinstance(value, Tensor) or value.shape != model.shape:
             raise ValueError(f"must be a tensor of shape {model.shape}")

@@ -77,7 +77,7 @@ class SGD(BuiltIn[SGDGroup, SGDState, NewSGDGroup]):
 
     def __init__(
         self,
-        params: Iterable[Tensor] | Iterable[NewSGDGroup],
+        params: Iterable[Tensor | NewSGDGroup],
         lr: Rate = 1e-3,
         momentum: float = 0.0,
         dampening: float = 0.0,

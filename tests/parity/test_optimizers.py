@@ -101,7 +101,7 @@ SEARCH = {"line_search_fn": "strong_wolfe"}
 )
 def test_lbfgs(options):
     def run(lib):
-        """Each step starts afresh from a push, or all but the first few would be at rest."""
+        """The problem moves every 25 steps, or all but the first few would be at rest."""
         (params, optimizer), rng, tried = start(lib, "LBFGS", options), np.random.default_rng(2), []
 
         def closure():
@@ -182,3 +182,15 @@ def test_clipping(limit, order):
         return [norm.item(), *params[0].grad.numpy().ravel(), *params[1].grad.numpy()]
 
     np.testing.assert_allclose(run(mt), run(torch), rtol=1e-13)
+
+
+@pytest.mark.parametrize("name", ["Adam", "NAdam", "Rprop"])
+def test_a_run_goes_on_from_pytorchs_state(name):
+    (ours, mine), (theirs, other) = (start(lib, name, {}) for lib in (mt, torch))
+    path(torch, theirs, other, 5)
+    saved = mine.state_dict()
+    for number, state in other.state_dict()["state"].items():
+        saved["state"][number] = {key: mt.tensor(value) for key, value in state.items()}
+        ours[number].detach().copy_(theirs[number].detach().numpy())
+    mine.load_state_dict(saved)
+    np.testing.assert_allclose(path(mt, ours, mine, 5), path(torch, theirs, other, 5), rtol=1e-11)
