@@ -1,6 +1,7 @@
 """Install the package as a user would, from a wheel and from a git URL, and use it from elsewhere.
 
 Each installation must train a model, and its stubs must let mypy pass good code and catch bad.
+The wheel also goes through check_types.py.
 """
 
 import subprocess
@@ -67,6 +68,9 @@ def check(folder):
         run(python, "-m", "pip", "install", "-q", source)
         run(python, "program.py")
         run(sys.executable, "-m", "mypy", "--strict", "--python-executable", python, "program.py")
+        if source is wheel:
+            run(python, ROOT / "tests" / "downstream" / "valid.py")
+            run(sys.executable, ROOT / "tools" / "check_types.py", python)
         run(python, "-m", "pip", "uninstall", "-q", "-y", "minitensor-numba")
         print(f"Installed from {source}, it trains and type-checks.")
 

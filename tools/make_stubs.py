@@ -21,6 +21,10 @@ def is_overload(node):
     return isinstance(node, ast.FunctionDef) and "overload" in map(ast.unparse, node.decorator_list)
 
 
+def is_cache(decorator):
+    return ast.unparse(decorator).partition("(")[0] in ("functools.cache", "functools.lru_cache")
+
+
 def declares(node, in_enum):
     """Whether a plain statement belongs in a stub. Most assignments set what a base declares."""
     if isinstance(node, ast.Assign):
@@ -37,6 +41,8 @@ def declarations(body, in_enum=False):
     for node in body:
         if isinstance(node, ast.FunctionDef):
             node.body = node.body[:1] if ast.get_docstring(node) else [ast.Expr(ast.Constant(...))]
+            # A cache's own type takes any arguments, so it would hide the signature.
+            node.decorator_list = [x for x in node.decorator_list if not is_cache(x)]
             first = first_of.setdefault(node.name, node)
             if is_overload(first) and not is_overload(node):
                 first.body = node.body  # a stub has no implementation, so the docstring moves up
