@@ -19,6 +19,8 @@ lint: .venv/.with-lint
 	$(BIN)/mypy --strict minitensor
 	$(BIN)/lint-imports
 	$(BIN)/python tools/make_stubs.py --check
+	MYPYPATH=stubs $(BIN)/python -m mypy.stubtest minitensor --concise \
+		--allowlist tools/stubtest_allowlist.txt --ignore-unused-allowlist
 
 stubs: .venv/.with-lint
 	$(BIN)/python tools/make_stubs.py
