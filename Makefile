@@ -4,7 +4,7 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 PYTEST := -m pytest -q -n auto --maxprocesses 8
 
-.PHONY: demo test parity lint stubs bench install-check conformance cuda-test cuda-compile gpu-check
+.PHONY: demo test parity lint stubs bench install-check conformance cuda-simulate cuda-compile gpu-check
 
 demo: $(VENV)/.with-examples
 	$(BIN)/python examples/digits.py
@@ -16,11 +16,12 @@ parity: $(VENV)/.with-test $(VENV)/.with-parity
 	$(BIN)/python -m pytest -q tests/parity/test_*.py
 
 # The two levels of CUDA evidence that need no GPU; see docs/cuda.md.
-cuda-test: cuda-compile
+cuda-simulate: $(VENV)/.with-test $(VENV)/.with-cuda-test
 	NUMBA_ENABLE_CUDASIM=1 $(BIN)/python $(PYTEST) tests/cuda/test_*.py
 
+CUDA_TESTS ?= tests/cuda/test_*.py tests/cuda/stand_in_checks.py
 cuda-compile: $(VENV)/.with-test $(VENV)/.with-cuda-test
-	MINITENSOR_TEST_DRIVER=stand-in $(BIN)/python $(PYTEST) tests/cuda/test_*.py tests/cuda/stand_in_checks.py
+	MINITENSOR_TEST_DRIVER=stand-in $(BIN)/python $(PYTEST) $(CUDA_TESTS)
 
 # This installs nothing, so that it can run on a machine with no network.
 gpu-check:

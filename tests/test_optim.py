@@ -429,3 +429,12 @@ def test_a_users_optimizer_gets_the_checks():
     take_steps(source, p, [[1, 1]])
     with pytest.raises(mt.CheckpointError, match="velocity is a tensor of shape"):
         HeavyBall([P]).load_state_dict(source.state_dict())
+
+
+@each_optimizer
+def test_an_infinite_parameter_stays_as_it_is_without_decay(make):
+    p = leaf([-np.inf, 1.0])
+    optimizer = make([p])
+    if "weight_decay" in optimizer.defaults:
+        optimizer.param_groups[0]["weight_decay"] = 0.0
+    assert take_steps(optimizer, p, [[0, 1]] * 2)[0] == -np.inf

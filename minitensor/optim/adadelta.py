@@ -7,7 +7,7 @@ from collections.abc import Iterable
 
 import minitensor as mt
 from minitensor.core.tensor import Tensor
-from minitensor.optim.fused import Update
+from minitensor.optim.fused import Update, decayed
 from minitensor.optim.optimizer import BuiltIn
 from minitensor.optim.options import NewGroup, Options, ParamGroup, ParamState, Rate
 from minitensor.scalar_math import Scalar
@@ -44,7 +44,7 @@ class AdadeltaUpdate(Update):
     @staticmethod
     def scalar(p: Scalar, v: Scalar, u: Scalar, g: Scalar, constants: Scalar) -> Scalar:
         sign, decay, lr, rho, intake, eps = constants
-        g = sign * g + decay * p
+        g = decayed(sign * g, decay, p)
         v = rho * v + intake * g * g
         delta = math.sqrt(u + eps) / math.sqrt(v + eps) * g
         return p - lr * delta, v, rho * u + intake * delta * delta

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 
 import minitensor as mt
 from minitensor.core.tensor import Tensor
-from minitensor.optim.fused import Update
+from minitensor.optim.fused import Update, decayed
 from minitensor.optim.optimizer import BuiltIn
 from minitensor.optim.options import NewGroup, Options, ParamGroup, ParamState, Rate
 from minitensor.scalar_math import Scalar
@@ -45,7 +45,7 @@ class AdagradUpdate(Update):
     @staticmethod
     def scalar(p: Scalar, s: Scalar, g: Scalar, constants: Scalar) -> Scalar:
         sign, decay, rate, eps = constants
-        g = sign * g + decay * p
+        g = decayed(sign * g, decay, p)
         s = s + g * g
         return p - rate * g / (math.sqrt(s) + eps), s
 

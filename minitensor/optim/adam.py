@@ -8,7 +8,7 @@ from typing import NotRequired
 
 import minitensor as mt
 from minitensor.core.tensor import Tensor
-from minitensor.optim.fused import Update
+from minitensor.optim.fused import Update, decayed
 from minitensor.optim.optimizer import BuiltIn
 from minitensor.optim.options import Betas, NewGroup, Options, ParamGroup, ParamState, Rate
 from minitensor.scalar_math import Scalar
@@ -51,7 +51,7 @@ def decays(group: Options, decoupled: bool) -> tuple[float, float]:
 def moments(p: Scalar, m: Scalar, v: Scalar, g: Scalar, constants: Scalar) -> Scalar:
     """Adam's running means of the gradient and of its square, from the first five constants."""
     sign, decay, intake1, beta2, intake2 = constants[:5]
-    g = sign * g + decay * p
+    g = decayed(sign * g, decay, p)
     return m + intake1 * (g - m), beta2 * v + intake2 * g * g
 
 

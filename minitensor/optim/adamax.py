@@ -6,7 +6,7 @@ from collections.abc import Iterable
 
 import minitensor as mt
 from minitensor.core.tensor import Tensor
-from minitensor.optim.fused import Update
+from minitensor.optim.fused import Update, decayed
 from minitensor.optim.optimizer import BuiltIn
 from minitensor.optim.options import Betas, NewGroup, Options, ParamGroup, ParamState, Rate
 from minitensor.scalar_math import Scalar
@@ -43,7 +43,7 @@ class AdamaxUpdate(Update):
     @staticmethod
     def scalar(p: Scalar, m: Scalar, u: Scalar, g: Scalar, constants: Scalar) -> Scalar:
         sign, decay, intake1, beta2, eps, step_size = constants
-        g = sign * g + decay * p
+        g = decayed(sign * g, decay, p)
         m = m + intake1 * (g - m)
         u = beta2 * u + eps
         u = u if u > abs(g) else abs(g)

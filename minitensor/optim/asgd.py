@@ -6,7 +6,7 @@ from collections.abc import Iterable
 
 import minitensor as mt
 from minitensor.core.tensor import Tensor
-from minitensor.optim.fused import Update
+from minitensor.optim.fused import Update, decayed
 from minitensor.optim.optimizer import BuiltIn
 from minitensor.optim.options import NewGroup, Options, ParamGroup, ParamState, Rate
 from minitensor.scalar_math import Scalar
@@ -39,7 +39,7 @@ class AsgdUpdate(Update):
     @staticmethod
     def scalar(p: Scalar, total: Scalar, oldest: Scalar, g: Scalar, constants: Scalar) -> Scalar:
         decay, step_size = constants
-        g = g + decay * p
+        g = decayed(g, decay, p)
         total = total - oldest + g
         return p - step_size * total, total, g
 

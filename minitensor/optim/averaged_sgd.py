@@ -6,7 +6,7 @@ from collections.abc import Iterable
 
 import minitensor as mt
 from minitensor.core.tensor import Tensor
-from minitensor.optim.fused import Update
+from minitensor.optim.fused import Update, decayed
 from minitensor.optim.optimizer import BuiltIn
 from minitensor.optim.options import NewGroup, Options, ParamGroup, ParamState, Rate
 from minitensor.scalar_math import Scalar
@@ -46,7 +46,7 @@ class AveragedSgdUpdate(Update):
     @staticmethod
     def scalar(p: Scalar, average: Scalar, g: Scalar, constants: Scalar) -> Scalar:
         sign, decay, shrink, eta, mu = constants
-        p = shrink * p - eta * (sign * g + decay * p)
+        p = shrink * p - eta * decayed(sign * g, decay, p)
         return p, p if mu == 1.0 else average + mu * (p - average)
 
 

@@ -14,6 +14,12 @@ from minitensor.core.op import Elementwise, Transform
 from minitensor.core.quiet import quiet
 from minitensor.core.spec import Spec, dense
 from minitensor.core.tensor import Tensor, wrap
+from minitensor.scalar_math import Scalar
+
+
+def decayed(g: Scalar, decay: Scalar, p: Scalar) -> Scalar:
+    """g + decay * p; but with no decay just g, even if the parameter is infinite."""
+    return g + decay * p if decay else g
 
 
 class Update(Elementwise):

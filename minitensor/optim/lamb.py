@@ -8,7 +8,7 @@ from collections.abc import Iterable
 import minitensor as mt
 from minitensor.core.tensor import Tensor
 from minitensor.ops.statistics import root_mean_square
-from minitensor.optim.fused import Update
+from minitensor.optim.fused import Update, decayed
 from minitensor.optim.optimizer import BuiltIn
 from minitensor.optim.options import (
     Betas,
@@ -55,7 +55,7 @@ class LambDirection(Update):
         intake1, beta2, intake2, unbias1, unbias2, eps, decay = constants
         m = m + intake1 * (g - m)
         v = beta2 * v + intake2 * g * g
-        return m * unbias1 / (math.sqrt(v) * unbias2 + eps) + decay * p, m, v
+        return decayed(m * unbias1 / (math.sqrt(v) * unbias2 + eps), decay, p), m, v
 
 
 class LambUpdate(Update):

@@ -8,7 +8,7 @@ from collections.abc import Iterable
 import minitensor as mt
 from minitensor.core.tensor import Tensor
 from minitensor.optim.adam import decays
-from minitensor.optim.fused import Update
+from minitensor.optim.fused import Update, decayed
 from minitensor.optim.optimizer import BuiltIn
 from minitensor.optim.options import Betas, NewGroup, Options, ParamGroup, ParamState, Rate
 from minitensor.scalar_math import Scalar
@@ -50,7 +50,7 @@ class NadamUpdate(Update):
     @staticmethod
     def scalar(p: Scalar, m: Scalar, v: Scalar, g: Scalar, constants: Scalar) -> Scalar:
         sign, decay, intake1, beta2, intake2, shrink, of_g, of_m, unbias, eps = constants
-        g = sign * g + decay * p
+        g = decayed(sign * g, decay, p)
         m = m + intake1 * (g - m)
         v = beta2 * v + intake2 * g * g
         return shrink * p - (of_g * g + of_m * m) / (math.sqrt(v) * unbias + eps), m, v

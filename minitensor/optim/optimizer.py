@@ -11,12 +11,12 @@ from typing_extensions import TypeVar
 import minitensor as mt
 from minitensor.autograd.gradients import clear_grad
 from minitensor.core import dtypes
-from minitensor.core.convert import from_array
+from minitensor.core.device_array import window_of
 from minitensor.core.dispatch import check_writable
 from minitensor.core.errors import CheckpointError, DTypeError
 from minitensor.core.grad_mode import enable_grad, no_grad
 from minitensor.core.graph import version_of
-from minitensor.core.tensor import Tensor
+from minitensor.core.tensor import Tensor, wrap
 from minitensor.optim.options import (
     READERS,
     ExcludeFn,
@@ -357,6 +357,7 @@ _SIMPLE = frozenset({bool, int, float, str})
 
 def _as_pairs(z: Tensor) -> Tensor:
     """A complex tensor's memory, as reals with a last axis of 2."""
-    pairs = from_array(z._data[..., None].view(dtypes.real_dtype(z.dtype)._numpy))
+    real = dtypes.real_dtype(z.dtype)
+    pairs = wrap(*window_of(z._data, lambda array: array[..., None].view(real._numpy), real))
     pairs._version = version_of(z)
     return pairs

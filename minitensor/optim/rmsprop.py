@@ -8,7 +8,7 @@ from typing import NotRequired
 
 import minitensor as mt
 from minitensor.core.tensor import Tensor
-from minitensor.optim.fused import Update
+from minitensor.optim.fused import Update, decayed
 from minitensor.optim.optimizer import BuiltIn
 from minitensor.optim.options import NewGroup, Options, ParamGroup, ParamState, Rate
 from minitensor.scalar_math import Scalar
@@ -46,14 +46,14 @@ class RMSpropState(ParamState):
 
 def _plain(p: Scalar, v: Scalar, g: Scalar, constants: Scalar) -> Scalar:
     sign, decay, alpha, intake, eps = constants[2:]
-    g = sign * g + decay * p
+    g = decayed(sign * g, decay, p)
     v = alpha * v + intake * g * g
     return g / (math.sqrt(v) + eps), v
 
 
 def _centered(p: Scalar, v: Scalar, a: Scalar, g: Scalar, constants: Scalar) -> Scalar:
     sign, decay, alpha, intake, eps = constants[2:]
-    g = sign * g + decay * p
+    g = decayed(sign * g, decay, p)
     v, a = alpha * v + intake * g * g, a + intake * (g - a)
     variance = v - a * a  # rounding takes this below 0 when the gradient is steady
     return g / (math.sqrt(0.0 if variance < 0.0 else variance) + eps), v, a

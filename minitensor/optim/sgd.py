@@ -7,7 +7,7 @@ from typing import NotRequired
 
 import minitensor as mt
 from minitensor.core.tensor import Tensor
-from minitensor.optim.fused import Update
+from minitensor.optim.fused import Update, decayed
 from minitensor.optim.optimizer import BuiltIn
 from minitensor.optim.options import NewGroup, Options, ParamGroup, ParamState, Rate
 from minitensor.scalar_math import Scalar
@@ -45,7 +45,7 @@ class SgdUpdate(Update):
     @staticmethod
     def scalar(p: Scalar, g: Scalar, constants: Scalar) -> Scalar:
         lr, sign, decay = constants
-        return p - lr * (sign * g + decay * p)
+        return p - lr * decayed(sign * g, decay, p)
 
 
 class MomentumUpdate(Update):
@@ -54,7 +54,7 @@ class MomentumUpdate(Update):
     @staticmethod
     def scalar(p: Scalar, b: Scalar, g: Scalar, constants: Scalar) -> Scalar:
         lr, sign, decay, momentum, intake, nesterov = constants
-        g = sign * g + decay * p
+        g = decayed(sign * g, decay, p)
         b = momentum * b + intake * g
         return p - lr * (g + momentum * b if nesterov else b), b
 
