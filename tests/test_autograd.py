@@ -336,7 +336,7 @@ def test_equal_eigenvalues_give_no_finite_wrong_gradient():
 
     assert mt.grad(rebuilt)(mt.eye(2)).isnan().any()
     a = leaf(np.diag([1.0, 1.0, 3.0]))
-    assert autograd.gradcheck(lambda a: abs(mt.linalg.eigh(a).eigenvectors[:, 2] + 2), a)
+    assert autograd.gradcheck(lambda a: (v := mt.linalg.eigh(a).eigenvectors[:, 2]) * v[:, None], a)
     for singular in (np.zeros((2, 2)), np.diag([1.0, 0, 0]), np.ones((2, 3, 3))):
         assert autograd.gradgradcheck(mt.linalg.det, leaf(singular))
 

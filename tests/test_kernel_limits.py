@@ -79,3 +79,14 @@ def test_a_generic_processor():
         )
         == "done"
     )
+
+
+def test_the_matmul_tile_for_avx512():
+    """LLVM splits vectors that are too wide for the processor, so this runs anywhere."""
+    wide = """
+    from minitensor.backends.cpu.target import Target
+
+    Target.vector_bytes, Target.registers = 64, 32
+    placed = lambda array: array
+"""
+    assert output_of(python(wide + WORK, MINITENSOR_KERNELS="numba")) == "done"

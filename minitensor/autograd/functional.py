@@ -78,6 +78,10 @@ def _value_and_grad(
 
 @overload
 def value_and_grad(
+    f: Callable[Concatenate[Tensor, _P], Tensor],
+) -> Callable[Concatenate[Tensor, _P], tuple[Tensor, Tensor]]: ...
+@overload
+def value_and_grad(
     f: Callable[Concatenate[_T, _P], Tensor],
 ) -> Callable[Concatenate[_T, _P], tuple[Tensor, _T]]: ...
 @overload
@@ -101,6 +105,10 @@ def value_and_grad(
 
 
 @overload
+def grad(
+    f: Callable[Concatenate[Tensor, _P], Tensor],
+) -> Callable[Concatenate[Tensor, _P], Tensor]: ...
+@overload
 def grad(f: Callable[Concatenate[_T, _P], Tensor]) -> Callable[Concatenate[_T, _P], _T]: ...
 @overload
 def grad(f: Callable[_P, Tensor], argnums: int) -> Callable[_P, Tensor]: ...
@@ -111,7 +119,7 @@ def grad(f: Callable[..., Tensor], argnums: int | Sequence[int] = 0) -> Callable
 
     Such an argument is a tensor, or nested lists, tuples and dicts of them. No `.grad` is touched.
 
-    >>> mt.grad(mt.grad(mt.Tensor.sin))(mt.tensor(0.0)).item()
+    >>> mt.grad(mt.grad(mt.sin))(mt.tensor(0.0)).item()
     -0.0
     """
 

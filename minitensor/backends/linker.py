@@ -142,7 +142,7 @@ def does_not_compile(error: Exception) -> TypeError:
     found = [line.removeprefix(">>> ") for line in lines if line.startswith(telling)]
     if "No implementation" in str(error) and found and found[-1].endswith(")"):
         found[-1] = f"Numba has no form of {found[-1].replace('by_type', 'a math function for ')}"
-    if "Storing" in str(error) or "cannot store" in str(error) or "setitem" in str(found[-1:]):
+    if found and (found[-1].startswith("Cannot cast") or "setitem" in found[-1]):
         found = ["it must return one number, of the op's kind"]
     return TypeError(
         f"the formula does not compile: {found[-1] if found else ' '.join(lines)[:400]}"

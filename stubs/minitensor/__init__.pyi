@@ -4,9 +4,11 @@
 This module is a namespace of the Python array API standard.
 """
 
-from minitensor import autograd, extend, fft, linalg, nn, optim
+from minitensor import autograd, cuda, extend, fft, linalg, nn, optim
 from minitensor import ops as ops
 from minitensor.autograd.functional import grad, value_and_grad
+from minitensor.checkpoint.reading import load
+from minitensor.checkpoint.writing import save
 from minitensor.core.devices import Device
 from minitensor.core.dtypes import (
     DType,
@@ -240,6 +242,7 @@ __all__ = [
     "cos",
     "cosh",
     "count_nonzero",
+    "cuda",
     "cumulative_prod",
     "cumulative_sum",
     "diff",
@@ -295,6 +298,7 @@ __all__ = [
     "less_equal",
     "linalg",
     "linspace",
+    "load",
     "log",
     "log1p",
     "log2",
@@ -349,6 +353,7 @@ __all__ = [
     "roll",
     "round",
     "rsqrt",
+    "save",
     "scatter_add",
     "searchsorted",
     "set_num_threads",

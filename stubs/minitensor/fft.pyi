@@ -70,7 +70,7 @@ def _transform(
 ) -> Tensor:
     """Transform some axes: the last with `last`, and the others with Fft or Ifft to match."""
 
-def fft(x: Tensor, /, *, n: int | None = None, axis: int = -1, norm: Norm = "backward") -> Tensor:
+def fft(x: Tensor, /, n: int | None = None, axis: int = -1, norm: Norm = "backward") -> Tensor:
     """The discrete Fourier transform along an axis."""
 
 def fftn(
@@ -83,7 +83,7 @@ def fftn(
 ) -> Tensor:
     """`fft` over several axes, by default all."""
 
-def ifft(x: Tensor, /, *, n: int | None = None, axis: int = -1, norm: Norm = "backward") -> Tensor:
+def ifft(x: Tensor, /, n: int | None = None, axis: int = -1, norm: Norm = "backward") -> Tensor:
     """The inverse of `fft` along an axis."""
 
 def ifftn(
@@ -96,7 +96,7 @@ def ifftn(
 ) -> Tensor:
     """`ifft` over several axes, by default all."""
 
-def rfft(x: Tensor, /, *, n: int | None = None, axis: int = -1, norm: Norm = "backward") -> Tensor:
+def rfft(x: Tensor, /, n: int | None = None, axis: int = -1, norm: Norm = "backward") -> Tensor:
     """The transform of real input, without the negative frequencies, along an axis."""
 
 def rfftn(
@@ -109,7 +109,7 @@ def rfftn(
 ) -> Tensor:
     """`rfft` over several axes, by default all; only the last is halved."""
 
-def irfft(x: Tensor, /, *, n: int | None = None, axis: int = -1, norm: Norm = "backward") -> Tensor:
+def irfft(x: Tensor, /, n: int | None = None, axis: int = -1, norm: Norm = "backward") -> Tensor:
     """The inverse of `rfft`, by default of even length, along an axis."""
 
 def irfftn(
@@ -122,10 +122,10 @@ def irfftn(
 ) -> Tensor:
     """`irfft` over several axes, by default all; only the last is halved."""
 
-def hfft(x: Tensor, /, *, n: int | None = None, axis: int = -1, norm: Norm = "backward") -> Tensor:
+def hfft(x: Tensor, /, n: int | None = None, axis: int = -1, norm: Norm = "backward") -> Tensor:
     """The real transform of a signal with Hermitian symmetry, given by its first half."""
 
-def ihfft(x: Tensor, /, *, n: int | None = None, axis: int = -1, norm: Norm = "backward") -> Tensor:
+def ihfft(x: Tensor, /, n: int | None = None, axis: int = -1, norm: Norm = "backward") -> Tensor:
     """The inverse of `hfft`."""
 
 def _frequencies(

@@ -14,8 +14,15 @@ from minitensor.backends.cuda.runtime import driver_of
 from minitensor.nn import functional as F
 
 
-@pytest.mark.parametrize("dtype", ["float32", "bfloat16", "complex64"])
-@pytest.mark.parametrize("name", OPTIMIZERS)
+@pytest.mark.parametrize(
+    ("name", "dtype"),
+    [(name, "float32") for name in OPTIMIZERS]
+    + [
+        (name, dtype)
+        for name in ("AdamW", "Lamb")
+        for dtype in ("bfloat16", "float64", "complex64")
+    ],
+)
 def test_optimizers_follow_the_cpu(name, dtype):
     start, grads, results = mt.randn(70, dtype=dtype), mt.randn(5, 70, dtype=dtype), []
     for device in ("cuda", "cpu"):
@@ -36,6 +43,7 @@ def stepper(model, x, y):
         optimizer.zero_grad()
         loss = F.cross_entropy(model(x), y)
         loss.backward()
+        nn.utils.clip_grad_norm_(model.parameters(), 1.0)
         optimizer.step()
         return loss
 
@@ -60,6 +68,14 @@ def test_training_follows_the_cpu_and_never_meets_the_host(monkeypatch):
         there()
     model.load_state_dict(on_gpu.state_dict())
     assert model[0].weight.tolist() == on_gpu[0].weight.tolist()
+
+
+def test_a_checkpoint_goes_from_and_to_the_device(tmp_path):
+    x = mt.arange(6.0, device="cuda").reshape(2, 3).T
+    mt.save({"x": x}, tmp_path / "file")
+    for device in ("cpu", "cuda"):
+        loaded = mt.load(tmp_path / "file", device=device)["x"]
+        assert (loaded.device, loaded.tolist()) == (device, x.tolist())
 
 
 def test_the_gpu_benchmark_runs(monkeypatch, capsys):

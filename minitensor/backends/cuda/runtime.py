@@ -29,17 +29,17 @@ def _simulated() -> bool:
 
 def _count() -> int:
     """The number of devices. Raises, saying what to install, if there can be none."""
-    missing = []
+    if _simulated():
+        return 1
+    from minitensor.backends.cuda import gpu
+
+    missing, count = [], 0
     if importlib.util.find_spec("numba_cuda") is None:
         missing.append('numba-cuda is missing; in a clone of minitensor, run pip install ".[cuda]"')
-    count = 1
-    if not _simulated():
-        from minitensor.backends.cuda import gpu
-
-        try:
-            count = gpu.count()
-        except DeviceError as error:
-            missing.append(str(error))
+    try:
+        count = gpu.count()
+    except DeviceError as error:
+        missing.append(str(error))
     if missing:
         raise DeviceError("; and ".join(missing))
     return count

@@ -20,6 +20,7 @@ class FunctionCtx:
     _saved: list[tuple[Tensor | None, int]]
     _constant: tuple[Tensor, ...]
     _name: str
+    _materialize: bool = ...
     _results: list[Spec | None]
     _nodes: dict[int, tuple[int, weakref.ref[Node], weakref.ref[Node]]]
 
@@ -35,6 +36,9 @@ class FunctionCtx:
 
     def mark_non_differentiable(self, *results: Tensor) -> None:
         """Say that no gradient flows through these results."""
+
+    def set_materialize_grads(self, value: bool) -> None:
+        """Whether `backward` gets zeros, rather than None, for a result that was not used."""
 
     def _restored(self, x: Tensor | None, count: int) -> Any: ...
 
@@ -55,7 +59,7 @@ class _HasForward(Protocol[_P, _R_co]):
 class _Apply:
     """`Function.apply`. As a descriptor it can take its signature from the subclass's `forward`."""
 
-    def __get__(self, instance: object, owner: _HasForward[_P, _R]) -> Callable[_P, _R]: ...
+    def __get__(self, instance: object, owner: type[_HasForward[_P, _R]]) -> Callable[_P, _R]: ...
 
 class Function:
     """A differentiable function with a gradient rule of your own. Call it as `MyFunction.apply`.

@@ -22,10 +22,14 @@ def _value_and_grad(
 ) -> Any: ...
 @overload
 def value_and_grad(
-    f: Callable[Concatenate[_T, _P], Tensor],
-) -> Callable[Concatenate[_T, _P], tuple[Tensor, _T]]:
+    f: Callable[Concatenate[Tensor, _P], Tensor],
+) -> Callable[Concatenate[Tensor, _P], tuple[Tensor, Tensor]]:
     """Like `grad`, but the new function returns the value of `f` as well as its gradient."""
 
+@overload
+def value_and_grad(
+    f: Callable[Concatenate[_T, _P], Tensor],
+) -> Callable[Concatenate[_T, _P], tuple[Tensor, _T]]: ...
 @overload
 def value_and_grad(
     f: Callable[_P, Tensor], argnums: int
@@ -35,7 +39,7 @@ def value_and_grad(
     f: Callable[_P, Tensor], argnums: Sequence[int]
 ) -> Callable[_P, tuple[Tensor, tuple[Tensor, ...]]]: ...
 @overload
-def grad(f: Callable[Concatenate[_T, _P], Tensor]) -> Callable[Concatenate[_T, _P], _T]:
+def grad(f: Callable[Concatenate[Tensor, _P], Tensor]) -> Callable[Concatenate[Tensor, _P], Tensor]:
     """The function that gives the gradient of `f` with respect to its first, or chosen, arguments.
 
     Such an argument is a tensor, or nested lists, tuples and dicts of them. No `.grad` is touched.
@@ -44,6 +48,8 @@ def grad(f: Callable[Concatenate[_T, _P], Tensor]) -> Callable[Concatenate[_T, _
     -0.0
     """
 
+@overload
+def grad(f: Callable[Concatenate[_T, _P], Tensor]) -> Callable[Concatenate[_T, _P], _T]: ...
 @overload
 def grad(f: Callable[_P, Tensor], argnums: int) -> Callable[_P, Tensor]: ...
 @overload

@@ -19,9 +19,12 @@ def backward(
     grad_tensors: Seeds = None,
     retain_graph: bool | None = None,
     create_graph: bool = False,
+    *,
+    inputs: Tensors | None = None,
 ) -> None:
     """Add the gradients of some tensors' sum to the `grad` of each leaf that they depend on.
 
+    With `inputs`, only those tensors get gradients.
     No `grad` changes unless the whole walk succeeds. `create_graph` records the walk itself, so
     that the gradients can be differentiated.
     """

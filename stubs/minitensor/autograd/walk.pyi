@@ -1,7 +1,6 @@
 # Made from the source by tools/make_stubs.py.
 """The backward walk: from the newest node to the oldest, each rule hands its parents a gradient."""
 
-import functools
 from collections.abc import Collection, Iterable
 from typing import Any
 from minitensor.core.graph import Node
@@ -41,9 +40,8 @@ def walk(
 
 def _visit(node: Node, grad: Any, parents: Any, pending: Pending) -> None: ...
 def _fitted(name: str, grad: Tensor, spec: Spec) -> Tensor:
-    """A gradient in its operand's shape and dtype: this undoes broadcasting and promotion."""
+    """A gradient like its operand: this undoes broadcasting, promotion and moves."""
 
-@functools.lru_cache(maxsize=1024)
 def _undo_broadcast(name: str, shape: Shape, original: Shape) -> Sum: ...
 def _hooked(node: Node, grad: Tensor) -> Tensor: ...
 def shared(grad: Tensor) -> Tensor:

@@ -1,14 +1,16 @@
 # Made from the source by tools/make_stubs.py.
 """DLPack in both directions, by way of NumPy's implementation.
 
-NumPy does not know bfloat16, so such data passes through it as uint16, and the type code in the
-capsule is rewritten on the way.
+NumPy knows neither bfloat16 nor GPUs. So such data passes through it, unread, as uint16 or as host
+memory, and the label in the capsule is rewritten on the way.
 """
 
 import ctypes
-import functools
 from typing import Any
+from minitensor.core.device_array import DeviceArray
 from minitensor.core.spec import Array
+
+CUDA: int = ...
 
 class _TensorHead(ctypes.Structure):
     """DLTensor, as far as its type."""
@@ -19,18 +21,22 @@ class _VersionedHead(ctypes.Structure):
 def export(array: Array, **options: Any) -> Any:
     """A capsule over the array's memory; the options are those of `__dlpack__`."""
 
-def consume(producer: Any, copy: bool | None) -> Array:
+def export_from_device(array: DeviceArray, stream: int | None, max_version: Any) -> Any:
+    """A capsule over device memory, which is ready for use on the consumer's stream."""
+
+def _capsule(array: Array, options: dict[str, Any]) -> Any: ...
+def consume(producer: Any, copy: bool | None) -> Array | DeviceArray:
     """An array over the memory of any object that has `__dlpack__`."""
 
 class _Relay:
-    """A producer that passes on another's capsule, with bfloat16 relabelled as uint16."""
+    """A producer that passes on another's capsule, relabelled as something that NumPy takes."""
 
     producer: Any
+    gpu: int | None
     is_bfloat16: bool = ...
 
     def __init__(self, producer: Any) -> None: ...
     def __dlpack__(self, /, **options: Any) -> Any: ...
 
 def _head(capsule: Any) -> Any: ...
-@functools.cache
 def _capsule_functions() -> tuple[Any, Any]: ...

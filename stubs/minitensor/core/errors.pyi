@@ -21,3 +21,9 @@ class CheckpointError(MinitensorError, ValueError):
 
 class LinAlgError(MinitensorError, ValueError):
     """A matrix is singular or not positive definite, or a decomposition did not converge."""
+
+class OutOfMemoryError(DeviceError, MemoryError):
+    """A GPU has no room for a tensor. Nothing has changed, and smaller work can go on."""
+
+def type_name(cls: type) -> str:
+    """A type's name for a message: "list", but "torch.Tensor"."""

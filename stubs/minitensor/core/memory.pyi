@@ -1,5 +1,5 @@
 # Made from the source by tools/make_stubs.py.
-"""Host memory for results. Large blocks are reused, because fresh pages are slow to touch."""
+"""Memory for results. Large blocks on the host are reused, as fresh pages are slow to touch."""
 
 import weakref
 from collections.abc import Callable
@@ -15,6 +15,9 @@ _lent: dict[int, tuple[weakref.ref[Array], Any]] = ...
 
 def allocator(spec: Spec) -> Callable[[], Array]:
     """A function that returns a new, uninitialised row-major array."""
+
+def block_size(size: int) -> int:
+    """A size rounded up to one of eight in each octave, so that similar shapes share blocks."""
 
 def idle_bytes() -> int:
     """How much memory is waiting to be reused."""

@@ -4,6 +4,7 @@
 import enum
 from collections.abc import Callable, Sequence
 from typing import Any, ClassVar, TypeAlias, dataclass_transform
+from minitensor.core.devices import Device
 from minitensor.core.dtypes import DType
 from minitensor.core.promotion import Promote
 from minitensor.core.shapes import Shape
@@ -54,12 +55,19 @@ class Op(metaclass=OpType):
     numpy: ClassVar[Any] = ...
     numpy_into: ClassVar[Any] = ...
     numpy_serves: ClassVar[frozenset[DType]] = ...
+    best_in_numpy: ClassVar[bool] = ...
     fault: ClassVar[Any] = ...
 
     def __init__(self, *values: Any) -> None: ...
     def __setattr__(self, name: str, value: object) -> None: ...
     def infer(self, *args: Any, **kwargs: Any) -> Spec | tuple[Spec, ...]:
         """`infer(dtype, *operands)`: the results, from the promoted dtype and transformed specs."""
+
+    def result_device(self, device: Device) -> Device:
+        """Where the results lie, given where the operands do."""
+
+    def by_value(self, operand: Spec, is_last: bool) -> bool:
+        """Whether a GPU kernel takes an operand from the host as an argument, with no copy."""
 
     def vjp(self, *args: Any, **kwargs: Any) -> Gradients:
         """`vjp(grad, out, *operands)`: the operands' gradients, from the result's.
@@ -84,6 +92,7 @@ class Elementwise(Op):
     positional: ClassVar[bool] = ...
     constants: ClassVar[bool] = ...
 
+    def by_value(self, operand: Spec, is_last: bool) -> bool: ...
     def formula(self, dtype: DType) -> Any:
         """The scalar formula for a promoted dtype."""
 
@@ -103,6 +112,7 @@ class Reduction(Op):
     keepdims: bool
     step: ClassVar[Any]
     merge: ClassVar[Any]
+    prefers_order: ClassVar[bool] = ...
     needs_elements: ClassVar[bool] = ...
 
     @staticmethod

@@ -8,6 +8,7 @@ None of these steps looks at a value, so their outcome is worked out once and ke
 
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple, TypeAlias
+from minitensor.core.devices import Device
 from minitensor.core.dtypes import DType, Kind
 from minitensor.core.op import Op, Transform
 from minitensor.core.registry import Call, Kernel, Run
@@ -50,6 +51,8 @@ class Plan:
     def __init__(
         self, op: Op, given: Sequence[Described], in_place: tuple[int, ...] = ()
     ) -> None: ...
+    def compute(self, array: Array) -> Array:
+        """The result of an op that has one operand, on raw memory."""
 
 plans: dict[tuple[Any, ...], Plan] = ...
 
@@ -59,7 +62,7 @@ def plan_for(op: Op, given: Sequence[Described], in_place: tuple[int, ...] = ())
 def scalar_array(name: str, dtype: DType, value: Any) -> Array:
     """A number as a 0-d array. A float may round; an integer must be in the dtype's range."""
 
-def _common_device(given: Sequence[Described], flags: list[Transform]) -> str: ...
+def _common_device(op: Op, given: Sequence[Described], flags: list[Transform]) -> Device: ...
 def _kind(scalar_type: type) -> Kind: ...
 def _promoted(op: Op, given: Sequence[Described], flags: list[Transform]) -> DType: ...
 def _transform(
@@ -67,9 +70,12 @@ def _transform(
 ) -> tuple[Spec, Change | None]:
     """An operand as the kernel will see it, and how it gets that way."""
 
+def _copy(op: Op, index: int, given: Spec, reason: str) -> tuple[Spec, Change]:
+    """A transform that is itself an op."""
+
 def _targets(
     given: tuple[Described, ...],
-    operands: tuple[Spec, ...],
+    operands: Sequence[Spec],
     results: tuple[Spec, ...],
     in_place: tuple[int, ...],
 ) -> tuple[Spec, ...]:

@@ -34,6 +34,7 @@ class Kernel(NamedTuple):
     layout: Literal["strided", "contiguous"] = ...
     compiles: bool = ...
     exact: bool = ...
+    suits: Callable[[Call], bool] | None = ...
 
     def serves(self, call: Call) -> bool: ...
 
@@ -56,13 +57,21 @@ def numba_kernel(
 ) -> Callable[[_Build], _Build]:
     """Register the decorated builder as the compiled CPU kernel of an op or a family of ops."""
 
+def cuda_kernel(
+    family: type[Op],
+    serves: frozenset[DType] = dtypes.ALL,
+    suits: Callable[[Call], bool] | None = None,
+) -> Callable[[_Build], _Build]:
+    """Register the decorated builder as the CUDA kernel of an op or a family of ops."""
+
 def load(device: str) -> None:
     """Import a device's back ends, which register their kernels."""
 
 def select(call: Call, device: str) -> Kernel:
     """Choose a kernel. The order of fallback is:
 
-    1. the op's own kernels, then its family's, and last the op's NumPy form;
+    1. the op's own kernels, then its family's, and last the op's NumPy form, or on CUDA a trip
+       through the host;
     2. among those of one class, the latest registered that serves the dtype and layout;
     3. for small inputs, a kernel that must be compiled goes behind all others, unless
        `MINITENSOR_KERNELS=numba`.

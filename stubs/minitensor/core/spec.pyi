@@ -1,10 +1,9 @@
 # Made from the source by tools/make_stubs.py.
 """Spec: everything about a tensor but its values. Plans depend on specs alone."""
 
-import functools
 from typing import Any, TypeAlias
 import numpy as np
-from minitensor.core.devices import Device
+from minitensor.core.devices import CPU, Device
 from minitensor.core.dtypes import DType
 from minitensor.core.shapes import Shape
 
@@ -39,6 +38,9 @@ class Spec:
 
     def __init__(self, shape: Shape, strides: Shape, dtype: DType, device: Device) -> None: ...
     def __repr__(self) -> str: ...
+    def on(self, device: Device) -> Spec:
+        """The same layout on a device."""
+
     def broadcast_strides(self, shape: Shape) -> Shape:
         """The strides with which this tensor is read when it is broadcast to `shape`."""
 
@@ -47,10 +49,8 @@ class Spec:
 def dense_strides(shape: Shape, itemsize: int) -> Shape:
     """Row-major strides."""
 
-@functools.lru_cache(maxsize=8192)
-def strided(shape: Shape, strides: Shape, dtype: DType) -> Spec:
-    """The spec of a tensor in host memory."""
+def strided(shape: Shape, strides: Shape, dtype: DType, device: Device = CPU) -> Spec:
+    """The spec of any tensor. Leave the device out if it is the CPU."""
 
-@functools.lru_cache(maxsize=8192)
 def dense(shape: Shape, dtype: DType) -> Spec:
     """The spec of a row-major tensor in host memory, such as any op's result."""

@@ -17,6 +17,7 @@ class Value:
         "_base",
         "_base_node",
         "_data",
+        "_frozen",
         "_grad",
         "_node",
         "_spec",
@@ -29,6 +30,7 @@ class Value:
     _node: Node | None
     _base: Tensor | None
     _base_node: Node | None
+    _frozen: Node
     _tracked: bool
     _grad: Tensor | None
 
@@ -58,6 +60,9 @@ class Value:
     def numpy(self) -> np.ndarray[tuple[int, ...], np.dtype[Any]]:
         """A NumPy array over the same memory; it is read-only if the tensor requires grad."""
 
+    def _on_host(self) -> Array:
+        """The values for reading: the tensor's own memory, or a copy from its device."""
+
     def item(self) -> float | Any:
         """The one element, as a Python number."""
 
@@ -78,5 +83,7 @@ class Value:
     ) -> np.ndarray[tuple[int, ...], np.dtype[Any]]: ...
     def __array_function__(self, function: Any, types: Any, args: Any, kwargs: Any) -> Any: ...
     def __dlpack_device__(self) -> tuple[int, int]: ...
+    @property
+    def __cuda_array_interface__(self) -> dict[str, object]: ...
 
 def _as_arrays(x: Any) -> Any: ...

@@ -2,7 +2,7 @@
 """Eigenvalues and singular values, and what is found from them.
 
 A vector's sign, or its phase, is arbitrary. So a gradient has a meaning only if the loss does not
-depend on that; and where two values are equal, only if it does not use their vectors.
+depend on that; and it is NaN if the loss uses the vectors of equal values.
 """
 
 from typing import Any, NamedTuple, TypeAlias
@@ -14,10 +14,13 @@ from minitensor.linalg.lapack import Lapack
 
 _Grads: TypeAlias = tuple[Tensor | None, ...]
 
-def _quotient(x: Tensor, divisor: Tensor) -> Tensor:
-    """x / divisor, where 0 / 0 is 0: vectors that the loss does not use add nothing."""
+def _used(*grads: Tensor) -> Tensor:
+    """Which vectors the loss depends on, as a row."""
 
-def _over_gaps(x: Tensor, values: Tensor) -> Tensor:
+def _quotient(x: Tensor, divisor: Tensor, matters: Tensor) -> Tensor:
+    """x / divisor. A divisor of 0 gives NaN, unless the loss does not use those vectors."""
+
+def _over_gaps(x: Tensor, values: Tensor, used: Tensor) -> Tensor:
     """x[i, j] / (values[j] - values[i]) off the diagonal, and 0 on it."""
 
 class Spectral(Lapack): ...

@@ -1,7 +1,7 @@
 # Made from the source by tools/make_stubs.py.
 """Layers, losses and the Module that holds them. Names and defaults follow PyTorch's."""
 
-from minitensor.nn import functional
+from minitensor.nn import functional, utils
 from minitensor.nn.activations import (
     GELU,
     LeakyReLU,
@@ -34,4 +34,5 @@ __all__ = [
     "Softmax",
     "Tanh",
     "functional",
+    "utils",
 ]

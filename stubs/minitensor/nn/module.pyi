@@ -104,6 +104,12 @@ class Module:
     ) -> Self:
         """Move the parameters, or cast the floating ones. They stay the same objects."""
 
+    def cpu(self) -> Self:
+        """The same as `to("cpu")`."""
+
+    def cuda(self) -> Self:
+        """The same as `to("cuda")`."""
+
     def extra_repr(self) -> str:
         """What `repr` shows between the parentheses, besides the children."""
 

@@ -85,7 +85,7 @@ def square(x: Operand, /) -> Tensor:
     """x * x."""
 
 class Reciprocal(Analytic):
-    def slope(self, out: Tensor, x: Tensor) -> Tensor: ...
+    def scaled(self, grad: Tensor, out: Tensor, x: Tensor) -> Tensor: ...
 
 def reciprocal(x: Operand, /) -> Tensor:
     """1 / x."""

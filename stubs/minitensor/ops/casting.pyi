@@ -2,10 +2,10 @@
 """Casts, and questions about dtypes."""
 
 from typing import NamedTuple
-from minitensor.core.devices import DeviceLike
+from minitensor.core.devices import Device, DeviceLike
 from minitensor.core.dtypes import DType, DTypeLike
-from minitensor.core.op import Elementwise, Gradients
-from minitensor.core.spec import Array
+from minitensor.core.op import Elementwise, Gradients, Op
+from minitensor.core.spec import Array, Spec
 from minitensor.core.tensor import Operand, Tensor
 from minitensor.scalar_math import Scalar
 
@@ -22,6 +22,15 @@ class Cast(Elementwise):
     def formula(self, dtype: DType) -> Scalar: ...
     def numpy(self, x: Array) -> Array: ...
     def result_dtype(self, dtype: DType) -> DType: ...
+    def vjp(self, grad: Tensor, out: Tensor, x: Tensor) -> Gradients: ...
+
+class Move(Op):
+    """A contiguous copy on another device."""
+
+    device: Device
+
+    def infer(self, dtype: DType, x: Spec) -> Spec: ...
+    def result_device(self, device: Device) -> Device: ...
     def vjp(self, grad: Tensor, out: Tensor, x: Tensor) -> Gradients: ...
 
 def astype(

@@ -2,12 +2,13 @@
 """Making tensors."""
 
 from typing import Any, Literal
-from minitensor.core.devices import DeviceLike
+from minitensor.core.devices import Device, DeviceLike
 from minitensor.core.dtypes import DType, DTypeLike, Kind
-from minitensor.core.op import Op
+from minitensor.core.op import Elementwise
 from minitensor.core.shapes import Shape, ShapeLike
 from minitensor.core.spec import Array, Spec
 from minitensor.core.tensor import Number, Tensor
+from minitensor.scalar_math import Scalar
 
 def finished(x: Tensor, device: DeviceLike | None, requires_grad: bool) -> Tensor:
     """A new tensor with the options that all creation functions share."""
@@ -46,11 +47,28 @@ def from_dlpack(
 ) -> Tensor:
     """A tensor, with no history, over the memory of another library's array."""
 
-class Full(Op):
-    shape: Shape
+class Generate(Elementwise):
+    """A new tensor whose values come from their positions and from some 0-d operands."""
 
-    def infer(self, dtype: DType, value: Spec) -> Spec: ...
+    shape: Shape
+    dtype: DType
+    device: Device
+
+    def infer(self, dtype: DType, *operands: Spec) -> Spec: ...
+    def result_device(self, device: Device) -> Device: ...
+    def positions(self) -> Array: ...
+
+class Full(Generate):
+    @staticmethod
+    def scalar(position: Scalar, value: Scalar) -> Scalar: ...
     def numpy(self, value: Array) -> Array: ...
+
+class Arange(Generate):
+    """In float64; or for integers modulo 2**64, which is exact for every integer dtype."""
+
+    @staticmethod
+    def scalar(position: Scalar, first: Scalar, step: Scalar) -> Scalar: ...
+    def numpy(self, first: Array, step: Array) -> Any: ...
 
 def full(
     shape: ShapeLike,
@@ -133,7 +151,7 @@ def full_like(
 ) -> Tensor:
     """One value everywhere, with the shape of `x`, and by default its dtype and device."""
 
-def _numbers(name: str, *values: Any) -> tuple[list[Any], Kind]:
+def plain_numbers(name: str, *values: Any) -> tuple[list[Any], Kind]:
     """Arguments as Python numbers, and the highest of their kinds."""
 
 def arange(

@@ -4,7 +4,7 @@
 from minitensor.core.op import Elementwise, Gradients
 from minitensor.core.spec import Array
 from minitensor.core.tensor import Operand, Tensor
-from minitensor.ops.families import Analytic
+from minitensor.ops.families import Analytic, Inverse
 from minitensor.scalar_math import Scalar
 
 class Exp(Analytic):
@@ -19,32 +19,32 @@ class Expm1(Analytic):
 def expm1(x: Operand, /) -> Tensor:
     """exp(x) - 1, accurate for small x."""
 
-class Log(Analytic):
-    def slope(self, out: Tensor, x: Tensor) -> Tensor: ...
+class Log(Inverse):
+    def run(self, out: Tensor, x: Tensor) -> Tensor: ...
 
 def log(x: Operand, /) -> Tensor:
     """The natural logarithm."""
 
-class Log1p(Analytic):
-    def slope(self, out: Tensor, x: Tensor) -> Tensor: ...
+class Log1p(Inverse):
+    def run(self, out: Tensor, x: Tensor) -> Tensor: ...
 
 def log1p(x: Operand, /) -> Tensor:
     """log(1 + x), accurate for small x."""
 
-class Log2(Analytic):
-    def slope(self, out: Tensor, x: Tensor) -> Tensor: ...
+class Log2(Inverse):
+    def run(self, out: Tensor, x: Tensor) -> Tensor: ...
 
 def log2(x: Operand, /) -> Tensor:
     """The logarithm to base 2."""
 
-class Log10(Analytic):
-    def slope(self, out: Tensor, x: Tensor) -> Tensor: ...
+class Log10(Inverse):
+    def run(self, out: Tensor, x: Tensor) -> Tensor: ...
 
 def log10(x: Operand, /) -> Tensor:
     """The logarithm to base 10."""
 
-class Sqrt(Analytic):
-    def slope(self, out: Tensor, x: Tensor) -> Tensor: ...
+class Sqrt(Inverse):
+    def run(self, out: Tensor, x: Tensor) -> Tensor: ...
 
 def sqrt(x: Operand, /) -> Tensor:
     """The square root; for complex numbers, the one with a real part that is not negative."""

@@ -14,6 +14,13 @@ class Analytic(Elementwise):
         """The derivative at `x`, where the function's value is `out`."""
 
     def vjp(self, grad: Tensor, out: Tensor, x: Tensor) -> Gradients: ...
+    def scaled(self, grad: Tensor, out: Tensor, x: Tensor) -> Tensor: ...
+
+class Inverse(Analytic):
+    """An Analytic function whose slope is 1 / `run`. Dividing by that avoids an overflow."""
+
+    def run(self, out: Tensor, x: Tensor) -> Tensor: ...
+    def scaled(self, grad: Tensor, out: Tensor, x: Tensor) -> Tensor: ...
 
 class Predicate(Elementwise):
     """An op whose answer is true or false."""

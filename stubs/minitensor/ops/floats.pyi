@@ -1,7 +1,6 @@
 # Made from the source by tools/make_stubs.py.
 """Ops on the representation of floating-point numbers."""
 
-import functools
 from typing import NamedTuple
 from minitensor.core.dtypes import DType
 from minitensor.core.op import Elementwise, Gradients
@@ -38,7 +37,6 @@ class Copysign(Elementwise):
 def copysign(x1: Operand, x2: Operand, /) -> Tensor:
     """The size of x1 with the sign of x2."""
 
-@functools.cache
 def _next_after(dtype: DType) -> Scalar: ...
 
 class Nextafter(Elementwise):
@@ -53,7 +51,7 @@ class Ldexp(Elementwise):
     def numpy(self, x: Array, exponent: Array) -> Array: ...
     def vjp(self, grad: Tensor, out: Tensor, x: Tensor, exponent: Tensor) -> Gradients: ...
 
-def ldexp(x: Operand, exponent: Tensor | Array | int, /) -> Tensor:
+def ldexp(x: Operand, exponent: Tensor | Array | int) -> Tensor:
     """x * 2**exponent, exactly, with no overflow on the way. The exponent must be an integer.
 
     >>> mt.ldexp(mt.tensor([2.0**-140]), 143)

@@ -56,6 +56,9 @@ class Scatter(Lookup):
         self, grad: Tensor, out: Tensor, x: Tensor, values: Tensor, *indices: Tensor
     ) -> Gradients: ...
 
+def _sum_dtype(op: Scatter, x: Tensor, indices: Sequence[Tensor]) -> DType:
+    """A dtype in which the values that may meet at one element add up without stalling."""
+
 def scattered(op: Scatter, x: Tensor, values: Tensor, indices: Sequence[Tensor]) -> Tensor:
     """A copy of `x` with values, of its dtype, written or added at checked indices."""
 

@@ -27,7 +27,7 @@ def _axes_taken(item: Any) -> int: ...
 def _resolve(x: Tensor, key: Index) -> tuple[Tensor, Selection | None]:
     """The view that the key's plain entries make, and what its arrays select from that."""
 
-def _indices(item: Tensor | int, shape: tuple[int, ...], axis: int) -> tuple[Tensor, ...]:
+def _indices(item: Tensor | int, x: Tensor, axis: int) -> tuple[Tensor, ...]:
     """The checked indices that one entry stands for: one for each axis of a mask."""
 
 def _selection(window: Tensor, arrays: dict[int, Tensor], *, adjacent: bool) -> Selection: ...

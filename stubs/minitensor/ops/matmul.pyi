@@ -27,8 +27,11 @@ class Matmul(Op):
     def numpy_into(self, a: Array, b: Array, *rest: Array) -> None: ...
     def vjp(self, grad: Tensor, out: Tensor, a: Tensor, b: Tensor, *bias: Tensor) -> Gradients: ...
 
+def _summed(op: Matmul, x: Tensor, y: Tensor, operand: Tensor) -> Tensor:
+    """An operand's gradient. Batch axes that it was broadcast along join the product's own sum."""
+
 def product(op: Matmul, *operands: Tensor) -> Tensor:
-    """Apply Matmul; in float32 if the operands are in half precision."""
+    """Apply Matmul; on the CPU, in float32 if the operands are in half precision."""
 
 def matmul(x1: Tensor | Array, x2: Tensor | Array, /) -> Tensor:
     """x1 @ x2. Axes before the last two broadcast, and a vector counts as a row or a column.

@@ -5,14 +5,13 @@ The n-th number of a stream is a hash of the seed and n: the SplitMix64 generato
 Flood (2014). So it is an elementwise op, and does not depend on the number of threads.
 """
 
-import functools
 from typing import Any, Self
 from minitensor.core.devices import Device, DeviceLike
 from minitensor.core.dtypes import DType, DTypeLike
-from minitensor.core.op import Elementwise
 from minitensor.core.shapes import Shape, ShapeLike
-from minitensor.core.spec import Array, Spec
+from minitensor.core.spec import Array
 from minitensor.core.tensor import Tensor
+from minitensor.ops.creation import Generate
 from minitensor.scalar_math import Scalar
 
 class Generator:
@@ -59,31 +58,21 @@ def _bits(position: Scalar, counter: Scalar) -> Scalar: ...
 def _fraction(bits: Scalar, digits: int) -> Scalar:
     """A float64 in [0, 1), from the top bits."""
 
-class Draw(Elementwise):
-    """Random values, from the stream's counter and any parameters of the distribution."""
-
-    shape: Shape
-    dtype: DType
-
-    def infer(self, dtype: DType, *operands: Spec) -> Spec: ...
-    def positions(self) -> Array: ...
-
-@functools.cache
 def _uniform_formula(dtype: DType) -> Any: ...
 
-class Rand(Draw):
+class Rand(Generate):
     def formula(self, dtype: DType) -> Any: ...
     def numpy(self, counter: Array) -> Any: ...
 
 def _radius_and_angle(position: Scalar, counter: Scalar) -> tuple[Scalar, Scalar]:
     """For Box and Muller's method: a number in (0, 1], and an angle within π/2 of 0."""
 
-class Randn(Draw):
+class Randn(Generate):
     @staticmethod
     def scalar(position: Scalar, counter: Scalar) -> Scalar: ...
     def numpy(self, counter: Array) -> Any: ...
 
-class Randint(Draw):
+class Randint(Generate):
     """low + bits % span. Bits below `floor` would favour small values, so they are hashed again."""
 
     @staticmethod
@@ -92,16 +81,20 @@ class Randint(Draw):
     ) -> Scalar: ...
     def numpy(self, counter: Array, low: Array, span: Array, floor: Array) -> Any: ...
 
-def _draw(op: Draw, generator: Generator | None, *parameters: Tensor) -> Tensor: ...
+def _place(device: DeviceLike | None, generator: Generator | None) -> Device:
+    """Any generator serves any device, with the same numbers. Its own is only the default."""
+
+def _draw(op: Generate, generator: Generator | None, *parameters: Tensor) -> Tensor: ...
 def _floats(
-    op: type[Draw],
+    op: type[Generate],
     shape: Shape,
     dtype: DTypeLike | None,
     device: DeviceLike | None,
     generator: Generator | None,
 ) -> Tensor: ...
 def rand(
-    *shape: ShapeLike,
+    shape: ShapeLike,
+    *lengths: int,
     dtype: DTypeLike | None = None,
     device: DeviceLike | None = None,
     generator: Generator | None = None,
@@ -110,7 +103,8 @@ def rand(
     """Values drawn evenly from [0, 1). The shape is a tuple or separate integers."""
 
 def randn(
-    *shape: ShapeLike,
+    shape: ShapeLike,
+    *lengths: int,
     dtype: DTypeLike | None = None,
     device: DeviceLike | None = None,
     generator: Generator | None = None,

@@ -3,7 +3,7 @@
 
 from minitensor.core.op import Elementwise, Gradients
 from minitensor.core.tensor import Operand, Tensor
-from minitensor.ops.families import Analytic
+from minitensor.ops.families import Analytic, Inverse
 
 class Sin(Analytic):
     def slope(self, out: Tensor, x: Tensor) -> Tensor: ...
@@ -35,8 +35,8 @@ class Acos(Analytic):
 def acos(x: Operand, /) -> Tensor:
     """The inverse cosine."""
 
-class Atan(Analytic):
-    def slope(self, out: Tensor, x: Tensor) -> Tensor: ...
+class Atan(Inverse):
+    def run(self, out: Tensor, x: Tensor) -> Tensor: ...
 
 def atan(x: Operand, /) -> Tensor:
     """The inverse tangent."""
@@ -71,8 +71,8 @@ class Acosh(Analytic):
 def acosh(x: Operand, /) -> Tensor:
     """The inverse hyperbolic cosine."""
 
-class Atanh(Analytic):
-    def slope(self, out: Tensor, x: Tensor) -> Tensor: ...
+class Atanh(Inverse):
+    def run(self, out: Tensor, x: Tensor) -> Tensor: ...
 
 def atanh(x: Operand, /) -> Tensor:
     """The inverse hyperbolic tangent."""

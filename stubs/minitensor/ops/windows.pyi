@@ -9,11 +9,11 @@ the view by its place in memory, so any chain of views costs the same.
 from typing import Self
 from minitensor.core.op import Gradients, Op
 from minitensor.core.shapes import Shape
-from minitensor.core.spec import Array
 from minitensor.core.tensor import Tensor
 from minitensor.core.value import Value
 
-def _addresses(start: int, shape: Shape, strides: Shape) -> Array: ...
+def _places(base: Tensor, start: int, shape: Shape, strides: Shape) -> Tensor:
+    """How many elements each of a window's lies from the base's first."""
 
 class Window(Op):
     """A view, as a place in its base's memory. The numbers are in bytes."""

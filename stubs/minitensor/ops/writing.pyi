@@ -6,7 +6,6 @@ either recorded for autograd or refused.
 """
 
 from typing import Any, TypeVar
-from minitensor.core.dtypes import DType
 from minitensor.core.op import Elementwise, Gradients, Op
 from minitensor.core.shapes import Shape
 from minitensor.core.spec import Array
@@ -22,8 +21,8 @@ class Assign(Elementwise):
     def numpy(self, old: Array, new: Array) -> Array: ...
     def vjp(self, grad: Tensor, out: Tensor, old: Tensor, new: Tensor) -> Gradients: ...
 
-def as_value(name: str, value: Any, dtype: DType, shape: Shape) -> Tensor:
-    """What is to be written to elements of some dtype and shape, as a tensor that fits them."""
+def as_value(name: str, value: Any, x: Tensor, shape: Shape) -> Tensor:
+    """What is to be written to some shape of elements of `x`, as a tensor that fits them."""
 
 def is_recorded(name: str, x: Tensor, source: object) -> bool:
     """Whether a write to `x` must be recorded. Raises if it may not happen at all."""

@@ -1,12 +1,55 @@
 # Made from the source by tools/make_stubs.py.
 """Optimizers. Each update is one scalar formula, which runs as one fused kernel."""
 
-from minitensor.optim.adam import Adam
-from minitensor.optim.adamax import Adamax
+from minitensor.optim import lr_scheduler
+from minitensor.optim.adadelta import Adadelta, NewAdadeltaGroup
+from minitensor.optim.adagrad import Adagrad, NewAdagradGroup
+from minitensor.optim.adam import Adam, NewAdamGroup
+from minitensor.optim.adamax import Adamax, NewAdamaxGroup
 from minitensor.optim.adamw import AdamW
-from minitensor.optim.asgd import ASGD
-from minitensor.optim.lamb import Lamb
+from minitensor.optim.asgd import ASGD, NewASGDGroup
+from minitensor.optim.averaged_sgd import AveragedSGD, NewAveragedSGDGroup
+from minitensor.optim.lamb import Lamb, NewLambGroup
+from minitensor.optim.lbfgs import LBFGS
+from minitensor.optim.nadam import NAdam, NewNAdamGroup
 from minitensor.optim.optimizer import Optimizer
-from minitensor.optim.sgd import SGD
+from minitensor.optim.options import ParamGroup, ParamState
+from minitensor.optim.radam import NewRAdamGroup, RAdam
+from minitensor.optim.rmsprop import NewRMSpropGroup, RMSprop
+from minitensor.optim.rprop import NewRpropGroup, Rprop
+from minitensor.optim.saved import OptimizerState
+from minitensor.optim.sgd import SGD, NewSGDGroup
 
-__all__ = ["ASGD", "SGD", "Adam", "AdamW", "Adamax", "Lamb", "Optimizer"]
+__all__ = [
+    "ASGD",
+    "LBFGS",
+    "SGD",
+    "Adadelta",
+    "Adagrad",
+    "Adam",
+    "AdamW",
+    "Adamax",
+    "AveragedSGD",
+    "Lamb",
+    "NAdam",
+    "NewASGDGroup",
+    "NewAdadeltaGroup",
+    "NewAdagradGroup",
+    "NewAdamGroup",
+    "NewAdamaxGroup",
+    "NewAveragedSGDGroup",
+    "NewLambGroup",
+    "NewNAdamGroup",
+    "NewRAdamGroup",
+    "NewRMSpropGroup",
+    "NewRpropGroup",
+    "NewSGDGroup",
+    "Optimizer",
+    "OptimizerState",
+    "ParamGroup",
+    "ParamState",
+    "RAdam",
+    "RMSprop",
+    "Rprop",
+    "lr_scheduler",
+]

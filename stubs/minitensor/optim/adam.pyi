@@ -2,12 +2,11 @@
 """Adam."""
 
 from collections.abc import Iterable
-from typing import Any
-from minitensor.core.shapes import Shape
+from typing import NotRequired
 from minitensor.core.tensor import Tensor
 from minitensor.optim.fused import Update
-from minitensor.optim.optimizer import Optimizer, Options
-from minitensor.optim.options import Betas, NewGroup, ParamGroup, Rate
+from minitensor.optim.optimizer import BuiltIn
+from minitensor.optim.options import Betas, NewGroup, Options, ParamGroup, ParamState, Rate
 from minitensor.scalar_math import Scalar
 
 class AdamGroup(ParamGroup):
@@ -28,7 +27,19 @@ class NewAdamGroup(NewGroup, total=False):
     amsgrad: bool
     maximize: bool
 
-def _moments(p: Scalar, m: Scalar, v: Scalar, g: Scalar, constants: Scalar) -> Scalar: ...
+class AdamState(ParamState):
+    """What Adam keeps for a parameter."""
+
+    exp_avg: Tensor
+    exp_avg_sq: Tensor
+    max_exp_avg_sq: NotRequired[Tensor]
+
+def decays(group: Options, decoupled: bool) -> tuple[float, float]:
+    """The weight decay that joins the gradient, and the factor by which the parameter shrinks."""
+
+def moments(p: Scalar, m: Scalar, v: Scalar, g: Scalar, constants: Scalar) -> Scalar:
+    """Adam's running means of the gradient and of its square, from the first five constants."""
+
 def _moved(p: Scalar, m: Scalar, v: Scalar, constants: Scalar) -> Scalar: ...
 
 class AdamUpdate(Update):
@@ -41,15 +52,13 @@ class AmsgradUpdate(Update):
         p: Scalar, m: Scalar, v: Scalar, top: Scalar, g: Scalar, constants: Scalar
     ) -> Scalar: ...
 
-class AdamBase(Optimizer[AdamGroup]):
+class AdamBase(BuiltIn[AdamGroup, AdamState, NewAdamGroup]):
     """What Adam and AdamW share: all but where the weight decay enters."""
 
     _decoupled: bool
 
-    def _state_shapes(self, shape: Shape, options: Options) -> dict[str, Shape]: ...
-    def _update(
-        self, param: Tensor, grad: Tensor, state: dict[str, Any], options: Options
-    ) -> None: ...
+    def init_state(self, param: Tensor, group: Options) -> AdamState: ...
+    def update(self, param: Tensor, grad: Tensor, state: AdamState, group: Options) -> None: ...
 
 class Adam(AdamBase):
     """Adam, with weight decay λ added to the gradient.
@@ -70,7 +79,7 @@ class Adam(AdamBase):
 
     def __init__(
         self,
-        params: Iterable[Tensor] | Iterable[NewAdamGroup],
+        params: Iterable[Tensor | NewAdamGroup],
         lr: Rate = 0.001,
         betas: Betas = (0.9, 0.999),
         eps: Rate = 1e-08,

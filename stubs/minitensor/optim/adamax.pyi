@@ -2,12 +2,10 @@
 """Adamax."""
 
 from collections.abc import Iterable
-from typing import Any
-from minitensor.core.shapes import Shape
 from minitensor.core.tensor import Tensor
 from minitensor.optim.fused import Update
-from minitensor.optim.optimizer import Optimizer, Options
-from minitensor.optim.options import Betas, NewGroup, ParamGroup, Rate
+from minitensor.optim.optimizer import BuiltIn
+from minitensor.optim.options import Betas, NewGroup, Options, ParamGroup, ParamState, Rate
 from minitensor.scalar_math import Scalar
 
 class AdamaxGroup(ParamGroup):
@@ -26,11 +24,17 @@ class NewAdamaxGroup(NewGroup, total=False):
     weight_decay: float
     maximize: bool
 
+class AdamaxState(ParamState):
+    """What Adamax keeps for a parameter."""
+
+    exp_avg: Tensor
+    exp_inf: Tensor
+
 class AdamaxUpdate(Update):
     @staticmethod
     def scalar(p: Scalar, m: Scalar, u: Scalar, g: Scalar, constants: Scalar) -> Scalar: ...
 
-class Adamax(Optimizer[AdamaxGroup]):
+class Adamax(BuiltIn[AdamaxGroup, AdamaxState, NewAdamaxGroup]):
     """Adam with a running maximum in place of the second moment.
 
         g += λp;  m = β₁m + (1 - β₁)g;  u = max(|g|, β₂u + ε);  p -= lr·m̂ / u
@@ -49,7 +53,7 @@ class Adamax(Optimizer[AdamaxGroup]):
 
     def __init__(
         self,
-        params: Iterable[Tensor] | Iterable[NewAdamaxGroup],
+        params: Iterable[Tensor | NewAdamaxGroup],
         lr: Rate = 0.002,
         betas: Betas = (0.9, 0.999),
         eps: Rate = 1e-08,
@@ -57,7 +61,5 @@ class Adamax(Optimizer[AdamaxGroup]):
         *,
         maximize: bool = False,
     ) -> None: ...
-    def _state_shapes(self, shape: Shape, options: Options) -> dict[str, Shape]: ...
-    def _update(
-        self, param: Tensor, grad: Tensor, state: dict[str, Any], options: Options
-    ) -> None: ...
+    def init_state(self, param: Tensor, group: Options) -> AdamaxState: ...
+    def update(self, param: Tensor, grad: Tensor, state: AdamaxState, group: Options) -> None: ...

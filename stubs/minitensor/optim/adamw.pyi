@@ -25,7 +25,7 @@ class AdamW(AdamBase):
 
     def __init__(
         self,
-        params: Iterable[Tensor] | Iterable[NewAdamGroup],
+        params: Iterable[Tensor | NewAdamGroup],
         lr: Rate = 0.001,
         betas: Betas = (0.9, 0.999),
         eps: Rate = 1e-08,

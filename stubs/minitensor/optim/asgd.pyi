@@ -2,12 +2,10 @@
 """The stochastic average gradient method."""
 
 from collections.abc import Iterable
-from typing import Any
-from minitensor.core.shapes import Shape
 from minitensor.core.tensor import Tensor
 from minitensor.optim.fused import Update
-from minitensor.optim.optimizer import Optimizer, Options
-from minitensor.optim.options import NewGroup, ParamGroup, Rate
+from minitensor.optim.optimizer import BuiltIn
+from minitensor.optim.options import NewGroup, Options, ParamGroup, ParamState, Rate
 from minitensor.scalar_math import Scalar
 
 class ASGDGroup(ParamGroup):
@@ -22,14 +20,20 @@ class NewASGDGroup(NewGroup, total=False):
     batch_num: int
     weight_decay: float
 
+class ASGDState(ParamState):
+    """What ASGD keeps for a parameter."""
+
+    grad_sum: Tensor
+    grad_history: Tensor
+
 class AsgdUpdate(Update):
     @staticmethod
     def scalar(
         p: Scalar, total: Scalar, oldest: Scalar, g: Scalar, constants: Scalar
     ) -> Scalar: ...
 
-class ASGD(Optimizer[ASGDGroup]):
-    """Stochastic average gradient, as in PaddlePaddle. `torch.optim.ASGD` is another algorithm.
+class ASGD(BuiltIn[ASGDGroup, ASGDState, NewASGDGroup]):
+    """Stochastic average gradient, as in PaddlePaddle. PyTorch's ASGD is `AveragedSGD`.
 
         g += λp;  p -= lr · the mean of the last min(t, batch_num) values of g
 
@@ -47,13 +51,11 @@ class ASGD(Optimizer[ASGDGroup]):
 
     def __init__(
         self,
-        params: Iterable[Tensor] | Iterable[NewASGDGroup],
+        params: Iterable[Tensor | NewASGDGroup],
         lr: Rate = 0.001,
         *,
         batch_num: int,
         weight_decay: float = 0.0,
     ) -> None: ...
-    def _state_shapes(self, shape: Shape, options: Options) -> dict[str, Shape]: ...
-    def _update(
-        self, param: Tensor, grad: Tensor, state: dict[str, Any], options: Options
-    ) -> None: ...
+    def init_state(self, param: Tensor, group: Options) -> ASGDState: ...
+    def update(self, param: Tensor, grad: Tensor, state: ASGDState, group: Options) -> None: ...

@@ -7,6 +7,10 @@ from minitensor.core.dtypes import DType
 from minitensor.core.op import Elementwise
 from minitensor.core.spec import Spec
 from minitensor.core.tensor import Tensor
+from minitensor.scalar_math import Scalar
+
+def decayed(g: Scalar, decay: Scalar, p: Scalar) -> Scalar:
+    """g + decay * p; but with no decay just g, even if the parameter is infinite."""
 
 class Update(Elementwise):
     """`scalar(*values, constants)` returns the new values of its first `writes` operands.

@@ -2,12 +2,18 @@
 """Lamb: Adam's direction, scaled layer by layer."""
 
 from collections.abc import Iterable
-from typing import Any
-from minitensor.core.shapes import Shape
 from minitensor.core.tensor import Tensor
 from minitensor.optim.fused import Update
-from minitensor.optim.optimizer import Optimizer, Options
-from minitensor.optim.options import Betas, ExcludeFn, NewGroup, ParamGroup, Rate
+from minitensor.optim.optimizer import BuiltIn
+from minitensor.optim.options import (
+    Betas,
+    ExcludeFn,
+    NewGroup,
+    Options,
+    ParamGroup,
+    ParamState,
+    Rate,
+)
 from minitensor.scalar_math import Scalar
 
 class LambGroup(ParamGroup):
@@ -26,6 +32,12 @@ class NewLambGroup(NewGroup, total=False):
     weight_decay: float
     always_adapt: bool
 
+class LambState(ParamState):
+    """What Lamb keeps for a parameter."""
+
+    exp_avg: Tensor
+    exp_avg_sq: Tensor
+
 class LambDirection(Update):
     @staticmethod
     def scalar(
@@ -38,7 +50,7 @@ class LambUpdate(Update):
         p: Scalar, r: Scalar, p_norm: Scalar, r_norm: Scalar, constants: Scalar
     ) -> Scalar: ...
 
-class Lamb(Optimizer[LambGroup]):
+class Lamb(BuiltIn[LambGroup, LambState, NewLambGroup]):
     """Adam's direction, with each parameter's step in proportion to its norm; for large batches.
 
         r = m̂ / (√v̂ + ε) + λp;  p -= lr·trust·r
@@ -58,7 +70,7 @@ class Lamb(Optimizer[LambGroup]):
 
     def __init__(
         self,
-        params: Iterable[Tensor] | Iterable[NewLambGroup],
+        params: Iterable[Tensor | NewLambGroup],
         lr: Rate = 0.001,
         betas: Betas = (0.9, 0.999),
         eps: Rate = 1e-06,
@@ -66,7 +78,5 @@ class Lamb(Optimizer[LambGroup]):
         exclude_from_weight_decay_fn: ExcludeFn | None = None,
         always_adapt: bool = False,
     ) -> None: ...
-    def _state_shapes(self, shape: Shape, options: Options) -> dict[str, Shape]: ...
-    def _update(
-        self, param: Tensor, grad: Tensor, state: dict[str, Any], options: Options
-    ) -> None: ...
+    def init_state(self, param: Tensor, group: Options) -> LambState: ...
+    def update(self, param: Tensor, grad: Tensor, state: LambState, group: Options) -> None: ...

@@ -2,57 +2,85 @@
 """Optimizer: parameter groups, state and the step that all optimizers share."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from typing import Any, Generic, TypeAlias, TypedDict, overload
+from typing import Any, ClassVar, Generic, overload
 from typing_extensions import TypeVar
-from minitensor.core.shapes import Shape
 from minitensor.core.tensor import Tensor
-from minitensor.optim.options import ExcludeFn, NewGroup, ParamGroup
+from minitensor.optim.options import ExcludeFn, NewGroup, ParamGroup, Readers
+from minitensor.optim.saved import OptimizerState
 
 _Group_co = TypeVar("_Group_co", bound=ParamGroup, default=ParamGroup, covariant=True)
+_State_co = TypeVar(
+    "_State_co", bound=Mapping[str, object], default=Mapping[str, object], covariant=True
+)
+_New = TypeVar("_New", bound=NewGroup, default=NewGroup)
 _Loss = TypeVar("_Loss")
-Options: TypeAlias = dict[str, Any]
-State: TypeAlias = dict[str, Tensor | int]
 
-class OptimizerState(TypedDict):
-    """What `state_dict` returns. Parameters are numbered across the groups, in order."""
+class Optimizer(Generic[_Group_co, _State_co]):
+    """The base of all optimizers, generic in the types of a group and of a parameter's state.
 
-    state: dict[int, State]
-    param_groups: list[dict[str, object]]
+    `params` holds tensors, which make up the first group, and groups: dicts with "params" and any
+    options that differ for them.
 
-class Optimizer(Generic[_Group_co]):
-    """The base of all optimizers.
-
-    `params` holds tensors, or groups: dicts with "params" and any options that differ for them.
     A step reads and checks every option before it changes anything. A parameter whose `grad` is
     None is skipped. Half-precision parameters get float32 state and a float32 master copy, and a
     complex one is treated as pairs of real numbers.
+
+    A subclass defines `update`, and `init_state` if it keeps anything; or it overrides `step`.
+
+    >>> class SignSGD(optim.Optimizer):
+    ...     def update(
+    ...         self, param: mt.Tensor, grad: mt.Tensor, state: object, group: optim.ParamGroup
+    ...     ) -> None:
+    ...         param -= group["lr"] * grad.sign()
+    >>> p = mt.tensor([1.0], requires_grad=True)
+    >>> optimizer = SignSGD([p], {"lr": 0.25})
+    >>> (p * p).sum().backward()
+    >>> optimizer.step()
+    >>> p.item()
+    0.75
     """
 
     defaults: dict[str, object]
-    state: dict[Tensor, State]
     _groups: list[Any]
+    _state: dict[Tensor, Any]
+    _made_for: dict[Tensor, tuple[object, ...]]
     _exclude: ExcludeFn | None
+    _readers: ClassVar[Readers] = ...
+    _spare: ClassVar[frozenset[str] | None] = ...
 
     def __init__(
         self,
-        params: Iterable[Tensor] | Iterable[NewGroup],
+        params: Iterable[Tensor | Mapping[str, object]],
         defaults: Mapping[str, object],
         exclude_from_weight_decay_fn: ExcludeFn | None = None,
     ) -> None: ...
-    def _state_shapes(self, shape: Shape, options: Options) -> dict[str, Shape]:
-        """The tensors, which start as zeros, that a parameter of this shape needs."""
+    def init_state(self, param: Tensor, group: _Group_co) -> _State_co:  # type: ignore[misc]
+        """A parameter's state before its first step: tensors and plain values, by name.
 
-    def _update(self, param: Tensor, grad: Tensor, state: dict[str, Any], options: Options) -> None:
-        """Update a real float32 or float64 parameter in place. `state["step"]` counts from 1."""
+        It is asked again, for entries to add, when an option is switched on, and for the names
+        and shapes to expect, when state is loaded. So it must change nothing.
+        """
 
-    def _options(self, group: Mapping[str, Any]) -> Options:
-        """A group's options as plain values. Raises if they are not valid."""
+    def update(self, param: Tensor, grad: Tensor, state: _State_co, group: _Group_co) -> None:  # type: ignore[misc]
+        """Change `param` and `state` in place. `step` calls this under `no_grad`.
 
+        The tensors are real, in float32 or float64. `state["step"]` counts from 1, and
+        `group["lr"]` has been read as a float.
+        """
+
+    def check_group(self, group: _Group_co) -> None:  # type: ignore[misc]
+        """Raise ValueError if a group's options are not valid. Nothing has changed yet."""
+
+    def _options(self, group: Mapping[str, Any]) -> Any: ...
     @property
     def _name(self) -> str: ...
     @property
     def param_groups(self) -> Sequence[_Group_co]:
         """The groups. Their options may be changed between steps."""
+
+    @property
+    def state(self) -> Mapping[Tensor, _State_co]:
+        """Each parameter's state. It is an empty dict until the parameter's first step."""
 
     def add_param_group(self, param_group: Mapping[str, object]) -> None:
         """Add parameters, with any options that differ from the defaults. The dict is copied."""
@@ -67,23 +95,43 @@ class Optimizer(Generic[_Group_co]):
 
     @overload
     def step(self, closure: Callable[[], _Loss]) -> _Loss: ...
-    def _shapes(self, p: Tensor, options: Options) -> dict[str, Shape]: ...
-    def _prepared(self, p: Tensor, options: Options) -> dict[str, Any]:
-        """The parameter's state, with whatever its options and dtype now call for."""
+    def _starting(self, p: Tensor, options: Any) -> dict[str, Any]:
+        """The state that a parameter would start with now."""
 
-    def _step_one(self, p: Tensor, state: dict[str, Any], options: Options) -> None: ...
+    def _completed(self, p: Tensor, options: Any) -> dict[str, Any]:
+        """The parameter's state, with whatever its options, dtype and device now call for."""
+
+    def _step_one(self, p: Tensor, state: Any, options: Any) -> None: ...
+    @property
+    def _defines_update(self) -> bool:
+        """False if a subclass overrides `step` instead, and so sees to its state itself."""
+
     def state_dict(self) -> OptimizerState:
         """A copy of the options and of each parameter's state."""
 
     def load_state_dict(self, state_dict: OptimizerState) -> None:
         """Take a copy of what `state_dict` returned. If any of it does not fit, nothing changes."""
 
-    def _loaded(self, saved: Any) -> tuple[list[Any], dict[Tensor, State]]: ...
-    def _loaded_state(
-        self, number: int, saved: Mapping[str, Any], p: Tensor, options: Options
-    ) -> State: ...
+    def _loaded(self, saved: Any, problems: list[str]) -> tuple[list[Any], dict[Tensor, Any]]: ...
+    def _loaded_state(self, saved: Any, p: Tensor, options: Any) -> tuple[Any, list[str]]:
+        """A copy of one parameter's saved state, and what is wrong with it."""
+
     def __repr__(self) -> str: ...
 
-def _copied(value: Any) -> Any: ...
+class BuiltIn(Optimizer[_Group_co, _State_co], Generic[_Group_co, _State_co, _New]):
+    """An optimizer of ours, so that all its options and all its state are known by name."""
+
+    def add_param_group(self, param_group: _New) -> None:  # type: ignore[override]
+        """Add parameters, with any options that differ from the defaults. The dict is copied."""
+
+def real_form(x: Tensor) -> Tensor:
+    """A tensor as updates see it: half precision as float32, and complex numbers as pairs."""
+
+def reconciled(master: Tensor, p: Tensor) -> Tensor:
+    """A master copy, but for where `p` is not its rounding: something else has written there."""
+
+def _switches(options: Mapping[str, Any]) -> list[object]:
+    """What of a group can decide which state there is: flags, counts, and which amounts are 0."""
+
 def _as_pairs(z: Tensor) -> Tensor:
     """A complex tensor's memory, as reals with a last axis of 2."""

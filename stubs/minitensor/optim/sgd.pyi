@@ -1,13 +1,12 @@
 # Made from the source by tools/make_stubs.py.
 """Stochastic gradient descent."""
 
-from collections.abc import Iterable, Mapping
-from typing import Any
-from minitensor.core.shapes import Shape
+from collections.abc import Iterable
+from typing import NotRequired
 from minitensor.core.tensor import Tensor
 from minitensor.optim.fused import Update
-from minitensor.optim.optimizer import Optimizer, Options
-from minitensor.optim.options import NewGroup, ParamGroup, Rate
+from minitensor.optim.optimizer import BuiltIn
+from minitensor.optim.options import NewGroup, Options, ParamGroup, ParamState, Rate
 from minitensor.scalar_math import Scalar
 
 class SGDGroup(ParamGroup):
@@ -28,6 +27,11 @@ class NewSGDGroup(NewGroup, total=False):
     nesterov: bool
     maximize: bool
 
+class SGDState(ParamState):
+    """What SGD keeps for a parameter."""
+
+    momentum_buffer: NotRequired[Tensor]
+
 class SgdUpdate(Update):
     @staticmethod
     def scalar(p: Scalar, g: Scalar, constants: Scalar) -> Scalar: ...
@@ -36,7 +40,7 @@ class MomentumUpdate(Update):
     @staticmethod
     def scalar(p: Scalar, b: Scalar, g: Scalar, constants: Scalar) -> Scalar: ...
 
-class SGD(Optimizer[SGDGroup]):
+class SGD(BuiltIn[SGDGroup, SGDState, NewSGDGroup]):
     """Stochastic gradient descent, with momentum μ, dampening τ and weight decay λ.
 
         g += λp;  b = μb + (1 - τ)g, or g at the first step;  p -= lr·b, or lr·(g + μb) if Nesterov
@@ -54,7 +58,7 @@ class SGD(Optimizer[SGDGroup]):
 
     def __init__(
         self,
-        params: Iterable[Tensor] | Iterable[NewSGDGroup],
+        params: Iterable[Tensor | NewSGDGroup],
         lr: Rate = 0.001,
         momentum: float = 0.0,
         dampening: float = 0.0,
@@ -63,8 +67,6 @@ class SGD(Optimizer[SGDGroup]):
         *,
         maximize: bool = False,
     ) -> None: ...
-    def _options(self, group: Mapping[str, Any]) -> Options: ...
-    def _state_shapes(self, shape: Shape, options: Options) -> dict[str, Shape]: ...
-    def _update(
-        self, param: Tensor, grad: Tensor, state: dict[str, Any], options: Options
-    ) -> None: ...
+    def check_group(self, group: Options) -> None: ...
+    def init_state(self, param: Tensor, group: Options) -> SGDState: ...
+    def update(self, param: Tensor, grad: Tensor, state: SGDState, group: Options) -> None: ...

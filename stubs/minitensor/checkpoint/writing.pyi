@@ -1,0 +1,31 @@
+# Made from the source by tools/make_stubs.py.
+"""`save`: write beside the target, flush to the disk, and then take the target's place."""
+
+import contextlib
+import os
+from collections.abc import Iterator
+from minitensor.checkpoint import tree
+from minitensor.core.spec import Array
+
+def save(obj: object, path: str | os.PathLike[str]) -> None:
+    """Write tensors and plain values, nested in dicts, lists and tuples, as a safetensors file.
+
+    When this returns, the file is on the disk. If it fails or the process dies, any earlier file at
+    `path` is still whole. A flat dict of tensors can be read by any safetensors library.
+
+    >>> import pathlib, tempfile
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     path = pathlib.Path(folder, "run.safetensors")
+    ...     mt.save({"epoch": 3, "model": nn.Linear(4, 2).state_dict()}, path)
+    ...     mt.load(path)["model"]["weight"].shape
+    (2, 4)
+    """
+
+def _free_name(place: tree.Path, taken: dict[str, Array]) -> str:
+    """A tensor's name in the file: its keys joined by dots, and numbered if that is taken."""
+
+@contextlib.contextmanager
+def _replacing(path: str) -> Iterator[str]:
+    """Give a name to write to. If all goes well, that file then replaces `path`, durably."""
+
+def _flush(descriptor: int) -> None: ...

@@ -1,0 +1,63 @@
+# Made from the source by tools/make_stubs.py.
+"""Adadelta."""
+
+from collections.abc import Iterable
+from minitensor.core.tensor import Tensor
+from minitensor.optim.fused import Update
+from minitensor.optim.optimizer import BuiltIn
+from minitensor.optim.options import NewGroup, Options, ParamGroup, ParamState, Rate
+from minitensor.scalar_math import Scalar
+
+class AdadeltaGroup(ParamGroup):
+    """One of Adadelta's parameter groups."""
+
+    rho: float
+    eps: Rate
+    weight_decay: float
+    maximize: bool
+
+class NewAdadeltaGroup(NewGroup, total=False):
+    """A group as a caller gives it to Adadelta."""
+
+    rho: float
+    eps: Rate
+    weight_decay: float
+    maximize: bool
+
+class AdadeltaState(ParamState):
+    """What Adadelta keeps for a parameter."""
+
+    square_avg: Tensor
+    acc_delta: Tensor
+
+class AdadeltaUpdate(Update):
+    @staticmethod
+    def scalar(p: Scalar, v: Scalar, u: Scalar, g: Scalar, constants: Scalar) -> Scalar: ...
+
+class Adadelta(BuiltIn[AdadeltaGroup, AdadeltaState, NewAdadeltaGroup]):
+    """Steps scaled by the size of recent steps over the size of recent gradients.
+
+        g += λp;  v = ρv + (1 - ρ)g²;  Δ = g·√(u + ε) / √(v + ε);  u = ρu + (1 - ρ)Δ²;  p -= lr·Δ
+
+    Zeiler, "ADADELTA: An Adaptive Learning Rate Method" (2012).
+
+    >>> p = mt.tensor([1.0], requires_grad=True)
+    >>> optimizer = optim.Adadelta([p])
+    >>> (p * p).sum().backward()
+    >>> optimizer.step()
+    >>> round(p.item(), 4)
+    0.9968
+    """
+
+    def __init__(
+        self,
+        params: Iterable[Tensor | NewAdadeltaGroup],
+        lr: Rate = 1.0,
+        rho: float = 0.9,
+        eps: Rate = 1e-06,
+        weight_decay: float = 0.0,
+        *,
+        maximize: bool = False,
+    ) -> None: ...
+    def init_state(self, param: Tensor, group: Options) -> AdadeltaState: ...
+    def update(self, param: Tensor, grad: Tensor, state: AdadeltaState, group: Options) -> None: ...

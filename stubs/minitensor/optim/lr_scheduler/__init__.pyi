@@ -1,0 +1,28 @@
+# Made from the source by tools/make_stubs.py.
+"""Schedules for the learning rate. Call a schedule's `step` after the optimizer's."""
+
+from minitensor.optim.lr_scheduler.base import LRScheduler
+from minitensor.optim.lr_scheduler.curves import (
+    CosineAnnealingLR,
+    ExponentialLR,
+    LambdaLR,
+    LinearLR,
+    MultiStepLR,
+    StepLR,
+)
+from minitensor.optim.lr_scheduler.one_cycle import OneCycleLR
+from minitensor.optim.lr_scheduler.plateau import ReduceLROnPlateau
+from minitensor.optim.lr_scheduler.sequential import SequentialLR
+
+__all__ = [
+    "CosineAnnealingLR",
+    "ExponentialLR",
+    "LRScheduler",
+    "LambdaLR",
+    "LinearLR",
+    "MultiStepLR",
+    "OneCycleLR",
+    "ReduceLROnPlateau",
+    "SequentialLR",
+    "StepLR",
+]
