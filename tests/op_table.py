@@ -244,7 +244,10 @@ row("reshape", for_shapes(lambda f, x: f(x, (1, *x.shape[::-1]))))
 row("flatten", for_shapes(lambda f, x: f(x)), np.ravel)
 row("expand_dims", for_shapes(lambda f, x: f(x, (0, -1))))
 row("unsqueeze", for_shapes(lambda f, x: f(x, -1)), np.expand_dims)
-row("squeeze", for_shapes(lambda f, x: f(x, (0, -1)), [(1, 1), (1, 0, 1), (1, 3, 1, 1)]))
+row(
+    "squeeze",
+    [*for_shapes(lambda f, x: f(x, (0, -1)), [(1, 1), (1, 0, 1), (1, 3, 1, 1)]), case((1, 2, 1))],
+)
 row(
     "permute_dims", [case((2, 3, 2), axes=(2, 0, 1)), case((), axes=()), case((0, 2), axes=(-1, 0))]
 )

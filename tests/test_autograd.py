@@ -363,3 +363,28 @@ def test_a_broadcast_factors_gradient_is_not_built_for_each_matrix():
         products = [step.results for step in mt.explain(loss.backward).steps if step.op == "matmul"]
         assert products == [("float32[40, 40]",)]
     assert (w.grad == 700).all()
+
+
+@pytest.mark.parametrize("moment", ["__enter__", "__exit__"])
+def test_an_interrupt_at_the_edge_of_a_block_leaves_recording_on(moment, monkeypatch):
+    def interrupted(self, *exception):
+        if moment == "__enter__":
+            mt.no_grad.__base__.__enter__(self)
+        raise KeyboardInterrupt
+
+    x = leaf(1.0)
+    loss, optimizer = x * 2, mt.optim.SGD([x])
+    monkeypatch.setattr(mt.no_grad, moment, interrupted, raising=False)
+    for call in (loss.backward, optimizer.step, mt.no_grad()(print)):
+        with pytest.raises(KeyboardInterrupt):
+            call()
+        assert mt.is_grad_enabled()
+
+
+@pytest.mark.parametrize("create_graph", [False, True])
+def test_the_rows_of_a_tensor_share_one_gradient(create_graph):
+    x = mt.ones(50, 3, requires_grad=True)
+    loss = sum((row * row).sum() for row in x) + x.sum()
+    report = mt.explain(autograd.grad, loss, x, create_graph=create_graph)
+    assert sum(step.results == ("float32[50, 3]",) for step in report.steps) <= 4
+    assert (report.result[0] == 3).all()

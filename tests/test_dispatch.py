@@ -1,6 +1,7 @@
 """Plans, the registry, explain, and users' ops and kernels."""
 
 import math
+import tracemalloc
 
 import numpy as np
 import pytest
@@ -108,9 +109,12 @@ def test_large_blocks_are_reused_only_when_no_view_is_left(monkeypatch):
     address = (x + 2).numpy().ctypes.data
     assert (x + 3).numpy().ctypes.data == address
     assert (kept == 2).all()
-    monkeypatch.setattr(memory, "IDLE_LIMIT", 2_000_000)
-    assert len([x + i for i in range(30)]) == 30
-    assert 0 < memory.idle_bytes() <= 2_000_000
+    monkeypatch.setattr(memory, "POOL_LIMIT", 2_000_000)
+    tracemalloc.start()
+    assert len([mt.empty(123_456) for _ in range(50)]) == 50
+    still_held = tracemalloc.get_traced_memory()[0]
+    tracemalloc.stop()
+    assert 400_000 < still_held < 2_100_000
 
 
 def test_errors_name_the_op_and_the_shapes():

@@ -13,7 +13,7 @@ from minitensor.core import dtypes
 from minitensor.core.devices import CPU
 from minitensor.core.dispatch import as_tensor
 from minitensor.core.errors import AutogradError, DTypeError, ShapeError
-from minitensor.core.grad_mode import enable_grad, no_grad
+from minitensor.core.grad_mode import enable_grad, no_grad, restores_mode
 from minitensor.core.graph import Node
 from minitensor.core.loading import lock
 from minitensor.core.spec import dense
@@ -60,6 +60,7 @@ def _seed(name: str, out: Tensor, seed: Tensor | None) -> Tensor:
     return shared(seed.to(out.device, out.dtype))
 
 
+@restores_mode
 def backward(
     tensors: Tensors,
     grad_tensors: Seeds = None,
@@ -79,7 +80,7 @@ def backward(
         x._history("backward"): x for x in as_list("backward", [] if inputs is None else inputs)
     }
     roots = _roots("backward", tensors, grad_tensors)
-    found = walk(roots, None if inputs is None else chosen, retain=retain, record=create_graph)
+    found = walk(roots, None if inputs is None else chosen, retain=retain, records=create_graph)
     with (
         lock,
         enable_grad() if create_graph else no_grad(),
@@ -123,6 +124,7 @@ def grad(
     allow_unused: bool,
     materialize_grads: bool = False,
 ) -> tuple[Tensor | None, ...]: ...
+@restores_mode
 def grad(
     outputs: Tensors,
     inputs: Tensors,
@@ -147,7 +149,7 @@ def grad(
     nodes = [x._history("grad") for x in wanted]
     retain = create_graph if retain_graph is None else retain_graph
     found = walk(
-        _roots("grad", outputs, grad_outputs), set(nodes), retain=retain, record=create_graph
+        _roots("grad", outputs, grad_outputs), set(nodes), retain=retain, records=create_graph
     )
     results: list[Tensor | None] = []
     with enable_grad() if create_graph else no_grad():

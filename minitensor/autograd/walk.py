@@ -13,13 +13,13 @@ from minitensor.core import dtypes
 from minitensor.core.dispatch import apply, view
 from minitensor.core.errors import AutogradError
 from minitensor.core.grad_mode import enable_grad, is_grad_enabled, no_grad
-from minitensor.core.graph import LEAF, Node, Pick, version_of
+from minitensor.core.graph import LEAF, Node, Pick, record, version_of
 from minitensor.core.shapes import Shape, broadcasts_to
 from minitensor.core.spec import Spec
 from minitensor.core.tensor import Tensor
 from minitensor.ops.families import cast
 from minitensor.ops.reductions import Sum
-from minitensor.ops.views import Part
+from minitensor.ops.views import Assemble, Part
 
 
 class Pending:
@@ -28,9 +28,10 @@ class Pending:
     _sums: dict[Node, Any]  # for an op with several results, a dict by result
     _queue: list[tuple[int, Node]]
     _private: set[Node]  # those whose sum nothing else refers to, so that it may grow in place
+    _parts: dict[Node, tuple[Tensor, list[tuple[Part, Tensor]]]]  # from slices, summed apart
 
     def __init__(self) -> None:
-        self._sums, self._queue, self._private = {}, [], set()
+        self._sums, self._queue, self._private, self._parts = {}, [], set(), {}
 
     def __bool__(self) -> bool:
         return bool(self._queue)
@@ -48,15 +49,17 @@ class Pending:
 
     def add_to_part(self, node: Node, part: Part, grad: Tensor) -> None:
         """Add to a slice, so that a loop over rows does not fill a whole tensor for each."""
-        if node not in self._private:
+        if node not in self._parts:
             assert node.spec is not None
-            zeros = mt.zeros(
-                node.spec.shape, dtype=dtypes.compute_dtype(node.spec.dtype), device=grad.device
-            )
-            self.add(node, zeros)
-            self._private.add(node)
-        window = view(part, self._sums[node])
-        window += grad
+            dtype = dtypes.compute_dtype(node.spec.dtype)
+            self._parts[node] = mt.zeros(node.spec.shape, dtype=dtype, device=grad.device), []
+            if node not in self._sums:
+                self._start(node, None)
+        whole, recorded = self._parts[node]
+        window = view(part, whole)
+        window += grad.detach()
+        if is_grad_enabled():
+            recorded.append((part, grad))
 
     def add_to_result(self, node: Node, index: int, grad: Tensor) -> None:
         if node not in self._sums:
@@ -67,12 +70,18 @@ class Pending:
     def pop(self) -> tuple[Node, Any]:
         """The newest node, all of whose children have therefore been visited, and its gradient."""
         node = heapq.heappop(self._queue)[1]
+        if node in self._parts:
+            whole, recorded = self._parts.pop(node)
+            parts, grads = [part for part, _ in recorded], [grad for _, grad in recorded]
+            record(Assemble(tuple(parts)), grads, [whole], None)
+            self._sums[node] = whole if self._sums[node] is None else whole + self._sums[node]
         total = self._sums.pop(node)
         return node, total if node.spec is None else cast(total, node.spec.dtype)
 
     def _start(self, node: Node, grad: Any) -> None:
+        if node not in self._sums:
+            heapq.heappush(self._queue, (-node.order, node))
         self._sums[node] = grad
-        heapq.heappush(self._queue, (-node.order, node))
 
 
 def walk(
@@ -80,13 +89,13 @@ def walk(
     targets: Collection[Node] | None,
     *,
     retain: bool,
-    record: bool,
+    records: bool,
 ) -> dict[Node, Tensor]:
     """The gradients at `targets`, or if that is None, wherever a tensor waits for one."""
     roots = list(roots)
     useful = None if targets is None else _leading_to(targets, [node for node, _ in roots])
     pending, found = Pending(), {}
-    with enable_grad() if record else no_grad():
+    with enable_grad() if records else no_grad():
         for node, grad in roots:
             pending.add(node, grad)
         while pending:
@@ -110,7 +119,7 @@ def _visit(node: Node, grad: Any, parents: Any, pending: Pending) -> None:
     if type(op) is Pick:
         pending.add_to_result(parents[0], op.index, grad)
         return
-    if isinstance(op, Part) and not is_grad_enabled():
+    if isinstance(op, Part):
         pending.add_to_part(parents[0], op, grad)
         return
     operands, out = operands_of(node), results_of(node)

@@ -23,6 +23,20 @@ def is_grad_enabled() -> bool:
     return mode.get()[0]
 
 
+def restores_mode(function: Callable[_P, _R]) -> Callable[_P, _R]:
+    """Guard a function's `with no_grad()` against a Ctrl-C just as the block begins or ends."""
+
+    @functools.wraps(function)
+    def call(*args: _P.args, **kwargs: _P.kwargs) -> _R:
+        before = mode.get()
+        try:
+            return function(*args, **kwargs)
+        finally:
+            mode.set(before)
+
+    return call
+
+
 class _GradMode:
     _enabled: ClassVar[bool]
 
@@ -57,7 +71,7 @@ class _GradMode:
             with self:
                 return await cast("Any", function(*args, **kwargs))
 
-        wrapper: Any = call
+        wrapper: Any = restores_mode(call)
         if inspect.isgeneratorfunction(function):
             wrapper = generate
         elif inspect.iscoroutinefunction(function):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import ctypes
 import functools
 import weakref
@@ -14,13 +15,15 @@ from minitensor.core.devices import CPU, cuda_runtime
 from minitensor.core.spec import Array, Spec
 
 POOLED_FROM: int = 1 << 16  # bytes; the C allocator recycles smaller blocks well enough
-IDLE_LIMIT: int = 1 << 28  # bytes kept for reuse, at most
+POOL_LIMIT: int = 1 << 28  # bytes that the pool keeps hold of, lent or idle, at most
 ALIGNMENT: int = 64
 
-# Blocks come back from weakref callbacks, which can run at any point in any thread. So there is
-# no lock, and each step below is one atomic operation on a list or a dict.
+# Each step below is one atomic operation on a list or a dict, so threads need no lock.
 _idle: dict[int, list[Any]] = {}
-_lent: dict[int, tuple[weakref.ref[Array], Any]] = {}
+_lent: dict[int, tuple[weakref.ref[Array], Any]] = {}  # oldest first
+# An array's death only adds its weakref here. A callback in Python could swallow a Ctrl-C.
+_returned: list[weakref.ref[Array]] = []
+_held = 0
 
 
 def allocator(spec: Spec) -> Callable[[], Array]:
@@ -29,7 +32,7 @@ def allocator(spec: Spec) -> Callable[[], Array]:
         on_device: Callable[[], Array] = cuda_runtime().allocator(spec)
         return on_device
     size = spec.size * spec.dtype.itemsize
-    if not POOLED_FROM <= size <= IDLE_LIMIT:
+    if not POOLED_FROM <= size <= POOL_LIMIT:
         return functools.partial(np.empty, spec.shape, spec.dtype._numpy)
     return functools.partial(_borrow, block_size(size), spec.shape, spec.dtype._numpy)
 
@@ -40,27 +43,34 @@ def block_size(size: int) -> int:
     return -(-size // step) * step
 
 
-def idle_bytes() -> int:
-    """How much memory is waiting to be reused."""
-    return sum([size * len(blocks) for size, blocks in list(_idle.items())])
-
-
 def _borrow(size: int, shape: tuple[int, ...], dtype: np.dtype[Any]) -> Array:
+    while _returned:
+        try:
+            _, block = _lent.pop(id(_returned.pop()))
+        except LookupError:  # another thread took the last, or the pool has let go of it
+            continue
+        _idle.setdefault(len(block), []).append(block)
     try:
         block = _idle[size].pop()
     except (KeyError, IndexError):
-        raw: Any = np.empty(size + ALIGNMENT, np.uint8)
-        block = (ctypes.c_char * size).from_buffer(raw, -raw.ctypes.data % ALIGNMENT)
+        block = _new_block(size)
     # The block is not an ndarray, so NumPy makes `array` the base of all its views, and it dies
     # only when the last of them has.
     array: Array = np.ndarray(shape, dtype, block)
-    reference = weakref.ref(array, _give_back)
+    reference = weakref.ref(array, _returned.append)
     _lent[id(reference)] = reference, block
     return array
 
 
-def _give_back(reference: weakref.ref[Array]) -> None:
-    _, block = _lent.pop(id(reference))
-    if idle_bytes() + len(block) > IDLE_LIMIT:
-        _idle.clear()
-    _idle.setdefault(len(block), []).append(block)
+def _new_block(size: int) -> Any:
+    global _held
+    raw: Any = np.empty(size + ALIGNMENT, np.uint8)
+    _held += size
+    # Over the limit, let go of idle blocks, and then of the longest lent: those are freed with
+    # their arrays.
+    with contextlib.suppress(LookupError, RuntimeError, StopIteration):  # nothing left, or a race
+        while _held > POOL_LIMIT:
+            blocks = _idle.popitem()[1] if _idle else [_lent.pop(next(iter(_lent)))[1]]
+            _held -= sum(map(len, blocks))
+    _held = _held if _lent or _idle else size  # in case a race has made the count drift
+    return (ctypes.c_char * size).from_buffer(raw, -raw.ctypes.data % ALIGNMENT)

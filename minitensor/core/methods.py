@@ -274,7 +274,7 @@ class Methods(Value):
     def flatten(self: Any, start_axis: int = 0, end_axis: int = -1) -> Tensor:
         return mt.flatten(self, start_axis, end_axis)
 
-    def squeeze(self: Any, axis: ShapeLike) -> Tensor:
+    def squeeze(self: Any, axis: Axes = None) -> Tensor:
         return mt.squeeze(self, axis)
 
     def unsqueeze(self: Any, axis: int) -> Tensor:

@@ -9,11 +9,10 @@ from typing import Any
 
 import numpy as np
 
-import minitensor as mt
 from minitensor.core.device_array import window_of
 from minitensor.core.dispatch import as_tensor, view
 from minitensor.core.errors import ShapeError
-from minitensor.core.op import Gradients, View
+from minitensor.core.op import Gradients, Keep, Op, View
 from minitensor.core.shapes import (
     MAX_AXES,
     Axes,
@@ -32,12 +31,18 @@ from minitensor.core.tensor import Tensor
 
 
 class Part(View):
-    """A view of some of the elements. The gradient of the others is zero."""
+    """A view of some of the elements. The backward walk gathers such gradients with Assemble."""
 
-    def vjp(self, grad: Tensor, out: Tensor, x: Tensor) -> Gradients:
-        whole = mt.zeros(x.shape, dtype=grad.dtype, device=grad.device)
-        view(self, whole).copy_(grad)
-        return (whole,)
+
+class Assemble(Op):
+    """Zeros, with each operand added to a part of them."""
+
+    parts: tuple[Part, ...]
+
+    keeps = Keep.NOTHING
+
+    def vjp(self, grad: Tensor, out: Tensor, *operands: Tensor) -> Gradients:
+        return [view(part, grad) for part in self.parts]
 
 
 class Slice(Part):
@@ -140,11 +145,12 @@ def unsqueeze(x: Tensor, /, axis: int) -> Tensor:
     return expand_dims(x, as_int("unsqueeze", axis))
 
 
-def squeeze(x: Tensor, /, axis: ShapeLike) -> Tensor:
-    """A view without the given axes, each of which must have length 1."""
+def squeeze(x: Tensor, /, axis: Axes = None) -> Tensor:
+    """A view without the given axes, each of which must have length 1; by default, all that do."""
     x = as_tensor("squeeze", x)
-    axes = as_axes("squeeze", as_ints("squeeze", axis), x.ndim)
-    if any(x.shape[a] != 1 for a in axes):
+    ones = [a for a, n in enumerate(x.shape) if n == 1]
+    axes = as_axes("squeeze", ones if axis is None else axis, x.ndim)
+    if not set(axes) <= set(ones):
         raise ShapeError(f"squeeze: axis {axis} of shape {x.shape} does not have length 1")
     return reshape(x, [n for a, n in enumerate(x.shape) if a not in axes])
 

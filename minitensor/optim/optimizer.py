@@ -14,7 +14,7 @@ from minitensor.core import dtypes
 from minitensor.core.device_array import window_of
 from minitensor.core.dispatch import check_writable
 from minitensor.core.errors import CheckpointError, DTypeError
-from minitensor.core.grad_mode import enable_grad, no_grad
+from minitensor.core.grad_mode import enable_grad, no_grad, restores_mode
 from minitensor.core.graph import version_of
 from minitensor.core.tensor import Tensor, wrap
 from minitensor.optim.options import (
@@ -187,6 +187,7 @@ class Optimizer(Generic[_Group_co, _State_co]):
     def step(self, closure: None = None) -> None: ...
     @overload
     def step(self, closure: Callable[[], _Loss]) -> _Loss: ...
+    @restores_mode
     def step(self, closure: Callable[[], _Loss] | None = None) -> _Loss | None:
         """Update the parameters, after calling any closure, whose result is returned."""
         loss = None if closure is None else enable_grad()(closure)()

@@ -3,6 +3,7 @@
 
 from collections.abc import Sequence
 from typing import Literal, TypeAlias, overload
+from minitensor.core.grad_mode import restores_mode
 from minitensor.core.graph import Node
 from minitensor.core.tensor import Tensor
 
@@ -14,6 +15,7 @@ def as_list(name: str, tensors: Tensors) -> list[Tensor]:
 
 def _roots(name: str, outputs: Tensors, seeds: Seeds) -> list[tuple[Node, Tensor]]: ...
 def _seed(name: str, out: Tensor, seed: Tensor | None) -> Tensor: ...
+@restores_mode
 def backward(
     tensors: Tensors,
     grad_tensors: Seeds = None,

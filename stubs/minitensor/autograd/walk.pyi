@@ -16,6 +16,7 @@ class Pending:
     _sums: dict[Node, Any]
     _queue: list[tuple[int, Node]]
     _private: set[Node]
+    _parts: dict[Node, tuple[Tensor, list[tuple[Part, Tensor]]]]
 
     def __init__(self) -> None: ...
     def __bool__(self) -> bool: ...
@@ -34,7 +35,7 @@ def walk(
     targets: Collection[Node] | None,
     *,
     retain: bool,
-    record: bool,
+    records: bool,
 ) -> dict[Node, Tensor]:
     """The gradients at `targets`, or if that is None, wherever a tensor waits for one."""
 

@@ -12,6 +12,9 @@ mode: contextvars.ContextVar[tuple[bool, Any]] = ...
 def is_grad_enabled() -> bool:
     """Whether ops in this thread are recorded for `backward`."""
 
+def restores_mode(function: Callable[_P, _R]) -> Callable[_P, _R]:
+    """Guard a function's `with no_grad()` against a Ctrl-C just as the block begins or ends."""
+
 class _GradMode:
     _enabled: ClassVar[bool]
 

@@ -2,15 +2,20 @@
 """Views: other windows on a tensor's memory. Each costs the same whatever the tensor's size."""
 
 from collections.abc import Sequence
-from minitensor.core.op import Gradients, View
+from minitensor.core.op import Gradients, Op, View
 from minitensor.core.shapes import Axes, Shape, ShapeLike
 from minitensor.core.spec import Array
 from minitensor.core.tensor import Tensor
 
 class Part(View):
-    """A view of some of the elements. The gradient of the others is zero."""
+    """A view of some of the elements. The backward walk gathers such gradients with Assemble."""
 
-    def vjp(self, grad: Tensor, out: Tensor, x: Tensor) -> Gradients: ...
+class Assemble(Op):
+    """Zeros, with each operand added to a part of them."""
+
+    parts: tuple[Part, ...]
+
+    def vjp(self, grad: Tensor, out: Tensor, *operands: Tensor) -> Gradients: ...
 
 class Slice(Part):
     items: tuple[int | tuple[int | None, int | None, int | None] | None, ...]
@@ -49,8 +54,8 @@ def expand_dims(x: Tensor, /, axis: ShapeLike = 0) -> Tensor:
 def unsqueeze(x: Tensor, /, axis: int) -> Tensor:
     """A view with one new axis of length 1."""
 
-def squeeze(x: Tensor, /, axis: ShapeLike) -> Tensor:
-    """A view without the given axes, each of which must have length 1."""
+def squeeze(x: Tensor, /, axis: Axes = None) -> Tensor:
+    """A view without the given axes, each of which must have length 1; by default, all that do."""
 
 class PermuteDims(View):
     axes: tuple[int, ...]
