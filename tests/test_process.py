@@ -121,6 +121,7 @@ def test_ctrl_c_in_a_training_run():
     process = python("""
         import signal, minitensor as mt
         signal.signal(signal.SIGINT, signal.default_int_handler)
+        signal.alarm(200)  # if an interrupt is lost, fail rather than train for ever
         model, x = mt.nn.Linear(300, 300), mt.ones(300, 300)
         optimizer = mt.optim.SGD(model.parameters())
 

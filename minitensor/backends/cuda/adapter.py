@@ -7,23 +7,24 @@ import ctypes
 import functools
 import re
 import sys
+import warnings
 from collections.abc import Callable, Iterator
 from types import FunctionType, SimpleNamespace
 from typing import Any
 
 import numpy as np
+from numba.core import errors
 
-# numba-cuda 0.30 still names this function, which NumPy 2.5 has dropped.
+from minitensor.backends.cpu import native
+from minitensor.backends.cuda.program import BARRIERS, ITEMS, OWN, STEPS, Program
+from minitensor.backends.instructions import I64, Instruction, call_named, words
+from minitensor.backends.linker import Linker, does_not_compile, types
+from minitensor.scalar_math import by_type
+
+# numba-cuda 0.30 names a function that NumPy 2.5 has dropped, and others that it has deprecated.
 vars(np).setdefault("row_stack", np.vstack)
-
-from numba import cuda  # noqa: E402
-from numba.core import errors  # noqa: E402
-
-from minitensor.backends.cpu import native  # noqa: E402
-from minitensor.backends.cuda.program import BARRIERS, ITEMS, OWN, STEPS, Program  # noqa: E402
-from minitensor.backends.instructions import I64, Instruction, call_named, words  # noqa: E402
-from minitensor.backends.linker import Linker, does_not_compile, types  # noqa: E402
-from minitensor.scalar_math import by_type  # noqa: E402
+with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
+    from numba import cuda
 
 _step: Any
 _parameters: Any
@@ -118,7 +119,8 @@ def _compiling_for(capability: tuple[int, int]) -> Iterator[None]:
     ask = dispatcher.get_current_device
     dispatcher.get_current_device = lambda: SimpleNamespace(compute_capability=capability)
     try:
-        yield
+        with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
+            yield
     finally:
         dispatcher.get_current_device = ask
 
