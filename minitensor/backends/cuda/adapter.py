@@ -65,7 +65,12 @@ def native_step(program: Program) -> Callable[..., int]:
 
 def simulated(program: Program) -> Callable[[int, int, Any], None]:
     """`launch(blocks, threads, parameters)`, on Numba's simulator of threads and barriers."""
-    kernel = cuda.jit(_bound(program, native_step(program), lambda p: p, lambda x: x.ctypes.data))
+    # The simulator makes its shared array on first use, with no lock, so racing threads can each
+    # get their own. Its blocks run one at a time, and this one array serves them all.
+    shared = np.zeros(program.shared_bytes // 8 + 1, np.int64)
+    kernel = cuda.jit(
+        _bound(program, native_step(program), lambda p: p, lambda _: shared.ctypes.data)
+    )
 
     def launch(blocks: int, threads: int, parameters: Any) -> None:
         # The simulator polls its threads, and each would otherwise wait 5 ms for its turn.

@@ -77,8 +77,11 @@ def _row_program(name: str, write: Callable[..., None], dtype: DType) -> Program
         (top, total), x = start, pointer(p[X], start[0])
         for i in range(row * p[LENGTH] + lane, (row + 1) * p[LENGTH], p[TEAM]):
             top = x[i] if x[i] > top else top
+        excess = total  # Kahan's sum, since one thread may add up a thousand terms in float32
         for i in range(row * p[LENGTH] + lane, (row + 1) * p[LENGTH], p[TEAM]):
-            total += _weight(x[i], top)
+            term = _weight(x[i], top) - excess
+            grown = total + term
+            total, excess = grown, (grown - total) - term
         return top, total
 
     def conclude(p: Pointer, row: int, lane: int, state: Any) -> None:
