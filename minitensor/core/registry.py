@@ -66,6 +66,10 @@ _loaded: set[str] = set()
 _Build = TypeVar("_Build", bound=Callable[[Call], Run])
 
 
+def nothing(*arrays: object) -> None:
+    """What any back end runs for an empty result."""
+
+
 def register(kernel: Kernel) -> None:
     """Add a kernel. It goes before the earlier ones of its family."""
     with lock:

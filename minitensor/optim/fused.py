@@ -29,7 +29,7 @@ class Update(Elementwise):
     """
 
     writes: ClassVar[int]
-    accepts = frozenset({dtypes.float32, dtypes.float64})
+    accepts = dtypes.WIDE_REAL
     transforms = (Transform.CAST,)
     constants = True
 

@@ -71,3 +71,9 @@ def float32_from_bits(bits: Scalar) -> Scalar:
 
 def float64_from_bits(bits: Scalar) -> Scalar:
     return np.int64(bits).view(np.float64)
+
+
+# `float_like(example, x)`: x in the precision of the example.
+float_like: by_type = by_type(
+    float32=lambda _, x: np.float32(x), float64=lambda _, x: np.float64(x)
+)

@@ -20,7 +20,7 @@ from minitensor.backends.instructions import Pointer, call, pointer, quotient, w
 from minitensor.backends.layout import Loop, offset
 from minitensor.core.dtypes import DType
 from minitensor.core.op import Elementwise
-from minitensor.core.registry import Call, Run, numba_kernel
+from minitensor.core.registry import Call, Run, nothing, numba_kernel
 from minitensor.scalar_math import identity
 
 STAGED_TILE: int = 2048  # elements
@@ -39,7 +39,7 @@ def elementwise(call: Call) -> Run:
     op = cast("Elementwise", call.op)
     shape = call.results[0].shape
     if call.results[0].size == 0:
-        return pool.nothing
+        return nothing
     arrays = call.operands if call.in_place else call.operands + call.results
     if len(arrays) > MAX_ARRAYS:
         raise ValueError(f"{op.name}: at most {MAX_ARRAYS} operands and results are supported")

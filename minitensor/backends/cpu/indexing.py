@@ -12,7 +12,7 @@ from minitensor.backends.cpu import pool
 from minitensor.backends.instructions import Pointer, pointer, words
 from minitensor.backends.layout import offset
 from minitensor.core.dtypes import DType
-from minitensor.core.registry import Call, Run, numba_kernel
+from minitensor.core.registry import Call, Run, nothing, numba_kernel
 from minitensor.core.spec import Spec
 from minitensor.ops.gathering import Gather, Lookup, Scatter
 
@@ -57,7 +57,7 @@ def _job(
     shape = op.selection(x.shape, [index.shape for index in others[1:]])
     size = math.prod(shape)
     if size == 0:
-        return pool.nothing
+        return nothing
     strides = [[0 if axis is None else x.strides[axis] for axis in op.walks]]
     strides += [list(array.broadcast_strides(shape)) for array in others]
     steps = [[s // a.dtype.itemsize for s in row] for row, a in zip(strides, arrays, strict=True)]

@@ -18,7 +18,7 @@ from minitensor.backends.instructions import add_in_any_order, pointer, quotient
 from minitensor.backends.layout import after, offset
 from minitensor.core import dtypes, threads
 from minitensor.core.dtypes import DType
-from minitensor.core.registry import Call, Run, numba_kernel
+from minitensor.core.registry import Call, Run, nothing, numba_kernel
 from minitensor.ops.matmul import Matmul
 
 HEIGHT: int = 6  # rows of the register tile
@@ -35,11 +35,11 @@ MAX_DEPTH: int = 384
 ZEROS, EDGE, PACKED_A, PACKED_B = 0, 1024, 4096, 4096 + 8 * HEIGHT * STRIPS * MAX_DEPTH
 
 
-@numba_kernel(Matmul, frozenset({dtypes.float32, dtypes.float64}))
+@numba_kernel(Matmul, dtypes.WIDE_REAL)
 def tiled_matmul(call: Call) -> Run:
     (a, b, *bias), (c,) = call.operands, call.results
     if c.size == 0:
-        return pool.nothing
+        return nothing
     *batch, m, n = c.shape
     (left, a_strides), (_, b_strides) = cast("Matmul", call.op).factors(a, b)
     k = left[-1]

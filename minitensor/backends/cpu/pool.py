@@ -257,7 +257,3 @@ def split(items: int, work: int) -> tuple[int, int]:
     chunks = max(1, min(items, work // GRAIN, 8 * threads.get_num_threads()))
     each = -(-items // chunks)
     return -(-items // each), each
-
-
-def nothing(*arrays: object) -> None:
-    """The kernel for an empty result."""

@@ -26,7 +26,7 @@ from minitensor.core import dtypes
 from minitensor.core.dtypes import DType
 from minitensor.core.memory import allocator
 from minitensor.core.op import Reduction
-from minitensor.core.registry import Call, Run, numba_kernel
+from minitensor.core.registry import Call, Run, nothing, numba_kernel
 from minitensor.core.spec import Array, dense, dense_strides
 
 ROW_LANES: int = 32
@@ -44,7 +44,7 @@ STATE_BYTES: int = 32  # room for any op's state
 def reduction(call: Call) -> Run:
     op, (x,), (out,) = cast("Reduction", call.op), call.operands, call.results
     if out.size == 0:
-        return pool.nothing
+        return nothing
     steps = [step // x.dtype.itemsize for step in x.strides]
     loops = layout.loops_over(x.shape, steps, dense_strides(op.kept_shape(x.shape), 1))
     order = sorted(range(x.ndim), key=lambda axis: -abs(steps[axis]))

@@ -12,7 +12,7 @@ from minitensor.backends.cpu import pool
 from minitensor.backends.instructions import pointer, quotient, words
 from minitensor.core.dtypes import DType
 from minitensor.core.op import Reduction
-from minitensor.core.registry import Call, Run, numba_kernel
+from minitensor.core.registry import Call, Run, nothing, numba_kernel
 from minitensor.ops.scans import Scan
 
 WIDTH: int = 512  # columns that advance together
@@ -22,7 +22,7 @@ WIDTH: int = 512  # columns that advance together
 def scan(call: Call) -> Run:
     op, (x,) = cast("Scan", call.op), call.operands
     if x.size == 0:
-        return pool.nothing
+        return nothing
     inner = math.prod(x.shape[op.axis + 1 :])
     items = math.prod(x.shape[: op.axis]) * -(-inner // WIDTH)
     chunks, per_chunk = pool.split(items, x.size)

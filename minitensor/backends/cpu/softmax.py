@@ -14,15 +14,19 @@ from minitensor.backends.instructions import Pointer, add_in_any_order, pointer,
 from minitensor.core import dtypes
 from minitensor.core.dtypes import DType
 from minitensor.core.memory import allocator
-from minitensor.core.registry import Call, Run, numba_kernel
+from minitensor.core.registry import Call, Run, nothing, numba_kernel
 from minitensor.core.spec import Array, dense
 from minitensor.ops.softmax import CrossEntropy, CrossEntropyGrad, Labelled, LogSoftmax, Softmax
 from minitensor.scalar_math import Scalar, by_type, exp, log
-from minitensor.scalar_math.primitives import bits_of, float32_from_bits, float64_from_bits
+from minitensor.scalar_math.primitives import (
+    bits_of,
+    float32_from_bits,
+    float64_from_bits,
+    float_like,
+)
 
 ROWS, PER_CHUNK, LENGTH, ROW_BYTES, IGNORED, MEAN = range(6)  # the parameters
 
-_FLOATS = frozenset({dtypes.float32, dtypes.float64})
 
 # Floats in the same order as integers, since LLVM vectorises an integer maximum but not a float's.
 _flip = by_type(
@@ -30,7 +34,6 @@ _flip = by_type(
     int64=lambda bits: bits ^ ((bits >> 63) & 0x7FFFFFFFFFFFFFFF),
 )
 _from_bits = by_type(int32=float32_from_bits, int64=float64_from_bits)
-_like = by_type(float32=lambda _, x: np.float32(x), float64=lambda _, x: np.float64(x))
 
 
 def _row(address: int, row: int, p: Pointer, zero: Scalar) -> Pointer:
@@ -57,7 +60,7 @@ def _softmax(x: Pointer, out: Pointer, length: int, factor: Scalar) -> None:
         value = exp(x[i] - top)
         out[i] = value
         total = add_in_any_order(total, value)
-    scale = _like(top, factor / total)
+    scale = float_like(top, factor / total)
     for i in range(length):
         out[i] *= scale
 
@@ -72,7 +75,7 @@ def _log_softmax_rows(buffers: Pointer, p: Pointer, first: int, end: int, zero: 
     for row in range(first, end):
         x, out, length = _row(buffers[0], row, p, zero), _row(buffers[1], row, p, zero), p[LENGTH]
         top = _largest(x, length)
-        excess = _like(zero, log(_sum_of_exp(x, length, top)))
+        excess = float_like(zero, log(_sum_of_exp(x, length, top)))
         for i in range(length):
             out[i] = (x[i] - top) - excess  # in this order, so that a large `top` swallows nothing
     return 0
@@ -118,7 +121,7 @@ def _loss_grad_rows(buffers: Pointer, p: Pointer, first: int, end: int, zero: Sc
         elif 0 <= label < p[LENGTH]:
             share = grads[0 if p[MEAN] else row] / count
             _softmax(_row(buffers[0], row, p, zero), out, p[LENGTH], share)
-            out[label] -= _like(zero, share)
+            out[label] -= float_like(zero, share)
         else:
             return 1
     return 0
@@ -145,17 +148,17 @@ def _by_rows(call: Call, do_rows: Callable[..., int], *, shared: bool = True) ->
     return faults.explained(call, pool.job(_kernel(do_rows, x.dtype), chunks, parameters, work))
 
 
-@numba_kernel(Softmax, _FLOATS)
+@numba_kernel(Softmax, dtypes.WIDE_REAL)
 def softmax(call: Call) -> Run:
-    return _by_rows(call, _softmax_rows) if call.results[0].size else pool.nothing
+    return _by_rows(call, _softmax_rows) if call.results[0].size else nothing
 
 
-@numba_kernel(LogSoftmax, _FLOATS)
+@numba_kernel(LogSoftmax, dtypes.WIDE_REAL)
 def log_softmax(call: Call) -> Run:
-    return _by_rows(call, _log_softmax_rows) if call.results[0].size else pool.nothing
+    return _by_rows(call, _log_softmax_rows) if call.results[0].size else nothing
 
 
-@numba_kernel(CrossEntropy, _FLOATS)
+@numba_kernel(CrossEntropy, dtypes.WIDE_REAL)
 def cross_entropy(call: Call) -> Run:
     each = _by_rows(call, _loss_rows)
     if not cast("Labelled", call.op).mean:
@@ -171,6 +174,6 @@ def cross_entropy(call: Call) -> Run:
     return mean
 
 
-@numba_kernel(CrossEntropyGrad, _FLOATS)
+@numba_kernel(CrossEntropyGrad, dtypes.WIDE_REAL)
 def cross_entropy_grad(call: Call) -> Run:
     return _by_rows(call, _loss_grad_rows)

@@ -22,7 +22,7 @@ from minitensor.backends.instructions import atomic_add, pointer, quotient
 from minitensor.core.devices import CPU
 from minitensor.core.dtypes import DType
 from minitensor.core.op import Elementwise
-from minitensor.core.registry import Call, Run, cuda_kernel
+from minitensor.core.registry import Call, Run, cuda_kernel, nothing
 from minitensor.scalar_math import identity
 
 
@@ -38,10 +38,6 @@ class Form(NamedTuple):
     positional: bool
     constants: bool
     reports: bool = False  # whether the formula takes the parameters first, to report bad values
-
-
-def nothing(*arrays: object) -> None:
-    """The kernel for an empty result."""
 
 
 @cuda_kernel(Elementwise)

@@ -11,7 +11,6 @@ import numpy as np
 from minitensor.backends import layout
 from minitensor.backends.cuda import blas, runtime
 from minitensor.backends.cuda.copying import assigner, copier
-from minitensor.backends.cuda.elementwise import nothing
 from minitensor.backends.cuda.program import (
     OWN,
     STEPS,
@@ -26,7 +25,7 @@ from minitensor.backends.instructions import Pointer, pointer, quotient
 from minitensor.core import dtypes
 from minitensor.core.device_array import DeviceArray
 from minitensor.core.dtypes import DType
-from minitensor.core.registry import Call, Run, cuda_kernel
+from minitensor.core.registry import Call, Run, cuda_kernel, nothing
 from minitensor.core.spec import Spec, dense, strided
 from minitensor.ops.casting import Cast
 from minitensor.ops.matmul import Matmul

@@ -14,13 +14,12 @@ import numpy as np
 
 from minitensor.backends import layout
 from minitensor.backends.cuda import runtime, teams
-from minitensor.backends.cuda.elementwise import nothing
 from minitensor.backends.cuda.program import Program, from_words, offset, padded, table
 from minitensor.backends.cuda.teams import MORE, TEAM
 from minitensor.backends.instructions import Pointer, pointer, quotient
 from minitensor.core.dtypes import DType
 from minitensor.core.op import Reduction
-from minitensor.core.registry import Call, Run, cuda_kernel
+from minitensor.core.registry import Call, Run, cuda_kernel, nothing
 
 # The parameters. Tables of the kept loops and of the reduced ones follow.
 X, OUT, PARTIAL, RESULTS, SEGMENTS, SEGMENT, TOTAL, COUNT, TABLES = range(MORE, MORE + 9)

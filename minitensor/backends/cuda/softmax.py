@@ -10,20 +10,17 @@ from typing import Any, cast
 import numpy as np
 
 from minitensor.backends.cuda import runtime, teams
-from minitensor.backends.cuda.elementwise import nothing
 from minitensor.backends.cuda.program import BAD_LABEL, Program, report
 from minitensor.backends.cuda.teams import MORE, TEAM
 from minitensor.backends.instructions import Pointer, pointer, words
 from minitensor.core import dtypes
 from minitensor.core.dtypes import DType
-from minitensor.core.registry import Call, Run, cuda_kernel
+from minitensor.core.registry import Call, Run, cuda_kernel, nothing
 from minitensor.ops.softmax import CrossEntropy, CrossEntropyGrad, Labelled, LogSoftmax, Softmax
-from minitensor.scalar_math import Scalar, by_type, exp, log
+from minitensor.scalar_math import Scalar, exp, log
+from minitensor.scalar_math.primitives import float_like
 
 X, OUT, LENGTH, LABELS, IGNORED, GRAD, COUNTED, END = range(MORE, MORE + 8)
-
-_FLOATS = frozenset({dtypes.float32, dtypes.float64})
-_like = by_type(float32=lambda _, x: np.float32(x), float64=lambda _, x: np.float64(x))
 
 
 def _weight(x: Scalar, top: Scalar) -> Scalar:
@@ -62,7 +59,7 @@ def _loss(p: Pointer, row: int, lane: int, top: Scalar, total: Scalar) -> None:
 
 def _loss_grad(p: Pointer, row: int, lane: int, top: Scalar, total: Scalar) -> None:
     label, grads, first = words(p[LABELS])[row], pointer(p[GRAD], top), row * p[LENGTH]
-    share = grads[0] / _like(top, words(p[COUNTED])[0]) if p[COUNTED] else grads[row]
+    share = grads[0] / float_like(top, words(p[COUNTED])[0]) if p[COUNTED] else grads[row]
     counts = label != p[IGNORED] and 0 <= label < p[LENGTH]
     for i in range(lane, p[LENGTH], p[TEAM]):
         slope = exp(pointer(p[X], top)[first + i] - top) / total - (1.0 if i == label else 0.0)
@@ -105,7 +102,7 @@ def _tally_program(dtype: DType) -> Program:
 
     def conclude(p: Pointer, task: int, lane: int, state: Any) -> None:
         if lane == 0 and p[X]:
-            pointer(p[OUT], zero)[0] = state[0] / _like(zero, state[1])
+            pointer(p[OUT], zero)[0] = state[0] / float_like(zero, state[1])
         elif lane == 0:
             words(p[OUT])[0] = state[1]
 
@@ -136,19 +133,19 @@ def _by_rows(call: Call, write: Callable[..., None] | None) -> Callable[..., Non
     return run
 
 
-@cuda_kernel(Softmax, _FLOATS)
+@cuda_kernel(Softmax, dtypes.WIDE_REAL)
 def softmax(call: Call) -> Run:
     launch = _by_rows(call, _softmax)
     return lambda x, out: launch(x.address, out.address)
 
 
-@cuda_kernel(LogSoftmax, _FLOATS)
+@cuda_kernel(LogSoftmax, dtypes.WIDE_REAL)
 def log_softmax(call: Call) -> Run:
     launch = _by_rows(call, _log_softmax)
     return lambda x, out: launch(x.address, out.address)
 
 
-@cuda_kernel(CrossEntropy, _FLOATS)
+@cuda_kernel(CrossEntropy, dtypes.WIDE_REAL)
 def cross_entropy(call: Call) -> Run:
     each = _by_rows(call, _loss)
     if not cast("Labelled", call.op).mean:
@@ -163,7 +160,7 @@ def cross_entropy(call: Call) -> Run:
     return mean
 
 
-@cuda_kernel(CrossEntropyGrad, _FLOATS)
+@cuda_kernel(CrossEntropyGrad, dtypes.WIDE_REAL)
 def cross_entropy_grad(call: Call) -> Run:
     each = _by_rows(call, _loss_grad)
     if not cast("Labelled", call.op).mean:

@@ -43,6 +43,9 @@ listeners: list[Callable[[], None]] = ...
 _loaded: set[str] = ...
 _Build = TypeVar("_Build", bound=Callable[[Call], Run])
 
+def nothing(*arrays: object) -> None:
+    """What any back end runs for an empty result."""
+
 def register(kernel: Kernel) -> None:
     """Add a kernel. It goes before the earlier ones of its family."""
 
