@@ -9,7 +9,7 @@ import pytest
 from support import output_of, python
 
 import minitensor as mt
-from minitensor.backends import cache
+from minitensor.machinery import cache
 
 PROGRAM = """
     import sys, minitensor as mt

@@ -5,7 +5,7 @@ import sys
 import pytest
 from support import output_of, python
 
-from minitensor.backends.cpu.target import host
+from minitensor.machinery.cpu.target import host
 
 WORK = """
     import itertools, numpy as np, minitensor as mt
@@ -134,7 +134,7 @@ def test_avx2():
 def test_the_tiles_for_avx512():
     """LLVM splits vectors that are too wide for the processor, so this runs anywhere."""
     wide = """
-    from minitensor.backends.cpu.target import Target
+    from minitensor.machinery.cpu.target import Target
 
     Target.vector_bytes, Target.registers = 64, 32
     placed = lambda array: array

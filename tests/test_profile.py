@@ -10,8 +10,8 @@ import pytest
 
 import minitensor as mt
 from minitensor import nn
-from minitensor.backends import compiling
 from minitensor.core.watching import observer
+from minitensor.machinery import compiling
 
 
 def test_time_goes_to_the_op_that_took_it():

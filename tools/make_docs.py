@@ -102,7 +102,7 @@ def served(cls, place):
 
 def kernels_page():
     for module in pkgutil.walk_packages(mt.__path__, "minitensor."):
-        if ".backends" not in module.name and not module.name.endswith("__main__"):
+        if not re.search(r"\.(backends|machinery|__main__)", module.name):
             importlib.import_module(module.name)
     for device in registry.BACKENDS:
         registry.load(device)

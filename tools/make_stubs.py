@@ -14,7 +14,7 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parent.parent
 HEADER = "# Made from the source by tools/make_stubs.py.\n"
 # Kernels are loaded by name and appear in no signature, so they need no stubs.
-LEFT_OUT = ("backends",)
+LEFT_OUT = ("backends", "machinery")
 
 
 def is_overload(node):

@@ -7,9 +7,9 @@ from typing import Any, NamedTuple, TypeAlias, TypeVar
 
 import numpy as np
 
-from minitensor.backends.instructions import quotient, read_like, words
 from minitensor.core import dtypes
 from minitensor.core.dtypes import DType
+from minitensor.machinery.instructions import quotient, read_like, words
 from minitensor.scalar_math import Scalar, halves, identity
 
 # A field of a kernel's parameters that is given as a list or an array of integers. The kernel finds

@@ -7,8 +7,7 @@ import functools
 from collections.abc import Collection, Iterable
 from typing import Any, NamedTuple, cast
 
-from minitensor.backends import formulas, layout
-from minitensor.backends.cpu import pool
+from minitensor.backends import layout
 from minitensor.compiler.steps import Buffer, Callback, Kind, Step, Steps, Window
 from minitensor.core import registry
 from minitensor.core.devices import CPU, Device
@@ -18,6 +17,8 @@ from minitensor.core.plan import Plan
 from minitensor.core.registry import Call
 from minitensor.core.spec import strided
 from minitensor.cuda import synchronize
+from minitensor.machinery import formulas
+from minitensor.machinery.cpu import pool
 from minitensor.ops.casting import Cast
 from minitensor.ops.joining import Concat
 from minitensor.ops.writing import Assign

@@ -13,7 +13,6 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from minitensor.backends.cpu import pool
 from minitensor.backends.cpu.epilogue import epilogue
 from minitensor.compiler import arena
 from minitensor.compiler.steps import Buffer, Callback, Grads, Kind, Step, Steps, Window
@@ -27,6 +26,7 @@ from minitensor.core.registry import nothing
 from minitensor.core.spec import dense
 from minitensor.core.tensor import Tensor, wrap
 from minitensor.core.watching import Observer
+from minitensor.machinery.cpu import pool
 
 # Something that a replay does, given its arrays and the tensors that it has made of them so far.
 Action: TypeAlias = Callable[[list[Any], dict[int, Tensor]], object]

@@ -11,7 +11,6 @@ from collections.abc import Callable, Iterable, Sequence
 from types import CodeType
 from typing import Any
 
-from minitensor.backends import formulas
 from minitensor.backends.cuda import gpu, runtime
 from minitensor.backends.cuda.driver import Driver
 from minitensor.backends.cuda.program import Program, Work
@@ -23,6 +22,7 @@ from minitensor.core.op import Elementwise
 from minitensor.core.plan import Plan, plans
 from minitensor.core.registry import Call
 from minitensor.core.spec import Spec
+from minitensor.machinery import formulas
 from minitensor.scalar_math import by_type
 
 _NOWHERE = Device("cuda:9999")
@@ -72,7 +72,7 @@ def assembly_of(plan: Plan, device: DeviceLike | None) -> str:
             f"assembly: minitensor compiled nothing for this {plan.call.op.name}, which ran as "
             f"{plan.kernel.name}; small tensors go to NumPy unless MINITENSOR_KERNELS=numba"
         )
-    from minitensor.backends.cpu import compiler
+    from minitensor.machinery.cpu import compiler
 
     # The driver that all elementwise ops share would be most of the text, and of the wait.
     if isinstance(plan.call.op, Elementwise):
@@ -99,7 +99,7 @@ def _on_cuda(plan: Plan, device: DeviceLike | None) -> bool:
 def _natives(plan: Plan) -> list[Callable[..., object]]:
     if plan.kernel.backend != "numba":
         return []
-    from minitensor.backends.cpu import pool
+    from minitensor.machinery.cpu import pool
 
     # What was written for this very op comes first.
     return sorted(pool.functions_of(plan.run), key=lambda x: not hasattr(x, "source"))

@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, Self
 from minitensor.debug.tables import Table, amount, counted, duration
 
 if TYPE_CHECKING:
-    from minitensor.backends.compiling import Compile
     from minitensor.debug.profiler import Profiler, Row
+    from minitensor.machinery.compiling import Compile
 
 
 class profile:

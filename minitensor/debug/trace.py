@@ -6,11 +6,11 @@ import itertools
 import json
 from collections.abc import Iterator, Sequence
 
-from minitensor.backends.compiling import Compile
 from minitensor.debug.explain import written
 from minitensor.debug.folding import calls_of
 from minitensor.debug.profiler import Event
 from minitensor.debug.watcher import layer_name
+from minitensor.machinery.compiling import Compile
 
 _OPS, _COMPILES = 1, 2  # the two tracks
 

@@ -18,8 +18,8 @@ from types import SimpleNamespace
 import numpy as np
 from support import numpy_dtype
 
-from minitensor.backends import cache
 from minitensor.backends.cuda import adapter, blas, gpu, program, simulator
+from minitensor.machinery import cache
 
 TOOLKIT = Path(importlib.util.find_spec("nvidia").submodule_search_locations[0]) / "cu13"
 INVALID_VALUE, OUT_OF_MEMORY, INVALID_CONTEXT, CUBLAS_INVALID_VALUE = 1, 2, 201, 7

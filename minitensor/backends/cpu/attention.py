@@ -14,11 +14,16 @@ from typing import NamedTuple, cast
 import numpy as np
 
 from minitensor.backends import layout
-from minitensor.backends.cpu import pool
 from minitensor.backends.cpu.copying import clear, copier
-from minitensor.backends.cpu.native import Routine
 from minitensor.backends.cpu.products import multiplier, tiling
-from minitensor.backends.instructions import (
+from minitensor.backends.layout import Table, offset, parts
+from minitensor.core import dtypes
+from minitensor.core.dtypes import DType
+from minitensor.core.registry import Call, Run, nothing, numba_kernel
+from minitensor.core.spec import Spec
+from minitensor.machinery.cpu import pool
+from minitensor.machinery.cpu.native import Routine
+from minitensor.machinery.instructions import (
     Pointer,
     independent,
     inside,
@@ -27,11 +32,6 @@ from minitensor.backends.instructions import (
     quotient,
     words,
 )
-from minitensor.backends.layout import Table, offset, parts
-from minitensor.core import dtypes
-from minitensor.core.dtypes import DType
-from minitensor.core.registry import Call, Run, nothing, numba_kernel
-from minitensor.core.spec import Spec
 from minitensor.ops.attention import Attending, Attention, AttentionGrad, survives
 from minitensor.scalar_math import Scalar, by_type
 from minitensor.scalar_math.primitives import float64_from_bits, float_like, larger

@@ -14,11 +14,11 @@ import numpy as np
 
 from minitensor.backends import layout
 from minitensor.backends.cpu.copying import clear, copier
-from minitensor.backends.cpu.native import Routine
 from minitensor.backends.cpu.products import tiling
-from minitensor.backends.instructions import quotient
 from minitensor.backends.layout import even_part, parts
 from minitensor.core.spec import Array, Spec
+from minitensor.machinery.cpu.native import Routine
+from minitensor.machinery.instructions import quotient
 from minitensor.ops.convolution import Geometry
 from minitensor.ops.primitive import Pair
 

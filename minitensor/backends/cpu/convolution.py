@@ -15,15 +15,15 @@ from typing import NamedTuple, cast
 import numpy as np
 
 from minitensor.backends import layout
-from minitensor.backends.cpu import pool
 from minitensor.backends.cpu.bands import Banding, banding, locate, read_bands, stager, vectors_for
 from minitensor.backends.cpu.copying import clear, copier
 from minitensor.backends.cpu.products import listed_multiplier, tiling
-from minitensor.backends.instructions import call, quotient, words
 from minitensor.backends.layout import Table, even_part, parts
 from minitensor.core import dtypes, threads
 from minitensor.core.registry import Call, Run, nothing, numba_kernel
 from minitensor.core.spec import Spec
+from minitensor.machinery.cpu import pool
+from minitensor.machinery.instructions import call, quotient, words
 from minitensor.ops.convolution import Convolution, TransposedConvolution, Windowed
 
 PACKED_BYTES: int = 1 << 20  # of weights at a time

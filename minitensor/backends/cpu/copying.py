@@ -6,8 +6,8 @@ import functools
 
 from minitensor.backends import layout
 from minitensor.backends.cpu import tile
-from minitensor.backends.cpu.native import Routine
-from minitensor.backends.instructions import Instruction, c_function, pointer
+from minitensor.machinery.cpu.native import Routine
+from minitensor.machinery.instructions import Instruction, c_function, pointer
 
 _memset: Instruction = c_function("memset")
 _copy_32_bytes: Instruction = tile.vector_copy(tile.Vector(4, 8))

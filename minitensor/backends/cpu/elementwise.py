@@ -12,15 +12,23 @@ import functools
 import math
 from typing import Any, cast
 
-from minitensor.backends import formulas, layout
-from minitensor.backends.cpu import faults, native, pool
+from minitensor.backends import layout
 from minitensor.backends.cpu.copying import copier
-from minitensor.backends.instructions import call, independent, interleave, pointer, quotient, words
 from minitensor.backends.layout import Loop, offset
 from minitensor.core import dtypes
 from minitensor.core.dtypes import DType
 from minitensor.core.op import Elementwise
 from minitensor.core.registry import Call, Run, nothing, numba_kernel
+from minitensor.machinery import formulas
+from minitensor.machinery.cpu import faults, native, pool
+from minitensor.machinery.instructions import (
+    call,
+    independent,
+    interleave,
+    pointer,
+    quotient,
+    words,
+)
 from minitensor.scalar_math import identity
 from minitensor.scalar_math.primitives import polynomial
 

@@ -7,12 +7,12 @@ from collections.abc import Callable
 from typing import NamedTuple, cast
 
 from minitensor.backends import layout
-from minitensor.backends.cpu import faults, pool
 from minitensor.backends.cpu.copying import clear, copier
-from minitensor.backends.instructions import inside, pointer, words
 from minitensor.core import dtypes
 from minitensor.core.dtypes import DType
 from minitensor.core.registry import Call, Run, numba_kernel
+from minitensor.machinery.cpu import faults, pool
+from minitensor.machinery.instructions import inside, pointer, words
 from minitensor.ops.embedding import Embedding, EmbeddingGrad, Rows
 
 

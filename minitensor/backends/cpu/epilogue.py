@@ -5,12 +5,12 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import cast
 
-from minitensor.backends.cpu import pool
 from minitensor.backends.cpu.elementwise import compiled_loop
-from minitensor.backends.instructions import call, quotient, words
 from minitensor.core.op import Elementwise
 from minitensor.core.registry import Call
 from minitensor.core.spec import Spec
+from minitensor.machinery.cpu import pool
+from minitensor.machinery.instructions import call, quotient, words
 
 LOOP, ARRAYS, ENTRIES = range(3)  # an entry is a buffer, the size of a value, and their number
 

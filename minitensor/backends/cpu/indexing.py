@@ -8,12 +8,12 @@ from collections.abc import Callable
 from typing import cast
 
 from minitensor.backends import layout
-from minitensor.backends.cpu import pool
-from minitensor.backends.instructions import Pointer, pointer, words
 from minitensor.backends.layout import offset
 from minitensor.core.dtypes import DType
 from minitensor.core.registry import Call, Run, nothing, numba_kernel
 from minitensor.core.spec import Spec
+from minitensor.machinery.cpu import pool
+from minitensor.machinery.instructions import Pointer, pointer, words
 from minitensor.ops.gathering import Gather, Lookup, Scatter
 
 WIDTH: int = 4096  # elements of a row that are handled at a time

@@ -13,16 +13,17 @@ from collections.abc import Callable
 from typing import NamedTuple, cast
 
 from minitensor.backends import layout
-from minitensor.backends.cpu import pool, tile
+from minitensor.backends.cpu import tile
 from minitensor.backends.cpu.copying import clear, copier
 from minitensor.backends.cpu.products import HEIGHT, multiplier, tiling
-from minitensor.backends.cpu.target import host
-from minitensor.backends.instructions import add_in_any_order, pointer, quotient, words
 from minitensor.backends.layout import Table, even_part, offset, parts
 from minitensor.core import dtypes, threads
 from minitensor.core.dtypes import DType
 from minitensor.core.registry import Call, Run, nothing, numba_kernel
 from minitensor.core.spec import dense, strided
+from minitensor.machinery.cpu import pool
+from minitensor.machinery.cpu.target import host
+from minitensor.machinery.instructions import add_in_any_order, pointer, quotient, words
 from minitensor.ops.matmul import Matmul, VectorProduct
 from minitensor.scalar_math import Scalar
 from minitensor.scalar_math.primitives import muladd

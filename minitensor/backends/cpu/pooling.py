@@ -10,13 +10,14 @@ from typing import Any, NamedTuple, cast
 import numpy as np
 
 from minitensor.backends import layout
-from minitensor.backends.cpu import pool, tile
+from minitensor.backends.cpu import tile
 from minitensor.backends.cpu.copying import copier
-from minitensor.backends.instructions import inside, pointer, quotient, words
 from minitensor.backends.layout import Table
 from minitensor.core import dtypes
 from minitensor.core.dtypes import DType
 from minitensor.core.registry import Call, Run, nothing, numba_kernel
+from minitensor.machinery.cpu import pool
+from minitensor.machinery.instructions import inside, pointer, quotient, words
 from minitensor.ops.pooling import AveragePool, MaxPool, MaxPoolGrad, Pool, Windows
 from minitensor.scalar_math import Scalar
 

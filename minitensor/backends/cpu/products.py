@@ -8,8 +8,8 @@ from typing import NamedTuple
 import numpy as np
 
 from minitensor.backends.cpu import tile
-from minitensor.backends.cpu.native import Routine
-from minitensor.backends.cpu.target import host
+from minitensor.machinery.cpu.native import Routine
+from minitensor.machinery.cpu.target import host
 
 HEIGHT: int = 6  # rows of the register tile
 

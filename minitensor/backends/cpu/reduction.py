@@ -20,14 +20,14 @@ from typing import Any, NamedTuple, cast
 import numpy as np
 
 from minitensor.backends import layout
-from minitensor.backends.cpu import pool
-from minitensor.backends.instructions import inside, pointer, quotient, words
 from minitensor.backends.layout import Loop, Table, after, offset
 from minitensor.core import dtypes
 from minitensor.core.dtypes import DType
 from minitensor.core.op import Reduction
 from minitensor.core.registry import Call, Run, nothing, numba_kernel
 from minitensor.core.spec import dense_strides
+from minitensor.machinery.cpu import pool
+from minitensor.machinery.instructions import inside, pointer, quotient, words
 from minitensor.scalar_math.primitives import float64_from_bits
 
 ROW_LANES: int = 32

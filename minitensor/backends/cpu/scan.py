@@ -8,11 +8,11 @@ from collections.abc import Callable
 from typing import cast
 
 from minitensor.backends import layout
-from minitensor.backends.cpu import pool
-from minitensor.backends.instructions import pointer, quotient, words
 from minitensor.core.dtypes import DType
 from minitensor.core.op import Reduction
 from minitensor.core.registry import Call, Run, nothing, numba_kernel
+from minitensor.machinery.cpu import pool
+from minitensor.machinery.instructions import pointer, quotient, words
 from minitensor.ops.scans import Scan
 
 WIDTH: int = 512  # columns that advance together

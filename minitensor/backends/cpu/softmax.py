@@ -9,8 +9,11 @@ from typing import cast
 
 import numpy as np
 
-from minitensor.backends.cpu import faults, pool
-from minitensor.backends.instructions import (
+from minitensor.core import dtypes
+from minitensor.core.dtypes import DType
+from minitensor.core.registry import Call, Run, nothing, numba_kernel
+from minitensor.machinery.cpu import faults, pool
+from minitensor.machinery.instructions import (
     Pointer,
     add_in_any_order,
     independent,
@@ -18,9 +21,6 @@ from minitensor.backends.instructions import (
     pointer,
     words,
 )
-from minitensor.core import dtypes
-from minitensor.core.dtypes import DType
-from minitensor.core.registry import Call, Run, nothing, numba_kernel
 from minitensor.ops.softmax import (
     CrossEntropy,
     CrossEntropyGrad,

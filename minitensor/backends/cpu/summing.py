@@ -7,10 +7,10 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from minitensor.backends import layout
-from minitensor.backends.cpu import pool
 from minitensor.backends.cpu.copying import clear
-from minitensor.backends.instructions import pointer, words
 from minitensor.core.dtypes import DType
+from minitensor.machinery.cpu import pool
+from minitensor.machinery.instructions import pointer, words
 
 WIDTH: int = 2048
 

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 from llvmlite import ir
 
-from minitensor.backends.instructions import (
+from minitensor.machinery.instructions import (
     I8,
     I32,
     I64,

@@ -10,9 +10,9 @@ from typing import NamedTuple, cast
 import numpy as np
 
 from minitensor.backends import layout
-from minitensor.backends.cpu import pool
-from minitensor.backends.instructions import add_in_any_order, inside, pointer, read_like, words
 from minitensor.core.registry import Call, Run, nothing, numba_kernel
+from minitensor.machinery.cpu import pool
+from minitensor.machinery.instructions import add_in_any_order, inside, pointer, read_like, words
 from minitensor.ops.updates import NormedUpdate
 
 BLOCK: int = 1 << 11  # elements whose squares make one partial sum

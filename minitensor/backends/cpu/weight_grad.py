@@ -13,15 +13,15 @@ from typing import NamedTuple, cast
 import numpy as np
 
 from minitensor.backends import layout
-from minitensor.backends.cpu import pool
 from minitensor.backends.cpu.bands import banding, locate, read_bands, stager, vectors_for
 from minitensor.backends.cpu.copying import clear, copier
 from minitensor.backends.cpu.products import listed_multiplier, tiling
 from minitensor.backends.cpu.summing import summing
-from minitensor.backends.instructions import call, quotient, words
 from minitensor.backends.layout import Table, even_part, parts
 from minitensor.core import dtypes, threads
 from minitensor.core.registry import Call, Run, nothing, numba_kernel
+from minitensor.machinery.cpu import pool
+from minitensor.machinery.instructions import call, quotient, words
 from minitensor.ops.convolution import ConvolutionWeightGrad, Windowed
 
 

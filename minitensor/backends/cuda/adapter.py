@@ -16,8 +16,6 @@ import numpy as np
 from llvmlite import ir
 from numba.core import errors
 
-from minitensor.backends import compiling
-from minitensor.backends.cpu import native
 from minitensor.backends.cuda.program import (
     BARRIERS,
     BLOCK,
@@ -28,9 +26,11 @@ from minitensor.backends.cuda.program import (
     Program,
     mutable,
 )
-from minitensor.backends.instructions import I8, I64, Instruction, call_named, pointer, words
-from minitensor.backends.linker import Linker, does_not_compile, types
 from minitensor.core.spec import Array
+from minitensor.machinery import compiling
+from minitensor.machinery.cpu import native
+from minitensor.machinery.instructions import I8, I64, Instruction, call_named, pointer, words
+from minitensor.machinery.linker import Linker, does_not_compile, types
 from minitensor.scalar_math import by_type
 
 # numba-cuda 0.30 names a function that NumPy 2.5 has dropped, and others that it has deprecated.

@@ -40,10 +40,10 @@ from minitensor.backends.cuda.program import (
     within,
 )
 from minitensor.backends.cuda.tile import EDGE
-from minitensor.backends.instructions import Pointer, fused_muladd, pointer, quotient
 from minitensor.core import dtypes
 from minitensor.core.dtypes import DType
 from minitensor.core.registry import Call, Run, cuda_kernel, nothing
+from minitensor.machinery.instructions import Pointer, fused_muladd, pointer, quotient
 from minitensor.ops.attention import Attending, Attention, AttentionGrad, survives
 
 # A view is a matrix as a product reads it. In the parameters, each has these fields.

@@ -30,11 +30,11 @@ from minitensor.backends.cuda.program import (
 )
 from minitensor.backends.cuda.teams import MORE, TEAM
 from minitensor.backends.cuda.tile import EDGE
-from minitensor.backends.instructions import Pointer, pointer
 from minitensor.backends.layout import Loop
 from minitensor.core import dtypes
 from minitensor.core.dtypes import DType
 from minitensor.core.registry import Call, Run
+from minitensor.machinery.instructions import Pointer, pointer
 
 # A place: an offset in each array, a row and a column of b's plane, and whether it is in the nest.
 A, B, C, BIAS, ROW, COLUMN, INSIDE = range(7)

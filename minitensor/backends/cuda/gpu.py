@@ -12,12 +12,12 @@ from ctypes import POINTER, byref, c_char_p, c_int, c_size_t, c_uint, c_uint64, 
 from pathlib import Path
 from typing import Any
 
-from minitensor.backends import cache
 from minitensor.backends.cuda import blas
 from minitensor.backends.cuda.driver import Driver, Launch
 from minitensor.backends.cuda.program import BLOCK, OWN, Program
 from minitensor.core.errors import DeviceError
 from minitensor.core.spec import Array
+from minitensor.machinery import cache
 
 # The arguments of each function that we call, as in cuda.h. Each returns a status.
 PROTOTYPES: dict[str, tuple[Any, ...]] = {

@@ -18,7 +18,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from llvmlite import ir
 
-from minitensor.backends.instructions import (
+from minitensor.backends.layout import Loop
+from minitensor.core.spec import Spec
+from minitensor.machinery.instructions import (
     I8,
     I32,
     I64,
@@ -34,8 +36,6 @@ from minitensor.backends.instructions import (
     quotient,
     words,
 )
-from minitensor.backends.layout import Loop
-from minitensor.core.spec import Spec
 
 # The parameters that every kernel has. Its own follow.
 ITEMS, STEPS, BARRIERS, THREADS, FAULTS, OWN = range(6)

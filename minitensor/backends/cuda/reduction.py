@@ -16,10 +16,10 @@ from minitensor.backends import layout
 from minitensor.backends.cuda import runtime, teams
 from minitensor.backends.cuda.program import Program, from_words, offset, padded, table
 from minitensor.backends.cuda.teams import MORE, TEAM
-from minitensor.backends.instructions import Pointer, pointer, quotient
 from minitensor.core.dtypes import DType
 from minitensor.core.op import Reduction
 from minitensor.core.registry import Call, Run, cuda_kernel, nothing
+from minitensor.machinery.instructions import Pointer, pointer, quotient
 
 # The parameters. Tables of the kept loops and of the reduced ones follow.
 X, OUT, PARTIAL, RESULTS, SEGMENTS, SEGMENT, TOTAL, COUNT, TABLES = range(MORE, MORE + 9)

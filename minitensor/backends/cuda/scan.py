@@ -13,10 +13,10 @@ from typing import Any, cast
 from minitensor.backends import layout
 from minitensor.backends.cuda import runtime
 from minitensor.backends.cuda.program import ITEMS, OWN, THREADS, Program
-from minitensor.backends.instructions import Pointer, pointer, quotient
 from minitensor.core.dtypes import DType
 from minitensor.core.op import Reduction
 from minitensor.core.registry import Call, Run, cuda_kernel, nothing
+from minitensor.machinery.instructions import Pointer, pointer, quotient
 from minitensor.ops.scans import Scan
 
 X, OUT, TOTALS, WRITES, LINES, LENGTH, INNER, SEGMENTS, SEGMENT, END = range(OWN, OWN + 10)

@@ -13,10 +13,10 @@ import numpy as np
 from minitensor.backends.cuda import runtime, teams
 from minitensor.backends.cuda.program import BAD_TARGET, Program, report
 from minitensor.backends.cuda.teams import MORE, TEAM
-from minitensor.backends.instructions import Pointer, pointer, words
 from minitensor.core import dtypes
 from minitensor.core.dtypes import DType
 from minitensor.core.registry import Call, Run, cuda_kernel, nothing
+from minitensor.machinery.instructions import Pointer, pointer, words
 from minitensor.ops.softmax import (
     CrossEntropy,
     CrossEntropyGrad,

@@ -10,7 +10,7 @@ import numpy as np
 
 from minitensor.backends.cuda.driver import Driver
 from minitensor.backends.cuda.program import BLOCK, OWN, STEPS, THREADS, Program, Work, divided
-from minitensor.backends.instructions import Pointer, pointer
+from minitensor.machinery.instructions import Pointer, pointer
 from minitensor.scalar_math import Scalar
 
 STATE_BYTES: int = 32  # room for any state

@@ -16,7 +16,7 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from minitensor.backends.cuda.program import copy_sixteen_bytes, registers
-from minitensor.backends.instructions import Pointer
+from minitensor.machinery.instructions import Pointer
 
 EDGE: int = 16  # threads along the square, and terms in a slab
 # Each term has room for one span more, which puts the next term in other banks.

@@ -9,8 +9,8 @@ import numpy as np
 from numba.core import types as numba_types
 from numba.np.numpy_support import as_dtype
 
-from minitensor.backends import formulas, instructions
-from minitensor.backends.instructions import Instruction
+from minitensor.machinery import formulas, instructions
+from minitensor.machinery.instructions import Instruction
 from minitensor.scalar_math import by_type, primitives
 
 types: Any = numba_types  # Numba's own annotations of it are incomplete

@@ -13,7 +13,7 @@ from typing import Any, TypeAlias
 
 from llvmlite import ir
 
-from minitensor.backends.formulas import Opaque
+from minitensor.machinery.formulas import Opaque
 
 # `p[i]` reads or writes the i-th value from an address. Nothing checks the bounds.
 Pointer: TypeAlias = Any

@@ -10,10 +10,10 @@ import functools
 from collections.abc import Callable
 from pathlib import Path
 
-from minitensor.backends import cache, compiling, formulas
-from minitensor.backends.cpu.target import host
-from minitensor.backends.instructions import I64, Instruction, call_named
 from minitensor.core.loading import lock
+from minitensor.machinery import cache, compiling, formulas
+from minitensor.machinery.cpu.target import host
+from minitensor.machinery.instructions import I64, Instruction, call_named
 
 RAISED: int = -1  # what a native function returns if its Python form raised
 ROUTINE: str = "minitensor_routine_"  # how the symbol of each begins
@@ -57,7 +57,7 @@ def address(function: Callable[..., object]) -> int:
             entry = cache.read(key)
             if entry is None:
                 with compiling.timed(function.__name__):
-                    from minitensor.backends.cpu import compiler
+                    from minitensor.machinery.cpu import compiler
 
                     code, needs_numba = compiler.compile_function(function, symbol)
                 entry = bytes([needs_numba]) + code
@@ -85,7 +85,7 @@ def _load(symbol: str, code: bytes, *, needs_numba: bool) -> int:
     import llvmlite.binding as llvm
 
     if needs_numba:
-        from minitensor.backends.cpu import compiler
+        from minitensor.machinery.cpu import compiler
 
         compiler.load_runtime()
     engine = llvm.create_mcjit_compiler(llvm.parse_assembly(""), host().machine())

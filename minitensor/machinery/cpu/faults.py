@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from minitensor.backends.cpu.pool import KernelFault
 from minitensor.core.registry import Call, Run
 from minitensor.core.spec import Array
+from minitensor.machinery.cpu.pool import KernelFault
 
 
 def explained(call: Call, run: Run) -> Run:

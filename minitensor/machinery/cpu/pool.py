@@ -22,8 +22,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from minitensor.backends.cpu import native
-from minitensor.backends.instructions import (
+from minitensor.core import threads
+from minitensor.core.loading import lock
+from minitensor.core.registry import Run
+from minitensor.machinery.cpu import native
+from minitensor.machinery.instructions import (
     Instruction,
     atomic_add,
     atomic_load,
@@ -34,9 +37,6 @@ from minitensor.backends.instructions import (
     relax,
     words,
 )
-from minitensor.core import threads
-from minitensor.core.loading import lock
-from minitensor.core.registry import Run
 
 SCRATCH_BYTES: int = 1 << 21
 MAX_BUFFERS: int = 64

@@ -17,7 +17,7 @@ from pathlib import Path
 
 import numpy as np
 
-from minitensor.backends import formulas
+from minitensor.machinery import formulas
 
 _CHECKSUM_BYTES = 32
 _HARMLESS = {

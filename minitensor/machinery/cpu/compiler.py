@@ -14,10 +14,10 @@ from numba import extending
 from numba.core import codegen, compiler, errors
 from numba.core.registry import cpu_target
 
-from minitensor.backends.cpu.native import RAISED, ROUTINE
-from minitensor.backends.cpu.target import host
-from minitensor.backends.instructions import I32, describe_loop
-from minitensor.backends.linker import Linker, does_not_compile, types
+from minitensor.machinery.cpu.native import RAISED, ROUTINE
+from minitensor.machinery.cpu.target import host
+from minitensor.machinery.instructions import I32, describe_loop
+from minitensor.machinery.linker import Linker, does_not_compile, types
 
 _numba: Any = numba
 _Library: Any = codegen.JITCodeLibrary

@@ -1,0 +1,1 @@
+"""Compiling for the processor, and the pool of threads that runs the result."""
