@@ -23,6 +23,7 @@ from minitensor.scalar_math import by_type
 
 # Libraries whose functions Numba implements itself. Their versions are part of every cache key.
 _LIBRARIES = {"builtins", "cmath", "math", "numba", "numpy", "operator", "_operator"}
+_LITERALS = (types.NoneType, types.EllipsisType, np.generic, int, float, complex, str, bytes)
 
 
 def _vectorised(name: str) -> list[tuple[Any, by_type]]:
@@ -128,9 +129,15 @@ def _paths(code: types.CodeType) -> tuple[tuple[str, ...], ...]:
         elif step.opname != "EXTENDED_ARG":
             following = False
     for constant in code.co_consts:
-        if isinstance(constant, types.CodeType):
+        # From Python 3.14 on, an inner function's annotations are code too, which never runs.
+        if isinstance(constant, types.CodeType) and constant.co_name != "__annotate__":
             paths += _paths(constant)
-    return tuple(paths)
+    return tuple(path for path in paths if path[0] not in code.co_cellvars)
+
+
+def _imported(value: Any) -> Any:
+    """What a `lazy import` (Python 3.15) stands for, or any other value itself."""
+    return value.resolve() if type(value) is getattr(types, "LazyImportType", None) else value
 
 
 def _outside_values(function: types.FunctionType) -> dict[tuple[str, ...], Any]:
@@ -139,13 +146,10 @@ def _outside_values(function: types.FunctionType) -> dict[tuple[str, ...], Any]:
     found = {}
     for path in _paths(function.__code__):
         scope = closure if path[0] in closure else function.__globals__
-        if path[0] not in scope and path[0] not in (
-            *function.__code__.co_cellvars,
-            *vars(builtins),
-        ):
+        if path[0] not in scope and not hasattr(builtins, path[0]):
             raise TypeError(f"the formula {function.__name__} uses {path[0]}, which is not defined")
         if path[0] in scope:
-            value, depth = scope[path[0]], 1
+            value, depth = _imported(scope[path[0]]), 1
             while isinstance(value, types.ModuleType) and depth < len(path):
                 value, depth = getattr(value, path[depth]), depth + 1
             if _is_users(function):
@@ -162,13 +166,15 @@ def _outside_values(function: types.FunctionType) -> dict[tuple[str, ...], Any]:
 
 def _describe(value: Any, seen: dict[int, int]) -> str:
     value = plain(value)
-    if value is None or isinstance(value, np.generic | bool | int | float | complex | str | bytes):
+    if isinstance(value, _LITERALS):
         return f"{type(value).__name__}:{value!r}"
     if isinstance(value, np.ndarray):
         return f"{value.dtype}{value.shape}{hashlib.sha256(value.tobytes()).hexdigest()}"
     if isinstance(value, tuple):
         items = ",".join([_describe(item, seen) for item in value])
         return f"{getattr(value, '_fields', '')}({items})"
+    if isinstance(value, slice):  # a constant, from Python 3.14 on
+        return "slice" + _describe((value.start, value.stop, value.step), seen)
     if isinstance(value, Opaque):
         return value.fingerprint()
     if isinstance(value, by_type):
