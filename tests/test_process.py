@@ -12,7 +12,9 @@ import pytest
 from support import output_of, python
 
 import minitensor as mt
+from minitensor.core.loading import first_use
 from minitensor.core.threads import default_count
+from minitensor.machinery.cpu import target
 
 needs_fork = pytest.mark.skipif(not hasattr(os, "fork"), reason="this system has no fork")
 
@@ -164,6 +166,78 @@ def test_ctrl_c_in_a_training_run():
     assert output_of(process) == "True 300.0"
 
 
+@pytest.mark.parametrize(
+    ("module", "use"),
+    [
+        ("numba.core.types.npytypes", "mt.extend.elementwise()(lambda x: x + UNSEEN)(mt.ones(1))"),
+        ("llvmlite.binding.ffi", "mt.ones(5000) * 2"),
+    ],
+)
+def test_ctrl_c_waits_for_an_import_on_first_use(module, use):
+    code = f"""
+        import os, signal, sys, minitensor as mt
+
+        UNSEEN = int.from_bytes(os.urandom(4))  # so that no cache has the kernel
+
+        class Impatient:
+            def find_spec(self, name, path, target=None):
+                if name == "{module}":
+                    signal.raise_signal(signal.SIGINT)
+                    signal.raise_signal(signal.SIGINT)
+
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+        sys.meta_path.insert(0, Impatient())
+        try:
+            {use}
+        except KeyboardInterrupt:
+            print("interrupted", "{module}" in sys.modules)
+        sys.meta_path.pop(0)
+        {use}
+        print(signal.getsignal(signal.SIGINT) is signal.default_int_handler)
+    """
+    assert output_of(python(code)).splitlines() == ["interrupted True", "True"]
+
+
+def test_a_programs_own_handler_of_ctrl_c_runs_once_after_a_first_use():
+    events = []
+    before = signal.signal(signal.SIGINT, lambda *_: events.append("handled"))
+    try:
+        with first_use():
+            with first_use():
+                signal.raise_signal(signal.SIGINT)
+            events.append("loaded")
+    finally:
+        signal.signal(signal.SIGINT, before)
+    assert events == ["loaded", "handled"]
+
+
+@needs_fork
+def test_a_first_compile_registers_no_fork_handler_that_takes_a_lock():
+    code = """
+        import os, minitensor as mt
+
+        late, register = [], os.register_at_fork
+        os.register_at_fork = lambda **when: (late.append(when.get("before")), register(**when))
+        unseen = int.from_bytes(os.urandom(4))
+        mt.extend.elementwise()(lambda x: x + unseen)(mt.ones(1))
+        print([handler for handler in late if handler])
+    """
+    assert output_of(python(code)) == "[]"
+
+
+def test_a_processor_that_llvm_cannot_name_keeps_its_features(monkeypatch):
+    import llvmlite.binding as llvm
+
+    monkeypatch.delenv("NUMBA_CPU_NAME", raising=False)
+    monkeypatch.delenv("NUMBA_CPU_FEATURES", raising=False)
+    look = target.host.__wrapped__
+    named = look()
+    monkeypatch.setattr(llvm, "get_host_cpu_name", lambda: "generic")
+    assert look() == named._replace(name="generic")
+    monkeypatch.setenv("NUMBA_CPU_NAME", "generic")  # a request for code that runs anywhere
+    assert look().features == ""
+
+
 def test_asking_for_cuda_says_what_to_install():
     code = """
         import sys, minitensor as mt
@@ -196,6 +270,12 @@ def test_helpers_that_leave_the_callers_core_keep_their_affinity(threads):
     x = mt.ones(1 << 20)
     for _ in range(200):
         x + x
-    time.sleep(0.1)
-    masks = {frozenset(os.sched_getaffinity(int(task))) for task in os.listdir("/proc/self/task")}
-    assert masks == {frozenset(os.sched_getaffinity(0))}
+
+    def masks():
+        return {frozenset(os.sched_getaffinity(int(x))) for x in os.listdir("/proc/self/task")}
+
+    # A helper's mask is narrow while it waits for its new core, which may be busy for long.
+    deadline = time.monotonic() + 120
+    while (found := masks()) != {frozenset(os.sched_getaffinity(0))}:
+        assert time.monotonic() < deadline, found
+        time.sleep(0.01)

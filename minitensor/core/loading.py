@@ -1,17 +1,46 @@
-"""The lock that is held while something loads or compiles on first use.
+"""Keeping an import or a compile whole, when it happens on first use.
 
-A fork waits for it: the child could never finish another thread's half-done import or compile.
+Neither can be taken up again halfway: a half-imported Numba is broken for good. So a fork waits for
+another thread's to end, and so does Ctrl-C.
 """
 
-import logging  # noqa: F401
+from __future__ import annotations
+
+import contextlib
 import os
 import threading
+from collections.abc import Iterator
+from types import FrameType
 
 lock: threading.RLock = threading.RLock()
 
-# Fork handlers run latest first. `logging` has one that takes its own lock, which Numba needs to
-# finish a compile; it is imported above so that ours, which waits for the compile, runs before it.
 if hasattr(os, "register_at_fork"):
+    # Numba imports these, and each has fork handlers that take a lock of its own. Theirs must be
+    # registered first. Handlers run latest first, so ours then waits before they take what a
+    # compile needs. And one that is registered during the wait would release what it never took.
+    import concurrent.futures.thread  # noqa: F401
+    import logging  # noqa: F401
+
     os.register_at_fork(
         before=lock.acquire, after_in_parent=lock.release, after_in_child=lock.release
     )
+
+
+@contextlib.contextmanager
+def first_use() -> Iterator[None]:
+    """Put this around an import or a compile. It holds `lock`, and puts off Ctrl-C to its end."""
+    with lock:
+        import signal
+
+        handler = signal.getsignal(signal.SIGINT)
+        if not callable(handler) or threading.current_thread() is not threading.main_thread():
+            yield  # nothing can be raised here
+            return
+        presses: list[FrameType | None] = []
+        signal.signal(signal.SIGINT, lambda number, frame: presses.append(frame))
+        try:
+            yield
+        finally:
+            signal.signal(signal.SIGINT, handler)
+            if presses:
+                handler(signal.SIGINT, presses[0])

@@ -12,6 +12,8 @@ import time
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from minitensor.core.loading import first_use
+
 PATIENCE: float = 1.0  # seconds of compiling, in all, before anything is said
 NOTICE: str = (
     "minitensor: compiling kernels, please wait. They are kept on disk, so later runs start "
@@ -42,7 +44,8 @@ def timed(name: str) -> Iterator[None]:
         gc.disable()  # Numba makes so many objects that collecting would add a third to the time
         if not _told and _someone_waits():
             timer.start()
-        yield
+        with first_use():
+            yield
     finally:
         if collects:
             gc.enable()

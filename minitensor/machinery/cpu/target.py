@@ -2,9 +2,13 @@
 
 from __future__ import annotations
 
+import ctypes
 import functools
 import os
+import sys
 from typing import Any, NamedTuple
+
+from minitensor.core.loading import first_use
 
 
 class Target(NamedTuple):
@@ -45,15 +49,29 @@ class Target(NamedTuple):
 @functools.cache
 def host() -> Target:
     """This machine, unless `NUMBA_CPU_NAME` or `NUMBA_CPU_FEATURES` narrows it."""
-    import llvmlite.binding as llvm  # only now, since it is slow to load
+    with first_use():
+        import llvmlite.binding as llvm  # only now, since it is slow to load
 
     llvm.initialize_native_target()
     llvm.initialize_native_asmprinter()
-    name = os.environ.get("NUMBA_CPU_NAME") or llvm.get_host_cpu_name()
-    features = os.environ.get("NUMBA_CPU_FEATURES", "" if name == "generic" else None)
+    # LLVM also says "generic" of a processor that is newer than itself, whose features still hold.
+    asked = os.environ.get("NUMBA_CPU_NAME")
+    features = os.environ.get("NUMBA_CPU_FEATURES", "" if asked == "generic" else None)
     if features is None:
         try:
             features = llvm.get_host_cpu_features().flatten()
         except RuntimeError:  # LLVM cannot tell on some systems; the name then implies them
             features = ""
-    return Target(llvm.get_process_triple(), name, features)
+    return Target(llvm.get_process_triple(), asked or llvm.get_host_cpu_name(), features)
+
+
+def process_has(symbol: str) -> bool:
+    """Whether LLVM finds a symbol in any Python process, with no help from Numba."""
+    return any(hasattr(library, symbol) for library in _libraries())
+
+
+@functools.cache
+def _libraries() -> list[ctypes.CDLL]:
+    if sys.platform == "win32":  # which has no handle for the whole process
+        return [ctypes.pythonapi, ctypes.CDLL("ucrtbase"), ctypes.CDLL("kernel32")]
+    return [ctypes.CDLL(None)]
