@@ -102,6 +102,50 @@ def test_a_full_disk_leaves_nothing_behind(tmp_path, monkeypatch):
     assert not list(cache.folder().iterdir())
 
 
+@pytest.fixture
+def small_cache(tmp_path, monkeypatch):
+    """An empty cache with room for about 32 entries of 1,000 bytes."""
+    monkeypatch.setenv("MINITENSOR_CACHE_DIR", str(tmp_path))
+    monkeypatch.setattr(cache, "LIMIT", 34_000)
+    monkeypatch.setattr(cache, "_allowance", 0)
+    return tmp_path
+
+
+def key(number):
+    return f"{number:064x}"
+
+
+def test_the_cache_is_bounded_and_keeps_what_is_in_use(small_cache):
+    abandoned, foreign = small_cache / f"{key(999)}.{'0' * 16}.draft", small_cache / "my.kernel"
+    for file in (abandoned, foreign):
+        file.touch()
+        os.utime(file, (0, 0))
+    for number in range(100):
+        cache.write(key(number), bytes(1000))
+        os.utime(small_cache / f"{key(number)}.kernel", (number + 1, number + 1))
+        assert cache.read(key(0)) == bytes(1000)
+        assert sum(file.stat().st_size for file in small_cache.iterdir()) <= cache.LIMIT
+    kept = [number for number in range(100) if cache.read(key(number))]
+    assert len(kept) >= 30
+    assert kept == [0, *range(101 - len(kept), 100)]
+    assert (abandoned.exists(), foreign.exists()) == (False, True)
+
+
+def test_processes_prune_one_cache_at_once(small_cache):
+    code = """
+        from minitensor.machinery import cache
+
+        cache.LIMIT = 34_000
+        for number in range(600):
+            name, payload = f"{number % 50:064x}", bytes([number % 50]) * 1000
+            cache.write(name, payload)
+            assert cache.read(name) in (payload, None)
+    """
+    for process in [python(code) for _ in range(3)]:
+        assert output_of(process) == ""
+    assert 0 < sum(file.stat().st_size for file in small_cache.iterdir()) < 1.25 * cache.LIMIT
+
+
 def test_a_helper_that_changes_within_a_process(monkeypatch):
     def helper(x):
         return x + STEP

@@ -2,7 +2,7 @@
 
 An entry is named by a hash of everything that went into it and is never changed, so it cannot be
 stale. It is written under another name and then renamed, and it carries a checksum, so it cannot
-be torn. Any trouble with the disk is a miss.
+be torn. Any trouble with the disk is a miss, so any process may delete any entry at any time.
 """
 
 from __future__ import annotations
@@ -11,6 +11,7 @@ import contextlib
 import hashlib
 import importlib.util
 import os
+import re
 import sys
 from collections.abc import Iterable
 from pathlib import Path
@@ -19,13 +20,18 @@ import numpy as np
 
 from minitensor.machinery import formulas
 
+LIMIT: int = 256 << 20  # bytes; past it, the entries that have gone unused the longest are deleted
+
 _CHECKSUM_BYTES = 32
+_OUR_NAMES = r"[0-9a-f]{64}\.(kernel|[0-9a-f]{16}\.draft)"
 _HARMLESS = {
     "NUMBA_CACHE_DIR",
     "NUMBA_ENABLE_CUDASIM",
     "NUMBA_NUM_THREADS",
     "NUMBA_THREADING_LAYER",
 }
+
+_allowance = 0  # how many more bytes this process may write before it prunes again
 
 
 def folder() -> Path:
@@ -62,23 +68,47 @@ def key_of(environment: str, function: object) -> str:
 def read(key: str) -> bytes | None:
     """The entry, if it is there and whole."""
     try:
-        stored = (folder() / f"{key}.kernel").read_bytes()
+        path = folder() / f"{key}.kernel"
+        stored = path.read_bytes()
     except (OSError, RuntimeError):  # the latter if there is no home folder
         return None
+    with contextlib.suppress(OSError):
+        os.utime(path)  # the time of its last use, which few file systems keep themselves
     checksum, payload = stored[:_CHECKSUM_BYTES], stored[_CHECKSUM_BYTES:]
     return payload if checksum == _checksum(key, payload) else None
 
 
 def write(key: str, payload: bytes) -> None:
     """Store an entry if the disk allows."""
+    global _allowance
     with contextlib.suppress(OSError, RuntimeError):
         folder().mkdir(mode=0o700, parents=True, exist_ok=True)
+        size = _CHECKSUM_BYTES + len(payload)
+        if size > _allowance:  # listing the folder is slow, so make room for many entries at once
+            _allowance = max(size, LIMIT // 16)
+            _prune(LIMIT - _allowance)
+        _allowance -= size
         draft = folder() / f"{key}.{os.urandom(8).hex()}.draft"
         try:
             draft.write_bytes(_checksum(key, payload) + payload)
             draft.replace(folder() / f"{key}.kernel")
         finally:
             draft.unlink(missing_ok=True)
+
+
+def _prune(room: int) -> None:
+    """Keep the latest used files that fit. Drafts count, since a killed process leaves one."""
+    files = []
+    with os.scandir(folder()) as listing:
+        for file in listing:
+            if re.fullmatch(_OUR_NAMES, file.name):
+                with contextlib.suppress(OSError):
+                    files.append((file.stat().st_mtime_ns, file.stat().st_size, file.path))
+    for _, size, path in sorted(files, reverse=True):
+        room -= size
+        if room < 0:
+            with contextlib.suppress(OSError):
+                os.unlink(path)
 
 
 def _checksum(key: str, payload: bytes) -> bytes:
