@@ -19,6 +19,7 @@ from minitensor.core.spec import Array, strided
 
 CUDA: int = 2  # DLDeviceType
 _UNSIGNED, _BFLOAT = 1, 4  # DLDataTypeCode
+_IS_COPIED = 2  # a flag: the memory is the consumer's alone
 
 
 class _TensorHead(ctypes.Structure):
@@ -53,8 +54,16 @@ def export(array: Array, **options: Any) -> Any:
     if min(array.strides, default=0) < 0 or not (array.flags.writeable or versioned):
         if options["copy"] is False:
             raise BufferError("a reversed or read-only tensor needs a copy here, but copy=False")
-        array = array.copy()
+        return of_a_copy(_capsule(array.copy(), {**options, "copy": None}))
     return _capsule(array, options)
+
+
+def of_a_copy(capsule: Any) -> Any:
+    """The capsule, which now says that its memory is a copy, if its version can."""
+    managed = _managed(capsule)
+    if isinstance(managed, _VersionedHead):
+        managed.flags |= _IS_COPIED
+    return capsule
 
 
 def export_from_device(array: DeviceArray, stream: int | None, max_version: Any) -> Any:
@@ -110,11 +119,16 @@ class _Relay:
 
 
 def _head(capsule: Any) -> Any:
+    managed = _managed(capsule)
+    return managed.tensor if isinstance(managed, _VersionedHead) else managed
+
+
+def _managed(capsule: Any) -> Any:
     get_name, get_pointer = _capsule_functions()
     name = get_name(capsule)
     address = get_pointer(capsule, name)
     if name == b"dltensor_versioned":
-        return _VersionedHead.from_address(address).tensor
+        return _VersionedHead.from_address(address)
     if name == b"dltensor":
         return _TensorHead.from_address(address)
     raise BufferError(f"__dlpack__ returned a capsule named {name!r}, which is not a fresh tensor")
