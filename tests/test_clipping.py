@@ -67,3 +67,12 @@ def test_bad_arguments_change_nothing(clip):
     with pytest.raises(mt.DTypeError, match="clip_grad_norm_"):
         clip_grad_value_([p, with_grad([1j], "complex64")], 1)
     assert p.grad.item() == 5
+
+
+@pytest.mark.parametrize("clip", [clip_grad_norm_, clip_grad_value_])
+def test_a_used_up_generator_is_noticed(clip):
+    parameters = mt.nn.Linear(1, 1).parameters()
+    clip(parameters, 1)
+    with pytest.warns(UserWarning, match="used up") as caught:
+        clip(parameters, 1)
+    assert caught[0].filename == __file__

@@ -1,5 +1,7 @@
 """The functions of layers that are made of other ops: values, gradients and refusals."""
 
+import tracemalloc
+
 import numpy as np
 import pytest
 from scipy import ndimage, special, stats
@@ -138,6 +140,7 @@ IMAGE = mt.ones(1, 1, 3, 3)
         (lambda: F.binary_cross_entropy(IMAGE, IMAGE, mt.ones(2)), mt.ShapeError, "weight"),
         (lambda: F.huber_loss(IMAGE, IMAGE, delta=0), ValueError, "delta"),
         (lambda: F.kl_div(IMAGE, IMAGE, reduction="batch"), ValueError, "batchmean"),
+        (lambda: F.cross_entropy(IMAGE, IMAGE, ignore_index=0), ValueError, "weight of 0"),
         (lambda: F.one_hot(IMAGE), mt.DTypeError, "int64"),
         (lambda: F.one_hot(mt.arange(0)), ValueError, "num_classes"),
         (lambda: F.dropout(IMAGE, 1.5), ValueError, "1.5"),
@@ -169,3 +172,49 @@ def test_mistakes_are_named(call, error, words):
 def test_a_float_target_that_fits_neither_way_is_both_kinds_of_error(logits, target, error):
     with pytest.raises(error, match="cross_entropy"):
         F.cross_entropy(mt.zeros(logits), mt.zeros(target))
+
+
+@pytest.mark.usefixtures("kernels")
+def test_no_share_of_an_infinite_loss_is_nothing():
+    x = mt.tensor([-np.inf, np.inf, -np.inf, np.inf, np.nan], requires_grad=True)
+    target = mt.tensor([0.0, 1.0, 1.0, 0.0, 0.0])
+    losses = F.binary_cross_entropy_with_logits(x, target, reduction="none")
+    np.testing.assert_array_equal(losses.tolist(), [0, 0, np.inf, np.inf, np.nan])
+    assert mt.autograd.grad(losses, x, mt.ones(5))[0].tolist()[:4] == [0, 0, -1, 1]
+    assert F.binary_cross_entropy_with_logits(x[:4], target[:4], mt.zeros(4)).item() == 0
+    logits, labels, weight = mt.tensor([[-np.inf, 0.0]] * 2), mt.tensor([0, 1]), target[:2]
+    assert F.cross_entropy(logits, labels, weight) == F.nll_loss(logits, labels, weight) == 0
+    assert F.cross_entropy(logits, labels, label_smoothing=1.0).item() == np.inf
+
+
+@pytest.mark.parametrize("smoothing", [0.0, 0.1])
+@pytest.mark.parametrize("filler", [-np.inf, np.nan])
+def test_an_ignored_row_may_hold_anything(smoothing, filler):
+    def derivatives(rows, labels):
+        x = mt.tensor(rows, requires_grad=True)
+        loss = F.cross_entropy(x, mt.tensor(labels), label_smoothing=smoothing)
+        (first,) = mt.autograd.grad(loss, x, create_graph=True)
+        return loss.item(), first.tolist(), mt.autograd.grad(first[0, 0], x)[0].tolist()
+
+    loss, first, second = derivatives([[1.0, 2.0]], [0])
+    found = derivatives([[1.0, 2.0], [filler] * 2], [0, -100])
+    assert found == (loss, [*first, [0, 0]], [*second, [0, 0]])
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        lambda x: F.interpolate(x, scale_factor=1.5, mode="linear"),
+        lambda x: F.layer_norm(x, x.shape[-1:]),
+    ],
+)
+def test_nothing_as_long_as_the_input_is_kept(call):
+    call(mt.ones(1, 1, 10_000))
+    tracemalloc.start()
+    try:
+        for length in range(10_001, 10_006):
+            call(mt.ones(1, 1, length))
+        kept, _ = tracemalloc.get_traced_memory()
+    finally:
+        tracemalloc.stop()
+    assert kept < 200_000  # the five inputs' size; plans take some of that

@@ -135,6 +135,7 @@ SEQUENCE = mt.ones(5, 3, 2)
         (lambda: nn.BatchNorm2d(3)(SEQUENCE), mt.ShapeError, "N, C, H, W"),
         (lambda: nn.BatchNorm1d(2, affine=False)(SEQUENCE), mt.ShapeError, "C = 2"),
         (lambda: nn.GroupNorm(2, 3), ValueError, "groups"),
+        (lambda: nn.GroupNorm(2, 2)(mt.ones(1, 2, 1)), mt.ShapeError, "fewer groups"),
         (lambda: nn.Embedding(3, 2, 3), IndexError, "padding_idx"),
         (lambda: nn.Unflatten(1, (2, -1))(SEQUENCE), mt.ShapeError, "split"),
         (lambda: nn.GRU(3, 4)(SEQUENCE), mt.ShapeError, "L, N, 3"),
@@ -173,3 +174,33 @@ def test_mistakes_are_named(call, error, words):
 def test_a_layer_that_is_given_a_recurrent_layers_tuple_says_so(layer):
     with pytest.raises(mt.DTypeError, match=r"expected a tensor, got tuple.* at 1\)"):
         nn.Sequential(nn.RNN(3, 4), layer)(mt.ones(2, 3))
+
+
+@pytest.mark.parametrize("need_weights", [False, True])
+@pytest.mark.parametrize("add_zero_attn", [False, True])
+def test_is_causal_and_a_mask_each_hide_their_keys(need_weights, add_zero_attn):
+    attention, x = nn.MultiheadAttention(4, 2, add_zero_attn=add_zero_attn), mt.randn(6, 4)
+    behind = mt.arange(6)[:, None] - mt.arange(6)
+    both = attention(x, x, x, None, need_weights, (behind < 0) | (behind > 1))[0]
+    for mask in (behind > 1, (behind < 0) | (behind > 1)):
+        hinted = attention(x, x, x, None, need_weights, mask, is_causal=True)[0]
+        assert mt.allclose(hinted, both, atol=1e-6)
+
+
+@pytest.mark.parametrize("dtype", [mt.bfloat16, mt.float16])
+def test_running_statistics_take_small_steps_in_half_precision(dtype):
+    x = mt.tensor([[9.0], [11.0]], dtype=dtype)
+    for norm in nn.BatchNorm1d(1, 0, 1e-4).to(dtype), nn.BatchNorm1d(1, 0, 1e-4, dtype=dtype):
+        norm.running_mean.fill_(9)
+        assert [norm(x).dtype for _ in range(5)] == [dtype] * 5
+        np.testing.assert_allclose(norm.running_mean.item(), 10 - (1 - 1e-4) ** 5, 1e-6)
+        assert norm.eval()(x).dtype is norm.weight.dtype is dtype
+
+
+@pytest.mark.parametrize("dtype", ["bfloat16", "float16", "float32"])
+def test_rounding_does_not_take_first_values_out_of_their_interval(dtype):
+    for a, b in [(0, 4), (-0.3, 0.3), (0.1, 0.2), (2**12, 2**12 + 2**-10)]:
+        values = nn.init.uniform_(mt.empty(1000, dtype=dtype), a, b).tolist()
+        assert a <= min(values) <= max(values) < b
+    values = nn.init.trunc_normal_(mt.empty(500, dtype=dtype), 0, 1, 0.1, 0.11).tolist()
+    assert 0.1 <= min(values) <= max(values) <= 0.11

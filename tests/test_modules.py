@@ -63,12 +63,15 @@ def test_casting_reaches_float_buffers_and_keeps_their_ties(method, dtype):
     assert (model[0].total is model[1].total, outside.dtype) == (True, mt.float64)
 
 
-def test_checkpoints_may_lack_class_weights_and_the_count_of_batches():
+def test_checkpoints_may_lack_the_count_of_batches_but_not_class_weights():
     model = nn.ModuleDict({"loss": nn.CrossEntropyLoss(mt.ones(2)), "norm": nn.BatchNorm1d(2)})
     state = model.state_dict()
     assert model.load_state_dict(state | {"loss.weight": mt.zeros(2)}) == ([], [])
-    del state["loss.weight"], state["norm.num_batches_tracked"]
+    del state["norm.num_batches_tracked"]
     assert model.load_state_dict(state) == ([], [])
+    del state["loss.weight"]
+    with pytest.raises(mt.CheckpointError, match=r"missing \['loss.weight'\]"):
+        model.load_state_dict(state)
     assert model["loss"].weight.tolist() == [0, 0]
 
 
@@ -246,3 +249,92 @@ def test_a_layer_may_have_the_name_of_a_method_that_the_model_can_spare(name):
     model = nn.Sequential({name: nn.Linear(1, 1, bias=False)}).append(nn.ReLU()).to(mt.float64)
     assert list(model.state_dict()) == [f"{name}.weight"]
     assert model(mt.ones(1, dtype=mt.float64)).shape == (1,)
+
+
+def test_a_container_follows_its_attributes():
+    layers, spare = nn.Sequential({"a": nn.ReLU(), "b": nn.Tanh()}), nn.SiLU()
+    layers.c, layers.a = spare, None
+    assert (len(layers), layers[-1], type(layers[0])) == (2, spare, nn.Tanh)
+    del layers.b
+    assert type(copy.deepcopy(layers)[0]) is nn.SiLU
+    assert list(layers + 2 * layers) == [spare] * 3
+
+
+def test_indexing_a_list_reads_only_that_member():
+    class Watched(type):
+        def __instancecheck__(cls, x):
+            looks.append(x)
+            return isinstance(x, nn.Module)
+
+    class Layers(nn.ModuleList):
+        _holds = Watched("Layer", (), {})
+
+    looks = []
+    layers = Layers(nn.ReLU() for _ in range(50))
+    looks.clear()
+    assert (layers[-1], len(layers), looks) == (vars(layers)["49"], 50, [])
+
+
+def test_members_by_their_paths():
+    model, relu = nn.Sequential(Counter()), nn.ReLU()
+    assert model.get_parameter("0.gain") is model[0].gain
+    assert model.get_buffer("0.scratch") is model[0].scratch
+    model.set_submodule("0.last", relu)
+    assert model.get_submodule("0.last") is relu
+    with pytest.raises(AttributeError, match=r"get_parameter.*'total', only \['gain'\]"):
+        model.get_parameter("0.total")
+    with pytest.raises(AttributeError, match="no child 'other'"):
+        model.set_submodule("0.other", relu, strict=True)
+
+
+def test_a_real_dtype_leaves_complex_members_complex():
+    model = Counter()
+    model.spectrum = nn.Parameter(mt.tensor([1 + 2j]))
+    model.register_buffer("phase", mt.tensor([1j]))
+    for cast in (model.double, model.half):
+        assert (cast().spectrum.tolist(), model.phase.tolist()) == ([1 + 2j], [1j])
+    assert model.gain.dtype is mt.float16
+    assert model.to(mt.complex128).spectrum.dtype is model.gain.dtype is mt.complex128
+
+
+@pytest.mark.parametrize(
+    "make",
+    [
+        lambda: mt.ones(2, requires_grad=True),
+        lambda: mt.ones(2, requires_grad=True) * 0.01,
+        lambda: nn.Parameter(mt.ones(2)).to(mt.float64),
+        lambda: nn.Parameter(mt.ones(2))[None],
+    ],
+)
+def test_a_tensor_that_would_never_be_trained_is_refused(make):
+    with pytest.raises(TypeError, match=r"Holder\.held.*nn\.Parameter.*register_buffer"):
+        Holder(make())
+    model = Holder(nn.Parameter(make()))
+    model.register_buffer("points", make())
+    assert (len(list(model.parameters())), model.points.requires_grad) == (3, True)
+
+
+def test_a_module_may_keep_what_it_is_given_and_works_out():
+    class Keeper(nn.Linear):
+        def __init__(self):
+            super().__init__(1, 1)
+            self.turned = self.weight.T
+
+        def forward(self, x):
+            self.input = x
+            return x @ self.turned
+
+    model, x = Keeper(), mt.ones(1, requires_grad=True)
+    model.output = model(x) + model.forward(x)
+    assert list(model.state_dict()) == ["weight", "bias"]
+    with pytest.raises(TypeError, match=r"Keeper\.extra"):
+        model.extra = x
+
+
+def test_a_tensor_that_gets_past_the_assignment_is_named_at_the_first_call():
+    model = nn.Identity()
+    model.late, model.listed = mt.ones(1), [mt.ones(1, requires_grad=True)]
+    model.late.requires_grad_()
+    with pytest.warns(UserWarning, match="nn.Parameter") as caught:
+        [model(mt.ones(1)) for _ in range(2)]
+    assert ["late" in str(warning.message) for warning in caught] == [True, False]

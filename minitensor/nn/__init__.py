@@ -67,6 +67,7 @@ if TYPE_CHECKING:
     )
     from minitensor.nn.recurrent import GRU, LSTM, RNN
     from minitensor.nn.shaping import Flatten, Identity, Unflatten, Upsample
+    from minitensor.nn.stateless import functional_call
     from minitensor.nn.transformer import TransformerEncoder, TransformerEncoderLayer
 
 __all__ = [
@@ -141,6 +142,7 @@ __all__ = [
     "Unflatten",
     "Upsample",
     "functional",
+    "functional_call",
     "init",
     "summary",
     "utils",
@@ -148,6 +150,6 @@ __all__ = [
 
 _MODULES = """
     activations attention cells containers convolution dropout embedding linear losses module
-    normalization overview parameter pooling recurrent shaping transformer
+    normalization overview parameter pooling recurrent shaping stateless transformer
 """
 defer(globals(), *_MODULES.split(), namespaces=("functional", "init", "utils"))

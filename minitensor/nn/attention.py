@@ -120,7 +120,7 @@ class MultiheadAttention(Module):
         """The output, and the weights, (N, L, S), or unaveraged (N, heads, L, S), or None.
 
         `key_padding_mask` is (N, S), and `attn_mask` (L, S) or (N * heads, L, S). `is_causal` lets
-        query i see only the keys up to i; an `attn_mask` given with it must say the same.
+        query i see only the keys up to i; an `attn_mask` given with it may hide more.
         """
         self._check(query, key, value)
         batched = query.ndim == 3
@@ -129,12 +129,9 @@ class MultiheadAttention(Module):
         masks = _masks(scores, key_padding_mask, attn_mask, q)
         k, v = self._extended(k, self.bias_k), self._extended(v, self.bias_v)
         extra_keys = k.shape[-2] - scores[-1]
-        if is_causal and not (need_weights or extra_keys):  # the kernel skips what is hidden
-            masks = masks if attn_mask is None else masks[:-1]
-        elif is_causal:
-            if attn_mask is None:
-                hidden = mt.full(scores[-2:], -math.inf, dtype=q.dtype, device=q.device)
-                masks.append(mt.triu(hidden, k=1))
+        if is_causal and (need_weights or extra_keys):  # otherwise the kernel skips what is hidden
+            hidden = mt.full(scores[-2:], -math.inf, dtype=q.dtype, device=q.device)
+            masks.append(mt.triu(hidden, k=1))
             is_causal = False
         mask = functools.reduce(mt.add, masks) if masks else None
         if mask is not None and extra_keys:
@@ -192,7 +189,7 @@ def _present(*tensors: Tensor | None) -> list[Tensor]:
 
 
 def _masks(scores: Shape, padding: Tensor | None, mask: Tensor | None, q: Tensor) -> list[Tensor]:
-    """The masks that are given, as terms to add to the scores, with `attn_mask` last."""
+    """The masks that are given, as terms to add to the scores."""
     batch, plane, terms = scores[:-3], scores[-2:], []
     if padding is not None:
         term = _additive("key_padding_mask", padding, [(*batch, plane[1])], q)

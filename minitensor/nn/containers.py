@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import functools
 import operator
 from collections.abc import ItemsView, Iterable, Iterator, KeysView, Mapping, ValuesView
-from typing import Any, ClassVar, Generic, Self, overload
+from typing import TYPE_CHECKING, Any, ClassVar, Generic, Self, overload
 
 from typing_extensions import TypeVar
 
@@ -22,8 +23,30 @@ _SPARE_NAMES = ("bfloat16", "buffers", "double", "extend", "float", "half", "ins
 class _Container(Module, Generic[_T]):
     _holds: ClassVar[Any] = Module
 
+    @functools.cached_property
+    def _names(self) -> tuple[str, ...]:
+        """The members' names in order, so that reaching one does not go through them all."""
+        return tuple([name for name, x in vars(self).items() if isinstance(x, self._holds)])
+
+    def _recount(self) -> None:
+        # At once, since to `compile` doing it in a call would be a change in the model's state.
+        vars(self)["_names"] = _Container._names.func(self)
+
+    if not TYPE_CHECKING:
+
+        def __setattr__(self, name: str, value: object) -> None:
+            was_member = isinstance(vars(self).get(name), self._holds)
+            super().__setattr__(name, value)
+            if isinstance(value, self._holds) != was_member:
+                self._recount()
+
+        def __delattr__(self, name: str) -> None:
+            super().__delattr__(name)
+            self._recount()
+
     def _entries(self) -> dict[str, _T]:
-        return {name: x for name, x in vars(self).items() if isinstance(x, self._holds)}
+        members = vars(self)
+        return {name: members[name] for name in self._names}
 
     def _put(self, entries: Iterable[tuple[str, object]], without: Iterable[str] = ()) -> None:
         """Drop some members and set others. If one does not belong here, nothing changes."""
@@ -35,11 +58,12 @@ class _Container(Module, Generic[_T]):
             self._check_member_name(caller, name, kind)
             checked[name] = x
         for name in without:
-            delattr(self, name)
+            del vars(self)[name]
         vars(self).update(checked)
+        self._recount()
 
     def __len__(self) -> int:
-        return len(self._entries())
+        return len(self._names)
 
     def extra_repr(self) -> str:
         return "\n".join(f"({name}): {x._spec}" for name, x in self._own_parameters())
@@ -49,8 +73,8 @@ class _List(_Container[_T]):
     """Members in order, named "0", "1" and so on."""
 
     def __iter__(self) -> Iterator[_T]:
-        kind = self._holds
-        return iter([x for x in vars(self).values() if isinstance(x, kind)])
+        members = vars(self)
+        return iter([members[name] for name in self._names])
 
     def append(self, layer: _T) -> Self:
         """Add a member at the end."""
@@ -96,12 +120,12 @@ class _List(_Container[_T]):
         self._put(named, without=self._entries())
 
     def _entry(self, index: int) -> tuple[str, _T]:
-        entries = list(self._entries().items())
-        if not -len(entries) <= operator.index(index) < len(entries):
+        names = self._names
+        if not -len(names) <= operator.index(index) < len(names):
             raise IndexError(
-                f"{type(self).__name__}: index {index} is out of range for {len(entries)} layers"
+                f"{type(self).__name__}: index {index} is out of range for {len(names)} layers"
             )
-        return entries[index]
+        return names[index], vars(self)[names[index]]
 
 
 class Sequential(_List[Module]):
@@ -137,6 +161,19 @@ class Sequential(_List[Module]):
         if isinstance(index, slice):
             return Sequential(dict(list(self._children())[index]))
         return self._entry(index)[1]
+
+    def __add__(self, other: Sequential) -> Sequential:
+        return Sequential(*self, *other) if isinstance(other, Sequential) else NotImplemented
+
+    def __mul__(self, times: int) -> Sequential:
+        """The same layers, which so share their weights, run several times over."""
+        if operator.index(times) < 1:
+            raise ValueError(
+                f"Sequential: layers must be repeated at least once, not {times} times"
+            )
+        return Sequential(*list(self) * times)
+
+    __rmul__ = __mul__
 
 
 class ModuleList(_List[_M]):
@@ -209,7 +246,10 @@ class _Dict(_Container[_T]):
         self._put((), without=self._entries())
 
     def __getitem__(self, key: str) -> _T:
-        return self._entries()[key]
+        if key not in self:
+            raise KeyError(key)
+        member: _T = vars(self)[key]
+        return member
 
     def __setitem__(self, key: str, member: _T) -> None:
         self._put([(key, member)])
@@ -218,10 +258,12 @@ class _Dict(_Container[_T]):
         self.pop(key)
 
     def __iter__(self) -> Iterator[str]:
-        return iter(self._entries())
+        return iter(self._names)
 
     def __contains__(self, key: object) -> bool:
-        return key in self._entries()
+        return isinstance(key, str) and (
+            key in self._lent or isinstance(vars(self).get(key), self._holds)
+        )
 
 
 class ModuleDict(_Dict[_M]):

@@ -18,18 +18,23 @@ _Grads: TypeAlias = tuple[Tensor | None, ...]
 
 
 class Hooks:
-    """A module's hooks of each kind, in the order in which they run. False if there are none."""
+    """A module's hooks of each kind, in the order in which they run. False if a call has none."""
 
     before: _Table
     after: _Table
     before_backward: _Table
     after_backward: _Table
+    before_save: _Table
+    after_save: _Table
+    before_load: _Table
+    after_load: _Table
 
     def __init__(self) -> None:
         self.before, self.after, self.before_backward, self.after_backward = {}, {}, {}, {}
+        self.before_save, self.after_save, self.before_load, self.after_load = {}, {}, {}, {}
 
     def __bool__(self) -> bool:
-        return any(vars(self).values())
+        return bool(self.before or self.after or self.before_backward or self.after_backward)
 
     @staticmethod
     def add(
@@ -61,6 +66,77 @@ class Hooks:
             output = output if changed is None else changed
         result: _R = output if backward is None else backward.watch(output)
         return result
+
+
+class Hookable:
+    """The methods by which a Module takes hooks."""
+
+    _module_hooks: Hooks | None = None
+
+    def register_forward_pre_hook(
+        self, hook: Callable[..., object], *, prepend: bool = False, with_kwargs: bool = False
+    ) -> HookHandle:
+        """Call `hook(module, args)` before `forward`. What it returns replaces the arguments.
+
+        With `with_kwargs` it is `hook(module, args, kwargs)`, and returns None or both.
+        """
+        return Hooks.add(self._own_hooks().before, hook, prepend, with_kwargs)
+
+    def register_forward_hook(
+        self, hook: Callable[..., object], *, prepend: bool = False, with_kwargs: bool = False
+    ) -> HookHandle:
+        """Call `hook(module, args, output)` after `forward`. What it returns replaces the output.
+
+        With `with_kwargs` it is `hook(module, args, kwargs, output)`.
+        """
+        return Hooks.add(self._own_hooks().after, hook, prepend, with_kwargs)
+
+    def register_full_backward_pre_hook(
+        self, hook: Callable[..., object], prepend: bool = False
+    ) -> HookHandle:
+        """Call `hook(module, grad_output)` with the outputs' gradients. It may return others."""
+        return Hooks.add(self._own_hooks().before_backward, hook, prepend)
+
+    def register_full_backward_hook(
+        self, hook: Callable[..., object], prepend: bool = False
+    ) -> HookHandle:
+        """Call `hook(module, grad_input, grad_output)` once the arguments' gradients are known.
+
+        Both are tuples, with None where there is no gradient. It may return a new `grad_input`.
+        """
+        return Hooks.add(self._own_hooks().after_backward, hook, prepend)
+
+    def register_state_dict_pre_hook(self, hook: Callable[..., object]) -> HookHandle:
+        """Call `hook(module, prefix, keep_vars)` before `state_dict` reads this module."""
+        return Hooks.add(self._own_hooks().before_save, hook, False)
+
+    def register_state_dict_post_hook(self, hook: Callable[..., object]) -> HookHandle:
+        """Call `hook(module, state_dict, prefix, metadata)`, which may change the dict in place.
+
+        >>> layer = nn.Linear(1, 1)
+        >>> def drop_bias(module, state, prefix, metadata):
+        ...     del state[prefix + "bias"]
+        >>> handle = layer.register_state_dict_post_hook(drop_bias)
+        >>> list(layer.state_dict())
+        ['weight']
+        """
+        return Hooks.add(self._own_hooks().after_save, hook, False)
+
+    def register_load_state_dict_pre_hook(self, hook: Callable[..., object]) -> HookHandle:
+        """Before a load, call a hook that may change a copy of the dict, or add to the lists.
+
+        It is `hook(module, state_dict, prefix, metadata, strict, missing, unexpected, errors)`.
+        """
+        return Hooks.add(self._own_hooks().before_load, hook, False)
+
+    def register_load_state_dict_post_hook(self, hook: Callable[..., object]) -> HookHandle:
+        """Call `hook(module, keys)` after a load. A key that it takes from `keys` is no error."""
+        return Hooks.add(self._own_hooks().after_load, hook, False)
+
+    def _own_hooks(self) -> Hooks:
+        if self._module_hooks is None:
+            self._module_hooks = Hooks()
+        return self._module_hooks
 
 
 class _Backward:

@@ -10,6 +10,8 @@ from __future__ import annotations
 import math
 from typing import Literal, TypeAlias
 
+import numpy as np
+
 import minitensor as mt
 from minitensor.core import dtypes
 from minitensor.core.errors import DTypeError, ShapeError
@@ -88,13 +90,15 @@ def dirac_(tensor: Tensor, groups: int = 1) -> Tensor:
 def uniform_(
     tensor: Tensor, a: float = 0.0, b: float = 1.0, generator: Generator | None = None
 ) -> Tensor:
-    """Fill with values drawn evenly between `a` and `b`; so are both parts of a complex one."""
+    """Fill with values drawn evenly from [a, b); so are both parts of a complex one."""
     dtype = _drawn_dtype("uniform_", tensor)
     if not -math.inf < a <= b < math.inf:
         raise ValueError(f"uniform_: [{a}, {b}] is not a finite interval")
     unit = 1 + 1j if dtype in dtypes.COMPLEX else 1
     u = mt.rand(tensor.shape, dtype=dtype, device=tensor.device, generator=generator)
-    return _shifted_into(tensor, (u - unit / 2) * (b - a), unit * (a + b) / 2)
+    _shifted_into(tensor, (u - unit / 2) * (b - a), unit * (a + b) / 2)
+    may_round_out = tensor.dtype in dtypes.HALF or (a != -b and dtype in dtypes.REAL)
+    return _held_within(tensor, a, math.nextafter(b, a)) if may_round_out else tensor
 
 
 @no_grad()
@@ -128,7 +132,7 @@ def trunc_normal_(
     z = mt.empty(0, dtype=dtype, device=tensor.device)
     while z.size < tensor.size:
         z = mt.concat([z, _normal_within(low, high, z, tensor.size - z.size + 64, generator)])
-    return tensor.copy_(mt.clip(z[: tensor.size].reshape(tensor.shape) * std + mean, a, b))
+    return _held_within(tensor.copy_(z[: tensor.size].reshape(tensor.shape) * std + mean), a, b)
 
 
 def _normal_within(
@@ -227,6 +231,15 @@ def _drawn_dtype(name: str, tensor: Tensor) -> dtypes.DType:
 
 def _shifted_into(tensor: Tensor, values: Tensor, shift: complex) -> Tensor:
     return tensor.copy_(values + shift if shift else values)
+
+
+def _held_within(tensor: Tensor, low: float, high: float) -> Tensor:
+    """Bring back the values that rounding took out of [low, high], if the dtype has any in it."""
+    with np.errstate(over="ignore"):
+        least, most, down, up = np.array([low, high, -np.inf, np.inf]).astype(tensor.dtype._numpy)
+        low = float(least if float(least) >= low else np.nextafter(least, up))
+        high = float(most if float(most) <= high else np.nextafter(most, down))
+    return tensor.copy_(mt.clip(tensor, low, high)) if low <= high else tensor
 
 
 def _fans(name: str, weight: Tensor) -> tuple[int, int]:

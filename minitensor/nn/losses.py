@@ -147,8 +147,6 @@ class CrossEntropyLoss(_WeightedLoss):
     ignore_index: int
     label_smoothing: float
 
-    _optional_keys = ("weight",)  # minitensor's first checkpoints did not hold it
-
     def __init__(
         self,
         weight: Tensor | None = None,

@@ -3,49 +3,41 @@
 from __future__ import annotations
 
 import itertools
+import sys
 import textwrap
-from collections.abc import Callable, Iterator, Mapping
-from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, ParamSpec, Protocol, Self, TypeVar
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from typing import TYPE_CHECKING, Any, ClassVar, ParamSpec, Protocol, Self, TypeVar
 
 from minitensor.autograd.gradients import clear_grad
 from minitensor.core import dtypes
 from minitensor.core.devices import DeviceLike
-from minitensor.core.dispatch import check_writable
 from minitensor.core.dtypes import DTypeLike
-from minitensor.core.errors import CheckpointError, DTypeError, MinitensorError
-from minitensor.core.grad_mode import no_grad
+from minitensor.core.errors import DTypeError, MinitensorError
 from minitensor.core.graph import Version, version_of
-from minitensor.core.hooks import HookHandle
 from minitensor.core.spellings import note_respelling
 from minitensor.core.tensor import Tensor, sort_target
 from minitensor.core.watching import Scope, observer, scope
-from minitensor.nn.hooks import Hooks
+from minitensor.nn import state
+from minitensor.nn.hooks import Hookable, Hooks
 from minitensor.nn.parameter import Parameter
-from minitensor.nn.strays import called, warn_at_first_call, warn_of_strays
+from minitensor.nn.strays import called, check_plain_tensor, warn_at_first_call, warn_of_strays
 
 _P = ParamSpec("_P")
 _R = TypeVar("_R")
 _R_co = TypeVar("_R_co", covariant=True)
 
 
-class _HasForward(Protocol[_P, _R_co]):
+class HasForward(Protocol[_P, _R_co]):
     _module_hooks: Hooks | None
 
     def forward(self, *args: _P.args, **kwargs: _P.kwargs) -> _R_co: ...
-
-
-class IncompatibleKeys(NamedTuple):
-    """The keys that `load_state_dict(strict=False)` passed over."""
-
-    missing_keys: list[str]
-    unexpected_keys: list[str]
 
 
 def _joined(prefix: str, name: str) -> str:
     return f"{prefix}.{name}" if prefix else name
 
 
-class Module:
+class Module(Hookable):
     """The base of layers and models.
 
     Assign parameters and modules as attributes, and define `forward`. For a type checker,
@@ -66,14 +58,15 @@ class Module:
 
     # Parameters, buffers and children are plain attributes. So no `__init__` is needed.
     _buffer_names: Mapping[str, bool] = {}  # whether each is persistent; replaced, never changed
-    _module_hooks: Hooks | None = None
+    _lent: frozenset[str] = frozenset()  # the parameters, while `functional_call` has replaced any
     _optional_keys: ClassVar[tuple[str, ...]] = ()  # the buffers that a checkpoint may lack
+    _wide_buffers: ClassVar[tuple[str, ...]] = ()  # those that stay float32 in half precision
 
     def forward(self, *args: Any, **kwargs: Any) -> Any:
         """What the module computes. Call the module itself rather than this."""
         raise NotImplementedError(f"{type(self).__name__} does not define forward")
 
-    def __call__(self: _HasForward[_P, _R], *args: _P.args, **kwargs: _P.kwargs) -> _R:
+    def __call__(self: HasForward[_P, _R], *args: _P.args, **kwargs: _P.kwargs) -> _R:
         if watching := observer.get():
             watching.enter(self)
         caller = scope.get()
@@ -107,6 +100,8 @@ class Module:
                     f"{name} is a buffer, and a {type(value).__name__} in its place would not be "
                     "saved; assign a Tensor or None"
                 )
+            if isinstance(value, Tensor) and scope.get() is None:
+                check_plain_tensor(self, name, value, sys._getframe(1).f_code.co_name)
             super().__setattr__(name, value)
 
         def __delattr__(self, name: str) -> None:
@@ -118,26 +113,31 @@ class Module:
 
     def add_module(self, name: str, module: Module | None) -> None:
         """Set a child by name."""
-        self._set_member("add_module", name, module, Module)
+        self._check_member("add_module", name, module, Module)
+        setattr(self, name, module)
 
     def register_parameter(self, name: str, param: Parameter | None) -> None:
         """Set a parameter by name."""
-        self._set_member("register_parameter", name, param, Parameter)
+        self._check_member("register_parameter", name, param, Parameter)
+        setattr(self, name, param)
 
     def register_buffer(self, name: str, tensor: Tensor | None, persistent: bool = True) -> None:
         """Set an attribute that is not learnt, but follows `to` and, if persistent, is saved.
 
         Declare it in the class body, as `mask: mt.Tensor`, for a type checker to know of it.
         """
-        tensor = tensor.detach() if isinstance(tensor, Parameter) else tensor
-        self._set_member("register_buffer", name, tensor, Tensor)
+        if isinstance(tensor, Parameter):
+            tensor = tensor.detach()
+        self._check_member("register_buffer", name, tensor, Tensor)
+        if isinstance(vars(self).get(name), Parameter):
+            raise TypeError(f"register_buffer: {name} is a Parameter; delete it first")
         self._buffer_names = {**self._buffer_names, name: persistent}
+        setattr(self, name, tensor)
 
-    def _set_member(self, caller: str, name: str, value: object, kind: type) -> None:
+    def _check_member(self, caller: str, name: str, value: object, kind: type) -> None:
         if not isinstance(value, kind | None):
             raise TypeError(f"{caller}: {name} must be a {kind.__name__}, not {value!r:.60}")
         self._check_member_name(caller, name, kind)
-        setattr(self, name, value)
 
     def _check_member_name(self, caller: str, name: str, kind: type) -> None:
         if not isinstance(name, str):
@@ -149,16 +149,38 @@ class Module:
 
     def get_submodule(self, target: str) -> Module:
         """The module at a dotted path, such as "encoder.layers.0"."""
-        module = self
-        for name in target.split(".") if target else ():
-            children = dict(module._children())
-            if name not in children:
-                raise AttributeError(
-                    f"get_submodule: there is no {target!r}; {type(module).__name__} has no child "
-                    f"{name!r}, only {list(children)}"
-                )
-            module = children[name]
-        return module
+        return self._find("get_submodule", target, "child", Module._children) if target else self
+
+    def get_parameter(self, target: str) -> Parameter:
+        """The parameter at a dotted path.
+
+        >>> nn.Sequential(nn.Linear(2, 3)).get_parameter("0.bias").shape
+        (3,)
+        """
+        return self._find("get_parameter", target, "parameter", Module._own_parameters)
+
+    def get_buffer(self, target: str) -> Tensor:
+        """The buffer at a dotted path."""
+        return self._find("get_buffer", target, "buffer", Module._own_buffers)
+
+    def set_submodule(self, target: str, module: Module, strict: bool = False) -> None:
+        """Put a module at a dotted path. With `strict`, one must be there already."""
+        path, _, name = target.rpartition(".")
+        if strict:
+            self._find("set_submodule", target, "child", Module._children)
+        self.get_submodule(path).add_module(name, module)
+
+    def _find(
+        self, caller: str, target: str, kind: str, own: Callable[[Module], Iterable[tuple[str, _R]]]
+    ) -> _R:
+        path, _, name = target.rpartition(".")
+        module = self._find(caller, path, "child", Module._children) if path else self
+        if name not in (members := dict(own(module))):
+            raise AttributeError(
+                f"{caller}: there is no {target!r}; {type(module).__name__} has no {kind} "
+                f"{name!r}, only {list(members)}"
+            )
+        return members[name]
 
     def named_children(self) -> Iterator[tuple[str, Module]]:
         """The modules that are attributes of this one, each once, with their names."""
@@ -210,7 +232,8 @@ class Module:
         return next((name for name, member in members if member is module), None)
 
     def _own_parameters(self) -> list[tuple[str, Parameter]]:
-        return [(name, x) for name, x in vars(self).items() if isinstance(x, Parameter)]
+        lent = self._lent
+        return [(n, x) for n, x in vars(self).items() if isinstance(x, Parameter) or n in lent]
 
     def _own_buffers(self) -> list[tuple[str, Tensor]]:
         held = [(name, vars(self).get(name)) for name in self._buffer_names]
@@ -219,9 +242,6 @@ class Module:
     def _own_state(self) -> list[tuple[str, Tensor]]:
         kept = [(name, x) for name, x in self._own_buffers() if self._buffer_names[name]]
         return [*self._own_parameters(), *kept]
-
-    def _own_optional(self) -> list[tuple[str, Tensor]]:
-        return [(name, x) for name, x in self._own_buffers() if name in self._optional_keys]
 
     def _from_each_module(
         self, own: Callable[[Module], list[tuple[str, _R]]], prefix: str = "", recurse: bool = True
@@ -232,43 +252,33 @@ class Module:
 
     # State
 
-    def state_dict(self, *, prefix: str = "", keep_vars: bool = False) -> dict[str, Tensor]:
+    def state_dict(
+        self,
+        *,
+        destination: dict[str, Tensor] | None = None,
+        prefix: str = "",
+        keep_vars: bool = False,
+    ) -> dict[str, Tensor]:
         """The parameters and persistent buffers by dotted path, each path after `prefix`.
 
         They share the module's memory, so clone them to keep a copy. They are detached unless
-        `keep_vars` is set.
+        `keep_vars` is set. They go into `destination` if that is given.
         """
         warn_of_strays(self)
-        state = self._from_each_module(Module._own_state)
-        return {prefix + name: x if keep_vars else x.detach() for name, x in state}
+        destination = {} if destination is None else destination
+        state.gather(self, destination, prefix, keep_vars)
+        return destination
 
     def load_state_dict(
-        self, state_dict: Mapping[str, Tensor], strict: bool = True
-    ) -> IncompatibleKeys:
-        """Copy values into the parameters and buffers. If any does not fit, nothing changes."""
+        self, state_dict: Mapping[str, Tensor], strict: bool = True, assign: bool = False
+    ) -> state.IncompatibleKeys:
+        """Copy values into the parameters and buffers. If any does not fit, nothing changes.
+
+        A tied tensor needs only one of its names. With `assign` the module takes the given tensors
+        themselves, with their dtypes and devices, so make the optimizer afterwards.
+        """
         warn_of_strays(self)
-        own = dict(self._from_each_module(Module._own_state))
-        optional = dict(self._from_each_module(Module._own_optional))
-        missing = [name for name in own if name not in state_dict and name not in optional]
-        unexpected = [name for name in state_dict if name not in own]
-        problems = [f"missing {missing}"] if strict and missing else []
-        problems += [f"unexpected {unexpected}"] if strict and unexpected else []
-        pairs = {name: (own[name], state_dict[name]) for name in own if name in state_dict}
-        for name, (parameter, value) in pairs.items():
-            check_writable("load_state_dict", parameter)
-            if not isinstance(value, Tensor):
-                problems.append(f"{name} is a {type(value).__name__}, not a Tensor")
-            elif value.shape != parameter.shape or value.dtype._kind > parameter.dtype._kind:
-                problems.append(f"{name} is {value._spec}, but the module's is {parameter._spec}")
-        if problems:
-            raise CheckpointError(f"load_state_dict: {'; '.join(problems)}")
-        with no_grad():
-            # Values that are this module's own, perhaps under other names, are read first.
-            ours = {version_of(parameter) for parameter in own.values()}
-            sources = [(p, v.clone() if v._version in ours else v) for p, v in pairs.values()]
-            for parameter, value in sources:
-                parameter.copy_(value)
-        return IncompatibleKeys(missing, unexpected)
+        return state.load(self, state_dict, strict, assign)
 
     def train(self, mode: bool = True) -> Self:
         """Set `training` on this module and all below it."""
@@ -311,21 +321,28 @@ class Module:
     ) -> Self:
         """Move the parameters and buffers, or cast the floating ones.
 
-        Parameters stay the same objects, so an optimizer keeps them. Buffers are replaced.
+        Parameters stay the same objects, so an optimizer keeps them. Buffers are replaced. A real
+        dtype leaves complex tensors as they are, and running statistics keep at least 32 bits.
         """
         device, dtype = sort_target(target, device, dtype)
         if dtype is not None and dtype not in dtypes.FLOATING:
             raise DTypeError(f"to: a module's dtype must be a floating one, not {dtype}")
 
-        def moved(x: Tensor) -> Tensor:
-            return x.to(device, dtype if x.dtype in dtypes.FLOATING else None)
+        kinds = dtypes.FLOATING if dtype in dtypes.COMPLEX else dtypes.REAL
+
+        def moved(x: Tensor, wide: bool = False) -> Tensor:
+            wanted = dtypes.float32 if wide and dtype in dtypes.HALF else dtype
+            return x.to(device, wanted if x.dtype in kinds else None)
 
         changes = [
             (p, moved(p.detach()), None if p.grad is None else moved(p.grad.detach()))
             for p in self.parameters()
         ]
-        # Not `self.buffers()`, since a model may have an attribute of its own by that name.
-        buffers = {x: moved(x) for _, x in self.named_buffers()}
+        buffers = {
+            x: moved(x, name in module._wide_buffers)
+            for module in self.modules()
+            for name, x in module._own_buffers()
+        }
         for module in self.modules():
             vars(module).update({name: buffers[x] for name, x in module._own_buffers()})
         for parameter, values, grad in changes:
@@ -357,46 +374,6 @@ class Module:
     def bfloat16(self) -> Self:
         """The same as `to(mt.bfloat16)`."""
         return self.to(dtypes.bfloat16)
-
-    # Hooks
-
-    def register_forward_pre_hook(
-        self, hook: Callable[..., object], *, prepend: bool = False, with_kwargs: bool = False
-    ) -> HookHandle:
-        """Call `hook(module, args)` before `forward`. What it returns replaces the arguments.
-
-        With `with_kwargs` it is `hook(module, args, kwargs)`, and returns None or both.
-        """
-        return Hooks.add(self._own_hooks().before, hook, prepend, with_kwargs)
-
-    def register_forward_hook(
-        self, hook: Callable[..., object], *, prepend: bool = False, with_kwargs: bool = False
-    ) -> HookHandle:
-        """Call `hook(module, args, output)` after `forward`. What it returns replaces the output.
-
-        With `with_kwargs` it is `hook(module, args, kwargs, output)`.
-        """
-        return Hooks.add(self._own_hooks().after, hook, prepend, with_kwargs)
-
-    def register_full_backward_pre_hook(
-        self, hook: Callable[..., object], prepend: bool = False
-    ) -> HookHandle:
-        """Call `hook(module, grad_output)` with the outputs' gradients. It may return others."""
-        return Hooks.add(self._own_hooks().before_backward, hook, prepend)
-
-    def register_full_backward_hook(
-        self, hook: Callable[..., object], prepend: bool = False
-    ) -> HookHandle:
-        """Call `hook(module, grad_input, grad_output)` once the arguments' gradients are known.
-
-        Both are tuples, with None where there is no gradient. It may return a new `grad_input`.
-        """
-        return Hooks.add(self._own_hooks().after_backward, hook, prepend)
-
-    def _own_hooks(self) -> Hooks:
-        if self._module_hooks is None:
-            self._module_hooks = Hooks()
-        return self._module_hooks
 
     def extra_repr(self) -> str:
         """What `repr` shows between the parentheses, besides the children."""

@@ -53,6 +53,7 @@ class _BatchNorm(_Norm):
 
     _layouts: ClassVar[dict[int, str]]  # by the number of axes
     _optional_keys = ("num_batches_tracked",)  # many published checkpoints lack it
+    _wide_buffers = ("running_mean", "running_var")  # in half precision, small moves would be lost
 
     def __init__(
         self,
@@ -68,9 +69,10 @@ class _BatchNorm(_Norm):
     ) -> None:
         self.num_features, self.eps, self.momentum = num_features, eps, momentum
         self.affine, self.track_running_stats = affine, track_running_stats
+        wide = None if dtype is None else dtypes.compute_dtype(dtypes.as_dtype(dtype))
         for name, shape, kind in (
-            ("running_mean", (num_features,), dtype),
-            ("running_var", (num_features,), dtype),
+            ("running_mean", (num_features,), wide),
+            ("running_var", (num_features,), wide),
             ("num_batches_tracked", (), dtypes.int64),
         ):
             buffer = mt.empty(shape, dtype=kind, device=device) if track_running_stats else None

@@ -1,4 +1,4 @@
-"""The warning for layers and parameters that a module holds in a plain list, tuple or dict."""
+"""Noticing what a module holds but would not train: plain tensors, and members of plain lists."""
 
 from __future__ import annotations
 
@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
 import minitensor as mt
+from minitensor.core.tensor import Tensor
 from minitensor.core.watching import users_frame
 from minitensor.nn.parameter import Parameter
 
@@ -24,9 +25,49 @@ _ITEMS_READ, _DEPTH_READ = 32, 3
 called: dict[int, weakref.ref[Module]] = {}
 
 
+def check_plain_tensor(module: Module, name: str, x: Tensor, caller: str) -> None:
+    """Refuse what was meant for a parameter. A module may keep what it is given and works out."""
+    if isinstance(x, Parameter) or not x.requires_grad or _is_member(module, name):
+        return
+    if caller == "__init__":  # where `randn(3, requires_grad=True) * 0.01` is a mistake too
+        own = module._from_each_module(mt.nn.Module._own_parameters)
+        if any(x._base is parameter for _, parameter in own):
+            return
+    elif caller == "forward" or not x.is_leaf:
+        return
+    raise TypeError(_untrained(f"{type(module).__name__}.{name}"))
+
+
+def _is_member(module: Module, name: str) -> bool:
+    return name in module._buffer_names or name in module._lent or hasattr(type(module), name)
+
+
+def _untrained(where: str) -> str:
+    return (
+        f"{where} requires grad but is not a Parameter, so it would not be trained or saved with "
+        "the model; wrap its final value in nn.Parameter, or if it is not to be learnt, keep it "
+        "with register_buffer"
+    )
+
+
+def _is_plain_leaf(x: object) -> bool:
+    return isinstance(x, Tensor) and not isinstance(x, Parameter) and x.requires_grad and x.is_leaf
+
+
 def warn_at_first_call(model: Any) -> None:
-    warn_of_strays(model)
     key, forget = id(model), called.pop
+    if key in called:
+        return
+    warn_of_strays(model)
+    for path, module in model.named_modules():
+        for name, value in list(vars(module).items()):
+            # One that came to require grad after it was assigned, or that is in a collection.
+            if any(map(_is_plain_leaf, _members(value, _DEPTH_READ))) and not _is_member(
+                module, name
+            ):
+                where = f"{path or type(model).__name__}.{name}"
+                where = where if isinstance(value, Tensor) else f"a tensor in {where}"
+                warnings.warn(_untrained(where), stacklevel=users_frame()[1])
     called[key] = weakref.ref(model, lambda _: forget(key, None))
 
 
@@ -43,6 +84,8 @@ def warn_of_strays(model: Module) -> None:
             if not isinstance(value, _COLLECTIONS) or name in warned:
                 continue
             for member in _members(value, _DEPTH_READ):
+                if isinstance(member, Tensor) and not isinstance(member, Parameter):
+                    continue
                 known = known or {id(model)} | {id(x) for _, m in modules for x in vars(m).values()}
                 if id(member) not in known:
                     _warn(f"{path or type(model).__name__}.{name}", value, member)
@@ -51,7 +94,7 @@ def warn_of_strays(model: Module) -> None:
 
 
 def _members(value: object, depth: int) -> Iterator[object]:
-    if isinstance(value, (mt.nn.Module, Parameter)):
+    if isinstance(value, (mt.nn.Module, Tensor)):
         yield value
     elif depth and isinstance(value, _COLLECTIONS):
         items = value.values() if isinstance(value, dict) else value

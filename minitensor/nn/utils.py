@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import math
 import numbers
-from collections.abc import Iterable
+import warnings
+from collections.abc import Iterable, Iterator
 
 import minitensor as mt
 from minitensor.core import dtypes
@@ -12,6 +13,7 @@ from minitensor.core.dispatch import check_writable
 from minitensor.core.errors import DTypeError
 from minitensor.core.grad_mode import no_grad
 from minitensor.core.tensor import Tensor
+from minitensor.core.watching import users_frame
 
 __all__ = ["clip_grad_norm_", "clip_grad_value_"]
 
@@ -87,6 +89,12 @@ def _gradients(name: str, parameters: Tensor | Iterable[Tensor]) -> list[Tensor]
         if isinstance(parameters, Iterable) and not isinstance(parameters, Tensor)
         else [parameters]
     )
+    if not given and isinstance(parameters, Iterator):
+        warnings.warn(
+            f"{name}: the iterator is empty or was used up, so nothing is clipped; call "
+            "model.parameters() again, or keep a list of them",
+            stacklevel=users_frame()[1],
+        )
     for p in given:
         if not isinstance(p, Tensor):
             raise TypeError(

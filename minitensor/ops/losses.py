@@ -1,4 +1,4 @@
-"""The ops of losses that must check their operands' values, which they do inside their kernels."""
+"""The ops of losses that must look at their operands' values, as they do inside their kernels."""
 
 from __future__ import annotations
 
@@ -9,8 +9,9 @@ import numpy as np
 import minitensor as mt
 from minitensor import scalar_math
 from minitensor.core import dtypes
+from minitensor.core.dispatch import apply
 from minitensor.core.dtypes import DType
-from minitensor.core.op import Elementwise, Gradients, Transform
+from minitensor.core.op import Elementwise, Gradients, Keep, Transform
 from minitensor.core.spec import Array
 from minitensor.core.tensor import Tensor
 from minitensor.scalar_math import Scalar
@@ -47,6 +48,27 @@ class CheckLabel(Elementwise):
 
     def result_dtype(self, dtype: DType) -> DType:
         return dtypes.int64
+
+
+class Weigh(Elementwise):
+    """share * loss, where a share of 0 gives 0 even of an infinite loss."""
+
+    accepts = dtypes.REAL
+    keeps = Keep.OTHERS
+
+    @staticmethod
+    def scalar(share: Scalar, loss: Scalar) -> Scalar:
+        return share * (0.0 if share == 0.0 and abs(loss) == math.inf else loss)
+
+    def numpy(self, share: Array, loss: Array) -> Array:
+        return np.asarray(share * np.where((share == 0) & np.isinf(loss), 0, loss))
+
+    def vjp(self, grad: Tensor, out: Tensor, share: Tensor, loss: Tensor) -> Gradients:
+        return lambda: weigh(grad, loss), lambda: weigh(share, grad)
+
+
+def weigh(share: Tensor, loss: Tensor) -> Tensor:
+    return apply(Weigh(), share, loss)
 
 
 class BinaryCrossEntropy(Elementwise):

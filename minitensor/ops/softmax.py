@@ -128,7 +128,8 @@ class CrossEntropyGrad(Labelled):
     def vjp(
         self, grad: Tensor, out: Tensor, logits: Tensor, labels: Tensor, first: Tensor
     ) -> Gradients:
-        counts, p = (labels != self.ignore_index)[:, None], softmax(logits)
+        counts = (labels != self.ignore_index)[:, None]
+        p = softmax(mt.where(counts, logits, 0))  # an ignored row may hold anything
         chosen = labels[:, None] == mt.arange(logits.shape[-1], device=labels.device)
         grad = mt.where(counts, grad / mt.maximum(mt.sum(counts), 1) if self.mean else grad, 0)
         scaled = grad * first[..., None]

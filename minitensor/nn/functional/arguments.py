@@ -7,12 +7,15 @@ import operator
 from collections.abc import Callable, Sequence
 from typing import Any, ParamSpec, TypeAlias, TypeVar
 
-from minitensor.core import dtypes
+from minitensor.core import convert, dtypes
+from minitensor.core.devices import Device
 from minitensor.core.dispatch import as_tensor
 from minitensor.core.dtypes import DType
 from minitensor.core.errors import DTypeError, ShapeError
 from minitensor.core.shapes import Shape
+from minitensor.core.spec import Array
 from minitensor.core.tensor import Tensor
+from minitensor.core.watching import made
 from minitensor.ops.families import cast
 from minitensor.ops.primitive import Pair
 
@@ -80,3 +83,8 @@ def check_channels(name: str, shape: Shape, axes: int) -> None:
             f"{name}: expected an input of (batch, channels, {rest}) or (channels, {rest}), "
             f"got shape {shape}"
         )
+
+
+def constant(table: Array, device: Device) -> Tensor:
+    """A new array that was worked out from shapes alone, so that `compile` may keep its values."""
+    return made(convert.from_array(table)).to(device)

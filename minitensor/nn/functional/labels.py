@@ -10,7 +10,7 @@ from minitensor.core.shapes import as_int
 from minitensor.core.tensor import Tensor
 from minitensor.nn.functional.losses import Reduction, check_reduction, reduced
 from minitensor.ops.families import cast, widened
-from minitensor.ops.losses import CheckLabel
+from minitensor.ops.losses import CheckLabel, weigh
 from minitensor.ops.softmax import CrossEntropy, log_softmax
 
 
@@ -41,6 +41,12 @@ def cross_entropy(
     x, target = as_tensor("cross_entropy", input), as_tensor("cross_entropy", target)
     axis = _class_axis("cross_entropy", x, weight)
     soft = target.dtype in dtypes.REAL and target.shape == x.shape
+    ignore_index = as_int("cross_entropy", ignore_index)
+    if soft and ignore_index >= 0:
+        raise ValueError(
+            f"cross_entropy: ignore_index={ignore_index} is for labels, but the target holds "
+            "probabilities; to leave a class out, give it a weight of 0"
+        )
     if not soft:
         _check_labels("cross_entropy", x, target, axis, ", or give probabilities")
     x, dtype = widened(x)
@@ -53,7 +59,6 @@ def cross_entropy(
 
     rows = x if x.ndim == 2 else x.reshape(target.size, x.shape[-1])
     labels = cast(target if target.ndim == 1 else target.reshape(-1), dtypes.int64)
-    ignore_index = as_int("cross_entropy", ignore_index)
     if reduction == "mean" and weight is None and not label_smoothing:
         return cast(apply(CrossEntropy(ignore_index, True), rows, labels), dtype)
 
@@ -61,18 +66,19 @@ def cross_entropy(
     total = counts = labels != ignore_index
     if weight is not None:
         total = mt.where(counts, mt.take(weight, mt.where(counts, labels, 0)), 0)
-        losses = losses * total
+        losses = weigh(total, losses)
     if label_smoothing:
+        rows = mt.where(counts[:, None], rows, 0)  # an ignored row may hold anything
         spread = _expected_surprise(rows, mt.tensor(1 / rows.shape[1], dtype=x.dtype), weight)
-        losses = (1 - label_smoothing) * losses + label_smoothing * spread
+        losses = weigh(mt.tensor(1 - label_smoothing, dtype=x.dtype), losses)
+        losses = losses + label_smoothing * spread
     losses = _over_counted(losses, counts, total, reduction)
     return cast(losses.reshape(target.shape) if reduction == "none" else losses, dtype)
 
 
 def _expected_surprise(logits: Tensor, shares: Tensor, weight: Tensor | None) -> Tensor:
     shares = shares if weight is None else shares * weight
-    log_p = log_softmax(logits)
-    return -mt.sum(shares * mt.where((shares == 0) & mt.isinf(log_p), 0, log_p), -1)
+    return -mt.sum(weigh(shares, log_softmax(logits)), -1)
 
 
 def nll_loss(
@@ -94,7 +100,7 @@ def nll_loss(
     if weight is not None:
         weight = as_tensor("nll_loss", weight).to(x.device, losses.dtype)
         total = mt.where(counts, mt.take(weight, labels), 0)
-        losses = losses * total
+        losses = weigh(total, losses)
     return cast(_over_counted(losses, counts, total, reduction), dtype)
 
 

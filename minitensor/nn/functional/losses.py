@@ -13,7 +13,7 @@ from minitensor.core.shapes import broadcasts_to
 from minitensor.core.tensor import Tensor
 from minitensor.nn.functional.activations import logsigmoid
 from minitensor.ops.families import cast, widened
-from minitensor.ops.losses import BinaryCrossEntropy
+from minitensor.ops.losses import BinaryCrossEntropy, weigh
 
 Reduction: TypeAlias = Literal["mean", "sum", "none"]
 DivergenceReduction: TypeAlias = Literal["mean", "batchmean", "sum", "none"]
@@ -55,7 +55,7 @@ def _weighted(name: str, losses: Tensor, weight: Tensor | None) -> Tensor:
         raise ShapeError(
             f"{name}: a weight of shape {weight.shape} does not broadcast to {losses.shape}"
         )
-    return losses * weight.to(losses.device, losses.dtype)
+    return weigh(weight.to(losses.device, losses.dtype), losses)
 
 
 def mse_loss(input: Tensor, target: Tensor, *, reduction: Reduction = "mean") -> Tensor:
@@ -128,7 +128,8 @@ def binary_cross_entropy_with_logits(
     """
     name = "binary_cross_entropy_with_logits"
     x, target, dtype = _pair(name, input, target, reduction)
-    losses = (target - 1) * logsigmoid(-x) - _weighted(name, target * logsigmoid(x), pos_weight)
+    if_yes = _weighted(name, weigh(target, logsigmoid(x)), pos_weight)
+    losses = weigh(target - 1, logsigmoid(-x)) - if_yes
     return cast(reduced(_weighted(name, losses, weight), reduction), dtype)
 
 

@@ -18,6 +18,8 @@ from minitensor.nn.functional.arguments import Size, in_working_precision
 from minitensor.ops.families import cast
 from minitensor.ops.normalization import ChannelNorm, LayerNorm, RunningStatistics
 
+_MOST_KEPT = 8192  # the size of a weight of ones that is worth keeping between calls
+
 
 def layer_norm(
     input: Tensor,
@@ -58,6 +60,11 @@ def group_norm(
     if as_int("group_norm", num_groups) < 1 or x.shape[1] % num_groups:
         raise ShapeError(
             f"group_norm: the channels of shape {x.shape} do not make {num_groups} groups"
+        )
+    if x.size == num_groups and len(x) == 1:
+        raise ShapeError(
+            f"group_norm: shape {x.shape} has one value in each of {num_groups} groups, so the "
+            "result would not depend on it; use fewer groups"
         )
     operands, dtype = _operands("group_norm", x, x.shape[1:2], weight, bias)
     return cast(
@@ -182,7 +189,8 @@ def _operands(
     operands, _ = in_working_precision(name, input=x, weight=weight, bias=bias)
     for place, role, given in ((1, "weight", weight), (2, "bias", bias)):
         if given is None:
-            operands.insert(place, _constant(2 - place, shape, operands[0].dtype, x.device))
+            make = _kept_constant if math.prod(shape) <= _MOST_KEPT else _constant
+            operands.insert(place, make(2 - place, shape, operands[0].dtype, x.device))
         _check_shape(name, role, operands[place], shape, x)
     return operands, dtype
 
@@ -194,6 +202,8 @@ def _check_shape(name: str, role: str, given: Tensor, shape: Shape, x: Tensor) -
         )
 
 
-@functools.lru_cache(maxsize=16)
 def _constant(value: int, shape: Shape, dtype: DType, device: Device) -> Tensor:
     return mt.full(shape, value, dtype=dtype, device=device)
+
+
+_kept_constant = functools.lru_cache(maxsize=16)(_constant)

@@ -16,6 +16,7 @@ from minitensor.core.errors import DTypeError, ShapeError
 from minitensor.core.shapes import Shape, ShapeLike, as_ints, with_length
 from minitensor.core.spec import Array
 from minitensor.core.tensor import Tensor
+from minitensor.nn.functional.arguments import constant
 from minitensor.ops.families import cast, widened
 
 ResizeMode: TypeAlias = Literal[
@@ -109,7 +110,7 @@ def _picked(x: Tensor, axis: int, index: Array) -> Tensor:
         spread = x.unsqueeze(axis + 1)  # a plain copy, whose gradient is a sum and not a scatter
         spread = spread.broadcast_to(with_length(spread.shape, axis + 1, times))
         return spread.clone().reshape(with_length(x.shape, axis, len(index)))
-    return mt.take(x, mt.tensor(index.tolist(), device=x.device), axis)
+    return mt.take(x, constant(index, x.device), axis)
 
 
 def _cubic(distance: Array, a: float) -> Array:
@@ -119,7 +120,6 @@ def _cubic(distance: Array, a: float) -> Array:
     return np.where(distance < 1, near, np.where(distance < 2, far, 0))
 
 
-@functools.lru_cache(maxsize=64)
 def _taps(
     old: int, new: int, step: float, cubic: bool, align_corners: bool, antialias: bool
 ) -> tuple[Array, Array]:
@@ -144,9 +144,8 @@ def _taps(
 
 def _blended(x: Tensor, axis: int, indices: Array, weights: Array) -> Tensor:
     shape = weights.shape + (1,) * (x.ndim - axis - 1)
-    # As lists, which mt.compile knows for constants; an array might change between calls.
-    shares = mt.tensor(weights.reshape(shape).tolist(), dtype=x.dtype, device=x.device)
-    places = mt.tensor(indices.tolist(), device=x.device)
+    shares = constant(weights.reshape(shape).astype(x.dtype._numpy), x.device)
+    places = constant(indices, x.device)
     terms = (mt.take(x, index, axis) * share for index, share in zip(places, shares, strict=True))
     return functools.reduce(mt.add, terms)
 
