@@ -121,7 +121,7 @@ def test_arguments_keep_their_places_and_defaults(space):
     for part in space.split("."):
         ours, theirs = getattr(ours, part), getattr(theirs, part)
     compared = 0
-    for name in set(ours.__all__) - {"summary"}:  # which PyTorch lacks
+    for name in set(ours.__all__) - {"summary", "functional_call"}:  # not in torch.nn
         if inspect.ismodule(getattr(ours, name)) or getattr(ours, name) is getattr(mt, name, None):
             continue
         try:
