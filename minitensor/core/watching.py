@@ -6,7 +6,7 @@ import contextvars
 import functools
 import os
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from types import FrameType
 from typing import TYPE_CHECKING, Any, ClassVar, ParamSpec, TypeAlias, TypeVar
 
@@ -74,6 +74,8 @@ class Observer:
 
 observer: contextvars.ContextVar[Observer | None] = contextvars.ContextVar("observer", default=None)
 scope: contextvars.ContextVar[Scope] = contextvars.ContextVar("scope", default=None)
+# Each reads a mode that decides which ops a function runs. A replay needs the same values.
+settings: list[Callable[[], Hashable]] = []
 
 
 def users_frame() -> tuple[FrameType, int]:
