@@ -64,6 +64,27 @@ def test_each_float_dtype(dtype):
         assert mt.uniform(100, 101, (100_000,), dtype=dtype).max() < 101
 
 
+@pytest.mark.parametrize("dtype", REAL)
+def test_uniform_stays_inside_bounds_that_the_dtype_lacks(dtype):
+    step = mt.finfo(dtype).eps
+    for low, high in [(0, 4), (-4, 0), (0.1, 0.11), (-0.31, -0.3), (1 + step / 4, 1 + 3 * step)]:
+        values = widened(mt.uniform(low, high, (20_000,), dtype=dtype).numpy())
+        assert low <= values.min() < values.max() < high
+        span = high - low
+        assert (values - low).mean() == pytest.approx(span / 2, abs=0.02 * span + step)
+    assert mt.uniform(2, 2, (1,), dtype=dtype).item() == 2
+
+
+@pytest.mark.parametrize(("dtype", "n"), [("bool", 2), ("bfloat16", 257), ("float16", 2049)])
+def test_integers_are_drawn_only_in_a_dtype_that_holds_them(dtype, n):
+    assert sorted(mt.randperm(n, dtype=dtype).tolist()) == list(range(n))
+    assert mt.randint(n - 2, n, (99,), dtype=dtype).max().item() == n - 1
+    with pytest.raises(OverflowError, match=f"randperm: {dtype} holds every integer only"):
+        mt.randperm(n + 1, dtype=dtype)
+    with pytest.raises(OverflowError, match=f"randint: {dtype} holds every integer only"):
+        mt.randint(0, n + 1, (1,), dtype=dtype)
+
+
 def test_multinomial():
     weights = mt.tensor([0.0, 1.0, 3.0, 0.0, 6.0])
     with_replacement = mt.multinomial(weights, 20_000, replacement=True)
@@ -82,6 +103,7 @@ def test_multinomial():
         (lambda: mt.randint(0, 300, (1,), dtype="uint8"), OverflowError),
         (lambda: mt.rand(1, dtype="int32"), mt.DTypeError),
         (lambda: mt.uniform(2, 1, (1,)), ValueError),
+        (lambda: mt.uniform(1.001, 1.002, (1,), dtype="bfloat16"), ValueError),
         (lambda: mt.multinomial(mt.tensor([1.0, -1.0]), 1), ValueError),
         (lambda: mt.multinomial(mt.tensor([1.0, 0.0]), 2), ValueError),
         (lambda: mt.manual_seed(1.5), TypeError),

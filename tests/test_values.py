@@ -264,6 +264,21 @@ def test_sums_do_not_stall_or_drift():
         assert mt.full(100_000, 1000.0, dtype=dtype).mean().item() == 1000
 
 
+@pytest.mark.parametrize("dtype", ["bfloat16", "float32", "float64", "complex64"])
+def test_spreads_of_values_near_the_limit(dtype):
+    top = mt.finfo(dtype).max
+    x = leaf([[-top, top, top], [1, 2, 3]], dtype)
+    assert_close(mt.std(x, 1).detach(), [top / 3 * 8**0.5, (2 / 3) ** 0.5])
+    assert_close(mt.var(x, 1).detach(), [inf, 2 / 3])
+    mt.std(x[0]).backward()
+    assert_close(x.grad[0], np.array([-2, 1, 1]) / 18**0.5, ulps=8)
+    assert_close(mt.var(mt.tensor([top**0.5 / 2, -(top**0.5) / 2] * 8, dtype=dtype)), top / 4)
+
+
+def test_a_norm_of_small_order_does_not_overflow_on_the_way():
+    assert_close(mt.linalg.vector_norm(mt.full(4, 2.0**-100), ord=0.01), 2.0**100)
+
+
 def test_sums_do_not_overflow_on_the_way():
     assert_close(mt.tensor([3e38, 3e38, -3e38]).sum(), 3e38)
     assert_close(mt.tensor([3e38, 3e38]).mean(), 3e38)

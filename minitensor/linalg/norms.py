@@ -44,7 +44,9 @@ def _power_norm(sizes: Tensor, axes: tuple[int, ...], order: float) -> Tensor:
     settled, zeros = (extreme == 0) | mt.isinf(extreme), sizes == 0
     scale = mt.where(settled, 1, extreme.detach())
     powers = mt.where(zeros & ~settled, 0, mt.where(settled | zeros, 1, sizes / scale) ** order)
-    return mt.where(settled, extreme, scale * mt.sum(powers, axes, keepdims=True) ** (1 / order))
+    total = mt.sum(powers, axes, keepdims=True)
+    # For an order near 0, the root alone may be out of single precision's range.
+    return mt.where(settled, extreme, scale * cast(total, dtypes.float64) ** (1 / order))
 
 
 def matrix_norm(

@@ -264,10 +264,47 @@ def uniform(
         raise DTypeError(f"uniform: {dtype} is not a real floating dtype")
     if not mt.finfo(dtype).min <= low <= high <= mt.finfo(dtype).max:
         raise ValueError(f"uniform: [{low}, {high}) is not an interval of {dtype}")
+    first, last = ends_within("uniform", low, high, dtype)
     u = _floats(Rand, as_ints("uniform", shape), dtypes.compute_dtype(dtype), device, generator)
-    values = (u * high + (1 - u) * low).astype(dtype, copy=False)
-    inside = (values >= low) & (values < high)  # rounding can reach the open end
-    return finished(mt.where(inside, values, low), device, requires_grad)
+    values = mt.clip(u * high + (1 - u) * low, first, last)
+    return finished(values.astype(dtype, copy=False), device, requires_grad)
+
+
+def ends_within(name: str, low: float, high: float, dtype: DType) -> tuple[float, float]:
+    """The first and last values of a dtype in [low, high), or `low` twice if `high` equals it.
+
+    What is clipped to these cannot round to something outside the interval.
+    """
+    if low == high:
+        return low, low
+    limits = mt.finfo(dtype)
+
+    def at_least(bound: float) -> float:
+        bound = max(bound, limits.min)
+        size = max(abs(bound), limits.smallest_normal)
+        spacing = math.ldexp(limits.eps, math.frexp(size)[1] - 1)
+        return math.ceil(bound / spacing) * spacing
+
+    first, last = at_least(low), -at_least(-math.nextafter(high, low))
+    if first > last:
+        raise ValueError(f"{name}: {dtype} has no value in [{low}, {high}); use a wider dtype")
+    return first, last
+
+
+def _check_holds(name: str, low: int, high: int, dtype: DType) -> None:
+    """Refuse a dtype that lacks some of the integers from `low` to `high`."""
+    if dtype in dtypes.INTEGER:
+        least, most = mt.iinfo(dtype).min, mt.iinfo(dtype).max
+    elif dtype is dtypes.bool_:
+        least, most = 0, 1
+    else:
+        most = int(2 / mt.finfo(dtype).eps)
+        least = -most
+    if low < least or high > most:
+        raise OverflowError(
+            f"{name}: {dtype} holds every integer only from {least} to {most}, not from {low} to "
+            f"{high}; use a wider dtype"
+        )
 
 
 def randint(
@@ -287,8 +324,7 @@ def randint(
     if low >= high:
         raise ValueError(f"randint: there is no integer from {low} up to {high}")
     drawn = dtype if dtype in dtypes.INTEGER else dtypes.int64
-    for end in (low, high - 1):
-        convert.from_number("randint", end, drawn)
+    _check_holds("randint", low, high - 1, dtype)
     numbers = low, high - low, 2**64 % (high - low)
     parameters = [convert.from_number("randint", n % 2**64, dtypes.uint64) for n in numbers]
     return _draw(Randint(as_ints("randint", shape), drawn, device), generator, *parameters).to(
@@ -305,7 +341,7 @@ def randperm(
 ) -> Tensor:
     """The integers from 0 to n - 1 in a random order."""
     dtype = as_dtype(dtype, dtypes.int64)
-    convert.from_number("randperm", max(as_int("randperm", n) - 1, 0), dtype)
+    _check_holds("randperm", 0, as_int("randperm", n) - 1, dtype)
     return mt.argsort(
         randint(0, 2**64, n, dtype=dtypes.uint64, device=device, generator=generator)
     ).to(dtype)

@@ -9,9 +9,9 @@ import numpy as np
 
 import minitensor as mt
 from minitensor.core import dtypes
-from minitensor.core.dispatch import as_tensor
+from minitensor.core.dispatch import apply_many, as_tensor
 from minitensor.core.dtypes import DType
-from minitensor.core.op import Gradients, Keep, Reduction
+from minitensor.core.op import Elementwise, Gradients, Keep, Reduction
 from minitensor.core.promotion import Promote
 from minitensor.core.shapes import Axes, Shape, as_axes
 from minitensor.core.spec import Array
@@ -82,10 +82,10 @@ class Norm(MeanSquare):
         return (direction * restored(self, grad / self.divisor, x.shape),)
 
 
-class ScaledNorm(Norm):
-    """Norm in double precision: squares are summed at three scales, and one that fits is used."""
+class ScaledMeanSquare(MeanSquare):
+    """MeanSquare in double precision: it sums at three scales, and uses one that fits."""
 
-    name = "norm"
+    name = "mean_square"
     vectorises = frozenset()
 
     @staticmethod
@@ -104,17 +104,42 @@ class ScaledNorm(Norm):
 
     @staticmethod
     def finish(state: Scalar, count: Scalar) -> Scalar:
-        if state[0] > 2.0**900:
-            return math.sqrt(state[1] / count) * 2.0**600
-        if state[0] < 2.0**-900:
-            return math.sqrt(state[2] / count) * 2.0**-600
-        return math.sqrt(state[0] / count)
+        total, scale = _fitting(state)
+        return total / count * scale * scale
 
-    def numpy(self, x: Array) -> Any:
+    def scaled(self, x: Array) -> tuple[Array, Array]:
+        """For the NumPy form: the mean square of x / scale, and the scale."""
         top = np.maximum.reduce(abs(x), self.axes, keepdims=True, initial=0)
         scale = np.where(top > 2.0**400, 2.0**600, np.where(top < 2.0**-400, 2.0**-600, 1))
-        scaled = super().numpy(np.hypot(x.real / scale, x.imag / scale))
-        return scaled * scale.reshape(np.shape(scaled))
+        mean = MeanSquare.numpy(self, np.hypot(x.real / scale, x.imag / scale))
+        return mean, scale.reshape(np.shape(mean))
+
+    def numpy(self, x: Array) -> Any:
+        plain = super().numpy(x)
+        if np.isfinite(plain).all():
+            return plain
+        mean, scale = self.scaled(x)
+        return mean * scale * scale
+
+
+def _fitting(totals: Scalar) -> tuple[Scalar, Scalar]:
+    """Of the three sums, one that is in range, and what its values were divided by."""
+    if totals[0] > 2.0**900:
+        return totals[1], 2.0**600
+    return (totals[2], 2.0**-600) if totals[0] < 2.0**-900 else (totals[0], 1.0)
+
+
+class ScaledNorm(ScaledMeanSquare, Norm):
+    name = "norm"
+
+    @staticmethod
+    def finish(state: Scalar, count: Scalar) -> Scalar:
+        total, scale = _fitting(state)
+        return math.sqrt(total / count) * scale
+
+    def numpy(self, x: Array) -> Any:
+        mean, scale = self.scaled(x)
+        return np.sqrt(mean) * scale
 
 
 def root_mean_square(x: Tensor, axis: Axes, keepdims: bool, divisor: float = 1.0) -> Tensor:
@@ -123,8 +148,23 @@ def root_mean_square(x: Tensor, axis: Axes, keepdims: bool, divisor: float = 1.0
     return reduce(op, x, axis, keepdims, divisor)
 
 
-def _deviations(name: str, x: Tensor, axis: Axes, correction: float) -> tuple[Tensor, float, DType]:
-    """`x` less its mean, the degrees of freedom, and the result's dtype."""
+class Centre(Elementwise):
+    """(x - mean) * scale, where the difference alone might overflow. Only x has a gradient."""
+
+    keeps = Keep.OTHERS
+
+    @staticmethod
+    def scalar(x: Scalar, mean: Scalar, scale: Scalar) -> Scalar:
+        return x * scale - mean * scale
+
+    numpy = scalar
+
+    def vjp(self, grad: Tensor, out: Tensor, x: Tensor, mean: Tensor, scale: Tensor) -> Gradients:
+        return grad * scale, None, None
+
+
+def _spread(name: str, x: Tensor, axis: Axes, correction: float, keepdims: bool) -> Tensor:
+    """The variance, or if the name is "std" its root."""
     x = as_tensor(name, x)
     # Large integers that lie close together would all round to one float32.
     x, dtype = (
@@ -132,26 +172,33 @@ def _deviations(name: str, x: Tensor, axis: Axes, correction: float) -> tuple[Te
     )
     axes = as_axes(name, axis, x.ndim)
     freedom = float(math.prod(x.shape[a] for a in axes) - correction)
+    freedom = freedom if freedom > 0 else math.nan
+    mean = mt.mean(x.detach(), axes, keepdims=True)
+    scale = mt.where(mt.abs(mean) > 2.0**100, 0.25, 1.0)  # only a huge mean makes x - mean overflow
+    (rough,) = apply_many(Centre(), x, mean, scale)
     # The second mean is what rounding left of the first, which matters when the spread is small.
-    rough = x - mt.mean(x.detach(), axes, keepdims=True)
     exact = rough - mt.mean(rough, axes, keepdims=True)
-    return exact, freedom if freedom > 0 else math.nan, dtypes.real_dtype(dtype)
+    scale = scale if keepdims else mt.squeeze(scale, axes)
+    if name == "std":
+        result = root_mean_square(exact, axes, keepdims, freedom) / scale
+    else:
+        op = ScaledMeanSquare if dtypes.real_dtype(x.dtype) is dtypes.float64 else MeanSquare
+        result = reduce(op, exact, axes, keepdims, freedom) / (scale * scale)
+    return cast(result, dtypes.real_dtype(dtype))
 
 
 def var(
     x: Tensor, /, axis: Axes = None, *, correction: float = 0.0, keepdims: bool = False
 ) -> Tensor:
     """The variance, with divisor N - correction. `correction=1` gives the sample variance."""
-    deviations, freedom, dtype = _deviations("var", x, axis, correction)
-    return cast(reduce(MeanSquare, deviations, axis, keepdims, freedom), dtype)
+    return _spread("var", x, axis, correction, keepdims)
 
 
 def std(
     x: Tensor, /, axis: Axes = None, *, correction: float = 0.0, keepdims: bool = False
 ) -> Tensor:
     """The standard deviation, with divisor N - correction. Where it is 0, so is its gradient."""
-    deviations, freedom, dtype = _deviations("std", x, axis, correction)
-    return cast(root_mean_square(deviations, axis, keepdims, freedom), dtype)
+    return _spread("std", x, axis, correction, keepdims)
 
 
 def logsumexp(x: Tensor, /, axis: Axes = None, *, keepdims: bool = False) -> Tensor:
