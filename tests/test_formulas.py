@@ -2,6 +2,7 @@
 
 import math
 import sys
+from collections import namedtuple
 
 import numpy as np
 import pytest
@@ -38,6 +39,16 @@ def test_every_kind_of_constant_is_part_of_the_name():
     indices = "1:", "2:", ":1", "::1", "1, 1:", "1, 2:", "...", "None", "True", "1", "2", "1.0"
     functions = [defined(f"def formula(x): return x[{index}]") for index in (*indices, "-1", "999")]
     assert len(set(map(formulas.fingerprint, functions))) == len(functions)
+
+
+def test_a_named_tuples_fields_and_defaults_are_part_of_the_name():
+    def formula_with(fields, default):
+        line = namedtuple("Line", fields, defaults=[default])
+        return lambda x: line(x).slope * 10 + line(x).offset
+
+    assert at_two(formula_with("slope offset", 1.0)) == 21
+    assert at_two(formula_with("slope offset", 3.0)) == 23
+    assert at_two(formula_with("offset slope", 3.0)) == 32
 
 
 def test_an_inner_functions_variable_is_not_taken_for_a_global():
