@@ -30,6 +30,8 @@ from minitensor.scalar_math import Scalar, reals
 
 _GAMMA = np.uint64(0x9E3779B97F4A7C15)
 
+rank: int | None = None  # this process's number in a job of several, once it has joined one
+
 
 class Generator:
     """A stream of random numbers. It starts from a fresh seed unless `manual_seed` sets one.
@@ -82,13 +84,13 @@ class Generator:
         return self
 
     @repeated(uses_tensors=False)
-    def _reserve(self, count: int) -> Tensor:
+    def _reserve(self, count: int, per_rank: bool = False) -> Tensor:
         """Take the next numbers of the stream, and return the counter of the first."""
+        seed = for_this_rank(self._seed) if per_rank else self._seed
         with lock:
             first, self._drawn = self._drawn + 1, (self._drawn + count) % 2**64
-            return convert.from_number(
-                "random", (self._seed + first * int(_GAMMA)) % 2**64, dtypes.uint64
-            )
+            counter = (seed + first * int(_GAMMA)) % 2**64
+            return convert.from_number("random", counter, dtypes.uint64)
 
 
 _default = Generator()
@@ -99,9 +101,17 @@ def manual_seed(seed: int) -> Generator:
     return _default.manual_seed(seed)
 
 
+def for_this_rank(seed: int) -> int:
+    """A seed that differs between the ranks of a job. It is unchanged on rank 0, or with no job."""
+    return (seed + (rank or 0) * 0xD1342543DE82EF95) % 2**64
+
+
 def reserve(count: int) -> Tensor:
-    """For an op that draws its own numbers, with `bits_at`: the counter of the first."""
-    return _default._reserve(count)
+    """For a layer's noise, such as dropout, drawn with `bits_at`: the counter of the first number.
+
+    Ranks get different noise from one state, so the state that rank 0 saves resumes them all.
+    """
+    return _default._reserve(count, True)
 
 
 def get_rng_state() -> Tensor:
