@@ -9,7 +9,9 @@ import numpy as np
 
 from minitensor.core import dtypes
 from minitensor.core.dtypes import DType
-from minitensor.machinery.instructions import quotient, read_like, words
+from minitensor.machinery.instructions import read_like, words
+from minitensor.machinery.intrinsics import quotient
+from minitensor.machinery.signatures import Region
 from minitensor.scalar_math import Scalar, halves, identity
 
 # A field of a kernel's parameters that is given as a list or an array of integers. The kernel finds
@@ -45,6 +47,17 @@ def merged(loops: Iterable[Loop]) -> list[Loop]:
 def pop_inner(loops: list[Loop], arrays: int) -> Loop:
     """Take off the innermost loop, or make up one of length 1."""
     return loops.pop() if loops else Loop(1, (0,) * arrays)
+
+
+def padded(loops: Sequence[Loop], arrays: int, least: int = 1) -> list[Loop]:
+    """The loops, brought up to 1, 2, 4, 8... so that few compiles serve all shapes."""
+    rank = max(least, 1 << max(len(loops) - 1, 0).bit_length())
+    return [Loop(1, (0,) * arrays)] * (rank - len(loops)) + list(loops)
+
+
+def walked(x: Region, loops: Sequence[Loop], array: int) -> Region:
+    """One of the arrays, with an axis for each loop. Kernels index it by way of `unravel`."""
+    return x.view([loop.length for loop in loops], [loop.steps[array] for loop in loops])
 
 
 def table(loops: Sequence[Loop], array: int) -> list[int]:

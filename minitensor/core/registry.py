@@ -132,7 +132,7 @@ def select(call: Call, device: str, *, native: bool = False) -> Kernel:
        through the host;
     2. among those of one class, the latest registered that serves the dtype and layout;
     3. for small inputs, a kernel that must be compiled goes behind all others, unless the caller
-       wants `native` code or `MINITENSOR_KERNELS=numba`.
+       wants `native` code or `MINITENSOR_KERNELS` says otherwise.
     """
     load(device)
     known = [k for cls in type(call.op).__mro__ for k in kernels.get(cls, ()) if k.device == device]
@@ -145,13 +145,16 @@ def select(call: Call, device: str, *, native: bool = False) -> Kernel:
         )
         raise DTypeError(f"no {device} kernel serves {call.dtype}. Registered: {listed or 'none'}")
     small = all(x.size < SMALL for x in call.operands + call.results)
-    if not (_forces_numba() or native) and (small or call.op.best_in_numpy):
+    if setting() == "default" and not native and (small or call.op.best_in_numpy):
         return min(able, key=lambda kernel: kernel.compiles)
     return able[0]
 
 
-def _forces_numba() -> bool:
-    setting = os.environ.get("MINITENSOR_KERNELS") or "default"
-    if setting not in ("default", "numba"):
-        raise ValueError(f"MINITENSOR_KERNELS must be 'numba' or 'default', not {setting!r}")
-    return setting == "numba"
+def setting() -> str:
+    """`MINITENSOR_KERNELS`. With "python", Numba's kernels are chosen but run uncompiled."""
+    chosen = os.environ.get("MINITENSOR_KERNELS") or "default"
+    if chosen not in ("default", "numba", "python"):
+        raise ValueError(
+            f"MINITENSOR_KERNELS must be 'default', 'numba' or 'python', not {chosen!r}"
+        )
+    return chosen

@@ -5,11 +5,13 @@ Each is a few lines of LLVM IR. Kernels are otherwise plain Python, and import n
 
 from __future__ import annotations
 
+import enum
 import functools
 import hashlib
-from collections.abc import Callable
+import os
+from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any, NamedTuple, TypeAlias, TypeVar, cast
 
 from llvmlite import ir
 
@@ -20,31 +22,76 @@ Pointer: TypeAlias = Any
 Builder: TypeAlias = Any
 Register: TypeAlias = Any
 
+_Function = TypeVar("_Function", bound=Callable[..., Any])
+
 I8: Any = ir.IntType(8)
 I32: Any = ir.IntType(32)
 I64: Any = ir.IntType(64)
+# Numba's own switch. It is part of every cache key, and makes our kernels check each index too.
+CHECKS_BOUNDS: bool = os.environ.get("NUMBA_BOUNDSCHECK", "0") not in ("", "0")
+
+
+class Window(NamedTuple):
+    """An array, as an instruction takes and gives it. Steps are in elements."""
+
+    start: Register  # a pointer; or, in a result, an address
+    shape: Sequence[Register]
+    steps: Sequence[Register]
+    element: Any = None  # in an argument, Numba's type for the elements
+
+
+class Access(enum.Flag):
+    """How a kernel may index an array. Users' kernels get more care than ours."""
+
+    DIRECT = 0  # no negative indices, and no checks
+    AS_NUMPY = enum.auto()
+    CHECKED = enum.auto()
+    READ_ONLY = enum.auto()
+
+
+class ArrayType(NamedTuple):
+    """The type of an array that an instruction gives."""
+
+    element: Any  # a NumPy scalar type, or a TupleType of them
+    ndim: int
+    access: Access = Access.DIRECT
+
+
+class TupleType(NamedTuple):
+    kind: type  # `tuple`, or a named one
+    fields: tuple[Any, ...]
 
 
 class Instruction(Opaque):
     """A function for kernels to call, written as `emit(builder, *arguments)`.
 
-    Integer arguments arrive as 64 bits. `returns` names one of Numba's types, or is one of:
-    "widest", the widest argument's type, to which all are cast; "bits", an integer as wide as the
-    argument; "like", the last argument's type; "pointer", a pointer to that; "words", one to int64.
+    Integers arrive as 64 bits, and arrays as Windows. `returns` names one of Numba's types,
+    or is one of: "widest", the widest argument's type, to which all are cast; "bits", an integer as
+    wide as the argument; "like", the last argument's type; "pointer", a pointer to that; "words",
+    one to int64. Or it is a function of the arguments' types. `meaning` does the same in Python.
     """
 
-    emit: Callable[..., Register]
-    returns: str
+    emit: Callable[..., Any]
+    returns: str | Callable[..., Any]
+    meaning: Callable[..., Any] | None
 
-    def __init__(self, emit: Callable[..., Register], returns: str) -> None:
-        self.emit, self.returns = emit, returns
+    def __init__(
+        self,
+        emit: Callable[..., Any],
+        returns: str | Callable[..., Any],
+        meaning: Callable[..., Any] | None = None,
+    ) -> None:
+        self.emit, self.returns, self.meaning = emit, returns, meaning
 
     def __call__(self, *arguments: Any) -> Any:
-        raise RuntimeError("an instruction runs only inside a compiled kernel")
+        if self.meaning is None:
+            raise RuntimeError("this instruction runs only inside a compiled kernel")
+        return self.meaning(*arguments)
 
     def fingerprint(self) -> str:
         closure = [cell.cell_contents for cell in self.emit.__closure__ or ()]
-        return f"{self.emit.__qualname__}{closure}{_digest(self.emit.__code__.co_filename)}"
+        source = _digest(self.emit.__code__.co_filename)
+        return f"{self.emit.__qualname__}:{self.emit.__code__.co_firstlineno}{closure}{source}"
 
 
 @functools.cache
@@ -52,8 +99,38 @@ def _digest(path: str) -> str:
     return hashlib.sha256(Path(path).read_bytes()).hexdigest()
 
 
-def instruction(returns: str = "void") -> Callable[[Callable[..., Register]], Instruction]:
+def instruction(
+    returns: str | Callable[..., Any] = "void",
+) -> Callable[[Callable[..., Any]], Instruction]:
+    """Make an instruction of a function that emits it."""
     return lambda emit: Instruction(emit, returns)
+
+
+def compiled_as(
+    emit: Callable[..., Any], returns: str | Callable[..., Any] = "void"
+) -> Callable[[_Function], _Function]:
+    """Have the decorated function run as it is written in Python, and compile as `emit` says."""
+    return lambda meaning: cast("_Function", Instruction(emit, returns, meaning))
+
+
+def fields_of(builder: Builder, group: Register) -> list[Register]:
+    """The items of a tuple of numbers."""
+    return [builder.extract_value(group, i) for i in range(len(group.type.elements))]
+
+
+def require(builder: Builder, condition: Register) -> None:
+    """Unless the condition holds, leave the kernel as an exception would."""
+    with builder.if_then(builder.not_(condition), likely=False):
+        builder.ret(I32(-1))
+
+
+def stack_slot(builder: Builder, kind: Any, alignment: int = 16) -> Register:
+    """A local variable. If every index into it is a constant, LLVM keeps it in registers."""
+    with builder.goto_entry_block():
+        builder.position_at_start(builder.block)
+        slot = builder.alloca(kind)
+    slot.align = alignment
+    return slot
 
 
 def call_named(builder: Builder, name: str, result: Any, *arguments: Register) -> Register:
@@ -71,6 +148,10 @@ def on_gpu(builder: Builder) -> bool:
 
 def at(builder: Builder, address: Register, pointee: Any = I64) -> Register:
     return builder.inttoptr(address, pointee.as_pointer())
+
+
+def word_at(builder: Builder, address: Register, index: Register) -> Register:
+    return builder.load(builder.gep(at(builder, address), [index]))
 
 
 @instruction("pointer")
@@ -145,21 +226,6 @@ def describe_loop(branch: Any, *hints: tuple[Any, ...]) -> None:
     node = module.add_metadata([f"loop {len(module.metadata)}"])
     node.operands = node, *map(module.add_metadata, hints)  # it must begin with itself
     branch.set_metadata("llvm.loop", node)
-
-
-# These two mark all the loops of the function that calls them; the CPU's compiler reads the marks.
-
-
-@instruction()
-def interleave(builder: Builder) -> None:
-    """Work on four vectors at once, to hide a long formula's latency."""
-    builder.function.interleaves = True
-
-
-@instruction()
-def independent(builder: Builder) -> None:
-    """No turn of a loop touches what another writes, so pointers need no test for overlap."""
-    builder.function.independent = True
 
 
 @instruction("int64")

@@ -9,7 +9,7 @@ import numpy as np
 from numba.core import types as numba_types
 from numba.np.numpy_support import as_dtype
 
-from minitensor.machinery import formulas, instructions
+from minitensor.machinery import arrays, formulas, instructions
 from minitensor.machinery.instructions import Instruction
 from minitensor.scalar_math import by_type, primitives
 
@@ -39,6 +39,7 @@ class Linker:
     ) -> None:
         self._extending, self._options = extending, options
         self._replacements, self._linked = {**_PRIMITIVES, **replacements}, {}
+        arrays.register(extending)
 
     def specialise(self, function: Any, *, single: bool = False) -> Any:
         """A copy of the function that Numba can compile, with float32 constants if `single`."""
@@ -107,17 +108,25 @@ class Linker:
                     context.cast(builder, builder.extract_value(packed[0], i), given[i], taken[i])
                     for i in range(len(given))
                 ]
-                result = instruction.emit(builder, *arguments)
-                return context.get_dummy_value() if returns is types.void else result
+                opened = [
+                    arrays.opened(context, builder, *pair)
+                    for pair in zip(taken, arguments, strict=True)
+                ]
+                result = instruction.emit(builder, *opened)
+                if returns is types.void:
+                    return context.get_dummy_value()
+                return arrays.closed(context, builder, returns, result)
 
             return returns(types.StarArgTuple.from_types(given)), emit
 
         return self._extending.intrinsic(declare)
 
 
-def _signature(returns: str, given: tuple[Any, ...]) -> tuple[list[Any], Any]:
+def _signature(returns: Any, given: tuple[Any, ...]) -> tuple[list[Any], Any]:
     """The types that an instruction's arguments are cast to, and that of its result."""
     taken = [types.int64 if isinstance(x, types.Integer) else x for x in given]
+    if callable(returns):
+        return taken, arrays.numba_type(returns(*taken))
     if returns == "widest":
         widest = max(taken, key=lambda x: x.bitwidth)
         return [widest] * len(taken), widest

@@ -23,15 +23,8 @@ from minitensor.core.registry import Call, Run, nothing, numba_kernel
 from minitensor.core.spec import Spec
 from minitensor.machinery.cpu import pool
 from minitensor.machinery.cpu.native import Routine
-from minitensor.machinery.instructions import (
-    Pointer,
-    independent,
-    inside,
-    interleave,
-    pointer,
-    quotient,
-    words,
-)
+from minitensor.machinery.instructions import Pointer, inside, pointer, words
+from minitensor.machinery.intrinsics import independent, interleave, quotient
 from minitensor.ops.attention import Attending, Attention, AttentionGrad, survives
 from minitensor.scalar_math import Scalar, by_type
 from minitensor.scalar_math.primitives import float64_from_bits, float_like, larger

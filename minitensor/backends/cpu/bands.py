@@ -18,7 +18,7 @@ from minitensor.backends.cpu.products import tiling
 from minitensor.backends.layout import even_part, parts
 from minitensor.core.spec import Array, Spec
 from minitensor.machinery.cpu.native import Routine
-from minitensor.machinery.instructions import quotient
+from minitensor.machinery.intrinsics import quotient
 from minitensor.ops.convolution import Geometry
 from minitensor.ops.primitive import Pair
 

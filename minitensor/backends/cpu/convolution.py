@@ -23,7 +23,8 @@ from minitensor.core import dtypes, threads
 from minitensor.core.registry import Call, Run, nothing, numba_kernel
 from minitensor.core.spec import Spec
 from minitensor.machinery.cpu import pool
-from minitensor.machinery.instructions import call, quotient, words
+from minitensor.machinery.instructions import call, words
+from minitensor.machinery.intrinsics import quotient
 from minitensor.ops.convolution import Convolution, TransposedConvolution, Windowed
 
 PACKED_BYTES: int = 1 << 20  # of weights at a time

@@ -21,14 +21,8 @@ from minitensor.core.op import Elementwise
 from minitensor.core.registry import Call, Run, nothing, numba_kernel
 from minitensor.machinery import formulas
 from minitensor.machinery.cpu import faults, native, pool
-from minitensor.machinery.instructions import (
-    call,
-    independent,
-    interleave,
-    pointer,
-    quotient,
-    words,
-)
+from minitensor.machinery.instructions import call, pointer, words
+from minitensor.machinery.intrinsics import independent, interleave, quotient
 from minitensor.scalar_math import identity
 from minitensor.scalar_math.primitives import polynomial
 

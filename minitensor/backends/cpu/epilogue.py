@@ -10,7 +10,8 @@ from minitensor.core.op import Elementwise
 from minitensor.core.registry import Call
 from minitensor.core.spec import Spec
 from minitensor.machinery.cpu import pool
-from minitensor.machinery.instructions import call, quotient, words
+from minitensor.machinery.instructions import call, words
+from minitensor.machinery.intrinsics import quotient
 
 LOOP, ARRAYS, ENTRIES = range(3)  # an entry is a buffer, the size of a value, and their number
 

@@ -23,7 +23,8 @@ from minitensor.core.registry import Call, Run, nothing, numba_kernel
 from minitensor.core.spec import dense, strided
 from minitensor.machinery.cpu import pool
 from minitensor.machinery.cpu.target import host
-from minitensor.machinery.instructions import add_in_any_order, pointer, quotient, words
+from minitensor.machinery.instructions import add_in_any_order, pointer, words
+from minitensor.machinery.intrinsics import quotient
 from minitensor.ops.matmul import Matmul, VectorProduct
 from minitensor.scalar_math import Scalar
 from minitensor.scalar_math.primitives import muladd

@@ -16,7 +16,8 @@ from minitensor.core import dtypes
 from minitensor.core.dtypes import DType
 from minitensor.core.registry import Call, Run, numba_kernel
 from minitensor.machinery.cpu import pool
-from minitensor.machinery.instructions import Pointer, add_in_any_order, inside, pointer, quotient
+from minitensor.machinery.instructions import Pointer, add_in_any_order, inside, pointer
+from minitensor.machinery.intrinsics import quotient
 from minitensor.ops.normalization import ChannelNorm, ChannelNormGrad, LayerNorm, LayerNormGrad
 from minitensor.scalar_math import Scalar
 from minitensor.scalar_math.primitives import float64_from_bits, float_like, muladd

@@ -17,7 +17,8 @@ from minitensor.core import dtypes
 from minitensor.core.dtypes import DType
 from minitensor.core.registry import Call, Run, nothing, numba_kernel
 from minitensor.machinery.cpu import pool
-from minitensor.machinery.instructions import inside, pointer, quotient, words
+from minitensor.machinery.instructions import inside, pointer, words
+from minitensor.machinery.intrinsics import quotient
 from minitensor.ops.pooling import AveragePool, MaxPool, MaxPoolGrad, Pool, Windows
 from minitensor.scalar_math import Scalar
 

@@ -27,7 +27,8 @@ from minitensor.core.op import Reduction
 from minitensor.core.registry import Call, Run, nothing, numba_kernel
 from minitensor.core.spec import dense_strides
 from minitensor.machinery.cpu import pool
-from minitensor.machinery.instructions import inside, pointer, quotient, words
+from minitensor.machinery.instructions import inside, pointer, words
+from minitensor.machinery.intrinsics import quotient
 from minitensor.scalar_math.primitives import float64_from_bits
 
 ROW_LANES: int = 32

@@ -12,7 +12,8 @@ from minitensor.core.dtypes import DType
 from minitensor.core.op import Reduction
 from minitensor.core.registry import Call, Run, nothing, numba_kernel
 from minitensor.machinery.cpu import pool
-from minitensor.machinery.instructions import pointer, quotient, words
+from minitensor.machinery.instructions import pointer, words
+from minitensor.machinery.intrinsics import quotient
 from minitensor.ops.scans import Scan
 
 WIDTH: int = 512  # columns that advance together

@@ -21,7 +21,8 @@ from minitensor.backends.layout import Table, even_part, parts
 from minitensor.core import dtypes, threads
 from minitensor.core.registry import Call, Run, nothing, numba_kernel
 from minitensor.machinery.cpu import pool
-from minitensor.machinery.instructions import call, quotient, words
+from minitensor.machinery.instructions import call, words
+from minitensor.machinery.intrinsics import quotient
 from minitensor.ops.convolution import ConvolutionWeightGrad, Windowed
 
 

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import ctypes
-import sys
 from collections.abc import Callable
 from typing import Any
 
@@ -15,7 +13,7 @@ from numba.core import codegen, compiler, errors
 from numba.core.registry import cpu_target
 
 from minitensor.machinery.cpu.native import RAISED, ROUTINE
-from minitensor.machinery.cpu.target import host
+from minitensor.machinery.cpu.target import host, process_has
 from minitensor.machinery.instructions import I32, describe_loop
 from minitensor.machinery.linker import Linker, does_not_compile, types
 
@@ -65,10 +63,14 @@ class _AccessGroup(_Metadata):  # type: ignore[misc]
 
 
 def _describe_loops(function: Any) -> None:
-    """Turn the marks of `interleave` and `independent` into LLVM's metadata."""
+    """Turn the marks of `interleave` and its kin into LLVM's metadata."""
     hints: list[tuple[Any, ...]] = []
     if hasattr(function, "interleaves"):
         hints.append(("llvm.loop.interleave.count", I32(4)))
+    if hasattr(function, "unrolls"):
+        hints.append(("llvm.loop.unroll.full",))
+    if hasattr(function, "stays_rolled"):
+        hints.append(("llvm.loop.unroll.runtime.disable",))
     if hasattr(function, "independent"):
         group = _AccessGroup(function.module, (), str(len(function.module.metadata)))
         hints.append(("llvm.loop.parallel_accesses", group))
@@ -109,7 +111,8 @@ def compile_function(function: Callable[..., object], symbol: str) -> tuple[byte
     """An object file that defines `symbol`, and whether it calls into Numba's own runtime."""
     module = _optimised(function, symbol)
     outside = [x.name for x in [*module.functions, *module.global_variables] if x.is_declaration]
-    return host().machine().emit_object(module), not all(map(_process_has, outside))
+    at_hand = all(name.startswith(("llvm.", ROUTINE)) or process_has(name) for name in outside)
+    return host().machine().emit_object(module), not at_hand
 
 
 def assembly(function: Callable[..., object]) -> str:
@@ -148,12 +151,6 @@ def _optimised(function: Callable[..., object], symbol: str) -> Any:
 def load_runtime() -> None:
     """Have Numba tell LLVM where its helper functions are."""
     cpu_target.target_context.refresh()
-
-
-def _process_has(name: str) -> bool:
-    return name.startswith(("llvm.", ROUTINE)) or (
-        sys.platform != "win32" and hasattr(ctypes.CDLL(None), name)
-    )
 
 
 def _entry(module: Any, symbol: str, inner: str, count: int) -> str:

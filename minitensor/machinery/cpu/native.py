@@ -10,7 +10,7 @@ import functools
 from collections.abc import Callable
 from pathlib import Path
 
-from minitensor.core.loading import lock
+from minitensor.core.loading import first_use
 from minitensor.machinery import cache, compiling, formulas
 from minitensor.machinery.cpu.target import host
 from minitensor.machinery.instructions import I64, Instruction, call_named
@@ -48,7 +48,7 @@ def routines_of(function: Callable[..., object]) -> list[Routine]:
 
 def address(function: Callable[..., object]) -> int:
     """Where the function's machine code lies. It stays there for the life of the process."""
-    with lock:
+    with first_use():
         key = cache.key_of(_environment(), function)
         if key not in _addresses:
             for routine in routines_of(function):

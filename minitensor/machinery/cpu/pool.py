@@ -348,7 +348,7 @@ def in_turn(phases: Sequence[Phase], work: int, workspace: int = 0) -> Run:
         for phase in phases:
             places = [n for place in phase.places for n in place]
             own, places = 8 * len(phase.parameters), [len(phase.places), *places] if places else []
-            rest = [*phase.parameters, *places, *phase.epilogue]
+            rest = [*np.asarray(phase.parameters).tolist(), *places, *phase.epilogue]
             written += [address(phase.kernel), phase.chunks, phase.scratch, PARAMETERS + len(rest)]
             written += [own if places else 0, own + 8 * len(places) if phase.epilogue else 0, *rest]
         made = np.array(written, np.int64).view(Job)

@@ -1,0 +1,138 @@
+"""From a kernel's signature to the function that the pool calls.
+
+A CPU kernel's first parameter is the item of work to do, as in `softmax(row, x, out)`. If that is
+annotated as a `range`, the kernel gets all of a chunk's items at once, to share work between them.
+"""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+
+from minitensor.core.quiet import quiet
+from minitensor.core.registry import Call, Run, nothing, setting
+from minitensor.core.spec import Array
+from minitensor.machinery.binding import Bound, Group, Laid
+from minitensor.machinery.cpu import pool
+from minitensor.machinery.instructions import I64, Builder, Register, word_at, words
+from minitensor.machinery.signatures import Memory, Region, end_of, parameters_of
+from minitensor.machinery.unpacking import Arguments, in_python
+
+_ITEMS, _EACH = range(2)  # the first two words
+
+
+class _FromPool(Arguments):
+    """Given the addresses of the buffers' table, of the words, and of the scratch memory."""
+
+    @staticmethod
+    def word(builder: Builder, given: Sequence[Any], index: int) -> Register:
+        return word_at(builder, given[1], I64(index))
+
+    def locate(self, builder: Builder, given: Sequence[Any], x: Laid) -> Any:
+        buffers, parameters, scratch = given
+        base = {Memory.SCRATCH: scratch, Memory.TABLE: parameters}.get(x.memory)
+        if base is None:
+            base = word_at(builder, buffers, self.number(builder, given, x.buffer))
+        if x.memory is Memory.EPILOGUE:
+            return [buffers, parameters, scratch, base]
+        return builder.add(base, self.number(builder, given, x.offset))
+
+
+@functools.cache
+def _entry(kernel: Callable[..., None], kinds: Group) -> Callable[..., int]:
+    arguments = _FromPool(kinds)
+
+    def each_item(buffers: int, parameters: int, chunk: int, scratch: int) -> int:
+        items, each = words(parameters)[_ITEMS], words(parameters)[_EACH]
+        given = arguments(buffers, parameters, scratch)
+        for item in range(chunk * each, min((chunk + 1) * each, items)):
+            kernel(item, *given)
+        return 0
+
+    def all_items(buffers: int, parameters: int, chunk: int, scratch: int) -> int:
+        items, each = words(parameters)[_ITEMS], words(parameters)[_EACH]
+        given = arguments(buffers, parameters, scratch)
+        kernel(range(chunk * each, min((chunk + 1) * each, items)), *given)
+        return 0
+
+    entry = all_items if _takes_range(kernel) else each_item
+    entry.__name__ = entry.__qualname__ = kernel.__name__
+    vars(entry)["kernel"] = kernel
+    return entry
+
+
+def _takes_range(kernel: Callable[..., None]) -> bool:
+    return parameters_of(kernel)[0].annotation is range
+
+
+class Launch:
+    """A kernel with its arguments, to be run for some items that come to `work` in all.
+
+    Work is counted in simple operations. With none, one thread does all the items, in order.
+    """
+
+    def __init__(
+        self, kernel: Callable[..., None], items: int, work: int, /, *given: Any, **named: Any
+    ) -> None:
+        self.kernel, self.items, self.work = kernel, items, work
+        self.chunks, each = pool.split(max(items, 1), work, 4 if _takes_range(kernel) else 8)
+        self.bound = Bound(kernel, 1, given, named, [items, each])
+
+    def phase(self) -> pool.Phase:
+        bound = self.bound
+        pairs = zip(bound.kinds.fields, bound.values, strict=True)
+        finishes = any(getattr(kind, "memory", 0) is Memory.EPILOGUE and x for kind, x in pairs)
+        entry, parameters = _entry(self.kernel, bound.kinds), np.array(bound.words, np.int64)
+        return pool.Phase(entry, self.chunks, parameters, bound.reserved, finishes)
+
+    def in_python(self, arrays: Sequence[Array], made: dict[Any, Array], items: range) -> None:
+        """Run the kernel as it is written, on NumPy arrays."""
+        given = [in_python(x, arrays, made) for x in self.bound.values]
+        for item in [items] if _takes_range(self.kernel) else items:
+            quiet().copy().run(self.kernel, item, *given)
+
+
+def job(call: Call, *launches: Launch) -> Run:
+    """What a kernel's builder returns: the launches, one after another."""
+    if not any(launch.items for launch in launches):
+        return nothing
+    if setting() == "python":
+        return functools.partial(_interpret, call, launches)
+    shared = len(call.operands) + len(call.results)
+    ends = [
+        end_of(x) + 1
+        for launch in launches
+        for x in launch.bound.values
+        if isinstance(x, Region) and x.buffer == shared
+    ]
+    work = max(x.size for x in call.operands + call.results) + sum(x.work for x in launches)
+    return explained(call, pool.in_turn([x.phase() for x in launches], work, max(ends, default=0)))
+
+
+def _interpret(call: Call, launches: Sequence[Launch], *arrays: Array) -> None:
+    workspace: dict[Any, Array] = {}
+    try:
+        for launch in launches:
+            launch.in_python(arrays, workspace, range(launch.items))
+    except IndexError as error:
+        if call.op.fault is None:
+            raise
+        raise call.op.fault(*arrays[: len(call.operands)]) from error
+
+
+def explained(call: Call, run: Run) -> Run:
+    """`run`, raising the op's own error, if it has one, when a kernel has raised."""
+    if call.op.fault is None:
+        return run
+
+    def checked(*arrays: Array) -> None:
+        try:
+            run(*arrays)
+        except pool.KernelFault:
+            raise call.op.fault(*arrays[: len(call.operands)]) from None
+
+    vars(checked)["__wrapped__"] = run
+    return checked
