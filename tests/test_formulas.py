@@ -41,14 +41,13 @@ def test_every_kind_of_constant_is_part_of_the_name():
     assert len(set(map(formulas.fingerprint, functions))) == len(functions)
 
 
-def test_a_named_tuples_fields_and_defaults_are_part_of_the_name():
-    def formula_with(fields, default):
-        line = namedtuple("Line", fields, defaults=[default])
-        return lambda x: line(x).slope * 10 + line(x).offset
+def test_a_named_tuples_fields_are_part_of_the_name():
+    def formula_with(fields):
+        line = namedtuple("Line", fields)
+        return lambda x: line(x, 3.0).slope * 10 + line(x, 3.0).offset
 
-    assert at_two(formula_with("slope offset", 1.0)) == 21
-    assert at_two(formula_with("slope offset", 3.0)) == 23
-    assert at_two(formula_with("offset slope", 3.0)) == 32
+    assert at_two(formula_with("slope offset")) == 23
+    assert at_two(formula_with("offset slope")) == 32
 
 
 def test_an_inner_functions_variable_is_not_taken_for_a_global():

@@ -175,10 +175,8 @@ def _describe(value: Any, seen: dict[int, int]) -> str:
         return f"{getattr(value, '_fields', '')}({items})"
     if isinstance(value, slice):  # a constant, from Python 3.14 on
         return "slice" + _describe((value.start, value.stop, value.step), seen)
-    if isinstance(value, type) and hasattr(value, "_field_defaults"):  # a NamedTuple's class
-        named: Any = value
-        defaults = tuple(named._field_defaults.items())
-        return named.__name__ + _describe((named._fields, defaults), seen)
+    if isinstance(value, type) and issubclass(value, tuple) and hasattr(value, "_fields"):
+        return f"{value.__name__}{value._fields}"  # a NamedTuple's class; Numba takes no defaults
     if isinstance(value, Opaque):
         return value.fingerprint()
     if isinstance(value, by_type):
