@@ -4,14 +4,34 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 PYTEST := -m pytest -q -n auto --maxprocesses 8
 
-.PHONY: demo test parity distributed lint stubs bench install-check conformance cuda-simulate cuda-compile gpu-check
-.PHONY: docs generated-docs notebooks
+.PHONY: demo test test-all test-bounds parity distributed check-arm check-windows conformance
+.PHONY: cuda-simulate cuda-compile gpu-check lint stubs bench install-check
+.PHONY: docs generated-docs notebooks environment
 
 demo: $(VENV)/.with-examples
 	$(BIN)/python examples/digits.py
 
 test: $(VENV)/.with-test
+	$(BIN)/python $(PYTEST) -m "not slow"
+
+# With the slow tests too: every op in every dtype, other processors, and the example scripts.
+test-all: $(VENV)/.with-test
 	$(BIN)/python $(PYTEST)
+
+# The kernels' tests, with every index checked and no small input left to NumPy.
+KERNEL_TESTS := $(addprefix tests/test_,kernel_families.py ops.py::test_values primitives.py properties.py)
+test-bounds: $(VENV)/.with-test
+	NUMBA_BOUNDSCHECK=1 MINITENSOR_KERNELS=numba $(BIN)/python $(PYTEST) -m "not slow" $(KERNEL_TESTS)
+
+# The core's tests on Arm Linux under qemu, and on Windows under wine. Each sets itself up in PLATFORMS.
+PLATFORMS ?= build
+CORE_TESTS := kernel_families.py formulas.py dlpack.py
+# What a processor may get wrong: rounding, special values and threads.
+check-arm: TESTS = $(CORE_TESTS) values.py::test_floats_that_no_integer_holds
+# What a system may get wrong: files, processes and signals.
+check-windows: TESTS = $(CORE_TESTS) process.py kernel_cache.py checkpoint.py data.py
+check-arm check-windows: check-%: | $(BIN)/python
+	$(BIN)/python tools/emulate.py --folder "$(PLATFORMS)" $* -m pytest -q -m "not slow" $(TESTS:%=tests/test_%)
 
 parity: $(VENV)/.with-test $(VENV)/.with-parity
 	$(BIN)/python -m pytest -q tests/parity/test_*.py
@@ -70,6 +90,9 @@ conformance: $(VENV)/.with-test
 		"$(abspath $(BIN))/python" -m pytest -q --max-examples 100 --disable-deadline \
 		--disable-warnings array_api_tests || exit 1; \
 	done
+
+# Installs some extras ahead of the targets that need them.
+environment: $(EXTRAS:%=$(VENV)/.with-%)
 
 $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)
