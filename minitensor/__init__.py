@@ -4,6 +4,7 @@ This module is a namespace of the Python array API standard.
 """
 
 import math as _math
+from typing import TYPE_CHECKING
 
 from minitensor import autograd, cuda, data, distributed, extend, fft, linalg, nn, optim
 from minitensor import debug as debug
@@ -41,6 +42,7 @@ from minitensor.core.errors import (
     ShapeError,
 )
 from minitensor.core.grad_mode import enable_grad, is_grad_enabled, no_grad
+from minitensor.core.stand_ins import defer_functions as _defer_functions
 from minitensor.core.tensor import Tensor
 from minitensor.core.threads import get_num_threads, set_num_threads
 from minitensor.debug.anomaly import AnomalyError, detect_anomaly
@@ -96,7 +98,7 @@ from minitensor.ops.exponential import (
     sqrt,
 )
 from minitensor.ops.floats import copysign, frexp, isfinite, isinf, isnan, ldexp, nextafter, signbit
-from minitensor.ops.gathering import gather, scatter_add, take, take_along_axis
+from minitensor.ops.gathering import gather, take, take_along_axis
 from minitensor.ops.info import __array_namespace_info__
 from minitensor.ops.joining import concat, repeat, roll, stack, tile
 from minitensor.ops.logic import (
@@ -185,6 +187,45 @@ from minitensor.ops.views import (
     unstack,
 )
 
+if TYPE_CHECKING:  # these load on first use
+    from minitensor.ops.gamma import digamma, igamma, igammac, lgamma, mvlgamma, polygamma, zeta
+    from minitensor.ops.sampling import (
+        bernoulli,
+        normal,
+        poisson,
+        rand_like,
+        randint_like,
+        randn_like,
+    )
+    from minitensor.ops.scattering import (
+        index_add,
+        index_copy,
+        index_fill,
+        index_reduce,
+        masked_scatter,
+        scatter,
+        scatter_add,
+        scatter_reduce,
+    )
+    from minitensor.ops.sliding import unfold
+    from minitensor.ops.special import (
+        entr,
+        erfc,
+        erfcx,
+        erfinv,
+        i0,
+        i0e,
+        i1,
+        i1e,
+        log_ndtr,
+        logit,
+        ndtr,
+        ndtri,
+        sinc,
+        xlog1py,
+        xlogy,
+    )
+
 __version__: str = "0.1.0"
 __array_api_version__: str = "2025.12"
 
@@ -229,6 +270,7 @@ __all__ = [
     "atan2",
     "atanh",
     "autograd",
+    "bernoulli",
     "bfloat16",
     "bitwise_and",
     "bitwise_invert",
@@ -260,6 +302,7 @@ __all__ = [
     "data",
     "detect_anomaly",
     "diff",
+    "digamma",
     "distributed",
     "divide",
     "e",
@@ -267,8 +310,12 @@ __all__ = [
     "empty",
     "empty_like",
     "enable_grad",
+    "entr",
     "equal",
     "erf",
+    "erfc",
+    "erfcx",
+    "erfinv",
     "exp",
     "expand_dims",
     "explain",
@@ -296,8 +343,18 @@ __all__ = [
     "greater",
     "greater_equal",
     "hypot",
+    "i0",
+    "i0e",
+    "i1",
+    "i1e",
+    "igamma",
+    "igammac",
     "iinfo",
     "imag",
+    "index_add",
+    "index_copy",
+    "index_fill",
+    "index_reduce",
     "inf",
     "int8",
     "int16",
@@ -312,6 +369,7 @@ __all__ = [
     "ldexp",
     "less",
     "less_equal",
+    "lgamma",
     "linalg",
     "linspace",
     "load",
@@ -319,15 +377,18 @@ __all__ = [
     "log1p",
     "log2",
     "log10",
+    "log_ndtr",
     "log_softmax",
     "logaddexp",
     "logical_and",
     "logical_not",
     "logical_or",
     "logical_xor",
+    "logit",
     "logsumexp",
     "manual_seed",
     "masked_fill",
+    "masked_scatter",
     "matmul",
     "matrix_transpose",
     "max",
@@ -339,26 +400,35 @@ __all__ = [
     "moveaxis",
     "multinomial",
     "multiply",
+    "mvlgamma",
     "nan",
+    "ndtr",
+    "ndtri",
     "negative",
     "newaxis",
     "nextafter",
     "nn",
     "no_grad",
     "nonzero",
+    "normal",
     "not_equal",
     "ones",
     "ones_like",
     "optim",
     "permute_dims",
     "pi",
+    "poisson",
+    "polygamma",
     "positive",
     "pow",
     "prod",
     "profile",
     "rand",
+    "rand_like",
     "randint",
+    "randint_like",
     "randn",
+    "randn_like",
     "randperm",
     "real",
     "reciprocal",
@@ -371,7 +441,9 @@ __all__ = [
     "round",
     "rsqrt",
     "save",
+    "scatter",
     "scatter_add",
+    "scatter_reduce",
     "searchsorted",
     "set_num_threads",
     "set_rng_state",
@@ -379,6 +451,7 @@ __all__ = [
     "sign",
     "signbit",
     "sin",
+    "sinc",
     "sinh",
     "softmax",
     "sort",
@@ -406,6 +479,7 @@ __all__ = [
     "uint16",
     "uint32",
     "uint64",
+    "unfold",
     "uniform",
     "unique_all",
     "unique_counts",
@@ -417,6 +491,14 @@ __all__ = [
     "var",
     "vecdot",
     "where",
+    "xlog1py",
+    "xlogy",
     "zeros",
     "zeros_like",
+    "zeta",
 ]
+
+_MODULES = """
+    ops.gamma ops.sampling ops.scattering ops.sliding ops.special
+"""
+_defer_functions(globals(), *_MODULES.split())

@@ -2,6 +2,7 @@
 
 import math
 
+import array_table  # noqa: F401
 import numpy as np
 from op_rows import case, given, row
 from op_table import (
@@ -142,6 +143,47 @@ row(
         ),
     ],
     **{**LAPACK, "result": "size"},
+)
+
+
+def solve_triangular(a, b, upper, left=True, unitriangular=False):
+    a = np.triu(a) if upper else np.tril(a)
+    a = np.where(np.eye(a.shape[-1]), 1, a) if unitriangular else a
+    return np.linalg.solve(a, b) if left else b @ np.linalg.inv(a)
+
+
+def factored(factor, upper=False):
+    lower = np.tril(adjoint(factor) if upper else factor)
+    return lower @ adjoint(lower)
+
+
+SYSTEMS = [((3, 3), (3,)), ((2, 2, 2), (2, 1)), ((0, 0), (0, 2)), ((70, 70), (2, 70, 3))]
+row(
+    "linalg.solve_triangular",
+    [
+        *(case(*shapes, upper=upper) for shapes in SYSTEMS for upper in (False, True)),
+        case((3, 3), (2, 3), upper=True, left=False, unitriangular=True),
+    ],
+    solve_triangular,
+    prepare=dominant,
+    **LAPACK,
+)
+row(
+    "linalg.cholesky_solve",
+    [
+        *(case(*shapes, call=lambda f, a, b: f(b, a)) for shapes in SYSTEMS),
+        case((2, 2), (2, 2), call=lambda f, a, b: f(b, a, upper=True)),
+    ],
+    lambda b, factor, **k: np.linalg.solve(factored(factor, **k), b),
+    prepare=dominant,
+    **LAPACK,
+)
+row(
+    "linalg.cholesky_inverse",
+    [*shaped(SQUARE[:4]), case((2, 2), upper=True)],
+    lambda factor, **k: np.linalg.inv(factored(factor, **k)),
+    prepare=dominant,
+    **LAPACK,
 )
 
 # fft

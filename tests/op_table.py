@@ -413,7 +413,7 @@ ELSEWHERE = {
     "test_creation.py": """arange asarray empty empty_like eye from_dlpack full full_like
         linspace ones ones_like tensor zeros zeros_like fft.fftfreq fft.rfftfreq""",
     "test_random.py": """get_rng_state manual_seed multinomial rand randint randn randperm
-        set_rng_state uniform""",
+        set_rng_state uniform bernoulli normal poisson rand_like randint_like randn_like""",
     "test_promotion.py": "__array_namespace_info__ can_cast finfo iinfo isdtype result_type",
     "test_values.py": "allclose broadcast_shapes",
     "test_autograd.py": "grad is_grad_enabled value_and_grad",

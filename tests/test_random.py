@@ -1,9 +1,10 @@
 import numpy as np
 import pytest
 from scipy import stats
-from support import FLOATING, REAL, widened
+from support import FLOATING, REAL, leaf, widened
 
 import minitensor as mt
+from minitensor.ops.sampling import log_standard_gamma, standard_gamma
 
 DRAWS = {
     "rand": lambda n, **k: mt.rand(n, **k),
@@ -106,6 +107,11 @@ def test_multinomial():
         (lambda: mt.uniform(1.001, 1.002, (1,), dtype="bfloat16"), ValueError),
         (lambda: mt.multinomial(mt.tensor([1.0, -1.0]), 1), ValueError),
         (lambda: mt.multinomial(mt.tensor([1.0, 0.0]), 2), ValueError),
+        (lambda: mt.normal(0, -1, (1,)), ValueError),
+        (lambda: mt.normal(0, mt.tensor([1.0, mt.nan])), ValueError),
+        (lambda: mt.normal(mt.zeros(3), 1, (2,)), mt.ShapeError),
+        (lambda: mt.bernoulli(mt.tensor([0.5, 1.5])), ValueError),
+        (lambda: mt.poisson(mt.tensor([mt.inf])), ValueError),
         (lambda: mt.manual_seed(1.5), TypeError),
         (lambda: mt.set_rng_state(mt.ones(2)), ValueError),
     ],
@@ -115,3 +121,73 @@ def test_a_bad_call_leaves_the_stream_alone(call, error):
     with pytest.raises(error):
         call()
     assert mt.get_rng_state().tolist() == before
+
+
+def test_like_functions_take_the_form_of_a_tensor():
+    x = mt.ones(40, 50, dtype="float64")
+    for like, plain in [
+        (lambda: mt.rand_like(x), lambda: mt.rand(x.shape, dtype=x.dtype)),
+        (lambda: mt.randn_like(x, dtype="float16"), lambda: mt.randn(x.shape, dtype="float16")),
+        (lambda: mt.randint_like(x, 9), lambda: mt.randint(0, 9, x.shape, dtype=x.dtype)),
+        (lambda: mt.randint_like(x, -2, 9), lambda: mt.randint(-2, 9, x.shape, dtype=x.dtype)),
+    ]:
+        mt.manual_seed(1)
+        first = like()
+        mt.manual_seed(1)
+        np.testing.assert_array_equal(first.numpy(), plain().numpy(), strict=True)
+
+
+def test_normal():
+    assert stats.kstest(mt.normal(3, 0.5, (50_000,)).numpy(), "norm", (3, 0.5)).pvalue > 1e-3
+    mean, std = leaf([[1.0], [-9.0]]), leaf([0.0, 2.0, 3.0])
+    drawn = mt.normal(mean, std)
+    assert (drawn.shape, drawn.dtype) == ((2, 3), mt.float64)
+    drawn.sum().backward()
+    assert mean.grad.tolist() == [[3], [3]]
+    np.testing.assert_allclose((std.grad * std).detach(), (drawn - mean).sum(0).detach())
+    assert mt.normal(mt.zeros(2, dtype="bfloat16")).dtype is mt.bfloat16
+
+
+def test_bernoulli():
+    chances = mt.tensor([0.0, 0.01, 0.5, 1.0], dtype="bfloat16", requires_grad=True)
+    drawn = mt.bernoulli(chances.broadcast_to((50_000, 4)))
+    assert drawn.dtype is mt.bfloat16
+    assert not drawn.requires_grad
+    for count, chance in zip(drawn.sum(0, dtype="int64").tolist(), chances.tolist(), strict=True):
+        assert stats.binomtest(count, 50_000, chance).pvalue > 1e-3
+    assert mt.bernoulli(mt.zeros(2, dtype="bool"), 1.0).tolist() == [True, True]
+
+
+@pytest.mark.parametrize("rate", [0.05, 3, 9.9, 10, 47.5, 1e4, 1e15])
+def test_poisson(rate):
+    drawn = mt.poisson(mt.full(100_000, rate, dtype="float64")).numpy()
+    assert (drawn == drawn.round()).all()
+    ends = np.unique((rate + np.linspace(-3, 3, 20) * rate**0.5).clip(0).round())
+    below = stats.poisson.cdf(ends, rate) if rate < 1e9 else stats.norm.cdf(ends, rate, rate**0.5)
+    counts = np.bincount(np.searchsorted(ends, drawn), minlength=len(ends) + 1)
+    assert stats.chisquare(counts, np.diff([0, *below, 1]) * len(drawn)).pvalue > 1e-3
+
+
+@pytest.mark.parametrize("a", [0.05, 0.9, 1, 4.5, 300, 1e7])
+def test_gamma_draws_and_their_gradients(a):
+    concentration = leaf(np.full(50_000, a))
+    drawn = standard_gamma(concentration)
+    x = drawn.detach().numpy()
+    assert stats.kstest(x, "gamma", (a,)).pvalue > 1e-3
+    drawn.sum().backward()
+    share, h = stats.gamma.cdf(x[:50], a), 1e-5 * a
+    slopes = (stats.gamma.ppf(share, a + h) - stats.gamma.ppf(share, a - h)) / (2 * h)
+    np.testing.assert_allclose(concentration.grad[:50], slopes, 1e-4)
+
+
+def test_gamma_draws_do_not_underflow():
+    concentration = mt.full(20_000, 1e-4)
+    assert standard_gamma(concentration).min() > 0
+    assert stats.kstest(-1e-4 * log_standard_gamma(concentration).numpy(), "expon").pvalue > 1e-3
+
+
+def test_a_compiled_function_checks_its_weights_again():
+    draw = mt.compile(lambda weights: mt.multinomial(weights, 1))
+    assert [draw(mt.eye(3)[i]).item() for i in range(3)] == [0, 1, 2]
+    with pytest.raises(ValueError, match=r"finite and not negative, got -2\.0"):
+        draw(mt.tensor([1.0, -2.0, 1.0]))

@@ -14,7 +14,8 @@ from minitensor.core.spellings import AbsentMethods
 from minitensor.core.value import Value
 
 if TYPE_CHECKING:
-    from minitensor.core.tensor import Operand, Tensor
+    from minitensor.core.tensor import Number, Operand, Tensor
+    from minitensor.ops.scattering import Reduce
 
 
 class Methods(Value, AbsentMethods):
@@ -38,6 +39,21 @@ class Methods(Value, AbsentMethods):
 
     def erf(self: Any) -> Tensor:
         return mt.erf(self)
+
+    def erfc(self: Any) -> Tensor:
+        return mt.erfc(self)
+
+    def erfinv(self: Any) -> Tensor:
+        return mt.erfinv(self)
+
+    def lgamma(self: Any) -> Tensor:
+        return mt.lgamma(self)
+
+    def digamma(self: Any) -> Tensor:
+        return mt.digamma(self)
+
+    def logit(self: Any, eps: float | None = None) -> Tensor:
+        return mt.logit(self, eps)
 
     def exp(self: Any) -> Tensor:
         return mt.exp(self)
@@ -150,6 +166,9 @@ class Methods(Value, AbsentMethods):
 
     def minimum(self: Any, other: Operand, /) -> Tensor:
         return mt.minimum(self, other)
+
+    def xlogy(self: Any, other: Operand, /) -> Tensor:
+        return mt.xlogy(self, other)
 
     def ldexp(self: Any, exponent: Tensor | Array | int) -> Tensor:
         return mt.ldexp(self, exponent)
@@ -310,6 +329,48 @@ class Methods(Value, AbsentMethods):
 
     def scatter_add(self: Any, axis: int, index: Tensor, src: Tensor) -> Tensor:
         return mt.scatter_add(self, axis, index, src)
+
+    def scatter(self: Any, axis: int, index: Tensor, src: Tensor | Number) -> Tensor:
+        return mt.scatter(self, axis, index, src)
+
+    def scatter_reduce(
+        self: Any,
+        axis: int,
+        index: Tensor,
+        src: Tensor,
+        reduce: Reduce,
+        *,
+        include_self: bool = True,
+    ) -> Tensor:
+        return mt.scatter_reduce(self, axis, index, src, reduce, include_self=include_self)
+
+    def index_add(
+        self: Any, axis: int, index: Tensor, source: Tensor, *, alpha: Number = 1
+    ) -> Tensor:
+        return mt.index_add(self, axis, index, source, alpha=alpha)
+
+    def index_copy(self: Any, axis: int, index: Tensor, source: Tensor) -> Tensor:
+        return mt.index_copy(self, axis, index, source)
+
+    def index_fill(self: Any, axis: int, index: Tensor, value: Tensor | Number) -> Tensor:
+        return mt.index_fill(self, axis, index, value)
+
+    def index_reduce(
+        self: Any,
+        axis: int,
+        index: Tensor,
+        source: Tensor,
+        reduce: Reduce,
+        *,
+        include_self: bool = True,
+    ) -> Tensor:
+        return mt.index_reduce(self, axis, index, source, reduce, include_self=include_self)
+
+    def masked_scatter(self: Any, mask: Tensor, source: Tensor) -> Tensor:
+        return mt.masked_scatter(self, mask, source)
+
+    def unfold(self: Any, axis: int, size: int, step: int) -> Tensor:
+        return mt.unfold(self, axis, size, step)
 
     def tril(self: Any, *, k: int = 0) -> Tensor:
         return mt.tril(self, k=k)

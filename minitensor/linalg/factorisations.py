@@ -21,7 +21,7 @@ from minitensor.linalg.lapack import (
     run,
     square,
 )
-from minitensor.linalg.solving import solve
+from minitensor.linalg.triangular import solve_triangular
 from minitensor.ops.views import diagonal
 
 
@@ -31,9 +31,9 @@ def _mirrored(x: Tensor) -> Tensor:
     return below + adjoint(below) + diagonal_matrix(diagonal(x).real)
 
 
-def _over(x: Tensor, y: Tensor) -> Tensor:
-    """x @ inv(y)."""
-    return solve(y.mT, x.mT).mT
+def _over(x: Tensor, lower: Tensor) -> Tensor:
+    """x @ inv(lower)."""
+    return solve_triangular(lower, x, upper=False, left=False)
 
 
 class Cholesky(Lapack):
@@ -45,7 +45,8 @@ class Cholesky(Lapack):
         return dense(a.shape, dtype)
 
     def vjp(self, grad: Tensor, out: Tensor, a: Tensor) -> Gradients:
-        return (_over(solve(adjoint(out), 0.5 * _mirrored(adjoint(out) @ grad)), out),)
+        inner = 0.5 * _mirrored(adjoint(out) @ grad)
+        return (_over(solve_triangular(adjoint(out), inner, upper=True), out),)
 
 
 def cholesky(x: Tensor, /, *, upper: bool = False) -> Tensor:

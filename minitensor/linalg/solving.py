@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -17,7 +18,7 @@ from minitensor.core.shapes import broadcast
 from minitensor.core.spec import Array, Spec, dense
 from minitensor.core.tensor import Tensor
 from minitensor.linalg.lapack import Lapack, adjoint, run, square
-from minitensor.ops.families import conjugate
+from minitensor.ops.families import cast, conjugate
 from minitensor.ops.reductions import product_of_others
 
 _SINGULAR = "the matrix is singular; pinv gives a least-squares answer"
@@ -43,12 +44,28 @@ def solve(x1: Tensor, x2: Tensor, /) -> Tensor:
     >>> mt.linalg.solve(2 * mt.eye(2), mt.tensor([2.0, 6.0]))
     tensor([1., 3.], shape=(2,), dtype=float32)
     """
-    a, b = square("solve", x1), as_tensor("solve", x2)
-    if not b.ndim or b.shape[-min(b.ndim, 2)] != a.shape[-1]:
+    return solved("solve", lambda a, b: apply(Solve(), a, b), x1, x2)
+
+
+def solved(
+    name: str,
+    solver: Callable[[Tensor, Tensor], Tensor],
+    a: Tensor,
+    b: Tensor,
+    *,
+    left: bool = True,
+) -> Tensor:
+    """`solver(a, b)` on checked matrices of one wide dtype; on their transposes if not `left`."""
+    a, b = square(name, a), as_tensor(name, b)
+    if not b.ndim or b.shape[-min(b.ndim, 2 if left else 1)] != a.shape[-1]:
         raise ShapeError(
-            f"solve: a right side of shape {b.shape} does not suit matrices of {a.shape}"
+            f"{name}: a right side of shape {b.shape} does not suit matrices of {a.shape}"
         )
-    return apply(Solve(), a, b) if b.ndim > 1 else apply(Solve(), a, b[:, None])[..., 0]
+    dtype = mt.result_type(a, b, 1.0)
+    a, b = (cast(x, dtypes.compute_dtype(dtype)) for x in (a, b))
+    if b.ndim == 1:
+        return cast(solver(a if left else a.mT, b[:, None])[..., 0], dtype)
+    return cast(solver(a, b) if left else solver(a.mT, b.mT).mT, dtype)
 
 
 class Inv(Lapack):

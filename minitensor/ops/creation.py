@@ -204,7 +204,7 @@ def ones(
     return full(shape, True, dtype=dtype, device=device, requires_grad=requires_grad)
 
 
-def _like(
+def options_like(
     name: str, x: Tensor, dtype: DTypeLike | None, device: DeviceLike | None
 ) -> dict[str, Any]:
     x = as_tensor(name, x)
@@ -220,7 +220,7 @@ def empty_like(
     requires_grad: bool = False,
 ) -> Tensor:
     """An uninitialised tensor with the shape of `x`, and by default its dtype and device."""
-    return empty(**_like("empty_like", x, dtype, device), requires_grad=requires_grad)
+    return empty(**options_like("empty_like", x, dtype, device), requires_grad=requires_grad)
 
 
 def zeros_like(
@@ -232,7 +232,7 @@ def zeros_like(
     requires_grad: bool = False,
 ) -> Tensor:
     """Zeros with the shape of `x`, and by default its dtype and device."""
-    return zeros(**_like("zeros_like", x, dtype, device), requires_grad=requires_grad)
+    return zeros(**options_like("zeros_like", x, dtype, device), requires_grad=requires_grad)
 
 
 def ones_like(
@@ -244,7 +244,7 @@ def ones_like(
     requires_grad: bool = False,
 ) -> Tensor:
     """Ones with the shape of `x`, and by default its dtype and device."""
-    return ones(**_like("ones_like", x, dtype, device), requires_grad=requires_grad)
+    return ones(**options_like("ones_like", x, dtype, device), requires_grad=requires_grad)
 
 
 def full_like(
@@ -258,7 +258,9 @@ def full_like(
 ) -> Tensor:
     """One value everywhere, with the shape of `x`, and by default its dtype and device."""
     return full(
-        **_like("full_like", x, dtype, device), fill_value=fill_value, requires_grad=requires_grad
+        **options_like("full_like", x, dtype, device),
+        fill_value=fill_value,
+        requires_grad=requires_grad,
     )
 
 

@@ -9,13 +9,14 @@ from typing import Any, ClassVar
 import numpy as np
 
 import minitensor as mt
-from minitensor.core import dtypes
-from minitensor.core.dispatch import apply
+from minitensor.core import convert, dtypes
+from minitensor.core.dispatch import apply, as_tensor
 from minitensor.core.dtypes import DType
+from minitensor.core.errors import DTypeError
 from minitensor.core.grad_mode import is_grad_enabled
 from minitensor.core.op import Elementwise, Gradients, Keep
-from minitensor.core.promotion import Promote, promote
-from minitensor.core.tensor import Tensor
+from minitensor.core.promotion import Promote, promote, scalar_kind
+from minitensor.core.tensor import Operand, Tensor
 from minitensor.scalar_math import Scalar, by_type
 
 
@@ -124,3 +125,17 @@ def widened(x: Tensor) -> tuple[Tensor, DType]:
 def cast(x: Tensor, dtype: DType) -> Tensor:
     """`x` in a dtype; itself if it has that dtype."""
     return x if x._spec.dtype is dtype else mt.astype(x, dtype)
+
+
+def in_double(name: str, *operands: Operand) -> tuple[list[Tensor], DType]:
+    """Real operands as float64 tensors, and the dtype to round a result back to."""
+    kinds = [scalar_kind(type(x)) for x in operands]
+    tensors = [
+        as_tensor(name, x) if kind is None else convert.from_number(name, x, dtypes.float64)
+        for x, kind in zip(operands, kinds, strict=True)
+    ]
+    pairs = zip(tensors, kinds, strict=True)
+    dtype = promote([x.dtype if kind is None else kind for x, kind in pairs], Promote.TO_FLOAT)
+    if dtype in dtypes.COMPLEX:
+        raise DTypeError(f"{name}: {dtype} is not supported; take real() or abs() first")
+    return [cast(x, dtypes.float64) for x in tensors], dtype

@@ -180,7 +180,7 @@ def take(x: Tensor, indices: Tensor, /, axis: int | None = None) -> Tensor:
     return apply(Gather(walks, (axis,)), x, index.reshape(index.shape + (1,) * (x.ndim - axis - 1)))
 
 
-def _along(
+def index_along(
     name: str, x: Tensor, index: Tensor, axis: int
 ) -> tuple[int, Tensor, tuple[int | None, ...]]:
     """The axis, the checked index, and the walks for an index that has all the axes of `x`."""
@@ -194,14 +194,14 @@ def _along(
 def take_along_axis(x: Tensor, indices: Tensor, /, axis: int = -1) -> Tensor:
     """The elements at `indices` along one axis. The other axes broadcast."""
     x = as_tensor("take_along_axis", x)
-    axis, index, walks = _along("take_along_axis", x, indices, axis)
+    axis, index, walks = index_along("take_along_axis", x, indices, axis)
     shape = mt.broadcast_shapes(with_length(x.shape, axis, 1), index.shape)
     return apply(
         Gather(walks, (axis,)), x.broadcast_to(with_length(shape, axis, x.shape[axis])), index
     )
 
 
-def _corner(name: str, x: Tensor, shape: Shape) -> Tensor:
+def corner(name: str, x: Tensor, shape: Shape) -> Tensor:
     """The part of `x` that an index of some shape covers."""
     if len(shape) != x.ndim or any(want > have for want, have in zip(shape, x.shape, strict=True)):
         raise ShapeError(f"{name}: an index that covers {shape} does not fit in shape {x.shape}")
@@ -211,23 +211,6 @@ def _corner(name: str, x: Tensor, shape: Shape) -> Tensor:
 def gather(x: Tensor, /, axis: int, index: Tensor) -> Tensor:
     """out[i, j] = x[index[i, j], j] for axis 0, and so on. The result has the index's shape."""
     x = as_tensor("gather", x)
-    axis, index, walks = _along("gather", x, index, axis)
-    x = _corner("gather", x, with_length(index.shape, axis, x.shape[axis]))
+    axis, index, walks = index_along("gather", x, index, axis)
+    x = corner("gather", x, with_length(index.shape, axis, x.shape[axis]))
     return apply(Gather(walks, (axis,)), x, index)
-
-
-def scatter_add(x: Tensor, /, axis: int, index: Tensor, src: Tensor) -> Tensor:
-    """A copy of `x` with src[i, j] added at [index[i, j], j] for axis 0, and so on."""
-    x, src = as_tensor("scatter_add", x), as_tensor("scatter_add", src)
-    axis, index, walks = _along("scatter_add", x, index, axis)
-    dtype = mt.result_type(x, src)
-    x, src = cast(x, dtype), cast(_corner("scatter_add", src, index.shape), dtype)
-    covered = with_length(index.shape, axis, x.shape[axis])
-    total = scattered(
-        Scatter(walks, (axis,), True), _corner("scatter_add", x, covered), src, [index]
-    )
-    if covered == x.shape:
-        return total
-    result = x.clone()
-    _corner("scatter_add", result, covered).copy_(total)
-    return result

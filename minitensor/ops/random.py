@@ -24,6 +24,7 @@ from minitensor.core.shapes import Shape, ShapeLike, as_int, as_ints, spread
 from minitensor.core.spec import Array, dense
 from minitensor.core.tensor import Tensor
 from minitensor.core.watching import opaque, repeated
+from minitensor.ops.checks import require
 from minitensor.ops.creation import Generate, finished, plain_numbers
 from minitensor.ops.sorting import Searchsorted
 from minitensor.scalar_math import Scalar, reals
@@ -67,6 +68,7 @@ class Generator:
 
     def initial_seed(self) -> int:
         """The seed that the stream started from."""
+        opaque("reading a generator's seed")
         return self._seed
 
     def get_state(self) -> Tensor:
@@ -375,10 +377,14 @@ def multinomial(
     needed = 1 if replacement else as_int("multinomial", num_samples)
     if as_int("multinomial", num_samples) < 1:
         raise ValueError(f"multinomial: num_samples must be positive, got {num_samples}")
-    if not mt.all(mt.isfinite(rows) & (rows >= 0)):
-        raise ValueError("multinomial: weights must be finite and not negative")
-    if mt.any(mt.count_nonzero(rows, -1) < needed):
-        raise ValueError(f"multinomial: each row needs at least {needed} positive weights")
+    rule = "multinomial: weights must be finite and not negative"
+    require((rows >= 0) & (rows < math.inf), rows, rule)
+    positive = mt.count_nonzero(rows, -1)
+    require(
+        positive >= needed,
+        positive,
+        f"multinomial: each row needs at least {needed} positive weights",
+    )
     rows = rows / mt.max(rows, -1, keepdims=True)
     if replacement:
         ends = mt.cumulative_sum(rows, -1)

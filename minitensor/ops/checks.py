@@ -1,0 +1,51 @@
+"""Checks of tensors' values. They are ops, so that a compiled function repeats them."""
+
+from __future__ import annotations
+
+import numpy as np
+
+import minitensor as mt
+from minitensor.core import dtypes
+from minitensor.core.devices import CPU
+from minitensor.core.dispatch import apply
+from minitensor.core.dtypes import DType
+from minitensor.core.op import Elementwise, Transform
+from minitensor.core.spec import Array
+from minitensor.core.tensor import Tensor
+from minitensor.scalar_math import Scalar
+
+
+class Require(Elementwise):
+    rule: str
+
+    transforms = (Transform.NONE,)
+    differentiable = False
+    best_in_numpy = True
+
+    @staticmethod
+    def scalar(holds: Scalar, value: Scalar) -> Scalar:
+        if not holds:
+            raise ValueError
+        return holds
+
+    def fault(self, holds: Array, values: Array) -> ValueError:
+        holds, values = np.broadcast_arrays(holds, values)
+        return ValueError(f"{self.rule}, got {values[~holds].flat[0]!s}")
+
+    def numpy(self, holds: Array, values: Array) -> Array:
+        if not holds.all():
+            raise self.fault(holds, values)
+        return holds
+
+    def result_dtype(self, dtype: DType) -> DType:
+        return dtypes.bool_
+
+
+def require(holds: Tensor, values: Tensor, rule: str) -> None:
+    """Raise a ValueError, with the rule and the first value that breaks it, unless all hold."""
+    values = values.detach()
+    if holds.device is not CPU and holds.size:  # a GPU could report it only later, and vaguely
+        holds, values = (x.reshape(-1) for x in mt.broadcast_arrays(holds, values))
+        first = mt.argmin(holds)
+        holds, values = mt.take(holds, first).cpu(), mt.take(values, first).cpu()
+    apply(Require(rule), holds, values)

@@ -1,0 +1,73 @@
+"""Windows that slide along an axis."""
+
+from __future__ import annotations
+
+import numpy as np
+
+import minitensor as mt
+from minitensor.core.dispatch import as_tensor, view
+from minitensor.core.errors import ShapeError
+from minitensor.core.op import Gradients, View
+from minitensor.core.shapes import as_axis, as_int, check_shape, with_length
+from minitensor.core.spec import Array
+from minitensor.core.tensor import Tensor
+from minitensor.ops.gathering import Scatter, scattered
+
+
+class Unfold(View):
+    axis: int
+    size: int
+    step: int
+
+    def view(self, array: Array) -> Array:
+        count = (array.shape[self.axis] - self.size) // self.step + 1
+        stride = array.strides[self.axis]
+        windows: Array = np.lib.stride_tricks.as_strided(
+            array.view(f"V{array.itemsize}"),  # as_strided cannot describe bfloat16
+            (*with_length(array.shape, self.axis, count), self.size),
+            (*with_length(array.strides, self.axis, stride * self.step), stride),
+            writeable=self.step >= self.size or count == 1,
+        )
+        return windows.view(array.dtype)
+
+    def vjp(self, grad: Tensor, out: Tensor, x: Tensor) -> Gradients:
+        return (overlap_add(grad, self.axis, self.step, x.shape[self.axis]),)
+
+
+def unfold(x: Tensor, /, axis: int, size: int, step: int) -> Tensor:
+    """A view of the windows of `size` elements that begin every `step` along an axis.
+
+    That axis counts the windows, and a new last axis runs through each. If the windows overlap,
+    the view is read-only.
+
+    >>> mt.unfold(mt.arange(5), 0, 3, 2)
+    tensor([[0, 1, 2],
+            [2, 3, 4]], shape=(2, 3), dtype=int64)
+    """
+    x, size, step = as_tensor("unfold", x), as_int("unfold", size), as_int("unfold", step)
+    if not x.ndim:
+        return unfold(x[None], axis, size, step)[0]
+    axis = as_axis("unfold", axis, x.ndim)
+    if step < 1:
+        raise ValueError(f"unfold: step must be positive, got {step}")
+    if not 0 <= size <= x.shape[axis]:
+        raise ShapeError(f"unfold: a window of {size} does not fit axis {axis} of shape {x.shape}")
+    check_shape((*x.shape, 1))
+    return view(Unfold(axis, size, min(step, x.shape[axis] + 1)), x)
+
+
+def overlap_add(windows: Tensor, axis: int, step: int, length: int) -> Tensor:
+    """The adjoint of `unfold`: the sum of the windows, each at its place in an axis of `length`."""
+    *shape, size = windows.shape
+    axis, device = axis % len(shape), windows.device
+    starts = mt.arange(0, shape[axis] * step, step, device=device)
+    places = starts[:, None] + mt.arange(size, device=device)
+    # A window's axis goes beside the one that counts them, so that rows stay whole.
+    walks = (*range(axis), None, None, *range(axis + 1, len(shape)))
+    zero = mt.zeros((), dtype=windows.dtype, device=device)
+    return scattered(
+        Scatter(walks, (axis,), True),
+        mt.broadcast_to(zero, with_length(tuple(shape), axis, length)),
+        mt.moveaxis(windows, -1, axis + 1),
+        [places.reshape(places.shape + (1,) * (len(shape) - axis - 1))],
+    )
