@@ -14,11 +14,24 @@ from support import ALL, HALF, LAYOUTS
 
 import minitensor as mt
 
-pytestmark = pytest.mark.usefixtures("kernels")
+pytestmark = [
+    pytest.mark.usefixtures("kernels"),
+    pytest.mark.parametrize(
+        "kernels", ["default", pytest.param("numba", marks=pytest.mark.slow)], indirect=True
+    ),
+]
 
 
-@pytest.mark.parametrize("dtype", ALL)
-@pytest.mark.parametrize("name", ROWS)
+def sweep():
+    """Every op in every dtype. Each is a compile, so for each op all but one are slow."""
+    for name, row in ROWS.items():
+        quick = "float32" if "float32" in row.dtypes else row.dtypes[-1]
+        for dtype in ALL:
+            is_slow = dtype in row.dtypes and dtype != quick
+            yield pytest.param(name, dtype, marks=[pytest.mark.slow] * is_slow)
+
+
+@pytest.mark.parametrize(("name", "dtype"), list(sweep()))
 def test_values(name, dtype):
     row = ROWS[name]
     if dtype in row.dtypes:
