@@ -1,6 +1,7 @@
 import copy
 import functools
 import json
+import re
 import typing
 from pathlib import Path
 
@@ -438,3 +439,65 @@ def test_an_infinite_parameter_stays_as_it_is_without_decay(make):
     if "weight_decay" in optimizer.defaults:
         optimizer.param_groups[0]["weight_decay"] = 0.0
     assert take_steps(optimizer, p, [[0, 1]] * 2)[0] == -np.inf
+
+
+@pytest.mark.parametrize(
+    ("make", "name"),
+    [
+        (optim.AdamW, "weight_decay"),
+        (functools.partial(optim.AdamW, amsgrad=True), "weight_decay"),
+        (functools.partial(optim.NAdam, decoupled_weight_decay=True), "weight_decay"),
+        (functools.partial(optim.RAdam, decoupled_weight_decay=True), "weight_decay"),
+        (optim.AveragedSGD, "lambd"),
+    ],
+)
+def test_a_decay_below_float32s_precision_still_acts(make, name):
+    rng = np.random.default_rng(0)
+    start, grads = 1 + rng.random(4096), rng.normal(size=(100, 4096))
+    ends = []
+    for decay in (0.0, 1e-4):
+        p = leaf(start, "float32")
+        ends.append(take_steps(make([p], lr=1e-4, **{name: decay}), p, grads).mean(dtype=float))
+    assert ends[0] - ends[1] == pytest.approx(100 * 1e-8 * start.mean(), rel=0.1)
+    p = leaf([-np.inf, 1.0], "float32")
+    assert take_steps(make([p], **{name: 0.1}), p, [[0, 1]])[0] == -np.inf
+
+
+def test_the_advice_for_an_ops_result_works():
+    w = leaf([1.0]) * 0.5
+    with pytest.raises(ValueError, match="op's result") as caught:
+        optim.SGD([w])
+    w = eval(re.search(r"write w = (.*?),", str(caught.value))[1])
+    optimizer = optim.SGD([w], lr=0.25)
+    w.sum().backward()
+    optimizer.step()
+    assert w.item() == 0.25
+
+
+@pytest.mark.parametrize("alone", [False, True])
+def test_a_tensor_that_can_get_no_gradient_is_pointed_out(alone):
+    stuck, p, frozen = mt.ones(3), leaf([1.0]), mt.nn.Parameter(mt.ones(2), requires_grad=False)
+    optimizer = optim.SGD([stuck, frozen] if alone else [stuck, frozen, p])
+    optimizer.zero_grad()
+    (stuck * p).sum().backward()
+    with pytest.warns(UserWarning, match=r"\(3,\) does not require grad.*requires_grad_"):
+        optimizer.step()
+    (stuck.requires_grad_() * p).sum().backward()
+    optimizer.step()
+    assert (stuck < 1).all()
+
+
+def test_named_parameters_keep_their_state_in_any_order():
+    model = mt.nn.Linear(2, 2)
+    named = list(model.named_parameters())
+    first, second = optim.Adam(iter(named)), optim.Adam([{"params": named[::-1]}])
+    assert first.param_groups[0]["param_names"] == ["weight", "bias"]
+    model(mt.ones(2)).sum().backward()
+    first.step()
+    for other in (second, optim.Adam(model.parameters())):
+        other.load_state_dict(first.state_dict())
+        for p in model.parameters():
+            assert other.state[p]["exp_avg"].tolist() == first.state[p]["exp_avg"].tolist()
+    assert second.param_groups[0]["param_names"] == ["bias", "weight"]
+    with pytest.raises(ValueError, match="names to all"):
+        optim.Adam([named[0], model.bias])

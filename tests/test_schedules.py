@@ -146,3 +146,78 @@ def test_a_step_past_the_cycle_changes_nothing():
     with pytest.raises(ValueError, match="all 10 steps"):
         schedule.step()
     assert schedule.state_dict() == before
+
+
+def rates(schedule, steps):
+    return [lr for lr, _ in follow(schedule, steps)]
+
+
+@each_schedule
+@pytest.mark.parametrize("by_hand", [0.125, 0.25])  # the second is what the old schedule gave
+def test_a_new_schedule_starts_from_a_rate_set_by_hand(make, expected, by_hand):
+    optimizer = adam()
+    follow(s.LambdaLR(optimizer, lambda t: 0.5**t), 2)
+    optimizer.param_groups[0]["lr"] = by_hand
+    assert rates(make(optimizer), 5) == rates(make(adam(by_hand)), 5)
+
+
+def test_a_rate_set_by_hand_is_remembered_while_the_old_schedule_goes_on():
+    old = s.ExponentialLR(optimizer := adam(), 0.5)
+    optimizer.param_groups[0]["lr"] = 0.01
+    old.step()
+    assert s.LambdaLR(optimizer, lambda t: 1).get_last_lr() == [0.01]
+
+
+@each_schedule
+@pytest.mark.parametrize(
+    "run_down", [lambda o: s.CosineAnnealingLR(o, 4), lambda o: s.LinearLR(o, 1, 0, 4)]
+)
+def test_a_new_schedule_does_not_stay_at_zero(make, expected, run_down):
+    follow(run_down(optimizer := adam()), 4)
+    assert optimizer.param_groups[0]["lr"] == 0
+    schedule = make(optimizer)
+    if isinstance(schedule, s.LRScheduler):
+        assert rates(schedule, len(expected)) == pytest.approx(expected)
+
+
+def test_a_second_cosine_leaves_the_floor_of_the_first():
+    optimizer = adam()
+    for _ in range(2):
+        assert rates(s.CosineAnnealingLR(optimizer, 3, 0.2), 3) == pytest.approx([1, 0.8, 0.4])
+
+
+def test_a_ratio_goes_on_from_where_another_schedule_led():
+    follow(s.StepLR(optimizer := adam(), 1, 0.5), 1)
+    assert rates(s.CosineAnnealingLR(optimizer, 1), 3) == [0.5, 0, 0.5]
+    follow(s.StepLR(optimizer := adam(), 1, 0.5), 1)
+    assert rates(s.LinearLR(optimizer, 0.5, 1, 1), 2) == [0.25, 0.5]
+    s.LambdaLR(optimizer := adam(), lambda t: t / 10)
+    assert s.ExponentialLR(optimizer, 0.5).get_last_lr() == [0]
+
+
+@pytest.mark.parametrize(
+    "make",
+    [
+        lambda o: s.LambdaLR(o, lambda t: min(t / 4, 1)),
+        lambda o: s.LinearLR(o, 0.25, 1, 4),
+        lambda o: s.ConstantLR(o, 0.25, 4),
+        lambda o: s.SequentialLR(o, [s.LinearLR(o, 0.25, 1, 4), s.StepLR(o, 9)], [4]),
+    ],
+)
+@pytest.mark.parametrize("stop", [0, 1, 5])
+def test_a_warm_up_resumed_from_the_optimizer_alone_reaches_the_full_rate(make, stop, tmp_path):
+    follow(make(first := adam()), stop)
+    mt.save(first.state_dict(), tmp_path / "run")
+    (second := adam(7.0)).load_state_dict(mt.load(tmp_path / "run"))
+    assert rates(make(second), 6) == pytest.approx(rates(make(adam()), 6))
+
+
+@pytest.mark.parametrize("mode", ["min", "max"])
+@pytest.mark.parametrize("level", [-5.0, 0.0, 5.0])
+def test_a_plateau_is_one_at_any_level(mode, level):
+    better = -1 if mode == "min" else 1
+    for gain, rate in [(0, 0.1), (abs(level) * 1e-5, 0.1), (0.01, 1)]:
+        schedule = s.ReduceLROnPlateau(adam(), mode, patience=2)
+        for step in range(4):
+            schedule.step(level + better * gain * step)
+        assert schedule.get_last_lr() == [rate]

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterable
+from typing import NamedTuple
 
 import minitensor as mt
 from minitensor.core.tensor import Tensor
-from minitensor.optim.fused import Update, decayed
-from minitensor.optim.optimizer import BuiltIn
-from minitensor.optim.options import NewGroup, Options, ParamGroup, ParamState, Rate
+from minitensor.optim.fused import Fused, Update, decayed, sign
+from minitensor.optim.options import NewGroup, Options, Param, ParamGroup, ParamState, Rate
 from minitensor.scalar_math import Scalar
 
 
@@ -38,19 +38,27 @@ class AdadeltaState(ParamState):
     acc_delta: Tensor
 
 
+class AdadeltaRates(NamedTuple):
+    lr: float
+    sign: float
+    decay: float
+    rho: float
+    intake: float  # 1 - ρ
+    eps: float
+
+
 class AdadeltaUpdate(Update):
     writes = 3
 
     @staticmethod
-    def scalar(p: Scalar, v: Scalar, u: Scalar, g: Scalar, constants: Scalar) -> Scalar:
-        sign, decay, lr, rho, intake, eps = constants
-        g = decayed(sign * g, decay, p)
-        v = rho * v + intake * g * g
-        delta = math.sqrt(u + eps) / math.sqrt(v + eps) * g
-        return p - lr * delta, v, rho * u + intake * delta * delta
+    def scalar(p: Scalar, v: Scalar, u: Scalar, g: Scalar, c: AdadeltaRates) -> Scalar:
+        g = decayed(c.sign * g, c.decay, p)
+        v = c.rho * v + c.intake * g * g
+        delta = math.sqrt(u + c.eps) / math.sqrt(v + c.eps) * g
+        return p - c.lr * delta, v, c.rho * u + c.intake * delta * delta
 
 
-class Adadelta(BuiltIn[AdadeltaGroup, AdadeltaState, NewAdadeltaGroup]):
+class Adadelta(Fused[AdadeltaGroup, AdadeltaState, NewAdadeltaGroup]):
     """Steps scaled by the size of recent steps over the size of recent gradients.
 
         g += λp;  v = ρv + (1 - ρ)g²;  Δ = g·√(u + ε) / √(v + ε);  u = ρu + (1 - ρ)Δ²;  p -= lr·Δ
@@ -67,7 +75,7 @@ class Adadelta(BuiltIn[AdadeltaGroup, AdadeltaState, NewAdadeltaGroup]):
 
     def __init__(
         self,
-        params: Iterable[Tensor | NewAdadeltaGroup],
+        params: Iterable[Param | NewAdadeltaGroup],
         lr: Rate = 1.0,
         rho: float = 0.9,
         eps: Rate = 1e-6,
@@ -82,7 +90,17 @@ class Adadelta(BuiltIn[AdadeltaGroup, AdadeltaState, NewAdadeltaGroup]):
         v, u = mt.zeros_like(param), mt.zeros_like(param)
         return AdadeltaState(step=0, square_avg=v, acc_delta=u)
 
-    def update(self, param: Tensor, grad: Tensor, state: AdadeltaState, group: Options) -> None:
-        sign, rho = -1 if group["maximize"] else 1, group["rho"]
-        constants = sign, group["weight_decay"], group["lr"], rho, 1 - rho, group["eps"]
-        AdadeltaUpdate().run((param, state["square_avg"], state["acc_delta"], grad), constants)
+    def rates(self, state: AdadeltaState, group: Options) -> AdadeltaRates:
+        return AdadeltaRates(
+            lr=group["lr"],
+            sign=sign(group),
+            decay=group["weight_decay"],
+            rho=group["rho"],
+            intake=1 - group["rho"],
+            eps=group["eps"],
+        )
+
+    def move(
+        self, param: Tensor, grad: Tensor, state: AdadeltaState, group: Options, rates: Tensor
+    ) -> None:
+        AdadeltaUpdate().run((param, state["square_avg"], state["acc_delta"], grad), rates)

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterable
+from typing import NamedTuple
 
 import minitensor as mt
 from minitensor.core.tensor import Tensor
-from minitensor.optim.fused import Update, decayed
-from minitensor.optim.optimizer import BuiltIn
-from minitensor.optim.options import NewGroup, Options, ParamGroup, ParamState, Rate
+from minitensor.optim.fused import Fused, Update, decayed, sign
+from minitensor.optim.options import NewGroup, Options, Param, ParamGroup, ParamState, Rate
 from minitensor.scalar_math import Scalar
 
 
@@ -39,18 +39,24 @@ class AdagradState(ParamState):
     sum: Tensor
 
 
+class AdagradRates(NamedTuple):
+    lr: float
+    sign: float
+    decay: float
+    eps: float
+
+
 class AdagradUpdate(Update):
     writes = 2
 
     @staticmethod
-    def scalar(p: Scalar, s: Scalar, g: Scalar, constants: Scalar) -> Scalar:
-        sign, decay, rate, eps = constants
-        g = decayed(sign * g, decay, p)
+    def scalar(p: Scalar, s: Scalar, g: Scalar, c: AdagradRates) -> Scalar:
+        g = decayed(c.sign * g, c.decay, p)
         s = s + g * g
-        return p - rate * g / (math.sqrt(s) + eps), s
+        return p - c.lr * g / (math.sqrt(s) + c.eps), s
 
 
-class Adagrad(BuiltIn[AdagradGroup, AdagradState, NewAdagradGroup]):
+class Adagrad(Fused[AdagradGroup, AdagradState, NewAdagradGroup]):
     """Steps divided by the root of the sum of all the squared gradients so far.
 
         g += λp;  s += g²;  p -= lr / (1 + (t - 1)·lr_decay) · g / (√s + ε)
@@ -70,7 +76,7 @@ class Adagrad(BuiltIn[AdagradGroup, AdagradState, NewAdagradGroup]):
 
     def __init__(
         self,
-        params: Iterable[Tensor | NewAdagradGroup],
+        params: Iterable[Param | NewAdagradGroup],
         lr: Rate = 1e-2,
         lr_decay: float = 0.0,
         weight_decay: float = 0.0,
@@ -92,7 +98,11 @@ class Adagrad(BuiltIn[AdagradGroup, AdagradState, NewAdagradGroup]):
     def init_state(self, param: Tensor, group: Options) -> AdagradState:
         return AdagradState(step=0, sum=mt.full_like(param, group["initial_accumulator_value"]))
 
-    def update(self, param: Tensor, grad: Tensor, state: AdagradState, group: Options) -> None:
-        rate = group["lr"] / (1 + (state["step"] - 1) * group["lr_decay"])
-        constants = -1 if group["maximize"] else 1, group["weight_decay"], rate, group["eps"]
-        AdagradUpdate().run((param, state["sum"], grad), constants)
+    def rates(self, state: AdagradState, group: Options) -> AdagradRates:
+        lr = group["lr"] / (1 + (state["step"] - 1) * group["lr_decay"])
+        return AdagradRates(lr=lr, sign=sign(group), decay=group["weight_decay"], eps=group["eps"])
+
+    def move(
+        self, param: Tensor, grad: Tensor, state: AdagradState, group: Options, rates: Tensor
+    ) -> None:
+        AdagradUpdate().run((param, state["sum"], grad), rates)

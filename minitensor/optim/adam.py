@@ -4,13 +4,12 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterable
-from typing import NotRequired
+from typing import Any, NamedTuple, NotRequired
 
 import minitensor as mt
 from minitensor.core.tensor import Tensor
-from minitensor.optim.fused import Update, decayed
-from minitensor.optim.optimizer import BuiltIn
-from minitensor.optim.options import Betas, NewGroup, Options, ParamGroup, ParamState, Rate
+from minitensor.optim.fused import Fused, Update, decayed, shrunk, sign
+from minitensor.optim.options import Betas, NewGroup, Options, Param, ParamGroup, ParamState, Rate
 from minitensor.scalar_math import Scalar
 
 
@@ -42,53 +41,63 @@ class AdamState(ParamState):
     max_exp_avg_sq: NotRequired[Tensor]
 
 
-def decays(group: Options, decoupled: bool) -> tuple[float, float]:
-    """The weight decay that joins the gradient, and the factor by which the parameter shrinks."""
-    decay = group["weight_decay"]
-    return (0, 1 - group["lr"] * decay) if decoupled else (decay, 1)
+class AdamRates(NamedTuple):
+    sign: float
+    decay: float  # the weight decay that joins the gradient
+    shrink: float  # and the share of the parameter that is taken off instead
+    intake1: float  # 1 - β₁
+    beta2: float
+    intake2: float  # 1 - β₂
+    eps: float
+    step_size: float  # lr / (1 - β₁ᵗ)
+    unbias: float  # 1 / √(1 - β₂ᵗ)
 
 
-def moments(p: Scalar, m: Scalar, v: Scalar, g: Scalar, constants: Scalar) -> Scalar:
-    """Adam's running means of the gradient and of its square, from the first five constants."""
-    sign, decay, intake1, beta2, intake2 = constants[:5]
-    g = decayed(sign * g, decay, p)
-    return m + intake1 * (g - m), beta2 * v + intake2 * g * g
+def shared_rates(group: Options, decoupled: bool) -> dict[str, float]:
+    """The rates that Adam's variants have in common with it."""
+    (beta1, beta2), decay = group["betas"], group["weight_decay"]
+    return dict(
+        sign=sign(group),
+        decay=0 if decoupled else decay,
+        shrink=group["lr"] * decay if decoupled else 0,
+        intake1=1 - beta1,
+        beta2=beta2,
+        intake2=1 - beta2,
+        eps=group["eps"],
+    )
 
 
-def _moved(p: Scalar, m: Scalar, v: Scalar, constants: Scalar) -> Scalar:
-    shrink, step_size, unbias, eps = constants[5:]
-    return shrink * p - step_size * m / (math.sqrt(v) * unbias + eps)
+def moments(m: Scalar, v: Scalar, g: Scalar, c: Scalar) -> Scalar:
+    """The running means of the gradient and of its square."""
+    return m + c.intake1 * (g - m), c.beta2 * v + c.intake2 * g * g
 
 
 class AdamUpdate(Update):
     writes = 3
 
     @staticmethod
-    def scalar(p: Scalar, m: Scalar, v: Scalar, g: Scalar, constants: Scalar) -> Scalar:
-        m, v = moments(p, m, v, g, constants)
-        return _moved(p, m, v, constants), m, v
+    def scalar(p: Scalar, m: Scalar, v: Scalar, g: Scalar, c: AdamRates) -> Scalar:
+        m, v = moments(m, v, decayed(c.sign * g, c.decay, p), c)
+        return shrunk(p, c.shrink, c.step_size * m / (math.sqrt(v) * c.unbias + c.eps)), m, v
 
 
 class AmsgradUpdate(Update):
     writes = 4
 
     @staticmethod
-    def scalar(
-        p: Scalar, m: Scalar, v: Scalar, top: Scalar, g: Scalar, constants: Scalar
-    ) -> Scalar:
-        m, v = moments(p, m, v, g, constants)
+    def scalar(p: Scalar, m: Scalar, v: Scalar, top: Scalar, g: Scalar, c: AdamRates) -> Scalar:
+        m, v = moments(m, v, decayed(c.sign * g, c.decay, p), c)
         top = top if top > v else v
-        return _moved(p, m, top, constants), m, v, top
+        return shrunk(p, c.shrink, c.step_size * m / (math.sqrt(top) * c.unbias + c.eps)), m, v, top
 
 
 _ADAM = AdamUpdate()
 
 
-class AdamBase(BuiltIn[AdamGroup, AdamState, NewAdamGroup]):
+class AdamBase(Fused[AdamGroup, AdamState, NewAdamGroup]):
     """What Adam and AdamW share: all but where the weight decay enters."""
 
     _decoupled: bool
-    _last: tuple[object, int, tuple[float, ...]] = (None, 0, ())  # a group, a step, their constants
 
     def init_state(self, param: Tensor, group: Options) -> AdamState:
         state = AdamState(step=0, exp_avg=mt.zeros_like(param), exp_avg_sq=mt.zeros_like(param))
@@ -96,21 +105,29 @@ class AdamBase(BuiltIn[AdamGroup, AdamState, NewAdamGroup]):
             state["max_exp_avg_sq"] = mt.zeros_like(param)
         return state
 
-    def update(self, param: Tensor, grad: Tensor, state: AdamState, group: Options) -> None:
-        last = self._last
-        if last[0] is not group or last[1] != state["step"]:
-            last = self._last = group, state["step"], self._constants(group, state["step"])
+    def rates(self, state: AdamState, group: Options) -> AdamRates:
+        (beta1, beta2), t = group["betas"], state["step"]
+        return AdamRates(
+            **shared_rates(group, self._decoupled),
+            step_size=group["lr"] / (1 - beta1**t),
+            unbias=(1 - beta2**t) ** -0.5,
+        )
+
+    def move(
+        self, param: Tensor, grad: Tensor, state: AdamState, group: Options, rates: Tensor
+    ) -> None:
         m, v = state["exp_avg"], state["exp_avg_sq"]
         if group["amsgrad"]:
-            AmsgradUpdate().run((param, m, v, state["max_exp_avg_sq"], grad), last[2])
+            AmsgradUpdate().run((param, m, v, state["max_exp_avg_sq"], grad), rates)
         else:
-            _ADAM.run((param, m, v, grad), last[2])
+            _ADAM.run((param, m, v, grad), rates)
 
-    def _constants(self, group: Options, t: int) -> tuple[float, ...]:
-        lr, (beta1, beta2) = group["lr"], group["betas"]
-        coupled, shrink = decays(group, self._decoupled)
-        for_moments = -1 if group["maximize"] else 1, coupled, 1 - beta1, beta2, 1 - beta2
-        return *for_moments, shrink, lr / (1 - beta1**t), (1 - beta2**t) ** -0.5, group["eps"]
+    def _adopted_group(self, saved: dict[str, Any]) -> dict[str, Any]:
+        decoupled = saved.pop("decoupled_weight_decay", self._decoupled)
+        if decoupled != self._decoupled and saved.get("weight_decay"):
+            other = "AdamW" if decoupled else "Adam"
+            raise ValueError(f"its weight decay is that of {other}; load it into one")
+        return super()._adopted_group(saved)
 
 
 class Adam(AdamBase):
@@ -134,7 +151,7 @@ class Adam(AdamBase):
 
     def __init__(
         self,
-        params: Iterable[Tensor | NewAdamGroup],
+        params: Iterable[Param | NewAdamGroup],
         lr: Rate = 1e-3,
         betas: Betas = (0.9, 0.999),
         eps: Rate = 1e-8,

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from typing import NamedTuple
 
 import minitensor as mt
 from minitensor.core.tensor import Tensor
-from minitensor.optim.fused import Update, decayed
-from minitensor.optim.optimizer import BuiltIn
-from minitensor.optim.options import Betas, NewGroup, Options, ParamGroup, ParamState, Rate
+from minitensor.optim.fused import Fused, Update, decayed, sign
+from minitensor.optim.options import Betas, NewGroup, Options, Param, ParamGroup, ParamState, Rate
 from minitensor.scalar_math import Scalar
 
 
@@ -37,20 +37,28 @@ class AdamaxState(ParamState):
     exp_inf: Tensor
 
 
+class AdamaxRates(NamedTuple):
+    sign: float
+    decay: float
+    intake1: float  # 1 - β₁
+    beta2: float
+    eps: float
+    step_size: float
+
+
 class AdamaxUpdate(Update):
     writes = 3
 
     @staticmethod
-    def scalar(p: Scalar, m: Scalar, u: Scalar, g: Scalar, constants: Scalar) -> Scalar:
-        sign, decay, intake1, beta2, eps, step_size = constants
-        g = decayed(sign * g, decay, p)
-        m = m + intake1 * (g - m)
-        u = beta2 * u + eps
+    def scalar(p: Scalar, m: Scalar, u: Scalar, g: Scalar, c: AdamaxRates) -> Scalar:
+        g = decayed(c.sign * g, c.decay, p)
+        m = m + c.intake1 * (g - m)
+        u = c.beta2 * u + c.eps
         u = u if u > abs(g) else abs(g)
-        return p - step_size * m / u, m, u
+        return p - c.step_size * m / u, m, u
 
 
-class Adamax(BuiltIn[AdamaxGroup, AdamaxState, NewAdamaxGroup]):
+class Adamax(Fused[AdamaxGroup, AdamaxState, NewAdamaxGroup]):
     """Adam with a running maximum in place of the second moment.
 
         g += λp;  m = β₁m + (1 - β₁)g;  u = max(|g|, β₂u + ε);  p -= lr·m̂ / u
@@ -69,7 +77,7 @@ class Adamax(BuiltIn[AdamaxGroup, AdamaxState, NewAdamaxGroup]):
 
     def __init__(
         self,
-        params: Iterable[Tensor | NewAdamaxGroup],
+        params: Iterable[Param | NewAdamaxGroup],
         lr: Rate = 2e-3,
         betas: Betas = (0.9, 0.999),
         eps: Rate = 1e-8,
@@ -84,8 +92,18 @@ class Adamax(BuiltIn[AdamaxGroup, AdamaxState, NewAdamaxGroup]):
     def init_state(self, param: Tensor, group: Options) -> AdamaxState:
         return AdamaxState(step=0, exp_avg=mt.zeros_like(param), exp_inf=mt.zeros_like(param))
 
-    def update(self, param: Tensor, grad: Tensor, state: AdamaxState, group: Options) -> None:
-        (beta1, beta2), sign = group["betas"], -1 if group["maximize"] else 1
-        step_size = group["lr"] / (1 - beta1 ** state["step"])
-        constants = sign, group["weight_decay"], 1 - beta1, beta2, group["eps"], step_size
-        AdamaxUpdate().run((param, state["exp_avg"], state["exp_inf"], grad), constants)
+    def rates(self, state: AdamaxState, group: Options) -> AdamaxRates:
+        beta1, beta2 = group["betas"]
+        return AdamaxRates(
+            sign=sign(group),
+            decay=group["weight_decay"],
+            intake1=1 - beta1,
+            beta2=beta2,
+            eps=group["eps"],
+            step_size=group["lr"] / (1 - beta1 ** state["step"]),
+        )
+
+    def move(
+        self, param: Tensor, grad: Tensor, state: AdamaxState, group: Options, rates: Tensor
+    ) -> None:
+        AdamaxUpdate().run((param, state["exp_avg"], state["exp_inf"], grad), rates)

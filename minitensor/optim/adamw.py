@@ -4,9 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
-from minitensor.core.tensor import Tensor
 from minitensor.optim.adam import AdamBase, NewAdamGroup
-from minitensor.optim.options import Betas, ExcludeFn, Rate
+from minitensor.optim.options import Betas, ExcludeFn, Param, Rate
 
 
 class AdamW(AdamBase):
@@ -30,7 +29,7 @@ class AdamW(AdamBase):
 
     def __init__(
         self,
-        params: Iterable[Tensor | NewAdamGroup],
+        params: Iterable[Param | NewAdamGroup],
         lr: Rate = 1e-3,
         betas: Betas = (0.9, 0.999),
         eps: Rate = 1e-8,

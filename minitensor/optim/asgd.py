@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from typing import NamedTuple
 
 import minitensor as mt
 from minitensor.core.tensor import Tensor
 from minitensor.optim.fused import Update, decayed
 from minitensor.optim.optimizer import BuiltIn
-from minitensor.optim.options import NewGroup, Options, ParamGroup, ParamState, Rate
+from minitensor.optim.options import NewGroup, Options, Param, ParamGroup, ParamState, Rate
 from minitensor.scalar_math import Scalar
 
 
@@ -33,15 +34,19 @@ class ASGDState(ParamState):
     grad_history: Tensor
 
 
+class ASGDRates(NamedTuple):
+    decay: float
+    step_size: float
+
+
 class AsgdUpdate(Update):
     writes = 3
 
     @staticmethod
-    def scalar(p: Scalar, total: Scalar, oldest: Scalar, g: Scalar, constants: Scalar) -> Scalar:
-        decay, step_size = constants
-        g = decayed(g, decay, p)
+    def scalar(p: Scalar, total: Scalar, oldest: Scalar, g: Scalar, c: ASGDRates) -> Scalar:
+        g = decayed(g, c.decay, p)
         total = total - oldest + g
-        return p - step_size * total, total, g
+        return p - c.step_size * total, total, g
 
 
 class ASGD(BuiltIn[ASGDGroup, ASGDState, NewASGDGroup]):
@@ -63,7 +68,7 @@ class ASGD(BuiltIn[ASGDGroup, ASGDState, NewASGDGroup]):
 
     def __init__(
         self,
-        params: Iterable[Tensor | NewASGDGroup],
+        params: Iterable[Param | NewASGDGroup],
         lr: Rate = 1e-3,
         *,
         batch_num: int,
@@ -78,7 +83,7 @@ class ASGD(BuiltIn[ASGDGroup, ASGDState, NewASGDGroup]):
 
     def update(self, param: Tensor, grad: Tensor, state: ASGDState, group: Options) -> None:
         t, length, history = state["step"], group["batch_num"], state["grad_history"]
-        constants = group["weight_decay"], group["lr"] / min(t, length)
-        AsgdUpdate().run((param, state["grad_sum"], history[(t - 1) % length], grad), constants)
+        rates = ASGDRates(decay=group["weight_decay"], step_size=group["lr"] / min(t, length))
+        AsgdUpdate().run((param, state["grad_sum"], history[(t - 1) % length], grad), rates)
         if t % length == 0 and length > 1:  # or the running sum would keep every rounding error
             state["grad_sum"].copy_(mt.sum(history, 0))

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+import operator
 from collections.abc import Iterable
+from typing import NamedTuple
 
 import minitensor as mt
 from minitensor.core.tensor import Tensor
-from minitensor.optim.fused import Update, decayed
-from minitensor.optim.optimizer import BuiltIn
-from minitensor.optim.options import NewGroup, Options, ParamGroup, ParamState, Rate
+from minitensor.optim.fused import Fused, Update, decayed, shrunk, sign
+from minitensor.optim.options import NewGroup, Options, Param, ParamGroup, ParamState, Rate
 from minitensor.scalar_math import Scalar
 
 
@@ -40,17 +41,24 @@ class AveragedSGDState(ParamState):
     mu: float
 
 
+class AveragedSGDRates(NamedTuple):
+    sign: float
+    decay: float
+    shrink: float  # lambd·η
+    eta: float
+    mu: float
+
+
 class AveragedSgdUpdate(Update):
     writes = 2
 
     @staticmethod
-    def scalar(p: Scalar, average: Scalar, g: Scalar, constants: Scalar) -> Scalar:
-        sign, decay, shrink, eta, mu = constants
-        p = shrink * p - eta * decayed(sign * g, decay, p)
-        return p, p if mu == 1.0 else average + mu * (p - average)
+    def scalar(p: Scalar, average: Scalar, g: Scalar, c: AveragedSGDRates) -> Scalar:
+        p = shrunk(p, c.shrink, c.eta * decayed(c.sign * g, c.decay, p))
+        return p, p if c.mu == 1.0 else average + c.mu * (p - average)
 
 
-class AveragedSGD(BuiltIn[AveragedSGDGroup, AveragedSGDState, NewAveragedSGDGroup]):
+class AveragedSGD(Fused[AveragedSGDGroup, AveragedSGDState, NewAveragedSGDGroup]):
     """SGD at a falling rate η, which also averages the parameter from step `t0` on.
 
         g += λp;  p = (1 - lambd·η)p - ηg;  a += μ(p - a)
@@ -68,9 +76,11 @@ class AveragedSGD(BuiltIn[AveragedSGDGroup, AveragedSGDState, NewAveragedSGDGrou
     0.8
     """
 
+    _numbers = operator.itemgetter("eta", "mu")
+
     def __init__(
         self,
-        params: Iterable[Tensor | NewAveragedSGDGroup],
+        params: Iterable[Param | NewAveragedSGDGroup],
         lr: Rate = 1e-2,
         lambd: float = 1e-4,
         alpha: float = 0.75,
@@ -87,10 +97,21 @@ class AveragedSGD(BuiltIn[AveragedSGDGroup, AveragedSGDState, NewAveragedSGDGrou
     def init_state(self, param: Tensor, group: Options) -> AveragedSGDState:
         return AveragedSGDState(step=0, ax=mt.zeros_like(param), eta=group["lr"], mu=1.0)
 
-    def update(self, param: Tensor, grad: Tensor, state: AveragedSGDState, group: Options) -> None:
-        lr, lambd, eta, t = group["lr"], group["lambd"], state["eta"], state["step"]
-        sign = -1 if group["maximize"] else 1
-        constants = sign, group["weight_decay"], 1 - lambd * eta, eta, state["mu"]
-        AveragedSgdUpdate().run((param, state["ax"], grad), constants)
-        state["eta"] = lr * (1 + lambd * lr * t) ** -group["alpha"]
+    def rates(self, state: AveragedSGDState, group: Options) -> AveragedSGDRates:
+        return AveragedSGDRates(
+            sign=sign(group),
+            decay=group["weight_decay"],
+            shrink=group["lambd"] * state["eta"],
+            eta=state["eta"],
+            mu=state["mu"],
+        )
+
+    def move(
+        self, param: Tensor, grad: Tensor, state: AveragedSGDState, group: Options, rates: Tensor
+    ) -> None:
+        AveragedSgdUpdate().run((param, state["ax"], grad), rates)
+
+    def advance(self, state: AveragedSGDState, group: Options) -> None:
+        lr, t = group["lr"], state["step"]
+        state["eta"] = lr * (1 + group["lambd"] * lr * t) ** -group["alpha"]
         state["mu"] = 1 / max(1, t - group["t0"])

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterable
+from typing import NamedTuple
 
 import minitensor as mt
 from minitensor.core import dtypes
@@ -12,13 +13,14 @@ from minitensor.core.dispatch import apply_in_place
 from minitensor.core.tensor import Tensor
 from minitensor.ops.statistics import root_mean_square
 from minitensor.ops.updates import NormedUpdate
-from minitensor.optim.fused import Update, decayed, packed
-from minitensor.optim.optimizer import BuiltIn
+from minitensor.optim.adam import moments
+from minitensor.optim.fused import Fused, Update, decayed, with_names
 from minitensor.optim.options import (
     Betas,
     ExcludeFn,
     NewGroup,
     Options,
+    Param,
     ParamGroup,
     ParamState,
     Rate,
@@ -51,35 +53,40 @@ class LambState(ParamState):
     exp_avg_sq: Tensor
 
 
-def _advance(m: Scalar, v: Scalar, g: Scalar, constants: Scalar) -> Scalar:
-    intake1, beta2, intake2 = constants[:3]
-    return m + intake1 * (g - m), beta2 * v + intake2 * g * g
+class LambRates(NamedTuple):
+    lr: float
+    decay: float
+    intake1: float  # 1 - β₁
+    beta2: float
+    intake2: float  # 1 - β₂
+    unbias1: float  # 1 / (1 - β₁ᵗ)
+    unbias2: float  # 1 / √(1 - β₂ᵗ)
+    eps: float
+    adapts: float
 
 
-def _direction(p: Scalar, m: Scalar, v: Scalar, constants: Scalar) -> Scalar:
-    unbias1, unbias2, eps, decay = constants[3:7]
-    return decayed(m * unbias1 / (math.sqrt(v) * unbias2 + eps), decay, p)
+def _direction(p: Scalar, m: Scalar, v: Scalar, c: LambRates) -> Scalar:
+    return decayed(m * c.unbias1 / (math.sqrt(v) * c.unbias2 + c.eps), c.decay, p)
 
 
-def _move(p: Scalar, r: Scalar, p_norm: Scalar, r_norm: Scalar, constants: Scalar) -> Scalar:
-    lr, adapts = constants[7:]
-    trust = p_norm / r_norm if (adapts > 0.0) & (p_norm > 0.0) & (r_norm > 0.0) else 1.0
-    return p - lr * trust * r
+def _move(p: Scalar, r: Scalar, p_norm: Scalar, r_norm: Scalar, c: LambRates) -> Scalar:
+    trust = p_norm / r_norm if (c.adapts > 0.0) & (p_norm > 0.0) & (r_norm > 0.0) else 1.0
+    return p - c.lr * trust * r
 
 
 class LambStep(NormedUpdate):
-    advance = staticmethod(_advance)
-    direction = staticmethod(_direction)
-    move = staticmethod(_move)
+    advance = staticmethod(with_names(moments, LambRates))
+    direction = staticmethod(with_names(_direction, LambRates))
+    move = staticmethod(with_names(_move, LambRates))
 
 
 class LambDirection(Update):
     writes = 3
 
     @staticmethod
-    def scalar(r: Scalar, m: Scalar, v: Scalar, p: Scalar, g: Scalar, constants: Scalar) -> Scalar:
-        m, v = _advance(m, v, g, constants)
-        return _direction(p, m, v, constants), m, v
+    def scalar(r: Scalar, m: Scalar, v: Scalar, p: Scalar, g: Scalar, c: LambRates) -> Scalar:
+        m, v = moments(m, v, g, c)
+        return _direction(p, m, v, c), m, v
 
 
 class LambUpdate(Update):
@@ -87,7 +94,7 @@ class LambUpdate(Update):
     scalar = staticmethod(_move)
 
 
-class Lamb(BuiltIn[LambGroup, LambState, NewLambGroup]):
+class Lamb(Fused[LambGroup, LambState, NewLambGroup]):
     """Adam's direction, with each parameter's step in proportion to its norm; for large batches.
 
         r = m̂ / (√v̂ + ε) + λp;  p -= lr·trust·r
@@ -107,7 +114,7 @@ class Lamb(BuiltIn[LambGroup, LambState, NewLambGroup]):
 
     def __init__(
         self,
-        params: Iterable[Tensor | NewLambGroup],
+        params: Iterable[Param | NewLambGroup],
         lr: Rate = 1e-3,
         betas: Betas = (0.9, 0.999),
         eps: Rate = 1e-6,
@@ -123,17 +130,33 @@ class Lamb(BuiltIn[LambGroup, LambState, NewLambGroup]):
     def init_state(self, param: Tensor, group: Options) -> LambState:
         return LambState(step=0, exp_avg=mt.zeros_like(param), exp_avg_sq=mt.zeros_like(param))
 
-    def update(self, param: Tensor, grad: Tensor, state: LambState, group: Options) -> None:
-        (beta1, beta2), decay, t = group["betas"], group["weight_decay"], state["step"]
-        unbias = 1 / (1 - beta1**t), (1 - beta2**t) ** -0.5
-        adapts = decay > 0 or group["always_adapt"]
-        constants = 1 - beta1, beta2, 1 - beta2, *unbias, group["eps"], decay, group["lr"], adapts
+    def rates(self, state: LambState, group: Options) -> LambRates:
+        (beta1, beta2), t = group["betas"], state["step"]
+        return LambRates(
+            lr=group["lr"],
+            decay=group["weight_decay"],
+            intake1=1 - beta1,
+            beta2=beta2,
+            intake2=1 - beta2,
+            unbias1=1 / (1 - beta1**t),
+            unbias2=(1 - beta2**t) ** -0.5,
+            eps=group["eps"],
+            adapts=_adapts(group),
+        )
+
+    def move(
+        self, param: Tensor, grad: Tensor, state: LambState, group: Options, rates: Tensor
+    ) -> None:
         m, v, spec = state["exp_avg"], state["exp_avg_sq"], param._spec
         plain = spec.contiguous and spec.dtype is dtypes.float32 and spec.device is CPU
         if plain and m._spec.contiguous and v._spec.contiguous and grad._spec.contiguous:
-            apply_in_place(LambStep(), (0, 1, 2), param, m, v, grad, packed(constants, spec.dtype))
+            apply_in_place(LambStep(), (0, 1, 2), param, m, v, grad, rates)
             return
         r = mt.empty_like(param)
-        LambDirection().run((r, m, v, param, grad), constants)
-        norms = [root_mean_square(x, None, False) for x in (param, r)] if adapts else [r, r]
-        LambUpdate().run((param, r, *norms), constants)
+        LambDirection().run((r, m, v, param, grad), rates)
+        norms = [root_mean_square(x, None, False) for x in (param, r)] if _adapts(group) else [r, r]
+        LambUpdate().run((param, r, *norms), rates)
+
+
+def _adapts(group: Options) -> bool:
+    return bool(group["weight_decay"] or group["always_adapt"])

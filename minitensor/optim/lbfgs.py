@@ -13,7 +13,16 @@ from minitensor.core.grad_mode import enable_grad, no_grad
 from minitensor.core.tensor import Tensor
 from minitensor.optim.line_search import Trial, strong_wolfe
 from minitensor.optim.optimizer import BuiltIn, real_form, reconciled
-from minitensor.optim.options import NewGroup, Options, ParamGroup, ParamState, Rate, count, read
+from minitensor.optim.options import (
+    NewGroup,
+    Options,
+    Param,
+    ParamGroup,
+    ParamState,
+    Rate,
+    count,
+    read,
+)
 from minitensor.optim.saved import made_like, restored
 
 _Loss = TypeVar("_Loss", bound=SupportsFloat)
@@ -71,7 +80,7 @@ class LBFGS(BuiltIn[LBFGSGroup, LBFGSState, NewGroup]):
 
     def __init__(
         self,
-        params: Iterable[Tensor | NewGroup],
+        params: Iterable[Param | NewGroup],
         lr: Rate = 1.0,
         max_iter: int = 20,
         max_eval: int | None = None,
@@ -153,6 +162,13 @@ class LBFGS(BuiltIn[LBFGSGroup, LBFGSState, NewGroup]):
 
         state = self._state.get(first) or self.init_state(x, group)
         return cast("LBFGSState", {name: moved(value) for name, value in state.items()})
+
+    def _adopted_state(self, saved: dict[str, Any]) -> dict[str, Any]:
+        if "step" in saved:
+            return saved
+        # PyTorch's has two more entries, which a step works out again; and none until it moves.
+        kept = {name: value for name, value in saved.items() if name not in ("al", "prev_loss")}
+        return {"step": 1, **kept} if kept.get("n_iter") else {}
 
     def _loaded_state(self, saved: Any, p: Tensor, options: Any) -> tuple[Any, list[str]]:
         x = _flattened(options["params"])

@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 import math
+import operator
 from collections.abc import Iterable
+from typing import NamedTuple
 
 import minitensor as mt
 from minitensor.core.tensor import Tensor
-from minitensor.optim.adam import decays
-from minitensor.optim.fused import Update, decayed
-from minitensor.optim.optimizer import BuiltIn
-from minitensor.optim.options import Betas, NewGroup, Options, ParamGroup, ParamState, Rate
+from minitensor.optim.adam import moments, shared_rates
+from minitensor.optim.fused import Fused, Update, decayed, shrunk
+from minitensor.optim.options import Betas, NewGroup, Options, Param, ParamGroup, ParamState, Rate
 from minitensor.scalar_math import Scalar
 
 
@@ -44,19 +45,31 @@ class NAdamState(ParamState):
     mu_product: float
 
 
+class NAdamRates(NamedTuple):
+    sign: float
+    decay: float
+    shrink: float
+    intake1: float
+    beta2: float
+    intake2: float
+    eps: float
+    of_g: float  # lr·(1 - μₜ) / (1 - Πₜ)
+    of_m: float  # lr·μₜ₊₁ / (1 - Πₜ₊₁)
+    unbias: float
+
+
 class NadamUpdate(Update):
     writes = 3
 
     @staticmethod
-    def scalar(p: Scalar, m: Scalar, v: Scalar, g: Scalar, constants: Scalar) -> Scalar:
-        sign, decay, intake1, beta2, intake2, shrink, of_g, of_m, unbias, eps = constants
-        g = decayed(sign * g, decay, p)
-        m = m + intake1 * (g - m)
-        v = beta2 * v + intake2 * g * g
-        return shrink * p - (of_g * g + of_m * m) / (math.sqrt(v) * unbias + eps), m, v
+    def scalar(p: Scalar, m: Scalar, v: Scalar, g: Scalar, c: NAdamRates) -> Scalar:
+        g = decayed(c.sign * g, c.decay, p)
+        m, v = moments(m, v, g, c)
+        step = (c.of_g * g + c.of_m * m) / (math.sqrt(v) * c.unbias + c.eps)
+        return shrunk(p, c.shrink, step), m, v
 
 
-class NAdam(BuiltIn[NAdamGroup, NAdamState, NewNAdamGroup]):
+class NAdam(Fused[NAdamGroup, NAdamState, NewNAdamGroup]):
     """Adam with Nesterov's momentum, which warms up at the rate ψ = `momentum_decay`.
 
         μₜ = β₁(1 - 0.96^(tψ) / 2);  Πₜ = μ₁···μₜ
@@ -74,9 +87,11 @@ class NAdam(BuiltIn[NAdamGroup, NAdamState, NewNAdamGroup]):
     0.8944
     """
 
+    _numbers = operator.itemgetter("step", "mu_product")
+
     def __init__(
         self,
-        params: Iterable[Tensor | NewNAdamGroup],
+        params: Iterable[Param | NewNAdamGroup],
         lr: Rate = 2e-3,
         betas: Betas = (0.9, 0.999),
         eps: Rate = 1e-8,
@@ -101,14 +116,25 @@ class NAdam(BuiltIn[NAdamGroup, NAdamState, NewNAdamGroup]):
         m, v = mt.zeros_like(param), mt.zeros_like(param)
         return NAdamState(step=0, exp_avg=m, exp_avg_sq=v, mu_product=1.0)
 
-    def update(self, param: Tensor, grad: Tensor, state: NAdamState, group: Options) -> None:
-        lr, (beta1, beta2), t = group["lr"], group["betas"], state["step"]
-        mu, ahead = (beta1 * (1 - 0.5 * 0.96 ** (n * group["momentum_decay"])) for n in (t, t + 1))
+    def rates(self, state: NAdamState, group: Options) -> NAdamRates:
+        lr, t = group["lr"], state["step"]
+        mu, ahead = _momentum(group, t), _momentum(group, t + 1)
         product = state["mu_product"] * mu
-        coupled, shrink = decays(group, group["decoupled_weight_decay"])
-        for_moments = -1 if group["maximize"] else 1, coupled, 1 - beta1, beta2, 1 - beta2
-        weights = lr * (1 - mu) / (1 - product), lr * ahead / (1 - product * ahead)
-        for_move = shrink, *weights, (1 - beta2**t) ** -0.5, group["eps"]
-        tensors = param, state["exp_avg"], state["exp_avg_sq"], grad
-        NadamUpdate().run(tensors, for_moments + for_move)
-        state["mu_product"] = product
+        return NAdamRates(
+            **shared_rates(group, group["decoupled_weight_decay"]),
+            of_g=lr * (1 - mu) / (1 - product),
+            of_m=lr * ahead / (1 - product * ahead),
+            unbias=(1 - group["betas"][1] ** t) ** -0.5,
+        )
+
+    def move(
+        self, param: Tensor, grad: Tensor, state: NAdamState, group: Options, rates: Tensor
+    ) -> None:
+        NadamUpdate().run((param, state["exp_avg"], state["exp_avg_sq"], grad), rates)
+
+    def advance(self, state: NAdamState, group: Options) -> None:
+        state["mu_product"] *= _momentum(group, state["step"])
+
+
+def _momentum(group: Options, t: int) -> float:
+    return float(group["betas"][0] * (1 - 0.5 * 0.96 ** (t * group["momentum_decay"])))

@@ -5,6 +5,7 @@ from __future__ import annotations
 import collections
 import functools
 import operator
+import warnings
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, ClassVar, Generic, cast, overload
 
@@ -15,21 +16,24 @@ from minitensor.autograd.gradients import clear_grad
 from minitensor.core import dtypes
 from minitensor.core.device_array import window_of
 from minitensor.core.dispatch import check_writable
-from minitensor.core.errors import CheckpointError, DTypeError
+from minitensor.core.errors import DTypeError
 from minitensor.core.grad_mode import enable_grad, mode, no_grad, restores_mode
 from minitensor.core.graph import version_of
 from minitensor.core.tensor import Tensor, wrap
-from minitensor.core.watching import observer, opaque, repeated
+from minitensor.core.watching import observer, opaque, repeated, users_frame
+from minitensor.optim.loading import FOREIGN_KEYS, loaded
 from minitensor.optim.options import (
     READERS,
     ExcludeFn,
     NewGroup,
+    Param,
     ParamGroup,
     Readers,
     amount,
     read_options,
 )
-from minitensor.optim.saved import OptimizerState, copied, key_problems, restored
+from minitensor.optim.origins import Origin, saved_origin
+from minitensor.optim.saved import OptimizerState, copied, restored
 
 _Group_co = TypeVar("_Group_co", bound=ParamGroup, default=ParamGroup, covariant=True)
 _State_co = TypeVar(
@@ -43,7 +47,7 @@ class Optimizer(Generic[_Group_co, _State_co]):
     """The base of all optimizers, generic in the types of a group and of a parameter's state.
 
     `params` holds tensors, which make up the first group, and groups: dicts with "params" and any
-    options that differ for them.
+    options that differ for them. A tensor may come with its name, as from `named_parameters`.
 
     A step reads and checks every option before it changes anything. A parameter whose `grad` is
     None is skipped. Half-precision parameters get float32 state and a float32 master copy, and a
@@ -68,14 +72,16 @@ class Optimizer(Generic[_Group_co, _State_co]):
     _groups: list[Any]
     _state: dict[Tensor, Any]
     _made_for: dict[Tensor, tuple[object, ...]]  # all that each parameter's state depends on
+    _origins: dict[int, Origin]  # by the group's number, for the rates that schedules have set
     _exclude: ExcludeFn | None
+    _trains: bool = False  # whether `zero_grad` has been called
     _readers: ClassVar[Readers] = {"lr": amount}
     # The state that may be loaded although `init_state` does not make it; None for any.
     _spare: ClassVar[frozenset[str] | None] = None
 
     def __init__(
         self,
-        params: Iterable[Tensor | Mapping[str, object]],
+        params: Iterable[Param | Mapping[str, object]],
         defaults: Mapping[str, object],
         exclude_from_weight_decay_fn: ExcludeFn | None = None,
     ) -> None:
@@ -88,7 +94,7 @@ class Optimizer(Generic[_Group_co, _State_co]):
             collections.defaultdict(dict),
             {},
         )
-        self._groups, self._exclude = [], exclude_from_weight_decay_fn
+        self._groups, self._origins, self._exclude = [], {}, exclude_from_weight_decay_fn
         self._options({"params": [], **defaults})
         given = self._ordered(params)
         if loose := [x for x in given if not isinstance(x, Mapping)]:
@@ -157,24 +163,38 @@ class Optimizer(Generic[_Group_co, _State_co]):
             )
         given = param_group["params"]
         params = [given] if isinstance(given, Tensor) else self._ordered(given)
-        group = {**self.defaults, **param_group, "params": params}
-        self._options(group)
+        # A pair given as a list would stay the caller's to change.
+        frozen = {name: tuple(x) for name, x in param_group.items() if type(x) is list}
+        defaults = {name: tuple(x) if type(x) is list else x for name, x in self.defaults.items()}
+        group = {**defaults, **param_group, **frozen, **self._named(params)}
+        options = self._options(group)
         seen = {id(p) for old in self._groups for p in old["params"]}
-        for p in params:
-            if not isinstance(p, Tensor):
-                raise TypeError(
-                    f"{self._name}: a parameter must be a Tensor, not {type(p).__name__}"
-                )
-            if p.dtype not in dtypes.FLOATING:
-                raise DTypeError(f"{self._name}: a parameter must be floating, not {p.dtype}")
-            if not p.is_leaf:
-                raise ValueError(f"{self._name}: a parameter is an op's result; detach() it first")
+        for p in options["params"]:
+            self._check_parameter(p)
             if id(p) in seen:
                 raise ValueError(f"{self._name}: a parameter of shape {p.shape} is listed twice")
             seen.add(id(p))
-        # A pair given as a list would stay the caller's to change.
-        frozen = {name: tuple(x) for name, x in group.items() if type(x) is list}
-        self._groups.append({**group, **frozen, "params": params})
+        self._groups.append(group)
+
+    def _named(self, params: list[Any]) -> dict[str, list[Any]]:
+        """A group's "params", and its "param_names" if they came with names."""
+        pairs = [x for x in params if type(x) is tuple and len(x) == 2 and isinstance(x[0], str)]
+        if not pairs:
+            return {"params": params}
+        if len(pairs) != len(params):
+            raise ValueError(f"{self._name}: give names to all of a group's parameters, or to none")
+        return {"params": [p for _, p in pairs], "param_names": [name for name, _ in pairs]}
+
+    def _check_parameter(self, p: Tensor) -> None:
+        if not isinstance(p, Tensor):
+            raise TypeError(f"{self._name}: a parameter must be a Tensor, not {type(p).__name__}")
+        if p.dtype not in dtypes.FLOATING:
+            raise DTypeError(f"{self._name}: a parameter must be floating, not {p.dtype}")
+        if not p.is_leaf:
+            raise ValueError(
+                f"{self._name}: a parameter of shape {p.shape} is an op's result, which gets no "
+                "gradient; write w = w.detach().requires_grad_(), and compute the loss from that w"
+            )
 
     def _ordered(self, params: Any) -> list[Any]:
         if isinstance(params, Tensor | Mapping | set | frozenset | str) or not isinstance(
@@ -193,6 +213,8 @@ class Optimizer(Generic[_Group_co, _State_co]):
         if watching := observer.get():
             for listed in (self._groups, *(group["params"] for group in self._groups)):
                 watching.consult(listed)
+        if not self._trains:
+            self._trains = True
         for group in self._groups:
             for p in group["params"]:
                 clear_grad(p, set_to_none)
@@ -206,6 +228,7 @@ class Optimizer(Generic[_Group_co, _State_co]):
         """Update the parameters, after calling any closure, whose result is returned."""
         loss = None if closure is None else enable_grad()(closure)()
         work: list[Any] = []
+        stuck = None
         for group in self._groups:
             options, switches = self._read(group)
             for p in group["params"]:
@@ -223,6 +246,14 @@ class Optimizer(Generic[_Group_co, _State_co]):
                             own,
                         )
                     )
+                elif type(p) is Tensor and not p.requires_grad:  # a Parameter is frozen on purpose
+                    stuck = p
+        if stuck is not None and (work or self._trains):
+            warnings.warn(
+                f"{self._name}: a tensor of shape {stuck.shape} does not require grad, so it "
+                "will never move; call requires_grad_() on it, or leave it out",
+                stacklevel=users_frame()[1],
+            )
         before = mode.get()
         try:  # as `with no_grad()`, but quicker, and safe from a Ctrl-C at either end
             mode.set((False, before))
@@ -246,7 +277,7 @@ class Optimizer(Generic[_Group_co, _State_co]):
             options = self._options(group)
             switches = _switches(options)
             if isinstance(self, BuiltIn) and all(
-                _is_fixed(x) for name, x in group.items() if name != "params"
+                _is_fixed(x) for name, x in group.items() if name not in ("params", "param_names")
             ):
                 self._last_read[id(group)] = [*group.values()], options, switches
         return options, switches
@@ -300,10 +331,11 @@ class Optimizer(Generic[_Group_co, _State_co]):
         opaque("saving an optimizer's state")
         saved: OptimizerState = {"state": {}, "param_groups": []}
         first = 0
-        for group in self._groups:
+        for index, group in enumerate(self._groups):
             numbers = list(range(first, first + len(group["params"])))
             first += len(numbers)
-            saved["param_groups"].append(copied({**group, "params": numbers}))
+            origin = saved_origin(self._origins.get(index), group)
+            saved["param_groups"].append(copied({**group, **origin, "params": numbers}))
             for number, p in zip(numbers, group["params"], strict=True):
                 if state := self._state.get(p):
                     if self._defines_update:  # an option may have changed since the last step
@@ -312,46 +344,28 @@ class Optimizer(Generic[_Group_co, _State_co]):
         return saved
 
     def load_state_dict(self, state_dict: OptimizerState) -> None:
-        """Take a copy of what `state_dict` returned. If any of it does not fit, nothing changes."""
+        """Take a copy of what `state_dict` returned, here or in PyTorch.
+
+        If any of it does not fit, nothing changes.
+        """
         opaque("loading an optimizer's state")
-        problems = key_problems("", state_dict, ("state", "param_groups"))
-        if not problems:
-            try:
-                groups, state = self._loaded(state_dict, problems)
-            except (TypeError, ValueError, LookupError, AttributeError) as error:
-                problems.append(f"this is not an optimizer's state ({error!r})")
-        if problems:
-            raise CheckpointError(f"{self._name}.load_state_dict: {'; '.join(problems)}")
+        groups, state, self._origins = loaded(self, state_dict)
         for old, new in zip(self._groups, groups, strict=True):
             old.update(new)
         self._state.clear()
         self._state.update(state)
         self._made_for.clear()
 
-    def _loaded(self, saved: Any, problems: list[str]) -> tuple[list[Any], dict[Tensor, Any]]:
-        theirs, ours = (
-            [len(g["params"]) for g in groups] for groups in (saved["param_groups"], self._groups)
-        )
-        if theirs != ours:
-            problems.append(f"the saved groups hold {theirs} parameters, but these hold {ours}")
-            return [], {}
-        groups, state, unclaimed = [], {}, dict(saved["state"])
-        for index, (new, old) in enumerate(zip(saved["param_groups"], self._groups, strict=True)):
-            problems += key_problems(f"group {index}: ", new, ("params", *self.defaults))
-            known = {name: copied(new[name]) for name in self.defaults if name in new}
-            groups.append({**old, **known})
-            try:
-                options = self._options(groups[-1])
-            except (TypeError, ValueError) as error:
-                problems.append(f"group {index}: {error}")
-                options = self._options({"params": old["params"], **self.defaults})
-            for number, p in zip(new["params"], old["params"], strict=True):
-                if number in unclaimed:
-                    state[p], found = self._loaded_state(unclaimed.pop(number), p, options)
-                    problems += [f"parameter {number}: {problem}" for problem in found]
-        if unclaimed:
-            problems.append(f"there is state for {list(unclaimed)}, which no group lists")
-        return groups, state
+    def _adopted_group(self, saved: dict[str, Any]) -> dict[str, Any]:
+        """A saved group, which may be PyTorch's, in our terms. It may raise ValueError."""
+        # Older versions lack these two.
+        late = {"maximize", "decoupled_weight_decay"} & self.defaults.keys()
+        ours = {k: x for k, x in saved.items() if k in self.defaults or k not in FOREIGN_KEYS}
+        return dict.fromkeys(late, False) | ours
+
+    def _adopted_state(self, saved: dict[str, Any]) -> dict[str, Any]:
+        """The same for a parameter's state. An empty result means that it has taken no step."""
+        return saved
 
     def _loaded_state(self, saved: Any, p: Tensor, options: Any) -> tuple[Any, list[str]]:
         """A copy of one parameter's saved state, and what is wrong with it."""
@@ -393,14 +407,15 @@ def reconciled(master: Tensor, p: Tensor) -> Tensor:
 
 def _switches(options: Mapping[str, Any]) -> list[object]:
     """What of a group can decide which state there is: flags, counts, and which amounts are 0."""
-    return [not x if type(x) is float else x for x in options.values() if type(x) in _SIMPLE]
+    values = [x for item in options.values() for x in (item if type(item) is tuple else (item,))]
+    return [not x if type(x) is float else x for x in values if type(x) in _SIMPLE]
 
 
 def _is_fixed(value: Any) -> bool:
     return type(value) in _SIMPLE or (type(value) is tuple and all(map(_is_fixed, value)))
 
 
-_SIMPLE = frozenset({bool, int, float, str})
+_SIMPLE = frozenset({bool, int, float, str, type(None)})
 _UNREAD: tuple[list[object], Any, list[object]] = [], None, []
 
 

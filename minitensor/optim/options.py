@@ -16,6 +16,8 @@ _T = TypeVar("_T")
 
 # A float, or a one-element tensor that is read at every step and never written.
 Rate: TypeAlias = float | Tensor
+# A parameter, alone or with its name as `named_parameters` gives it.
+Param: TypeAlias = Tensor | tuple[str, Tensor]
 Betas: TypeAlias = tuple[Rate, Rate]
 ExcludeFn: TypeAlias = Callable[[Tensor], bool]
 # A group as a step has read it: checked, and with floats in place of tensors.
@@ -27,13 +29,14 @@ class ParamGroup(TypedDict):
     """What every optimizer's parameter groups have."""
 
     params: list[Tensor]
+    param_names: NotRequired[list[str]]
     lr: Rate
 
 
 class NewGroup(TypedDict, total=False):
     """A group as a caller gives it: options that are left out take the optimizer's defaults."""
 
-    params: Required[Tensor | Iterable[Tensor]]
+    params: Required[Tensor | Iterable[Param]]
     lr: Rate
 
 
@@ -48,8 +51,8 @@ def read_options(
     owner: str, group: Mapping[str, Any], known: Mapping[str, object], readers: Readers
 ) -> dict[str, Any]:
     """A group with its options as plain Python values, checked."""
-    if len(group) != len(known) + 1 or not known.keys() <= group.keys() or "params" not in group:
-        strange = sorted(map(str, group.keys() ^ {"params", *known}))
+    if odd := (group.keys() - {"param_names"}) ^ {"params", *known}:
+        strange = sorted(map(str, odd))
         raise ValueError(f"{owner}: a group's keys are 'params' and {list(known)}; check {strange}")
     options = dict(group)
     for name in known:

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterable
+from typing import NamedTuple
 
 import minitensor as mt
 from minitensor.core.tensor import Tensor
-from minitensor.optim.adam import decays, moments
-from minitensor.optim.fused import Update
-from minitensor.optim.optimizer import BuiltIn
-from minitensor.optim.options import Betas, NewGroup, Options, ParamGroup, ParamState, Rate
+from minitensor.optim.adam import moments, shared_rates
+from minitensor.optim.fused import Fused, Update, decayed, shrunk
+from minitensor.optim.options import Betas, NewGroup, Options, Param, ParamGroup, ParamState, Rate
 from minitensor.scalar_math import Scalar
 
 
@@ -41,17 +41,29 @@ class RAdamState(ParamState):
     exp_avg_sq: Tensor
 
 
+class RAdamRates(NamedTuple):
+    sign: float
+    decay: float
+    shrink: float
+    intake1: float
+    beta2: float
+    intake2: float
+    eps: float
+    step_size: float
+    adaptive: float  # 1 once ρ > 5
+
+
 class RadamUpdate(Update):
     writes = 3
 
     @staticmethod
-    def scalar(p: Scalar, m: Scalar, v: Scalar, g: Scalar, constants: Scalar) -> Scalar:
-        m, v = moments(p, m, v, g, constants)
-        shrink, step_size, adaptive, eps = constants[5:]
-        return shrink * p - step_size * (m / (math.sqrt(v) + eps) if adaptive > 0.0 else m), m, v
+    def scalar(p: Scalar, m: Scalar, v: Scalar, g: Scalar, c: RAdamRates) -> Scalar:
+        m, v = moments(m, v, decayed(c.sign * g, c.decay, p), c)
+        direction = m / (math.sqrt(v) + c.eps) if c.adaptive > 0.0 else m
+        return shrunk(p, c.shrink, c.step_size * direction), m, v
 
 
-class RAdam(BuiltIn[RAdamGroup, RAdamState, NewRAdamGroup]):
+class RAdam(Fused[RAdamGroup, RAdamState, NewRAdamGroup]):
     """Adam that allows for how uncertain v is early on, and so needs no warm-up.
 
         ρ∞ = 2 / (1 - β₂) - 1;  ρ = ρ∞ - 2tβ₂ᵗ / (1 - β₂ᵗ)
@@ -72,7 +84,7 @@ class RAdam(BuiltIn[RAdamGroup, RAdamState, NewRAdamGroup]):
 
     def __init__(
         self,
-        params: Iterable[Tensor | NewRAdamGroup],
+        params: Iterable[Param | NewRAdamGroup],
         lr: Rate = 1e-3,
         betas: Betas = (0.9, 0.999),
         eps: Rate = 1e-8,
@@ -94,7 +106,7 @@ class RAdam(BuiltIn[RAdamGroup, RAdamState, NewRAdamGroup]):
     def init_state(self, param: Tensor, group: Options) -> RAdamState:
         return RAdamState(step=0, exp_avg=mt.zeros_like(param), exp_avg_sq=mt.zeros_like(param))
 
-    def update(self, param: Tensor, grad: Tensor, state: RAdamState, group: Options) -> None:
+    def rates(self, state: RAdamState, group: Options) -> RAdamRates:
         (beta1, beta2), t = group["betas"], state["step"]
         limit = 2 / (1 - beta2) - 1
         rho = limit - 2 * t * beta2**t / (1 - beta2**t)
@@ -102,7 +114,10 @@ class RAdam(BuiltIn[RAdamGroup, RAdamState, NewRAdamGroup]):
         if rho > 5:
             ratio = (rho - 4) * (rho - 2) * limit / ((limit - 4) * (limit - 2) * rho)
             step_size *= math.sqrt(ratio * (1 - beta2**t))
-        coupled, shrink = decays(group, group["decoupled_weight_decay"])
-        for_moments = -1 if group["maximize"] else 1, coupled, 1 - beta1, beta2, 1 - beta2
-        tensors = param, state["exp_avg"], state["exp_avg_sq"], grad
-        RadamUpdate().run(tensors, (*for_moments, shrink, step_size, rho > 5, group["eps"]))
+        shared = shared_rates(group, group["decoupled_weight_decay"])
+        return RAdamRates(**shared, step_size=step_size, adaptive=rho > 5)
+
+    def move(
+        self, param: Tensor, grad: Tensor, state: RAdamState, group: Options, rates: Tensor
+    ) -> None:
+        RadamUpdate().run((param, state["exp_avg"], state["exp_avg_sq"], grad), rates)

@@ -4,13 +4,12 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterable
-from typing import NotRequired
+from typing import NamedTuple, NotRequired
 
 import minitensor as mt
 from minitensor.core.tensor import Tensor
-from minitensor.optim.fused import Update, decayed
-from minitensor.optim.optimizer import BuiltIn
-from minitensor.optim.options import NewGroup, Options, ParamGroup, ParamState, Rate
+from minitensor.optim.fused import Fused, Update, decayed, sign
+from minitensor.optim.options import NewGroup, Options, Param, ParamGroup, ParamState, Rate
 from minitensor.scalar_math import Scalar
 
 
@@ -44,60 +43,68 @@ class RMSpropState(ParamState):
     momentum_buffer: NotRequired[Tensor]
 
 
-def _plain(p: Scalar, v: Scalar, g: Scalar, constants: Scalar) -> Scalar:
-    sign, decay, alpha, intake, eps = constants[2:]
-    g = decayed(sign * g, decay, p)
-    v = alpha * v + intake * g * g
-    return g / (math.sqrt(v) + eps), v
+class RMSpropRates(NamedTuple):
+    lr: float
+    sign: float
+    decay: float
+    alpha: float
+    intake: float  # 1 - α
+    eps: float
+    momentum: float
 
 
-def _centered(p: Scalar, v: Scalar, a: Scalar, g: Scalar, constants: Scalar) -> Scalar:
-    sign, decay, alpha, intake, eps = constants[2:]
-    g = decayed(sign * g, decay, p)
-    v, a = alpha * v + intake * g * g, a + intake * (g - a)
+def _plain(p: Scalar, v: Scalar, g: Scalar, c: RMSpropRates) -> Scalar:
+    g = decayed(c.sign * g, c.decay, p)
+    v = c.alpha * v + c.intake * g * g
+    return g / (math.sqrt(v) + c.eps), v
+
+
+def _centered(p: Scalar, v: Scalar, a: Scalar, g: Scalar, c: RMSpropRates) -> Scalar:
+    g = decayed(c.sign * g, c.decay, p)
+    v, a = c.alpha * v + c.intake * g * g, a + c.intake * (g - a)
     variance = v - a * a  # rounding takes this below 0 when the gradient is steady
-    return g / (math.sqrt(0.0 if variance < 0.0 else variance) + eps), v, a
+    return g / (math.sqrt(0.0 if variance < 0.0 else variance) + c.eps), v, a
 
 
 class RmspropUpdate(Update):
     writes = 2
 
     @staticmethod
-    def scalar(p: Scalar, v: Scalar, g: Scalar, constants: Scalar) -> Scalar:
-        r, v = _plain(p, v, g, constants)
-        return p - constants[0] * r, v
+    def scalar(p: Scalar, v: Scalar, g: Scalar, c: RMSpropRates) -> Scalar:
+        r, v = _plain(p, v, g, c)
+        return p - c.lr * r, v
 
 
 class RmspropMomentumUpdate(Update):
     writes = 3
 
     @staticmethod
-    def scalar(p: Scalar, v: Scalar, b: Scalar, g: Scalar, constants: Scalar) -> Scalar:
-        r, v = _plain(p, v, g, constants)
-        b = constants[1] * b + r
-        return p - constants[0] * b, v, b
+    def scalar(p: Scalar, v: Scalar, b: Scalar, g: Scalar, c: RMSpropRates) -> Scalar:
+        r, v = _plain(p, v, g, c)
+        b = c.momentum * b + r
+        return p - c.lr * b, v, b
 
 
 class CenteredRmspropUpdate(Update):
     writes = 3
 
     @staticmethod
-    def scalar(p: Scalar, v: Scalar, a: Scalar, g: Scalar, constants: Scalar) -> Scalar:
-        r, v, a = _centered(p, v, a, g, constants)
-        return p - constants[0] * r, v, a
+    def scalar(p: Scalar, v: Scalar, a: Scalar, g: Scalar, c: RMSpropRates) -> Scalar:
+        r, v, a = _centered(p, v, a, g, c)
+        return p - c.lr * r, v, a
 
 
 class CenteredRmspropMomentumUpdate(Update):
     writes = 4
 
     @staticmethod
-    def scalar(p: Scalar, v: Scalar, a: Scalar, b: Scalar, g: Scalar, constants: Scalar) -> Scalar:
-        r, v, a = _centered(p, v, a, g, constants)
-        b = constants[1] * b + r
-        return p - constants[0] * b, v, a, b
+    def scalar(p: Scalar, v: Scalar, a: Scalar, b: Scalar, g: Scalar, c: RMSpropRates) -> Scalar:
+        r, v, a = _centered(p, v, a, g, c)
+        b = c.momentum * b + r
+        return p - c.lr * b, v, a, b
 
 
-class RMSprop(BuiltIn[RMSpropGroup, RMSpropState, NewRMSpropGroup]):
+class RMSprop(Fused[RMSpropGroup, RMSpropState, NewRMSpropGroup]):
     """Steps divided by a running root mean square of the gradient.
 
         g += λp;  v = αv + (1 - α)g²;  b = μb + g / (√v + ε);  p -= lr·b
@@ -117,7 +124,7 @@ class RMSprop(BuiltIn[RMSpropGroup, RMSpropState, NewRMSpropGroup]):
 
     def __init__(
         self,
-        params: Iterable[Tensor | NewRMSpropGroup],
+        params: Iterable[Param | NewRMSpropGroup],
         lr: Rate = 1e-2,
         alpha: float = 0.99,
         eps: Rate = 1e-8,
@@ -150,15 +157,24 @@ class RMSprop(BuiltIn[RMSpropGroup, RMSpropState, NewRMSpropGroup]):
             state["momentum_buffer"] = mt.zeros_like(param)
         return state
 
-    def update(self, param: Tensor, grad: Tensor, state: RMSpropState, group: Options) -> None:
-        tensors = [param, state["square_avg"]]
-        kernels: tuple[type[Update], type[Update]] = RmspropUpdate, RmspropMomentumUpdate
-        if group["centered"]:
-            tensors.append(state["grad_avg"])
-            kernels = CenteredRmspropUpdate, CenteredRmspropMomentumUpdate
+    def rates(self, state: RMSpropState, group: Options) -> RMSpropRates:
+        return RMSpropRates(
+            lr=group["lr"],
+            sign=sign(group),
+            decay=group["weight_decay"],
+            alpha=group["alpha"],
+            intake=1 - group["alpha"],
+            eps=group["eps"],
+            momentum=group["momentum"],
+        )
+
+    def move(
+        self, param: Tensor, grad: Tensor, state: RMSpropState, group: Options, rates: Tensor
+    ) -> None:
+        v, centered = state["square_avg"], group["centered"]
+        tensors = (param, v, state["grad_avg"]) if centered else (param, v)
         if group["momentum"]:
-            tensors.append(state["momentum_buffer"])
-        sign, alpha = -1 if group["maximize"] else 1, group["alpha"]
-        for_root = sign, group["weight_decay"], alpha, 1 - alpha, group["eps"]
-        kernel = kernels[1] if group["momentum"] else kernels[0]
-        kernel().run((*tensors, grad), (group["lr"], group["momentum"], *for_root))
+            update = CenteredRmspropMomentumUpdate() if centered else RmspropMomentumUpdate()
+            update.run((*tensors, state["momentum_buffer"], grad), rates)
+        else:
+            (CenteredRmspropUpdate() if centered else RmspropUpdate()).run((*tensors, grad), rates)

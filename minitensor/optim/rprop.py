@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from typing import NamedTuple
 
 import minitensor as mt
 from minitensor.core.tensor import Tensor
-from minitensor.optim.fused import Update
-from minitensor.optim.optimizer import BuiltIn
-from minitensor.optim.options import NewGroup, Options, ParamGroup, ParamState, Rate
+from minitensor.optim.fused import Fused, Update, sign
+from minitensor.optim.options import NewGroup, Options, Param, ParamGroup, ParamState, Rate
 from minitensor.scalar_math import Scalar
 
 
@@ -35,21 +35,28 @@ class RpropState(ParamState):
     step_size: Tensor
 
 
+class RpropRates(NamedTuple):
+    sign: float
+    shrink: float  # η₋
+    grow: float  # η₊
+    least: float
+    most: float
+
+
 class RpropUpdate(Update):
     writes = 3
 
     @staticmethod
-    def scalar(p: Scalar, before: Scalar, size: Scalar, g: Scalar, constants: Scalar) -> Scalar:
-        sign, shrink, grow, least, most = constants
-        g = sign * g
+    def scalar(p: Scalar, before: Scalar, size: Scalar, g: Scalar, c: RpropRates) -> Scalar:
+        g = c.sign * g
         agreement = g * before
-        size = size * grow if agreement > 0.0 else size * shrink if agreement < 0.0 else size
-        size = least if size < least else most if size > most else size
+        size = size * c.grow if agreement > 0.0 else size * c.shrink if agreement < 0.0 else size
+        size = c.least if size < c.least else c.most if size > c.most else size
         g = 0.0 if agreement < 0.0 else g
         return p - size if g > 0.0 else p + size if g < 0.0 else p, g, size
 
 
-class Rprop(BuiltIn[RpropGroup, RpropState, NewRpropGroup]):
+class Rprop(Fused[RpropGroup, RpropState, NewRpropGroup]):
     """Steps that use only the gradient's sign, each element with its own size s; for full batches.
 
         s = η₊s if g has kept its sign;  s = η₋s and g = 0 if it has changed;  p -= s·sign(g)
@@ -70,7 +77,7 @@ class Rprop(BuiltIn[RpropGroup, RpropState, NewRpropGroup]):
 
     def __init__(
         self,
-        params: Iterable[Tensor | NewRpropGroup],
+        params: Iterable[Param | NewRpropGroup],
         lr: Rate = 1e-2,
         etas: tuple[float, float] = (0.5, 1.2),
         step_sizes: tuple[float, float] = (1e-6, 50.0),
@@ -84,6 +91,11 @@ class Rprop(BuiltIn[RpropGroup, RpropState, NewRpropGroup]):
         size = mt.full_like(param, group["lr"])
         return RpropState(step=0, prev=mt.zeros_like(param), step_size=size)
 
-    def update(self, param: Tensor, grad: Tensor, state: RpropState, group: Options) -> None:
-        constants = -1 if group["maximize"] else 1, *group["etas"], *group["step_sizes"]
-        RpropUpdate().run((param, state["prev"], state["step_size"], grad), constants)
+    def rates(self, state: RpropState, group: Options) -> RpropRates:
+        (shrink, grow), (least, most) = group["etas"], group["step_sizes"]
+        return RpropRates(sign=sign(group), shrink=shrink, grow=grow, least=least, most=most)
+
+    def move(
+        self, param: Tensor, grad: Tensor, state: RpropState, group: Options, rates: Tensor
+    ) -> None:
+        RpropUpdate().run((param, state["prev"], state["step_size"], grad), rates)

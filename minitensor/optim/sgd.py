@@ -3,13 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from typing import NotRequired
+from typing import Any, NamedTuple, NotRequired
 
 import minitensor as mt
 from minitensor.core.tensor import Tensor
-from minitensor.optim.fused import Update, decayed
-from minitensor.optim.optimizer import BuiltIn
-from minitensor.optim.options import NewGroup, Options, ParamGroup, ParamState, Rate
+from minitensor.optim.fused import Fused, Update, decayed, sign
+from minitensor.optim.options import NewGroup, Options, Param, ParamGroup, ParamState, Rate
 from minitensor.scalar_math import Scalar
 
 
@@ -39,27 +38,34 @@ class SGDState(ParamState):
     momentum_buffer: NotRequired[Tensor]
 
 
+class SGDRates(NamedTuple):
+    lr: float
+    sign: float
+    decay: float
+    momentum: float
+    intake: float  # 1 - τ, or 1 at the first step
+    nesterov: float
+
+
 class SgdUpdate(Update):
     writes = 1
 
     @staticmethod
-    def scalar(p: Scalar, g: Scalar, constants: Scalar) -> Scalar:
-        lr, sign, decay = constants
-        return p - lr * decayed(sign * g, decay, p)
+    def scalar(p: Scalar, g: Scalar, c: SGDRates) -> Scalar:
+        return p - c.lr * decayed(c.sign * g, c.decay, p)
 
 
 class MomentumUpdate(Update):
     writes = 2
 
     @staticmethod
-    def scalar(p: Scalar, b: Scalar, g: Scalar, constants: Scalar) -> Scalar:
-        lr, sign, decay, momentum, intake, nesterov = constants
-        g = decayed(sign * g, decay, p)
-        b = momentum * b + intake * g
-        return p - lr * (g + momentum * b if nesterov else b), b
+    def scalar(p: Scalar, b: Scalar, g: Scalar, c: SGDRates) -> Scalar:
+        g = decayed(c.sign * g, c.decay, p)
+        b = c.momentum * b + c.intake * g
+        return p - c.lr * (g + c.momentum * b if c.nesterov else b), b
 
 
-class SGD(BuiltIn[SGDGroup, SGDState, NewSGDGroup]):
+class SGD(Fused[SGDGroup, SGDState, NewSGDGroup]):
     """Stochastic gradient descent, with momentum μ, dampening τ and weight decay λ.
 
         g += λp;  b = μb + (1 - τ)g, or g at the first step;  p -= lr·b, or lr·(g + μb) if Nesterov
@@ -77,7 +83,7 @@ class SGD(BuiltIn[SGDGroup, SGDState, NewSGDGroup]):
 
     def __init__(
         self,
-        params: Iterable[Tensor | NewSGDGroup],
+        params: Iterable[Param | NewSGDGroup],
         lr: Rate = 1e-3,
         momentum: float = 0.0,
         dampening: float = 0.0,
@@ -105,11 +111,25 @@ class SGD(BuiltIn[SGDGroup, SGDState, NewSGDGroup]):
             return SGDState(step=0, momentum_buffer=mt.zeros_like(param))
         return SGDState(step=0)
 
-    def update(self, param: Tensor, grad: Tensor, state: SGDState, group: Options) -> None:
-        constants = group["lr"], -1 if group["maximize"] else 1, group["weight_decay"]
-        if not group["momentum"]:
-            SgdUpdate().run((param, grad), constants)
-            return
-        intake = 1 if state["step"] == 1 else 1 - group["dampening"]
-        more = group["momentum"], intake, group["nesterov"]
-        MomentumUpdate().run((param, state["momentum_buffer"], grad), constants + more)
+    def rates(self, state: SGDState, group: Options) -> SGDRates:
+        return SGDRates(
+            lr=group["lr"],
+            sign=sign(group),
+            decay=group["weight_decay"],
+            momentum=group["momentum"],
+            intake=1 if state["step"] == 1 else 1 - group["dampening"],
+            nesterov=group["nesterov"],
+        )
+
+    def move(
+        self, param: Tensor, grad: Tensor, state: SGDState, group: Options, rates: Tensor
+    ) -> None:
+        if group["momentum"]:
+            MomentumUpdate().run((param, state["momentum_buffer"], grad), rates)
+        else:
+            SgdUpdate().run((param, grad), rates)
+
+    def _adopted_state(self, saved: dict[str, Any]) -> dict[str, Any]:
+        # PyTorch counts no steps here, and may have None for a buffer that it has not made.
+        made = {name: value for name, value in saved.items() if value is not None}
+        return made and {"step": 1, **made}

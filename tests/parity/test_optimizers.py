@@ -189,16 +189,55 @@ def test_clipping(limit, order):
     np.testing.assert_allclose(run(mt), run(torch), rtol=1e-13)
 
 
-@pytest.mark.parametrize("name", ["Adam", "NAdam", "Rprop"])
-def test_a_run_goes_on_from_pytorchs_state(name):
-    (ours, mine), (theirs, other) = (start(lib, name, {}) for lib in (mt, torch))
-    path(torch, theirs, other, 5)
-    saved = mine.state_dict()
-    for number, state in other.state_dict()["state"].items():
-        saved["state"][number] = {key: mt.tensor(value) for key, value in state.items()}
-        ours[number].detach().copy_(theirs[number].detach().numpy())
-    mine.load_state_dict(saved)
-    np.testing.assert_allclose(path(mt, ours, mine, 5), path(torch, theirs, other, 5), rtol=1e-11)
+def converted(value):
+    if isinstance(value, dict):
+        return {key: converted(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [converted(item) for item in value]
+    return mt.tensor(value.numpy()) if isinstance(value, torch.Tensor) else value
+
+
+def taken_over(name, params, optimizer):
+    """Our optimizer, made with the defaults, in the state of PyTorch's."""
+    ours = [mt.tensor(p.detach().numpy(), requires_grad=True) for p in params]
+    mine = getattr(mt.optim, name)(ours)
+    mine.load_state_dict(converted(optimizer.state_dict()))
+    return ours, mine
+
+
+LAST_OPTIONS = {**dict(CASES), "SGD": {"momentum": 0.9, "dampening": 0.3}}
+
+
+@pytest.mark.parametrize(("name", "options"), [*LAST_OPTIONS.items(), ("SGD", {})], ids=str)
+@pytest.mark.parametrize("steps", [0, 5])
+def test_a_run_goes_on_from_pytorchs_state(name, options, steps):
+    theirs, other = start(torch, name, options)
+    torch.optim.lr_scheduler.OneCycleLR(other, 0.5, 9, cycle_momentum="betas" in other.defaults)
+    path(torch, theirs, other, steps)
+    ours, mine = taken_over(name, theirs, other)
+    np.testing.assert_allclose(path(mt, ours, mine, 5), path(torch, theirs, other, 5), rtol=1e-10)
+
+
+@pytest.mark.parametrize("options", [{"lr": 0.1}, SEARCH, {"tolerance_grad": 1e9}], ids=str)
+def test_lbfgs_goes_on_from_pytorchs_state(options):
+    def step(params, optimizer):
+        def closure():
+            optimizer.zero_grad()
+            (loss := valley(*params)).backward()
+            return loss
+
+        optimizer.step(closure)
+        return np.concatenate([p.detach().numpy().ravel() for p in params])
+
+    theirs = start(torch, "LBFGS", {"max_iter": 3, **options})
+    step(*theirs)
+    np.testing.assert_allclose(step(*taken_over("LBFGS", *theirs)), step(*theirs), rtol=1e-9)
+
+
+@pytest.mark.parametrize(("saved", "name"), [("Adam", "AdamW"), ("AdamW", "Adam")])
+def test_the_other_kind_of_weight_decay_is_refused(saved, name):
+    with pytest.raises(mt.CheckpointError, match=f"that of {saved};"):
+        taken_over(name, *start(torch, saved, {"weight_decay": 0.1}))
 
 
 @pytest.mark.parametrize("growth", [1, 2])

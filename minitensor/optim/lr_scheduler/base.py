@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import weakref
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, ClassVar, TypeVar
 
@@ -10,13 +9,10 @@ from minitensor.core.errors import CheckpointError
 from minitensor.core.watching import opaque, repeated
 from minitensor.optim.optimizer import Optimizer
 from minitensor.optim.options import amount, read
+from minitensor.optim.origins import Origin
 from minitensor.optim.saved import copied, restored
 
 _T = TypeVar("_T")
-
-# Each group's rate before any schedule changed it. All the schedules of an optimizer start from
-# these, and a group has no key for them.
-initial_rates: weakref.WeakKeyDictionary[Optimizer, list[float]] = weakref.WeakKeyDictionary()
 
 
 class Schedule:
@@ -105,7 +101,8 @@ class Schedule:
 class LRScheduler(Schedule):
     """The base of the schedules that depend only on how many times `step` has been called.
 
-    Making one sets the rates of step 0. A subclass defines `get_lr`.
+    Making one sets the rates of step 0. A subclass defines `get_lr`. `base_lrs` are the groups'
+    rates as they were last set by hand, before any schedule changed them.
 
     >>> class Harmonic(optim.lr_scheduler.LRScheduler):
     ...     def get_lr(self) -> list[float]:
@@ -125,13 +122,32 @@ class LRScheduler(Schedule):
                 f"{self._name}: last_epoch must be -1; to resume, use the schedule's "
                 "state_dict and load_state_dict"
             )
+        self._start()
+        for origin in self._origins():
+            origin.stepped = False
+
+    def _start(self) -> None:
         self.base_lrs = self._starting_rates()
         self._begin()
-        initial_rates[optimizer] = list(self.base_lrs)
+        for origin, base in zip(self._origins(), self.base_lrs, strict=True):
+            origin.initial = base
 
     def _starting_rates(self) -> list[float]:
-        known = initial_rates.get(self.optimizer, [])
-        return known + self._rates()[len(known) :]
+        return [origin.initial for origin in self._origins()]
+
+    def _origins(self) -> list[Origin]:
+        """Where each group's rate came from. One that was set by hand is its own origin."""
+        known = self.optimizer._origins
+        for index, group in enumerate(self.optimizer.param_groups):
+            if index not in known or not known[index].holds(group):
+                known[index] = Origin(group["lr"], self._read("lr", amount, group["lr"]))
+        return [known[index] for index in range(len(known))]
+
+    def _set_rates(self, rates: Sequence[float]) -> None:
+        origins = self._origins()
+        super()._set_rates(rates)
+        for origin, rate in zip(origins, self._last_lr, strict=True):
+            origin.rate, origin.stepped = rate, True
 
     def _begin(self) -> None:
         self.last_epoch = -1

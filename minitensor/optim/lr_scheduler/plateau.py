@@ -14,7 +14,7 @@ from minitensor.optim.options import amount, one_of, whole
 class ReduceLROnPlateau(Schedule):
     """Multiply the rate by `factor` after more than `patience` steps with no improvement.
 
-    To count, a value must beat the best by `threshold`: a share of the best, or with
+    To count, a value must beat the best by `threshold`: a share of its size, or with
     `threshold_mode="abs"`, an amount. After a cut, `cooldown` steps are not counted. No rate goes
     below `min_lr`, and a cut of less than `eps` is not made.
 
@@ -84,7 +84,9 @@ class ReduceLROnPlateau(Schedule):
 
     def _improves(self, value: float) -> bool:
         margin = -self.threshold if self.mode == "min" else self.threshold
-        bar = self.best * (1 + margin) if self.threshold_mode == "rel" else self.best + margin
+        if self.threshold_mode == "rel" and math.isfinite(self.best):
+            margin *= abs(self.best)
+        bar = self.best + margin
         return value < bar if self.mode == "min" else value > bar
 
     def _cut(self) -> None:
