@@ -6,7 +6,7 @@ import importlib
 from collections.abc import Sequence
 from typing import Any
 
-from minitensor.core.loading import lock
+from minitensor.core.loading import first_use
 
 
 def defer(namespace: dict[str, Any], *modules: str, namespaces: Sequence[str] = ()) -> None:
@@ -19,10 +19,11 @@ def defer(namespace: dict[str, Any], *modules: str, namespaces: Sequence[str] = 
 
     def load(name: str) -> object:
         if name in namespaces:
-            return importlib.import_module(f"{package}.{name}")
+            with first_use():
+                return importlib.import_module(f"{package}.{name}")
         if name not in public:
             raise AttributeError(f"module {package!r} has no attribute {name!r}")
-        with lock:
+        with first_use():
             for module in namespaces:
                 load(module)
             for module in modules:

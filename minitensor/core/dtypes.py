@@ -8,7 +8,7 @@ from typing import Any, Literal, TypeAlias
 import numpy as np
 
 from minitensor.core.errors import DTypeError
-from minitensor.core.loading import lock
+from minitensor.core.loading import first_use
 
 
 class Kind(enum.IntEnum):
@@ -56,7 +56,7 @@ class _BFloat16(DType):
     def __getattr__(self, name: str) -> np.dtype[Any]:
         if name != "_numpy":
             raise AttributeError(name)
-        with lock:
+        with first_use():
             import ml_dtypes
         dtype: np.dtype[Any] = np.dtype(ml_dtypes.bfloat16)
         self._numpy = dtype

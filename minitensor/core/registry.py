@@ -10,7 +10,7 @@ from typing import Literal, NamedTuple, TypeAlias, TypeVar
 from minitensor.core import dtypes
 from minitensor.core.dtypes import DType
 from minitensor.core.errors import DTypeError
-from minitensor.core.loading import lock
+from minitensor.core.loading import first_use, lock
 from minitensor.core.op import Op
 from minitensor.core.spec import Spec
 
@@ -119,7 +119,7 @@ def cuda_kernel(
 def load(device: str) -> None:
     """Import a device's back ends, which register their kernels."""
     if device not in _loaded:
-        with lock:
+        with first_use():
             for module in BACKENDS[device]:
                 importlib.import_module(module)
             _loaded.add(device)

@@ -217,14 +217,16 @@ class Tensor(Methods):
         if dl_device is not None and tuple(dl_device) != self.__dlpack_device__():
             if copy is False or tuple(dl_device) != (1, 0):
                 raise BufferError(f"a tensor on {self.device} cannot be shared with {dl_device}")
-            return self.detach().cpu().__dlpack__(max_version=max_version)
+            return dlpack.of_a_copy(self.detach().cpu().__dlpack__(max_version=max_version))
         opaque("another library's access to a tensor")
         array: Any = self._data
         shareable = array.writeable and min(self._spec.strides, default=0) >= 0
         if copy is False and not shareable:
             raise BufferError("a reversed or read-only tensor needs a copy here, but copy=False")
-        array = array if shareable and not copy else self.detach().clone()._data
-        return dlpack.export_from_device(array, stream, max_version)
+        if shareable and not copy:
+            return dlpack.export_from_device(array, stream, max_version)
+        array = self.detach().clone()._data
+        return dlpack.of_a_copy(dlpack.export_from_device(array, stream, max_version))
 
     def __reduce__(self) -> tuple[Any, ...]:
         return _rebuild, (
