@@ -180,7 +180,7 @@ def test_reading_values_out():
 def test_numpy_view_of_a_tracked_tensor_is_read_only():
     x = leaf([1.0])
     assert not x.numpy().flags.writeable
-    assert not np.asarray(x * 2).flags.writeable
+    assert not (x * 2).numpy().flags.writeable
     assert x.detach().numpy().flags.writeable
 
 
@@ -198,8 +198,8 @@ def test_numpy_operands_on_either_side():
     ]
     assert all(isinstance(result, mt.Tensor) for result in results)
     assert all(result.requires_grad for result in results[:6])
-    assert np.exp(x).tolist() == np.exp([1.0, 2.0]).tolist()
-    assert np.mean(x) == 1.5
+    assert np.exp(x.detach()).tolist() == np.exp([1.0, 2.0]).tolist()
+    assert np.mean(x.detach()) == 1.5
     with pytest.raises(mt.DTypeError, match=r"got list; convert it with mt\.tensor"):
         x + [1, 2]  # noqa: RUF005
 

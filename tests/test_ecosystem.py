@@ -47,7 +47,7 @@ def test_einops_keeps_the_history():
     x = mt.tensor(X, requires_grad=True)
     blocks = einops.rearrange(x, "(a b) c -> c a b", b=3)
     result = einops.repeat(einops.reduce(blocks, "c a b -> a c", "mean"), "a c -> a c 2")
-    np.testing.assert_allclose(result[..., 1], X.reshape(100, 3, 6).mean(1))
+    np.testing.assert_allclose(result[..., 1].detach(), X.reshape(100, 3, 6).mean(1))
     packed, shapes = einops.pack([result, result[..., 0]], "a c *")
     einops.unpack(packed, shapes, "a c *")[0].sum().backward()
     np.testing.assert_allclose(x.grad, 2 / 3)

@@ -175,7 +175,7 @@ def test_random_programs_are_right_or_refused():
         start = np.random.default_rng(0).uniform(-1, 1, (2, 2, 2))
         inputs = [mt.tensor(x, requires_grad=True) for x in start]
         for ours, theirs in zip(run(mt, steps, *inputs), run(np, steps, *start), strict=True):
-            np.testing.assert_allclose(ours, theirs, atol=1e-12)
+            np.testing.assert_allclose(ours.detach(), theirs, atol=1e-12)
         try:
             assert mt.autograd.gradcheck(
                 lambda x, y: run(mt, steps, x, y), inputs, raise_exception=False

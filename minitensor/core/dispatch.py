@@ -13,6 +13,7 @@ from minitensor.core.device_array import window_of
 from minitensor.core.errors import DTypeError, type_name
 from minitensor.core.grad_mode import mode
 from minitensor.core.graph import Node, node_of, record, version_of
+from minitensor.core.memory import release_idle
 from minitensor.core.op import Op, View
 from minitensor.core.plan import Plan, plan_for, plans
 from minitensor.core.quiet import quiet
@@ -45,16 +46,21 @@ def apply(op: Op, x: Operand, y: Operand | EllipsisType = ..., /) -> Tensor:
     if plan is None:
         return (apply_many(op, x) if y is ... else apply_many(op, x, y))[0]
     first = x._data  # type: ignore[union-attr]
-    if plan.changes:
-        first, second = _transformed(plan, (first, second))
     out = _new(Tensor)  # as in `wrap`
-    if plan.ufunc is None:
-        out._data = data = plan.allocate()
-        plan.run(first, data) if y is ... else plan.run(first, second, data)
-    elif y is ...:
-        out._data = quiet().run(plan.ufunc, first)
-    else:
-        out._data = quiet().run(plan.ufunc, first, second)
+    try:
+        if plan.changes:
+            first, second = _transformed(plan, (first, second))
+        if plan.ufunc is None:
+            out._data = data = plan.allocate()
+            plan.run(first, data) if y is ... else plan.run(first, second, data)
+        elif y is ...:
+            out._data = quiet().run(plan.ufunc, first)
+        else:
+            out._data = quiet().run(plan.ufunc, first, second)
+    except MemoryError:
+        if not release_idle():
+            raise
+        return apply(op, x, y)
     out._spec = plan.result
     out._version = out._node = out._base = out._grad = None
     out._tracked = False
@@ -66,13 +72,18 @@ def apply(op: Op, x: Operand, y: Operand | EllipsisType = ..., /) -> Tensor:
 def apply_many(op: Op, *operands: Operand) -> tuple[Tensor, ...]:
     """Run any op, and return all its results."""
     plan, given, arrays = _prepare(op, operands, ())
-    if len(plan.allocators) == 1:
-        outputs = [plan.allocate()]
-        results: tuple[Tensor, ...] = (wrap(outputs[0], plan.result),)
-    else:
-        outputs = [allocate() for allocate in plan.allocators]
-        results = tuple(map(wrap, outputs, plan.call.results))
-    _run(plan, given, arrays, outputs)
+    try:
+        if len(plan.allocators) == 1:
+            outputs = [plan.allocate()]
+            results: tuple[Tensor, ...] = (wrap(outputs[0], plan.result),)
+        else:
+            outputs = [allocate() for allocate in plan.allocators]
+            results = tuple(map(wrap, outputs, plan.call.results))
+        _run(plan, given, arrays, outputs)
+    except MemoryError:  # as a kernel's own temporaries may raise
+        if not release_idle():
+            raise
+        return apply_many(op, *operands)
     if _mode()[0]:
         record(op, given, results, plan)
     return results
@@ -124,7 +135,10 @@ def as_tensor(name: str, x: object) -> Tensor:
     if isinstance(x, Tensor):
         return x
     if isinstance(x, np.ndarray | np.generic | int | float | complex):
-        return convert.from_data(name, x, None, copy=None)
+        converted = convert.from_data(name, x, None, copy=None)
+        if isinstance(x, np.ndarray):
+            version_of(converted).borrowed = True
+        return converted
     raise DTypeError(
         f"{name}: expected a tensor, got {type_name(type(x))}; convert it with mt.tensor"
     )

@@ -21,9 +21,17 @@ class Kind(enum.IntEnum):
 
 
 class DType:
-    """The type of a tensor's elements. There is one instance of each, such as `mt.float32`."""
+    """The type of a tensor's elements. There is one instance of each, such as `mt.float32`.
 
-    __slots__ = ("_kind", "_numpy", "itemsize", "name")
+    It equals whatever a `dtype` argument takes for it, and hashes as NumPy's dtype does.
+
+    >>> import numpy as np
+    >>> mt.float32 == np.float32 and mt.float32 == "float32"
+    True
+    """
+
+    # Dispatch hashes dtypes often. A slot that holds a built-in method is as quick as can be.
+    __slots__ = ("__hash__", "_kind", "_numpy", "itemsize", "name")
 
     name: str
     itemsize: int
@@ -34,6 +42,14 @@ class DType:
         self.name, self._kind = name, kind
         self._numpy = np.dtype(name)
         self.itemsize = self._numpy.itemsize
+        self._hash_as(self._numpy)
+
+    def _hash_as(self, model: object) -> None:
+        object.__setattr__(self, "__hash__", hash(model).conjugate)  # an integer's is itself
+
+    def __eq__(self, other: object) -> bool:
+        found = _named_by(other)
+        return NotImplemented if found is None else found is self
 
     def __repr__(self) -> str:
         return f"minitensor.{self.name}"
@@ -52,6 +68,7 @@ class _BFloat16(DType):
 
     def __init__(self) -> None:
         self.name, self._kind, self.itemsize = "bfloat16", Kind.REAL, 2
+        self._hash_as(self.name)
 
     def __getattr__(self, name: str) -> np.dtype[Any]:
         if name != "_numpy":
@@ -119,17 +136,19 @@ def as_dtype(value: object, default: DType | None = None) -> DType:
         return value
     if value is None and default is not None:
         return default
-    if isinstance(value, str) and value in BY_NAME:
-        return BY_NAME[value]
-    if isinstance(value, np.dtype) and (found := from_numpy(value)):
+    if found := _named_by(value):
         return found
-    if (
-        isinstance(value, type)
-        and issubclass(value, np.generic | bool)
-        and value.__name__ in BY_NAME
-    ):
-        return BY_NAME[value.__name__]
     raise DTypeError(f"{value!r} is not a dtype; use one of {describe(ALL)}")
+
+
+def _named_by(value: object) -> DType | None:
+    if isinstance(value, DType):
+        return value
+    if isinstance(value, np.dtype):
+        return from_numpy(value)
+    if isinstance(value, type) and issubclass(value, np.generic | bool):
+        return BY_NAME.get(value.__name__)
+    return BY_NAME.get(value) if isinstance(value, str) else None
 
 
 def describe(dtypes: frozenset[DType]) -> str:

@@ -4,23 +4,21 @@ from __future__ import annotations
 
 import contextvars
 import functools
-import inspect
-from collections.abc import Callable, Generator
-from typing import Any, ClassVar, ParamSpec, TypeVar, cast
+from collections.abc import Callable
+from typing import ParamSpec, TypeVar
+
+from minitensor.core.switches import Block, Switch, setting
 
 _P = ParamSpec("_P")
 _R = TypeVar("_R")
 
-# The mode, and the pair that it replaced. With the stack here and not in the context manager, one
-# `no_grad()` object can be nested and shared between threads.
-mode: contextvars.ContextVar[tuple[bool, Any]] = contextvars.ContextVar(
-    "grad_mode", default=(True, None)
-)
+mode: contextvars.ContextVar[Block] = setting("grad_mode", True)
 
 
 def is_grad_enabled() -> bool:
     """Whether ops in this thread are recorded for `backward`."""
-    return mode.get()[0]
+    enabled: bool = mode.get()[0]
+    return enabled
 
 
 def restores_mode(function: Callable[_P, _R]) -> Callable[_P, _R]:
@@ -37,49 +35,7 @@ def restores_mode(function: Callable[_P, _R]) -> Callable[_P, _R]:
     return call
 
 
-class _GradMode:
-    _enabled: ClassVar[bool]
-
-    def __enter__(self) -> None:
-        mode.set((self._enabled, mode.get()))
-
-    def __exit__(self, *exception: object) -> None:
-        mode.set(mode.get()[1])
-
-    def __call__(self, function: Callable[_P, _R]) -> Callable[_P, _R]:
-        def call(*args: Any, **kwargs: Any) -> Any:
-            with self:
-                return function(*args, **kwargs)
-
-        def generate(*args: Any, **kwargs: Any) -> Generator[Any, Any, Any]:
-            # The body runs in its own context, so the mode never leaks out through a `yield`.
-            context = contextvars.copy_context()
-            context.run(self.__enter__)
-            generator: Any = function(*args, **kwargs)
-            resume, value = generator.send, None
-            while True:
-                try:
-                    item = context.run(resume, value)
-                except StopIteration as stop:
-                    return stop.value
-                try:
-                    resume, value = generator.send, (yield item)
-                except BaseException as error:
-                    resume, value = generator.throw, error
-
-        async def wait(*args: Any, **kwargs: Any) -> Any:
-            with self:
-                return await cast("Any", function(*args, **kwargs))
-
-        wrapper: Any = restores_mode(call)
-        if inspect.isgeneratorfunction(function):
-            wrapper = generate
-        elif inspect.iscoroutinefunction(function):
-            wrapper = wait
-        return cast("Callable[_P, _R]", functools.wraps(function)(wrapper))
-
-
-class no_grad(_GradMode):
+class no_grad(Switch):
     """Stop recording ops, in a `with` block or, as `@no_grad()`, in a function.
 
     >>> x = mt.ones(2, requires_grad=True)
@@ -88,10 +44,43 @@ class no_grad(_GradMode):
     False
     """
 
-    _enabled = False
+    _variable, _value = mode, False
 
 
-class enable_grad(_GradMode):
+class enable_grad(Switch):
     """Record ops again inside `no_grad`, in a `with` block or as `@enable_grad()`."""
 
-    _enabled = True
+    _variable, _value = mode, True
+
+
+class set_grad_enabled(Switch):
+    """Switch recording on or off: from this call on, in a `with` block, or as a decorator.
+
+    >>> x = mt.ones(2, requires_grad=True)
+    >>> with mt.set_grad_enabled(False):
+    ...     (x * 2).requires_grad
+    False
+    """
+
+    _variable = mode
+    _before: Block | None
+
+    def __init__(self, mode: bool) -> None:
+        if not isinstance(mode, bool):
+            raise TypeError(f"set_grad_enabled: expected True or False, got {mode!r:.40}")
+        self._value, self._before = mode, self._variable.get()
+        self._set()
+
+    def __enter__(self) -> None:
+        self._undo()
+        super().__enter__()
+
+    def __call__(self, function: Callable[_P, _R]) -> Callable[_P, _R]:
+        self._undo()
+        return super().__call__(function)
+
+    def _undo(self) -> None:
+        """Take back what the call did, since it has turned out to begin a block."""
+        if self._before is not None:
+            self._variable.set(self._before)
+            self._before = None

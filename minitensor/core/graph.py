@@ -32,6 +32,8 @@ class Version:
 
     count: int = 0
     writer: str = ""  # the op that wrote last
+    # Whether it is a NumPy operand's, which may be written to uncounted. A rule then gets a copy.
+    borrowed: bool = False
 
 
 class Node:
@@ -228,7 +230,10 @@ def _saved(
     for x in operands:
         spec = getattr(x, "_spec", None)
         if spec is not None and (every or (constant and parents[len(saved)] is None)):
-            saved.append((x, (x._version or version_of(x)).count))
+            version = x._version or version_of(x)
+            if version.borrowed:
+                version = version_of(x := x.clone())
+            saved.append((x, version.count))
         else:
             saved.append(spec or x)
     return saved

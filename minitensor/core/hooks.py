@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import itertools
 from collections.abc import Callable
-from typing import Any
+from typing import Any, Self
 
 _keys = itertools.count()
 
 
 class HookHandle:
-    """A registered hook. It stays until `remove()` is called."""
+    """A registered hook. It stays until `remove()` is called, or a `with` block ends."""
 
     _hooks: dict[int, Any]
     _key: int
@@ -24,3 +24,9 @@ class HookHandle:
     def remove(self) -> None:
         """Unregister the hook."""
         self._hooks.pop(self._key, None)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.remove()

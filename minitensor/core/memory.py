@@ -33,7 +33,8 @@ def allocator(spec: Spec) -> Callable[[], Array]:
         return on_device
     size = spec.size * spec.dtype.itemsize
     if not POOLED_FROM <= size <= POOL_LIMIT:
-        return functools.partial(np.empty, spec.shape, spec.dtype._numpy)
+        make = np.empty if size < POOLED_FROM else _empty
+        return functools.partial(make, spec.shape, spec.dtype._numpy)
     return functools.partial(_borrow, block_size(size), spec.shape, spec.dtype._numpy)
 
 
@@ -41,23 +42,33 @@ def aligned(spec: Spec) -> Array:
     """A new vector of bytes that is not the pool's, for one who will keep it."""
     if spec.device is not CPU:
         return allocator(spec)()
-    raw = np.empty(spec.size + ALIGNMENT, np.uint8)
+    raw = _empty(spec.size + ALIGNMENT, np.uint8)
     return raw[-raw.ctypes.data % ALIGNMENT :][: spec.size]
 
 
-def release_idle() -> None:
-    """Give back the blocks that no array is using."""
+def release_idle() -> bool:
+    """Give back the blocks that no array is using, and say whether there were any."""
     global _held
     _take_back()
+    before = _held
     with contextlib.suppress(KeyError):
         while True:
             _held -= sum(map(len, _idle.popitem()[1]))
+    return _held < before
 
 
 def block_size(size: int) -> int:
     """A size rounded up to one of eight in each octave, so that similar shapes share blocks."""
     step = 1 << max(size.bit_length() - 4, 9)
     return -(-size // step) * step
+
+
+def _empty(shape: int | tuple[int, ...], dtype: Any) -> Array:
+    try:
+        return np.empty(shape, dtype)
+    except MemoryError:
+        release_idle()
+        return np.empty(shape, dtype)
 
 
 def _take_back() -> None:
@@ -86,7 +97,7 @@ def _borrow(size: int, shape: tuple[int, ...], dtype: np.dtype[Any]) -> Array:
 
 def _new_block(size: int) -> Any:
     global _held
-    raw: Any = np.empty(size + ALIGNMENT, np.uint8)
+    raw: Any = _empty(size + ALIGNMENT, np.uint8)
     _held += size
     # Over the limit, let go of idle blocks, and then of the longest lent: those are freed with
     # their arrays.

@@ -14,7 +14,7 @@ from typing import Any, Never, Self, TypeAlias, Union
 import numpy as np
 
 import minitensor as mt
-from minitensor.core import dlpack, dtypes, graph
+from minitensor.core import dlpack, dtypes, graph, numpy_protocols
 from minitensor.core.devices import Device, DeviceLike, as_device
 from minitensor.core.dtypes import DTypeLike
 from minitensor.core.errors import AutogradError, DeviceError, DTypeError, ShapeError
@@ -48,7 +48,7 @@ class Tensor(Methods):
 
     __slots__ = ()
 
-    # NumPy's operators then give way to ours, so `ndarray + tensor` is a Tensor.
+    # The operators of masked arrays and sparse matrices then give way to ours.
     __array_priority__: float = 1000.0
 
     def __init__(self, *args: Never, **kwargs: Never) -> None:
@@ -211,6 +211,7 @@ class Tensor(Methods):
         dl_device: tuple[int, int] | None = None,
         copy: bool | None = None,
     ) -> Any:
+        numpy_protocols.check_unrecorded("__dlpack__", self, BufferError)
         if self.device == "cpu":
             options = {"stream": stream, "dl_device": dl_device, "copy": copy}
             return dlpack.export(self.numpy(), max_version=max_version, **options)

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, cast
 import numpy as np
 
 import minitensor as mt
-from minitensor.core import dlpack, dtypes
+from minitensor.core import dlpack, dtypes, numpy_protocols
 from minitensor.core.devices import CPU, Device
 from minitensor.core.dtypes import DType, Kind
 from minitensor.core.errors import DeviceError, DTypeError, ShapeError
@@ -60,6 +60,15 @@ class Value:
     def size(self) -> int:
         """The number of elements."""
         return self._spec.size
+
+    @property
+    def strides(self) -> tuple[int, ...]:
+        """The bytes from one element to the next along each axis, as in NumPy.
+
+        >>> mt.zeros(2, 3).T.strides
+        (4, 12)
+        """
+        return self._spec.strides
 
     @property
     def dtype(self) -> DType:
@@ -150,12 +159,14 @@ class Value:
     def __array__(
         self, dtype: Any = None, copy: bool | None = None
     ) -> np.ndarray[tuple[int, ...], np.dtype[Any]]:
+        numpy_protocols.check_unrecorded("converting to a NumPy array", self)
         return np.array(self.numpy(), dtype, copy=copy)
 
     def __array_function__(self, function: Any, types: Any, args: Any, kwargs: Any) -> Any:
-        # Without this, np.mean(x) would call x.mean with NumPy's own keywords.
-        function = getattr(function, "_implementation", function)
-        return function(*_as_arrays(args), **{k: _as_arrays(v) for k, v in kwargs.items()})
+        return numpy_protocols.call_function(function, args, kwargs)
+
+    def __array_ufunc__(self, ufunc: np.ufunc, method: str, *inputs: Any, **kwargs: Any) -> Any:
+        return numpy_protocols.call_ufunc(ufunc, method, inputs, kwargs)
 
     def __dlpack_device__(self) -> tuple[int, int]:
         return (1, 0) if self.device.index is None else (dlpack.CUDA, self.device.index)
@@ -164,6 +175,7 @@ class Value:
     def __cuda_array_interface__(self) -> dict[str, object]:
         if self.device is CPU:
             raise AttributeError("a tensor on the CPU has no __cuda_array_interface__")
+        numpy_protocols.check_unrecorded("__cuda_array_interface__", self)
         opaque("another library's access to a tensor")
         array: Any = self._data
         return {
@@ -187,9 +199,3 @@ def _written(data: Array) -> str:
         data = data[np.ix_(*kept)]
     data = data.astype(np.float32) if data.dtype.kind == "V" else data
     return np.array2string(data, separator=", ", prefix="tensor(", threshold=0 if cuts else None)
-
-
-def _as_arrays(x: Any) -> Any:
-    if isinstance(x, list | tuple):
-        return (list if isinstance(x, list) else tuple)(map(_as_arrays, x))
-    return x.numpy() if isinstance(x, Value) else x
