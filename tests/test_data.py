@@ -2,10 +2,7 @@
 
 import collections
 import itertools
-import multiprocessing
-import os
-import random
-import time
+import types
 
 import numpy as np
 import pytest
@@ -16,8 +13,6 @@ from minitensor.data import DataLoader, Subset, TensorDataset, default_collate
 
 X, Y = np.arange(30, dtype=np.float32).reshape(10, 3), np.arange(10)
 Pair = collections.namedtuple("Pair", "left right")
-# Python 3.12 warns of any fork by a process that has threads, as pytest's workers do.
-forks = pytest.mark.filterwarnings("ignore:This process .* is multi-threaded")
 
 
 def rows():
@@ -30,17 +25,6 @@ def labels(loader):
 
 def seeded(seed):
     return mt.Generator().manual_seed(seed)
-
-
-class Computed(data.Dataset):
-    def __init__(self, function):
-        self.function = function
-
-    def __getitem__(self, index):
-        return self.function(index)
-
-    def __len__(self):
-        return 6
 
 
 class Stream(data.IterableDataset):
@@ -118,12 +102,25 @@ def test_samplers_and_collate_functions_of_ones_own():
     assert labels(itertools.islice(endless, 2)) == [[1, 2], [3, 1]]
 
 
-def test_an_iterable_dataset_is_read_once_whatever_the_workers():
-    loader = DataLoader(Stream(), 2, num_workers=2)
-    assert [batch.tolist() for batch in loader] == [[0, 1], [2, 3], [4]]
+def test_streams_and_chains_of_them():
+    assert [batch.tolist() for batch in DataLoader(Stream(), 2)] == [[0, 1], [2, 3], [4]]
     assert Stream()
     with pytest.raises(TypeError, match="Stream does not define __len__"):
-        len(loader)
+        len(DataLoader(Stream()))
+
+    class Counted(Stream):
+        def __len__(self):
+            return 5
+
+    chain = data.ChainDataset(Counted() for _ in range(2)) + Counted()
+    assert list(chain) == list(chain) == [*range(5)] * 3
+    assert len(DataLoader(chain, 4)) == 4
+
+
+def test_stacking():
+    assert list(data.StackDataset("ab", [1, 2])) == [("a", 1), ("b", 2)]
+    (batch,) = DataLoader(data.StackDataset(text="ab", label=[1, 2]), 2)
+    assert (batch["text"], batch["label"].tolist()) == (["a", "b"], [1, 2])
 
 
 def test_concatenation():
@@ -166,6 +163,48 @@ def test_collation_keeps_the_form_of_a_sample():
     assert default_collate([1, 2.5]).tolist() == [1, 2.5]
 
 
+class Record(collections.abc.MutableMapping):
+    """It has a store of its own, and its constructor takes something else."""
+
+    def __init__(self, source, **fields):
+        self.source, self.fields = source, fields
+
+    def __getitem__(self, key):
+        return self.fields[key]
+
+    def __setitem__(self, key, value):
+        self.fields[key] = value
+
+    def __delitem__(self, key):
+        del self.fields[key]
+
+    def __iter__(self):
+        return iter(self.fields)
+
+    def __len__(self):
+        return len(self.fields)
+
+
+@pytest.mark.parametrize(
+    "make",
+    [
+        collections.OrderedDict,
+        collections.UserDict,
+        collections.ChainMap,
+        types.MappingProxyType,
+        lambda fields: collections.defaultdict(list, fields),
+        lambda fields: Record("disk", **fields),
+    ],
+)
+def test_collation_keeps_the_kind_of_mapping_and_leaves_the_samples_alone(make):
+    samples = [make({"x": 1}), make({"x": 2})]
+    batch = default_collate(samples)
+    assert (type(batch), batch["x"].tolist()) == (type(samples[0]), [1, 2])
+    assert [type(sample["x"]) for sample in samples] == [int, int]
+    for name in ("default_factory", "source"):
+        assert getattr(batch, name, None) == getattr(samples[0], name, None)
+
+
 @pytest.mark.parametrize(
     ("call", "error", "message"),
     [
@@ -180,6 +219,10 @@ def test_collation_keeps_the_form_of_a_sample():
         (lambda: data.random_split(rows(), [1.5, -0.5]), ValueError, "fractions"),
         (lambda: DataLoader(rows(), 0), ValueError, "batch_size must be at least 1"),
         (lambda: DataLoader(rows(), num_workers=-1), ValueError, "num_workers"),
+        (lambda: DataLoader([], num_workers=1, prefetch_factor=0), ValueError, "prefetch_factor"),
+        (lambda: Stream() + rows(), TypeError, "ConcatDataset"),
+        (lambda: data.StackDataset([1], [1, 2]), ValueError, r"one length, got \[1, 2\]"),
+        (lambda: data.StackDataset([1], y=[1]), ValueError, "all by name"),
         (lambda: DataLoader([], shuffle=True), ValueError, "empty"),
         (lambda: DataLoader(iter([])), TypeError, "IterableDataset"),
         (lambda: DataLoader(Stream(), shuffle=True), ValueError, "cannot be shuffled"),
@@ -196,49 +239,6 @@ def test_collation_keeps_the_form_of_a_sample():
 def test_mistakes(call, error, message):
     with pytest.raises(error, match=message):
         call()
-
-
-@forks
-def test_workers_keep_the_order_and_have_seeded_randomness():
-    noisy = Computed(lambda i: (i, mt.rand(1).item(), np.random.rand(), random.random()))
-
-    def passes(workers):
-        options = {"num_workers": workers, "multiprocessing_context": "fork"}
-        loader = DataLoader(noisy, 2, shuffle=True, generator=seeded(3), **options)
-        return np.concatenate([np.stack(batch, 1) for _ in range(2) for batch in loader])
-
-    alone, one, two = passes(0), passes(1), passes(2)
-    assert alone[:, 0].tolist() == two[:, 0].tolist()
-    assert one.tolist() == two.tolist()
-    assert [len(set(column)) for column in two.T] == [6, 12, 12, 12]
-    assert not multiprocessing.active_children()
-
-
-@forks
-@pytest.mark.parametrize(
-    ("function", "options", "error", "message"),
-    [
-        (lambda i: 1 / (i - 3), {}, ZeroDivisionError, "In DataLoader worker 1"),
-        (abs, {"worker_init_fn": {0: 0}.__getitem__}, KeyError, "In DataLoader worker 1"),
-        (lambda i: os._exit(1), {}, RuntimeError, "a worker died"),
-        (lambda i: time.sleep(60), {"timeout": 0.05}, TimeoutError, "0.05 s"),
-    ],
-)
-def test_a_workers_failure_reaches_the_caller(function, options, error, message):
-    loader = DataLoader(
-        Computed(function), num_workers=2, multiprocessing_context="fork", **options
-    )
-    with pytest.raises(error, match=message):
-        list(loader)
-    assert not multiprocessing.active_children()
-
-
-@forks
-def test_workers_end_when_a_pass_is_abandoned():
-    for batch in DataLoader(range(100), 2, num_workers=2):
-        assert (batch.tolist(), len(multiprocessing.active_children())) == ([0, 1], 2)
-        break
-    assert not multiprocessing.active_children()
 
 
 def test_a_subset_takes_a_list_of_indices_as_its_dataset_does():

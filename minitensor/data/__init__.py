@@ -7,9 +7,11 @@ from minitensor.core.deferred import defer
 if TYPE_CHECKING:
     from minitensor.data.collation import default_collate
     from minitensor.data.datasets import (
+        ChainDataset,
         ConcatDataset,
         Dataset,
         IterableDataset,
+        StackDataset,
         Subset,
         TensorDataset,
         random_split,
@@ -23,9 +25,11 @@ if TYPE_CHECKING:
         SubsetRandomSampler,
         WeightedRandomSampler,
     )
+    from minitensor.data.sharing import WorkerInfo, get_worker_info
 
 __all__ = [
     "BatchSampler",
+    "ChainDataset",
     "ConcatDataset",
     "DataLoader",
     "Dataset",
@@ -33,12 +37,15 @@ __all__ = [
     "RandomSampler",
     "Sampler",
     "SequentialSampler",
+    "StackDataset",
     "Subset",
     "SubsetRandomSampler",
     "TensorDataset",
     "WeightedRandomSampler",
+    "WorkerInfo",
     "default_collate",
+    "get_worker_info",
     "random_split",
 ]
 
-defer(globals(), "collation", "datasets", "loader", "samplers")
+defer(globals(), "collation", "datasets", "loader", "samplers", "sharing")

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+import copy
+from collections.abc import Mapping, MutableMapping, Sequence
 from typing import Any, TypeAlias, TypeVar, overload
 
 import numpy as np
@@ -30,7 +31,7 @@ def default_collate(batch: Sequence[object]) -> Any:
     """Samples stacked along a new first axis.
 
     Tensors, arrays and numbers become a Tensor, and strings a list. Tuples, named tuples, lists
-    and dicts keep their form, and are collated field by field.
+    and mappings keep their form, and are collated field by field.
 
     >>> images, labels = mt.data.default_collate([(mt.zeros(3), 7), (mt.ones(3), 1)])
     >>> images.shape, labels.tolist()
@@ -53,7 +54,8 @@ def _collate(values: list[Any], path: str) -> object:
     if isinstance(first, str | bytes):
         return values
     if isinstance(first, Mapping):
-        return {key: _collate([v[key] for v in values], f"{path}[{key!r}]") for key in first}
+        items = {key: _collate([v[key] for v in values], f"{path}[{key!r}]") for key in first}
+        return _mapping_like(first, items)
     if isinstance(first, Sequence):
         fields = [_collate([v[i] for v in values], f"{path}[{i}]") for i in range(len(first))]
         if not isinstance(first, tuple):
@@ -62,6 +64,24 @@ def _collate(values: list[Any], path: str) -> object:
     if any(isinstance(value, Tensor | np.ndarray) for value in values):
         return mt.stack([mt.asarray(value) for value in values])
     return mt.tensor(values)
+
+
+def _mapping_like(sample: Mapping[Any, Any], items: dict[Any, object]) -> object:
+    """A mapping of the sample's class, or a dict if that class cannot be made from these items."""
+    kind: Any = type(sample)
+    if kind is dict:
+        return items
+    try:
+        if not isinstance(sample, MutableMapping):
+            return kind(items)
+        # A copy keeps what the constructor was given. It is deep, since a shallow one may share the
+        # sample's own store; the memo spares it the values.
+        batch = copy.deepcopy(sample, {id(value): value for value in sample.values()})
+        for key, value in items.items():
+            batch[key] = value
+    except TypeError:
+        return items
+    return batch
 
 
 def _form(value: object, path: str) -> str:

@@ -6,7 +6,7 @@ import bisect
 import itertools
 import math
 from collections.abc import Iterable, Iterator, Sequence
-from typing import Any, Generic, Protocol, SupportsIndex, TypeVar
+from typing import Any, Generic, Protocol, SupportsIndex, TypeVar, cast, overload
 
 import minitensor as mt
 from minitensor.core.dispatch import as_tensor
@@ -14,6 +14,7 @@ from minitensor.core.errors import ShapeError
 from minitensor.core.spec import Array
 from minitensor.core.tensor import Index, Tensor
 from minitensor.data.arguments import as_count, as_indices
+from minitensor.data.sharing import own_share
 from minitensor.ops.random import Generator
 
 _T = TypeVar("_T")
@@ -60,6 +61,37 @@ class IterableDataset(Dataset[_T_co]):
     def __bool__(self) -> bool:
         return True  # or `if dataset:` would ask for a length
 
+    def __add__(self, other: IterableDataset[_T], /) -> ChainDataset[_T_co | _T]:  # type: ignore[override]
+        return ChainDataset([self, other])
+
+
+class ChainDataset(IterableDataset[_T_co]):
+    """Streams one after another. `a + b` makes one too.
+
+    >>> class Letters(mt.data.IterableDataset[str]):
+    ...     def __iter__(self):
+    ...         return iter("ab")
+    >>> list(mt.data.ChainDataset([Letters(), Letters()]))
+    ['a', 'b', 'a', 'b']
+    """
+
+    datasets: Sequence[IterableDataset[_T_co]]
+
+    def __init__(self, datasets: Iterable[IterableDataset[_T_co]]) -> None:
+        self.datasets = list(datasets)
+        for dataset in self.datasets:
+            if not isinstance(dataset, IterableDataset):
+                raise TypeError(
+                    f"ChainDataset: a {type(dataset).__name__} is not an IterableDataset; join "
+                    "datasets that have indices with ConcatDataset"
+                )
+
+    def __iter__(self) -> Iterator[_T_co]:
+        return itertools.chain.from_iterable(map(own_share, self.datasets))
+
+    def __len__(self) -> int:
+        return sum(map(len, self.datasets))
+
 
 class TensorDataset(Dataset[tuple[Tensor, ...]]):
     """Tensors of one length. Sample i is the tuple of their rows i.
@@ -84,6 +116,36 @@ class TensorDataset(Dataset[tuple[Tensor, ...]]):
 
     def __len__(self) -> int:
         return len(self.tensors[0])
+
+
+class StackDataset(Dataset[_T_co]):
+    """Datasets of one length, side by side. A sample is a tuple, or a dict if they are named.
+
+    >>> mt.data.StackDataset(text=["yes", "no"], label=[1, 0])[1]
+    {'text': 'no', 'label': 0}
+    """
+
+    datasets: tuple[Samples[Any], ...] | dict[str, Samples[Any]]
+
+    @overload
+    def __init__(self: StackDataset[tuple[Any, ...]], *datasets: Samples[object]) -> None: ...
+    @overload
+    def __init__(self: StackDataset[dict[str, Any]], **named: Samples[object]) -> None: ...
+    def __init__(self, *datasets: Samples[object], **named: Samples[object]) -> None:
+        if bool(datasets) == bool(named):
+            raise ValueError("StackDataset: give some datasets, all by position or all by name")
+        lengths = [len(_indexed("StackDataset", x)) for x in datasets or named.values()]
+        if len(set(lengths)) > 1:
+            raise ValueError(f"StackDataset: expected datasets of one length, got {lengths}")
+        self.datasets, self._length = datasets or named, lengths[0]
+
+    def __getitem__(self, index: Any, /) -> _T_co:
+        if isinstance(self.datasets, dict):
+            return cast("_T_co", {name: x[index] for name, x in self.datasets.items()})
+        return cast("_T_co", tuple(x[index] for x in self.datasets))
+
+    def __len__(self) -> int:
+        return self._length
 
 
 class Subset(Dataset[_T_co]):

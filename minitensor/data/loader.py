@@ -2,18 +2,21 @@
 
 from __future__ import annotations
 
-import functools
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sized
-from typing import Any, Generic, TypedDict, TypeVar, Unpack, cast, overload
+from typing import TYPE_CHECKING, Any, Generic, TypedDict, TypeVar, Unpack, cast, overload
 
 import minitensor as mt
 from minitensor.core.tensor import Tensor
-from minitensor.core.watching import opaque
-from minitensor.data.arguments import as_count, as_indices
+from minitensor.data.arguments import as_count
 from minitensor.data.collation import Numeric, default_collate
-from minitensor.data.datasets import IterableDataset, Samples, Subset, TensorDataset
+from minitensor.data.datasets import IterableDataset, Samples
+from minitensor.data.fetching import Fetcher
 from minitensor.data.samplers import BatchSampler, RandomSampler, SequentialSampler
+from minitensor.ops import random
 from minitensor.ops.random import Generator
+
+if TYPE_CHECKING:
+    from minitensor.data.workers import Workers
 
 _T = TypeVar("_T")
 _B = TypeVar("_B")
@@ -42,8 +45,9 @@ class DataLoader(Generic[_Batch_co]):
 
     `shuffle` draws each pass's order from `generator`, or from the one that `mt.manual_seed` seeds.
     With `batch_size=None` the samples come one by one, as they are. `num_workers` processes make
-    the batches, unless the dataset is tensors in memory or an `IterableDataset`. `pin_memory`,
-    `prefetch_factor` and `persistent_workers` are accepted and have no effect.
+    the batches, unless the dataset is tensors in memory. Each keeps `prefetch_factor` batches
+    ahead, by default 2, and with `persistent_workers` they serve every pass. After an error in one
+    batch, the iterator goes on with the next. `pin_memory` is accepted and has no effect.
 
     >>> dataset = mt.data.TensorDataset(mt.randn(10, 3), mt.arange(10))
     >>> [x.shape for x, y in mt.data.DataLoader(dataset, batch_size=4, shuffle=True)]
@@ -52,6 +56,8 @@ class DataLoader(Generic[_Batch_co]):
 
     dataset: Samples[Any]
     num_workers: int
+    prefetch_factor: int
+    persistent_workers: bool
     generator: Generator | None
     _sampler: Iterable[Any]
     _batch_sampler: Iterable[Iterable[Any]] | None
@@ -59,6 +65,8 @@ class DataLoader(Generic[_Batch_co]):
     _timeout: float
     _worker_init_fn: Callable[[int], object] | None
     _context: object
+    _workers: Workers | None = None
+    _passes: int = 0
 
     @overload
     def __init__(
@@ -192,7 +200,9 @@ class DataLoader(Generic[_Batch_co]):
         self.num_workers = as_count("DataLoader", "num_workers", num_workers, 0)
         self._sampler, self._batch_sampler, self._collate_fn = sampler, batch_sampler, collate_fn
         self._timeout, self._worker_init_fn = timeout, worker_init_fn
-        self._context = multiprocessing_context
+        self._context, self.persistent_workers = multiprocessing_context, persistent_workers
+        ahead = 2 if prefetch_factor is None or not self.num_workers else prefetch_factor
+        self.prefetch_factor = as_count("DataLoader", "prefetch_factor", ahead)
 
     # These are read-only, since a new value would not reach the samplers that were made from it.
 
@@ -227,51 +237,36 @@ class DataLoader(Generic[_Batch_co]):
     def __iter__(self) -> Iterator[_Batch_co]:
         # Drawn with or without workers, so that they do not change the order of later passes.
         seed = int(mt.randint(0, 2**62, (), device="cpu", generator=self.generator))
-        batched = self._batch_sampler is not None
-        if batched and self._collate_fn is default_collate and _in_memory(self.dataset):
-            return (_gather(self.dataset, as_indices("DataLoader", i)) for i in self._tasks())
-        fetch = functools.partial(_fetch, self.dataset, batched, self._collate_fn)
-        if not self.num_workers or isinstance(self.dataset, IterableDataset):
-            return (fetch(task) for task in self._tasks())
-        from minitensor.data.workers import in_workers  # multiprocessing is slow to import
+        fetcher = Fetcher(self.dataset, self._batch_sampler is not None, self._collate_fn)
+        if fetcher.gathers:
+            return map(fetcher.gather, self._tasks())
+        if not self.num_workers:
+            return map(fetcher.fetch, self._tasks())
+        from minitensor.data.workers import Pass  # multiprocessing is slow to import
 
-        return in_workers(
-            fetch,
-            self._tasks(),
-            count=self.num_workers,
-            seed=seed,
+        self._passes += 1
+        return Pass(
+            lambda: self._hire(fetcher),
+            None if isinstance(self.dataset, IterableDataset) else self._tasks(),
+            seed=random.for_this_rank(seed) % 2**62,
+            # Ranks may have different seeds, yet must shuffle alike if they share out a stream.
+            stream_seed=seed if random.rank is None else self._passes,
+            ahead=self.prefetch_factor,
             timeout=self._timeout,
-            init=self._worker_init_fn,
-            context=self._context,
         )
 
     def _tasks(self) -> Iterable[Any]:
         return self._sampler if self._batch_sampler is None else self._batch_sampler
 
+    def _hire(self, fetcher: Fetcher) -> Workers:
+        """The workers for a pass: those that were kept, unless another pass is using them."""
+        from minitensor.data.serving import Job
+        from minitensor.data.workers import Workers
 
-def _fetch(
-    dataset: Samples[Any], batched: bool, collate_fn: Callable[[Any], object] | None, task: Any
-) -> Any:
-    """One batch from its indices, or one sample from its index."""
-    opaque("taking a batch from a DataLoader")
-    if isinstance(dataset, IterableDataset):
-        found = task
-    else:
-        found = [dataset[index] for index in task] if batched else dataset[task]
-    return found if collate_fn is None else collate_fn(found)
-
-
-def _in_memory(dataset: Any) -> bool:
-    """Whether the samples are plain rows of tensors. A subclass's `__getitem__` may change them."""
-    reader: object = type(dataset).__getitem__
-    if reader is Subset.__getitem__:
-        return _in_memory(dataset.dataset)
-    return reader is TensorDataset.__getitem__ or reader is Tensor.__getitem__
-
-
-def _gather(dataset: Samples[Any], indices: list[int]) -> Any:
-    """The batch that collation would make, by one gather from each tensor."""
-    opaque("taking a batch from a DataLoader")
-    if isinstance(dataset, Subset):
-        return _gather(dataset.dataset, [dataset.indices[i] for i in indices])
-    return dataset[mt.tensor(indices, dtype=mt.int64)]
+        workers = self._workers
+        if workers is None or not workers.free or workers.job.count != self.num_workers:
+            stream = self._tasks() if isinstance(self.dataset, IterableDataset) else None
+            job = Job(fetcher, stream, self._worker_init_fn, self.num_workers)
+            workers = Workers(job, self._context)
+        self._workers = workers if self.persistent_workers else None
+        return workers

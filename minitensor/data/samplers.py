@@ -153,10 +153,24 @@ class BatchSampler(Sampler[list[_T]]):
         self.sampler, self.drop_last = sampler, drop_last
 
     def __iter__(self) -> Iterator[list[_T]]:
-        items, least = iter(self.sampler), self.batch_size if self.drop_last else 1
-        while len(batch := list(itertools.islice(items, self.batch_size))) >= least:
-            yield batch
+        return _Batches(self.sampler, self.batch_size, self.batch_size if self.drop_last else 1)
 
     def __len__(self) -> int:
         full, rest = divmod(len(cast("Sized", self.sampler)), self.batch_size)
         return full + (rest > 0 and not self.drop_last)
+
+
+class _Batches(Iterator[list[_T]]):
+    """Unlike a generator, this goes on after an error in the items, and keeps those before it."""
+
+    def __init__(self, items: Iterable[_T], size: int, least: int) -> None:
+        self._items = itertools.chain(items)  # begun when first asked, and never again once ended
+        self._size, self._least = size, least
+        self._batch: list[_T] = []
+
+    def __next__(self) -> list[_T]:
+        self._batch.extend(itertools.islice(self._items, self._size - len(self._batch)))
+        batch, self._batch = self._batch, []
+        if len(batch) < self._least:
+            raise StopIteration
+        return batch
