@@ -74,12 +74,33 @@ def test_names_that_collide_and_kindred_types(path):
     assert repr(mt.load(path)) == repr({"a": 0.5, "b": 3, "c": mt.ones(1)})
 
 
+def test_awkward_values_come_back(path):
+    mask = np.array([[255, 0], [2, 1]], np.uint8).view(bool)  # as from an image of one bit
+    vast = mt.empty((0, 2**62), dtype=mt.uint8)
+    mt.save([mt.asarray(mask), mt.asarray(mask)[0, 0], vast, 10**4300 - 1], path)
+    whole, one, empty, number = mt.load(path)
+    assert (whole.numpy().tobytes(), one.numpy().tobytes()) == (b"\1\0\1\1", b"\1")
+    assert (empty.shape, number) == (vast.shape, 10**4300 - 1)
+    assert mask.tobytes() == b"\xff\0\2\1"
+
+
+def test_a_tensor_that_changes_while_it_is_saved_leaves_the_earlier_file(path, monkeypatch):
+    mt.save("old", path)
+    x, write = mt.zeros(3), safetensors.serialize_file
+    monkeypatch.setattr(safetensors, "serialize_file", lambda *a: (x.fill_(1), write(*a)))
+    with pytest.raises(mt.CheckpointError, match=r"nothing was saved.*another thread"):
+        mt.save(x, path)
+    assert mt.load(path) == "old"
+
+
 def test_a_flat_dict_is_a_plain_safetensors_file(path):
     values = np.arange(6.0).reshape(2, 3)
     mt.save({"layer.weight": mt.asarray(values).T}, path)
     assert {k: x.tolist() for k, x in safetensors.numpy.load_file(path).items()} == {
         "layer.weight": values.T.tolist()
     }
+    with safetensors.safe_open(path, "np") as file:
+        assert file.metadata()["format"] == "pt"
     safetensors.numpy.save_file({"layer.weight": values}, path, {"format": "np"})
     assert {k: x.tolist() for k, x in mt.load(path).items()} == {"layer.weight": values.tolist()}
 
@@ -163,6 +184,9 @@ def test_what_cannot_be_saved_leaves_the_earlier_file(path):
         (nest(65), mt.CheckpointError, "more than 64 deep"),
         (loop, mt.CheckpointError, "contains itself"),
         ({"a": [nn.ReLU()]}, TypeError, r"obj\['a'\]\[0\] is a ReLU.*state_dict"),
+        ({"a": -(10**4300)}, mt.CheckpointError, "over 4300 digits"),
+        ({10**4300: 1}, mt.CheckpointError, "over 4300 digits"),
+        ({"\ud83d\ude00": 1, "\U0001f600": 2}, mt.CheckpointError, "would not load"),
         (np.ones(2), TypeError, "mt.asarray"),
         ({(1, 2): 3}, TypeError, "key"),
     ]:

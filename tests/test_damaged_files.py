@@ -24,12 +24,12 @@ def framed(header, data=b""):
     return len(text).to_bytes(8, "little") + text + data
 
 
-def ours(tree, version="1"):
+def ours(tree, version="1", stored=ONE, data=b"\7"):
     """A file of one tensor, made from the manual's description of the format."""
     text = tree if isinstance(tree, str) else json.dumps(tree)
     crc = str(zlib.crc32(text.encode()))
     metadata = {"minitensor.format": version, "minitensor.tree": text, "minitensor.crc32": crc}
-    return framed({"__metadata__": metadata, "x": ONE}, b"\7")
+    return framed({"__metadata__": metadata, "x": stored}, data)
 
 
 def empty(*shape, dtype="F32"):
@@ -57,6 +57,32 @@ def test_the_documented_format_loads(load):
     assert repr(loaded) == repr({"a": (mt.tensor([7], dtype="uint8"), -mt.inf)})
 
 
+@pytest.mark.parametrize(
+    ("code", "data", "values"),
+    [
+        ("F8_E4M3", b"\x38\xc0\x7e", [1, -2, 448]),
+        ("F8_E5M2", b"\x3c\x7b\xfc", [1, 57344, -mt.inf]),
+        ("F8_E4M3FNUZ", b"\x40\x7f\x01", [1, 240, 2**-10]),
+        ("F8_E5M2FNUZ", b"\x40\x7f\x01", [1, 57344, 2**-17]),
+        ("F8_E8M0", b"\x7f\xfe\x7e", [1, 2**127, 0.5]),
+    ],
+)
+def test_float8_is_widened(load, code, data, values):
+    header = {"y": {"dtype": code, "shape": [1, 3], "data_offsets": [1, 4]}, "x": ONE}
+    loaded = load(framed(header, b"\7" + data))["y"]
+    assert (loaded.dtype, loaded.tolist()) == (mt.float32, [values])
+
+
+def test_a_mask_that_was_stored_with_255_for_true_loads(load):
+    entry = {"tensor": {**ENTRY["tensor"], "dtype": "bool", "crc32": zlib.crc32(b"\xff")}}
+    stored = {**ONE, "dtype": "BOOL"}
+    for mask in (
+        load(ours(entry, stored=stored, data=b"\xff")),
+        load(framed({"x": stored}, b"\xff"))["x"],
+    ):
+        assert (mask.dtype, mask.numpy().tobytes()) == (mt.bool, b"\1")
+
+
 BAD = [
     (b"", "is empty"),
     (b"abc", "only 3 bytes"),
@@ -78,7 +104,7 @@ BAD = [
     (framed({"x": ONE, "y": ONE}, b"\7"), "header is damaged"),
     (framed({"x": {**ONE, "shape": [2**40]}}, b"\7"), "header is damaged"),
     (framed({"x": {**ONE, "dtype": "BOOL"}}, b"\7"), "neither 0 nor 1"),
-    (framed({"x": {**ONE, "dtype": "F8_E5M2"}}, b"\7"), "F8_E5M2"),
+    (framed({"x": {**ONE, "dtype": "F4", "shape": [2]}}, b"\7"), "F4, a dtype that"),
     (empty(0, 2**63), "too large"),
     (empty(*[0] * 100), "100 axes"),
     (empty(*[0] * 32, 2, dtype="F64"), "33 axes"),
@@ -116,6 +142,7 @@ EDITS = st.tuples(st.integers(0, 10**6), st.integers(0, 3), st.binary(max_size=3
 OVERWRITES = st.tuples(st.integers(0, 10**6), st.just(1), st.binary(min_size=1, max_size=1))
 
 
+@pytest.mark.slow
 @settings(max_examples=600)
 @given(st.lists(EDITS | OVERWRITES, min_size=1, max_size=2))
 def test_a_mutated_file_is_refused_or_is_the_same(load, good, edits):

@@ -30,8 +30,7 @@ def diagnose(file: BinaryIO) -> str | None:
     if not start:
         return "the file is empty"
     length = int.from_bytes(start[:8], "little")
-    # A header's length can begin like any signature, so those count only if there is no header.
-    if start[8:9] != b"{" or length > layout.MAX_HEADER:
+    if not layout.is_framed(start):
         for signatures, kind in _SIGNATURES.items():
             if start.startswith(signatures):
                 return f"it is {kind}"

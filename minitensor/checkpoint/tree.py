@@ -12,6 +12,8 @@ from minitensor.core.errors import CheckpointError
 from minitensor.core.tensor import Tensor
 
 MAX_DEPTH: int = 64  # containers inside one another
+MAX_DIGITS: int = 4300  # of an integer; Python reads no more, unless it is told to
+_TOO_LARGE = 10**MAX_DIGITS
 
 Path: TypeAlias = tuple[str | int, ...]
 
@@ -24,6 +26,10 @@ def encode(value: object, store: Callable[[Tensor, Path], object], path: Path = 
         value = value.item()
     if isinstance(value, float) and not math.isfinite(value):
         return {"float": repr(float(value))}
+    if isinstance(value, int) and abs(value) >= _TOO_LARGE:
+        raise CheckpointError(
+            f"save: {_place(path)} has an integer of over {MAX_DIGITS} digits; save its to_bytes()"
+        )
     if value is None or isinstance(value, int | float | str):
         return value
     if isinstance(value, complex):
@@ -43,7 +49,8 @@ def encode(value: object, store: Callable[[Tensor, Path], object], path: Path = 
         )
     if isinstance(value, Mapping):
         pairs = [(_key(key, path), item) for key, item in value.items()]
-        return {"dict": [[key, encode(item, store, (*path, key))] for key, item in pairs]}
+        entries = [[encode(k, store, path), encode(v, store, (*path, k))] for k, v in pairs]
+        return {"dict": entries}
     items = [encode(item, store, (*path, index)) for index, item in enumerate(value)]
     return items if isinstance(value, list) else {"tuple": items}
 

@@ -9,7 +9,7 @@ import re
 import stat
 from collections.abc import Iterator
 
-from minitensor.checkpoint import layout, tree
+from minitensor.checkpoint import layout, native, tree
 from minitensor.core import dtypes
 from minitensor.core.errors import CheckpointError
 from minitensor.core.loading import lock
@@ -20,8 +20,8 @@ from minitensor.core.tensor import Tensor
 def save(obj: object, path: str | os.PathLike[str]) -> None:
     """Write tensors and plain values, nested in dicts, lists and tuples, as a safetensors file.
 
-    When this returns, the file is on the disk. If it fails or the process dies, any earlier file at
-    `path` is still whole. A flat dict of tensors can be read by any safetensors library.
+    When this returns, the file is on the disk and is known to load. If it fails or the process
+    dies, any earlier file at `path` is still whole. Any safetensors library can read a flat dict.
 
     >>> import pathlib, tempfile
     >>> with tempfile.TemporaryDirectory() as folder:
@@ -41,6 +41,8 @@ def save(obj: object, path: str | os.PathLike[str]) -> None:
 
     def store(x: Tensor, place: tree.Path) -> object:
         array = x.detach().cpu().contiguous().numpy()
+        if x.dtype is dtypes.bool_ and array.view("u1").max(initial=0) > 1:
+            array = array.view("u1").astype(bool)  # Pillow's True is 255, and the format's is 1
         if x.dtype is dtypes.complex128:
             array = array.reshape(-1).view("f8").reshape(*x.shape, 2)
         name = _free_name(place, arrays)
@@ -50,6 +52,7 @@ def save(obj: object, path: str | os.PathLike[str]) -> None:
 
     structure = json.dumps(tree.encode(obj, store), separators=(",", ":"))
     metadata = {
+        "format": "pt",  # accelerate and transformers refuse metadata that does not say
         layout.VERSION_KEY: str(layout.VERSION),
         layout.TREE_KEY: structure,
         layout.CHECKSUM_KEY: str(layout.checksum(structure)),
@@ -63,6 +66,7 @@ def save(obj: object, path: str | os.PathLike[str]) -> None:
     try:
         with _replacing(os.fsdecode(path)) as draft:
             safetensors.serialize_file(specs, draft, metadata)
+            _check_loads(draft)
     except safetensors.SafetensorError as error:
         if code := re.search(r"os error (\d+)", str(error)):
             raise OSError(int(code[1]), os.strerror(int(code[1])), os.fspath(path)) from None
@@ -70,6 +74,18 @@ def save(obj: object, path: str | os.PathLike[str]) -> None:
             f"save: {error}. Names and plain values must fit in {layout.MAX_HEADER:,} bytes; "
             "keep bulk data in tensors"
         ) from None
+
+
+def _check_loads(draft: str) -> None:
+    """Read the new file back, a tensor at a time, before it can take the place of a good one."""
+    with open(draft, "rb") as file:
+        try:
+            native.read(file, lambda x: None)
+        except CheckpointError as error:
+            raise CheckpointError(
+                f"save: nothing was saved, since the file would not load: {error}. If another "
+                "thread writes to the tensors, save clones of them"
+            ) from None
 
 
 def _free_name(place: tree.Path, taken: dict[str, Array]) -> str:

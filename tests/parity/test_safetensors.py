@@ -7,6 +7,7 @@ from safetensors.torch import load_file, save_file
 from support import ALL, sample
 
 import minitensor as mt
+from minitensor.checkpoint.layout import FLOAT8
 
 
 def tensors(dtype):
@@ -45,7 +46,9 @@ def test_pytorchs_own_files_are_named(zipped, kind, tmp_path):
         mt.load(tmp_path / "model.pt")
 
 
-def test_a_dtype_that_we_lack_is_named(tmp_path):
-    save_file({"x": torch.zeros(2, dtype=torch.float8_e4m3fn)}, tmp_path / "theirs")
-    with pytest.raises(mt.CheckpointError, match="F8_E4M3"):
-        mt.load(tmp_path / "theirs")
+@pytest.mark.parametrize("name", FLOAT8.values())
+def test_every_float8_value_is_widened(name, tmp_path):
+    theirs = torch.arange(256, dtype=torch.uint8).view(getattr(torch, name))
+    save_file({"x": theirs}, tmp_path / "theirs")
+    loaded = mt.load(tmp_path / "theirs")["x"]
+    np.testing.assert_array_equal(loaded.numpy(), theirs.float().numpy(), strict=True)
