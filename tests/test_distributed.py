@@ -8,8 +8,9 @@ import pytest
 
 import minitensor as mt
 from minitensor import distributed, nn
-from minitensor.distributed import DistributedDataParallel, DistributedSampler
-from minitensor.distributed.startup import fair_share
+from minitensor.core import threads
+from minitensor.distributed import DistributedDataParallel, DistributedSampler, startup
+from minitensor.distributed.cores import fair_share
 
 
 def test_one_rank_needs_no_mpi():
@@ -92,9 +93,34 @@ def test_the_order_depends_on_the_seed_and_the_epoch_alone():
     sampler, state = DistributedSampler(range(50)), mt.get_rng_state()
     first = list(sampler)
     assert mt.get_rng_state().tolist() == state.tolist()
-    assert first == list(sampler) != list(DistributedSampler(range(50), seed=7))
-    sampler.set_epoch(1)
-    assert list(sampler) != first
+    assert (
+        first == list(DistributedSampler(range(50))) != list(DistributedSampler(range(50), seed=7))
+    )
+    next(iter(sampler))  # a pass that is cut short counts too
+    third, fourth = list(sampler), list(sampler)
+    assert len({*map(tuple, [first, third, fourth])}) == 3
+    resumed = DistributedSampler(range(50))
+    resumed.set_epoch(2)
+    assert [list(resumed), list(resumed)] == [third, fourth]
+
+
+@pytest.mark.parametrize(
+    ("cores", "asked", "warns"), [(8, "", True), (1, "", False), (8, "1", False)]
+)
+def test_cores_that_open_mpi_leaves_idle_are_reported(cores, asked, warns, monkeypatch, recwarn):
+    bound = [{0}]
+    monkeypatch.setattr(os, "cpu_count", lambda: cores)
+    monkeypatch.setattr(os, "sched_getaffinity", lambda _: bound[-1], raising=False)
+    monkeypatch.setattr(os, "sched_setaffinity", lambda _, x: bound.append(set(x)), raising=False)
+    monkeypatch.setattr(threads, "_quotas", lambda _: [])
+    monkeypatch.setenv("OMPI_COMM_WORLD_SIZE", "1")
+    monkeypatch.setenv("OMP_NUM_THREADS", asked)
+    startup._join.__wrapped__()
+    said = [
+        "1 of a possible 8 threads; launch with `mpiexec --bind-to none`" in str(x.message)
+        for x in recwarn
+    ]
+    assert (said, bound[-1]) == ([True] * warns, {0})
 
 
 @pytest.mark.parametrize(

@@ -3,6 +3,7 @@
 Under plain `python` the same script runs as the only rank, and needs no MPI.
 """
 
+import os
 from typing import TYPE_CHECKING
 
 from minitensor.core.deferred import defer
@@ -25,3 +26,10 @@ __all__ = [
 ]
 
 defer(globals(), "collectives", "parallel", "sampler", "startup")
+
+if os.environ.get("MPI_LOCALNRANKS") and os.environ.get("PMI_SIZE", "1") != "1":
+    import atexit
+
+    from minitensor.distributed.early_failure import die_if_failed
+
+    atexit.register(die_if_failed)

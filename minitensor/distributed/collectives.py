@@ -38,7 +38,8 @@ def barrier() -> None:
     """Wait until every rank has called this."""
     if (world := current()).size > 1:
         opaque("distributed.barrier")
-        world.agree("barrier")
+        with world.meeting("barrier"):
+            pass
 
 
 def all_reduce(tensor: _T, op: Reduction = "sum") -> _T:
@@ -57,8 +58,7 @@ def all_reduce(tensor: _T, op: Reduction = "sum") -> _T:
         raise DTypeError(f"all_reduce: a {tensor.dtype} tensor has no {op}; cast it with astype")
     if (world := current()).size > 1:
         opaque("distributed.all_reduce")
-        world.agree(f"all_reduce ({op}) of {describe(tensor)}")
-        with no_grad():
+        with world.meeting(f"all_reduce ({op}) of {describe(tensor)}"), no_grad():
             for _, values in reduced(world, [tensor], op):
                 tensor.copy_(values)
     return tensor
@@ -72,8 +72,8 @@ def broadcast(tensor: _T, src: int = 0) -> _T:
         raise ValueError(f"broadcast: src must be a rank from 0 to {world.size - 1}, got {src}")
     if world.size > 1:
         opaque("distributed.broadcast")
-        world.agree(f"broadcast from rank {src} of {describe(tensor)}")
-        copy_from(world, src, [tensor])
+        with world.meeting(f"broadcast from rank {src} of {describe(tensor)}"):
+            copy_from(world, src, [tensor])
     return tensor
 
 

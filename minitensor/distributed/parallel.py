@@ -97,6 +97,9 @@ class DistributedDataParallel(Module, Generic[_M_co]):
             yield path, self
             yield from self.module._walk(path, (*above, id(self)))
 
+    def _prefix_for(self, child: str, own: str) -> str:
+        return own
+
     def _path_to(self, module: Module) -> str | None:
         return self.module._path_to(module)
 

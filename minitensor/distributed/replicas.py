@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+import functools
 import itertools
 import weakref
 import zlib
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import minitensor as mt
 from minitensor.autograd import gradients
@@ -44,13 +45,14 @@ def replica_of(model: Module) -> Replica | None:
 
 def replicate(world: World, model: Module, shares_buffers: bool, bucket_bytes: int) -> None:
     """Give every rank the values of rank 0's model, and average its gradients from now on."""
-    world.agree("the start of DistributedDataParallel")
-    _check_alike(world, _outline(model))
-    copy_from(world, 0, [*model.parameters(), *model.buffers()], bucket_bytes)
+    with world.meeting("the start of DistributedDataParallel"):
+        _check_alike(world, _outline(model))
+        copy_from(world, 0, [*model.parameters(), *model.buffers()], bucket_bytes)
     _replicas[id(model)] = Replica(model, shares_buffers, bucket_bytes)
     weakref.finalize(model, _replicas.pop, id(model), None)
-    if _after_backward not in gradients.listeners:
-        gradients.listeners.append(_after_backward)
+    # A new listener takes the last one's place, which tells compiled functions to record again.
+    others = [x for x in gradients.listeners if getattr(x, "func", None) is not _after_backward]
+    gradients.listeners[:] = [*others, functools.partial(_after_backward)]
 
 
 def _outline(model: Module) -> list[str]:
@@ -85,10 +87,14 @@ def _after_backward(given_gradients: list[Tensor]) -> None:
             opaque("DistributedDataParallel")
             replica.unshared = True
             due = due or not replica.pauses
-    if not due:
-        return
-    world = current()
-    world.agree("the end of a backward pass")
+    if due:
+        with (world := current()).meeting("the end of a backward pass"):
+            _share_news(world, models, parameters)
+
+
+def _share_news(
+    world: World, models: dict[Replica, Module], parameters: Mapping[Replica, Sequence[Tensor]]
+) -> None:
     # For each model that has news on a rank, the places of the parameters with a gradient there.
     news = world.gather(
         {
@@ -103,17 +109,18 @@ def _after_backward(given_gradients: list[Tensor]) -> None:
             raise RuntimeError("backward: another rank trains a model that this rank has deleted")
         used = {i for report in news for i in report.get(number, ())}
         chosen = [p for i, p in enumerate(parameters[found]) if i in used]
-        _share(world, found, chosen, list(models[found].buffers()) if found.shares_buffers else [])
+        buffers = list(models[found].buffers()) if found.shares_buffers else []
+        layout = zlib.crc32(str([describe(x) for x in (*chosen, *buffers)]).encode())
+        with world.meeting(
+            f"averaging {len(chosen)} gradients and copying {len(buffers)} buffers "
+            f"(layout {layout:x}, in buckets of {found.bucket_bytes} bytes)"
+        ):
+            _share(world, found, chosen, buffers)
 
 
 def _share(
     world: World, replica: Replica, parameters: Sequence[Tensor], buffers: Sequence[Tensor]
 ) -> None:
-    layout = zlib.crc32(str([describe(x) for x in (*parameters, *buffers)]).encode())
-    world.agree(
-        f"averaging {len(parameters)} gradients and copying {len(buffers)} buffers "
-        f"(layout {layout:x}, in buckets of {replica.bucket_bytes} bytes)"
-    )
     own = [mt.zeros_like(p) if p.grad is None else p.grad for p in parameters]
     for index, mean in reduced(world, own, "mean", replica.bucket_bytes):
         grad = own[index]

@@ -3,11 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sized
+from typing import Any
 
 import minitensor as mt
 from minitensor.data.arguments import as_count
 from minitensor.data.samplers import Sampler
 from minitensor.distributed import startup
+from minitensor.distributed.world import World
+from minitensor.ops import random
 
 _NAME = "DistributedSampler"
 
@@ -16,7 +19,7 @@ class DistributedSampler(Sampler[int]):
     """Every `num_replicas`-th index of an order that all ranks share.
 
     All get equally many: the order's start is repeated to make that so, or with `drop_last` its end
-    is cut. The order depends on `seed` and the epoch alone, so call `set_epoch` before each pass.
+    is cut. The order depends on `seed` and `epoch` alone, and each pass adds one to `epoch`.
 
     >>> shares = [mt.distributed.DistributedSampler(range(5), 2, r, shuffle=False) for r in (0, 1)]
     >>> [list(share) for share in shares]
@@ -51,17 +54,26 @@ class DistributedSampler(Sampler[int]):
         self.seed, self.epoch = as_count(_NAME, "seed", seed, 0), 0
 
     def set_epoch(self, epoch: int) -> None:
-        """Choose the order of the passes to come. Give every rank the same number."""
+        """Say which pass comes next, as when resuming. Give every rank the same number."""
         self.epoch = as_count("set_epoch", "epoch", epoch, 0)
 
     def __iter__(self) -> Iterator[int]:
-        size = len(self.dataset)
+        size, epoch, meetings = len(self.dataset), self.epoch, World.meetings
         places = range(self.rank, len(self) * self.num_replicas, self.num_replicas)
-        if not self.shuffle:
-            return (place % size for place in places)
-        generator = mt.Generator().manual_seed(self.seed + self.epoch)
-        order = mt.randperm(size, device="cpu", generator=generator).numpy()
-        return (int(order[place % size]) for place in places)
+        order: Any = range(size)
+        if self.shuffle:
+            generator = mt.Generator().manual_seed(self.seed + epoch)
+            order = mt.randperm(size, device="cpu", generator=generator).numpy()
+        counted = False
+        for place in places:
+            # In a job, one rank's look at a first batch must not put it an epoch ahead of the rest.
+            # So there a pass counts only once the ranks have met during it, or at its end.
+            if not counted and (
+                random.rank is None or World.meetings > meetings or place == places[-1]
+            ):
+                counted = True
+                self.epoch += self.epoch == epoch
+            yield int(order[place % size])
 
     def __len__(self) -> int:
         each, left_over = divmod(len(self.dataset), self.num_replicas)

@@ -9,13 +9,14 @@ import io
 import os
 import sys
 import time
-from collections import Counter
-from collections.abc import Sequence
 from typing import Any
 
 from minitensor.core import threads
 from minitensor.core.loading import lock
+from minitensor.distributed.cores import share_cores, unbound_share, warn_of_binding
+from minitensor.distributed.early_failure import watching_ranks
 from minitensor.distributed.world import World
+from minitensor.ops import random
 
 # Launchers' variables: those that hold the number of ranks, and those that only show one is there.
 _SIZES = "OMPI_COMM_WORLD_SIZE", "PMI_SIZE", "MV2_COMM_WORLD_SIZE", "SLURM_STEP_NUM_TASKS"
@@ -57,7 +58,7 @@ def _join() -> World:
     stated = next((int(os.environ[x]) for x in _SIZES if os.environ.get(x, "").isdecimal()), None)
     launched = any(x in os.environ for x in _SIGNS) if stated is None else stated > 1
     if not launched and "mpi4py.MPI" not in sys.modules:
-        return World(0, 1)
+        return _alone()
     mpi = _import_mpi()
     own, size = mpi.COMM_WORLD.Get_rank(), mpi.COMM_WORLD.Get_size()
     if size == 1:
@@ -66,18 +67,26 @@ def _join() -> World:
                 f"distributed.init: {stated} processes were launched, but MPI sees this one alone; "
                 "use the mpiexec that belongs to the MPI library that mpi4py loads"
             )
-        return World(0, 1)
+        return _alone()
     world = World(own, size, mpi)
     os.environ[_PARENT] = f"{own}/{size}"
     sys.excepthook = functools.partial(_abort, world, mpi, sys.excepthook)
     atexit.register(world.leave)
-    _share_cores(world, mpi)
+    random.rank = own
+    share_cores(world, mpi)
     return world
+
+
+def _alone() -> World:
+    if possible := unbound_share(1):
+        warn_of_binding(threads.default_count(), possible)
+    return World(0, 1)
 
 
 def _import_mpi() -> Any:
     try:
-        from mpi4py import MPI
+        with watching_ranks():
+            from mpi4py import MPI
     except (ImportError, RuntimeError) as error:  # the latter if it finds no MPI library
         raise ImportError(
             "distributed.init: this process is one of several, which need mpi4py and an MPI "
@@ -104,24 +113,3 @@ def _abort(world: World, mpi: Any, show: Any, *exception: object) -> None:
         time.sleep(0.2)  # an aborting launcher drops the output that it has yet to pass on
     finally:
         mpi.COMM_WORLD.Abort(1)
-
-
-def _share_cores(world: World, mpi: Any) -> None:
-    affinity = getattr(os, "sched_getaffinity", lambda _: set(range(os.cpu_count() or 1)))
-    cores, host = affinity(0), mpi.COMM_WORLD.Split_type(mpi.COMM_TYPE_SHARED)
-    share = fair_share(cores, host.allgather(cores), threads.default_count())
-    host.Free()
-    # One count for all, since it decides the order of sums, and so an optimizer's last bits.
-    count = min(world.gather(share))
-    if not os.environ.get("OMP_NUM_THREADS"):
-        threads.set_num_threads(min(count, threads.get_num_threads()))
-
-
-def fair_share(own: set[int], on_host: Sequence[set[int]], limit: int) -> int:
-    """A rank's threads, from the cores that it and each rank on its host may run on.
-
-    A `limit` below its number of cores is a container's quota, which all the ranks there share.
-    """
-    users = Counter(core for cores in on_host for core in cores)
-    share = len(own) // max(users[core] for core in own)
-    return max(1, min(share, limit // len(on_host)) if limit < len(own) else share)

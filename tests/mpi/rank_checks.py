@@ -6,7 +6,9 @@ Each rank can make every rank's data, so it works out alone what the result must
 import copy
 import multiprocessing
 import os
+import time
 import warnings
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
@@ -15,7 +17,7 @@ from mpi4py import MPI
 import minitensor as mt
 from minitensor import distributed, nn, optim
 from minitensor.core import threads, watching
-from minitensor.distributed import DistributedDataParallel, all_reduce, broadcast
+from minitensor.distributed import DistributedDataParallel, all_reduce, broadcast, startup
 from minitensor.nn import functional as F
 
 warnings.simplefilter("error")
@@ -297,6 +299,44 @@ def check_that_a_recording_is_told():
 def check_the_sampler():
     sampler = distributed.DistributedSampler(range(12))
     assert sorted(np.ravel(MPI.COMM_WORLD.allgather(list(sampler)))) == list(range(12))
+    for epoch in range(1, 4):
+        if RANK == 0:
+            next(iter(sampler))  # a look at the data, which the others do not take
+        distributed.barrier()
+        assert sampler.epoch == epoch
+        for _ in zip(range(2), sampler, strict=False):  # a pass that all cut short
+            distributed.barrier()
+
+
+def check_that_dropout_differs_and_resumes_from_one_state():
+    def noise():
+        q = mt.ones(1, 1, 16, 4)
+        attended = F.scaled_dot_product_attention(q, q, q, dropout_p=0.5)
+        return [str(x.tolist()) for x in (F.dropout(mt.ones(64)), attended, mt.rand(4))]
+
+    mt.manual_seed(0)
+    noise()
+    state, drawn = broadcast(mt.get_rng_state()), noise()
+    kinds = zip(*MPI.COMM_WORLD.allgather(drawn), strict=True)
+    assert [len(set(kind)) for kind in kinds] == [SIZE, SIZE, 1]
+    mt.set_rng_state(state)
+    assert noise() == drawn
+
+
+def check_collectives_from_other_threads():
+    with ThreadPoolExecutor(1, "a") as a, ThreadPoolExecutor(1, "b") as b:
+        with pytest.raises(RuntimeError, match=r"thread 'a_0'; rank 1 .* thread 'b_0'"):
+            (b if RANK else a).submit(all_reduce, mt.ones(2)).result()
+        if RANK == 0:
+            waiting, busy = a.submit(all_reduce, mt.ones(2)), startup.current()._busy
+            while "unlocked" in repr(busy):
+                time.sleep(0.01)
+            with pytest.raises(RuntimeError, match="another thread of rank 0"):
+                all_reduce(mt.full((2,), 100.0))
+        MPI.COMM_WORLD.Barrier()
+        if RANK:
+            waiting = a.submit(all_reduce, mt.ones(2))
+        assert waiting.result().tolist() == [SIZE, SIZE]
 
 
 def check_that_cores_are_shared():

@@ -55,6 +55,26 @@ distributed.barrier()
     assert re.search(r"Rank 2 of 3 failed:\nTraceback.* in fail\n.*'only here'", output, re.DOTALL)
 
 
+@pytest.mark.parametrize(
+    ("failure", "message"),
+    [
+        ("import minitensor; {}['only here']", "KeyError: 'only here'"),
+        ("import a_missing_module", "another rank exited before it joined"),
+        ("sys.exit('no data')", "another rank exited before it joined"),
+    ],
+)
+def test_a_failure_before_init_ends_the_job(failure, message):
+    program = f"import os, sys\nif os.environ['PMI_RANK'] == '1': {failure}\n"
+    status, output = launch(2, "-c", program + PRELUDE + "distributed.init()")
+    assert status != 0
+    assert message in output
+
+
+def test_a_rank_may_be_late_to_join():
+    program = "time.sleep(4 * int(os.environ['PMI_RANK'])); distributed.barrier()"
+    assert launch(2, "-c", PRELUDE + program) == (0, "")
+
+
 def test_a_rank_that_exits_early_is_named():
     program = "sys.exit() if distributed.rank() == 1 else distributed.all_reduce(mt.ones(2))"
     status, output = launch(2, "-c", PRELUDE + program)
