@@ -5,10 +5,9 @@ Where a function takes a device, the default is "cuda:0".
 
 from __future__ import annotations
 
-from typing import Any
-
-from minitensor.core.devices import DeviceLike, as_device, cuda_runtime
+from minitensor.core.devices import DeviceLike, Gpu, as_device, register_cuda
 from minitensor.core.errors import DeviceError, OutOfMemoryError
+from minitensor.machinery.cuda import runtime
 
 __all__ = [
     "OutOfMemoryError",
@@ -24,10 +23,12 @@ __all__ = [
     "synchronize",
 ]
 
+register_cuda(runtime)
+
 
 def device_count() -> int:
-    """The number of GPUs that can be used: 0 if the driver or the `cuda` extra is missing."""
-    return int(cuda_runtime().device_count())
+    """The number of GPUs: 0 if the driver or the `cuda` extra is missing, or all are too old."""
+    return runtime.device_count()
 
 
 def is_available() -> bool:
@@ -35,18 +36,18 @@ def is_available() -> bool:
     return device_count() > 0
 
 
-def _driver(device: DeviceLike | int | None) -> Any:
+def _driver(device: DeviceLike | int | None) -> Gpu:
     place = as_device(
         f"cuda:{device or 0}" if device is None or isinstance(device, int) else device
     )
     if place.type != "cuda":
         raise DeviceError(f"expected a CUDA device, got {place}")
-    return cuda_runtime().driver_of(place)
+    return runtime.driver_of(place)
 
 
 def get_device_name(device: DeviceLike | int | None = None) -> str:
     """The GPU's model."""
-    return str(_driver(device).name)
+    return _driver(device).name
 
 
 def synchronize(device: DeviceLike | int | None = None) -> None:
@@ -56,12 +57,12 @@ def synchronize(device: DeviceLike | int | None = None) -> None:
 
 def memory_allocated(device: DeviceLike | int | None = None) -> int:
     """The bytes that tensors hold."""
-    return int(_driver(device).pool.allocated())
+    return _driver(device).pool.allocated()
 
 
 def max_memory_allocated(device: DeviceLike | int | None = None) -> int:
     """The most bytes that tensors have held since the start, or since `reset_peak_memory_stats`."""
-    return int(_driver(device).pool.peak)
+    return _driver(device).pool.peak
 
 
 def reset_peak_memory_stats(device: DeviceLike | int | None = None) -> None:
@@ -71,15 +72,14 @@ def reset_peak_memory_stats(device: DeviceLike | int | None = None) -> None:
 
 def memory_reserved(device: DeviceLike | int | None = None) -> int:
     """The bytes that tensors hold, and those kept for reuse."""
-    return int(_driver(device).pool.reserved)
+    return _driver(device).pool.reserved
 
 
 def mem_get_info(device: DeviceLike | int | None = None) -> tuple[int, int]:
     """The GPU's free and total bytes, as the driver sees them."""
-    free, total = _driver(device).memory_info()
-    return int(free), int(total)
+    return _driver(device).memory_info()
 
 
 def empty_cache() -> None:
     """Give the memory that is kept for reuse back to the driver."""
-    cuda_runtime().empty_cache()
+    runtime.empty_cache()

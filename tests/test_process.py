@@ -241,7 +241,7 @@ def test_a_processor_that_llvm_cannot_name_keeps_its_features(monkeypatch):
 def test_asking_for_cuda_says_what_to_install():
     code = """
         import sys, minitensor as mt
-        from minitensor.backends.cuda import gpu
+        from minitensor.machinery.cuda import gpu
 
         sys.modules["numba_cuda"] = None
         gpu.open_library = lambda: open("no such driver")

@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
-import importlib
 import re
-from typing import Any, TypeAlias
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any, Protocol, TypeAlias
 
 from minitensor.core.errors import DeviceError
-from minitensor.core.loading import lock
+
+if TYPE_CHECKING:
+    from minitensor.core.device_array import DeviceArray
+    from minitensor.core.spec import Spec
 
 
 class Device:
@@ -63,7 +66,45 @@ def as_device(value: DeviceLike | None) -> Device:
     return _usable.setdefault(device, device)
 
 
-def cuda_runtime() -> Any:
-    """The CUDA back end's `runtime` module. Like all back ends it loads on first use."""
-    with lock:
-        return importlib.import_module("minitensor.backends.cuda.runtime")
+class Memory(Protocol):
+    """The bytes that a GPU's tensors hold now and held at most, and those kept for reuse too."""
+
+    peak: int
+    reserved: int
+
+    def allocated(self) -> int: ...
+
+
+class Gpu(Protocol):
+    """One GPU. `wait` returns when its work is done; `synchronize` also raises what that met."""
+
+    name: str
+
+    @property
+    def pool(self) -> Memory: ...
+    def memory_info(self) -> tuple[int, int]: ...
+    def wait(self) -> None: ...
+    def synchronize(self) -> None: ...
+
+
+class CudaRuntime(Protocol):
+    """All that the core asks of CUDA. `machinery/cuda/runtime.py` provides it."""
+
+    def device_count(self) -> int: ...
+    def driver_of(self, device: Device) -> Gpu: ...
+    def allocator(self, spec: Spec) -> Callable[[], Any]: ...
+    def from_interface(self, source: Any) -> DeviceArray: ...
+
+
+_cuda: CudaRuntime
+
+
+def register_cuda(runtime: CudaRuntime) -> None:
+    """`minitensor.cuda` calls this as it is imported."""
+    global _cuda
+    _cuda = runtime
+
+
+def cuda_runtime() -> CudaRuntime:
+    """The runtime that was registered."""
+    return _cuda

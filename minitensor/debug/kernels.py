@@ -11,9 +11,6 @@ from collections.abc import Callable, Iterable, Sequence
 from types import CodeType
 from typing import Any
 
-from minitensor.backends.cuda import gpu, runtime
-from minitensor.backends.cuda.driver import Driver
-from minitensor.backends.cuda.program import Program, Work
 from minitensor.core import registry
 from minitensor.core.devices import CPU, Device, DeviceLike
 from minitensor.core.errors import DeviceError, DTypeError
@@ -23,6 +20,9 @@ from minitensor.core.plan import Plan, plans
 from minitensor.core.registry import Call
 from minitensor.core.spec import Spec
 from minitensor.machinery import formulas
+from minitensor.machinery.cuda import gpu, runtime
+from minitensor.machinery.cuda.driver import Driver
+from minitensor.machinery.cuda.program import Program, Work
 from minitensor.scalar_math import by_type
 
 _NOWHERE = Device("cuda:9999")

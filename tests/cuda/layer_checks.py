@@ -11,7 +11,7 @@ from support import assert_close
 
 import minitensor as mt
 from minitensor import nn
-from minitensor.backends.cuda.runtime import driver_of
+from minitensor.machinery.cuda.runtime import driver_of
 
 ROWS, STEPS, IMAGES = (partial(mt.randn, shape) for shape in [(5, 4), (3, 2, 4), (2, 4, 6, 6)])
 CHANCES, WEIGHTS = partial(mt.rand, 5, 4), mt.tensor([0.5, 1.0, 2.0, 0.25])

@@ -18,11 +18,12 @@ from types import SimpleNamespace
 import numpy as np
 from support import numpy_dtype
 
-from minitensor.backends.cuda import adapter, blas, gpu, program, simulator
 from minitensor.machinery import cache
+from minitensor.machinery.cuda import adapter, blas, gpu, program, simulator
 
 TOOLKIT = Path(importlib.util.find_spec("nvidia").submodule_search_locations[0]) / "cu13"
 INVALID_VALUE, OUT_OF_MEMORY, INVALID_CONTEXT, CUBLAS_INVALID_VALUE = 1, 2, 201, 7
+ATTRIBUTES = {75: 9, 76: 0, 16: 1}  # sm_90, with one multiprocessor
 
 kernels = []  # by handle, less one
 launched = []
@@ -119,9 +120,7 @@ DRIVER = {
     "cuDeviceGetCount": lambda result: give(result, 2),
     "cuDeviceGet": give,
     "cuDeviceGetName": lambda text, size, device: copy(text, b"Stand-in\0", 9),
-    "cuDeviceGetAttribute": lambda result, which, device: give(
-        result, {75: 9, 76: 0, 16: 1}[which]
-    ),
+    "cuDeviceGetAttribute": lambda result, which, device: give(result, ATTRIBUTES[which]),
     "cuDevicePrimaryCtxRetain": lambda result, device: give(result, device + 1),
     "cuCtxSetCurrent": lambda context: setattr(state, "context", context),
     "cuCtxSynchronize": memory.synchronize,

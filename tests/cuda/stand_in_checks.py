@@ -7,6 +7,7 @@ import re
 import numpy as np
 import pytest
 import stand_in
+from cuda import pathfinder
 from cuda_primitives import CALLS, EVERY_KERNEL
 from cuda_table import CASES, on_cuda
 from op_checks import operands
@@ -14,9 +15,10 @@ from support import FLOATING, assert_close, sample
 from test_optim import OPTIMIZERS
 
 import minitensor as mt
-from minitensor.backends.cuda import blas, gpu
-from minitensor.backends.cuda.runtime import driver_of
 from minitensor.core import plan, registry
+from minitensor.machinery import cache
+from minitensor.machinery.cuda import blas, gpu
+from minitensor.machinery.cuda.runtime import driver_of
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*has no CUDA kernel")
 
@@ -187,3 +189,27 @@ def test_empty_products_do_not_reach_cublas():
         product = mt.ones(left, device="cuda") @ mt.ones(right, device="cuda")
         assert_close(product, np.ones(left) @ np.ones(right))
     assert "cublasGemmStridedBatchedEx" not in stand_in.calls
+
+
+def test_a_gpu_older_than_turing_is_refused(monkeypatch):
+    monkeypatch.setitem(stand_in.ATTRIBUTES, gpu.CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, 7)
+    assert not mt.cuda.is_available()
+    for connect in (lambda: mt.ones(1, device="cuda:7"), lambda: gpu.Gpu(0)):
+        with pytest.raises(mt.DeviceError, match=r"is an sm_70.*needs sm_75"):
+            connect()
+
+
+@pytest.mark.parametrize("missing", ["nvrtc", "nvvm"])
+def test_a_missing_part_of_the_compiler_is_named(missing, monkeypatch):
+    def load(name):
+        if name == missing:
+            raise pathfinder.DynamicLibNotFoundError(name)
+
+    monkeypatch.setattr(pathfinder, "load_nvidia_dynamic_lib", load)
+    monkeypatch.setattr(cache, "read", lambda key: None)
+    assert not mt.cuda.is_available()
+    (step,) = mt.explain(mt.negative, mt.ones(1)).steps
+    for use in (lambda: mt.ones(1, device="cuda:7"), lambda: step.assembly("cuda")):
+        with pytest.raises(mt.DeviceError, match=rf'{missing.upper()} library.*"\.\[cuda\]"'):
+            use()
+    monkeypatch.undo()

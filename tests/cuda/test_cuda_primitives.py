@@ -8,8 +8,8 @@ from cuda_primitives import CALLS, EVERY_KERNEL, STRIDED
 from support import LAYOUTS, assert_close, placed, sample
 
 import minitensor as mt
-from minitensor.backends.cuda import program
 from minitensor.core.plan import plans
+from minitensor.machinery.cuda import program
 from minitensor.nn import functional as F
 
 

@@ -10,7 +10,7 @@ from test_optim import OPTIMIZERS
 
 import minitensor as mt
 from minitensor import nn
-from minitensor.backends.cuda.runtime import driver_of
+from minitensor.machinery.cuda.runtime import driver_of
 from minitensor.nn import functional as F
 
 

@@ -1,1 +1,1 @@
-"""CUDA kernels, made from the same scalar formulas as the CPU's, and the means to run them."""
+"""CUDA kernels, made from the same scalar formulas as the CPU's."""

@@ -22,10 +22,15 @@ from typing import Any, NamedTuple, cast
 import numpy as np
 
 from minitensor.backends import layout
-from minitensor.backends.cuda import contraction, runtime, tile
-from minitensor.backends.cuda import program as parts
+from minitensor.backends.cuda import contraction, tile
 from minitensor.backends.cuda.contraction import Contraction, loop
-from minitensor.backends.cuda.program import (
+from minitensor.backends.cuda.tile import EDGE
+from minitensor.core import dtypes
+from minitensor.core.dtypes import DType
+from minitensor.core.registry import Call, Run, cuda_kernel, nothing
+from minitensor.machinery.cuda import program as parts
+from minitensor.machinery.cuda import runtime
+from minitensor.machinery.cuda.program import (
     BLOCK,
     OWN,
     STEPS,
@@ -39,10 +44,6 @@ from minitensor.backends.cuda.program import (
     steps_of,
     within,
 )
-from minitensor.backends.cuda.tile import EDGE
-from minitensor.core import dtypes
-from minitensor.core.dtypes import DType
-from minitensor.core.registry import Call, Run, cuda_kernel, nothing
 from minitensor.machinery.instructions import Pointer, fused_muladd, pointer, quotient
 from minitensor.ops.attention import Attending, Attention, AttentionGrad, survives
 

@@ -15,8 +15,15 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from minitensor.backends import layout
-from minitensor.backends.cuda import runtime, teams, tile
-from minitensor.backends.cuda.program import (
+from minitensor.backends.cuda import teams, tile
+from minitensor.backends.cuda.teams import MORE, TEAM
+from minitensor.backends.cuda.tile import EDGE
+from minitensor.backends.layout import Loop
+from minitensor.core import dtypes
+from minitensor.core.dtypes import DType
+from minitensor.core.registry import Call, Run
+from minitensor.machinery.cuda import runtime
+from minitensor.machinery.cuda.program import (
     OWN,
     STEPS,
     Program,
@@ -28,12 +35,6 @@ from minitensor.backends.cuda.program import (
     registers,
     within,
 )
-from minitensor.backends.cuda.teams import MORE, TEAM
-from minitensor.backends.cuda.tile import EDGE
-from minitensor.backends.layout import Loop
-from minitensor.core import dtypes
-from minitensor.core.dtypes import DType
-from minitensor.core.registry import Call, Run
 from minitensor.machinery.instructions import Pointer, pointer
 
 # A place: an offset in each array, a row and a column of b's plane, and whether it is in the nest.

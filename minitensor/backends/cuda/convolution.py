@@ -7,13 +7,14 @@ import math
 from collections.abc import Iterator
 from typing import Any, NamedTuple, cast
 
-from minitensor.backends.cuda import contraction, runtime
+from minitensor.backends.cuda import contraction
 from minitensor.backends.cuda.contraction import Contraction, count, loop
-from minitensor.backends.cuda.program import steps_of
 from minitensor.core import dtypes
 from minitensor.core.plan import plan_for
 from minitensor.core.registry import Call, Run, cuda_kernel, nothing
 from minitensor.core.spec import Spec, dense
+from minitensor.machinery.cuda import runtime
+from minitensor.machinery.cuda.program import steps_of
 from minitensor.ops.convolution import (
     Convolution,
     ConvolutionWeightGrad,

@@ -9,7 +9,6 @@ from typing import Any, cast
 
 import numpy as np
 
-from minitensor.backends.cuda.runtime import driver_of
 from minitensor.core.device_array import DeviceArray
 from minitensor.core.devices import CPU, Device
 from minitensor.core.op import Op
@@ -17,6 +16,7 @@ from minitensor.core.plan import plan_for
 from minitensor.core.registry import Call, Kernel, Run, cuda_kernel, register
 from minitensor.core.spec import Array, Spec, dense, strided
 from minitensor.core.watching import users_frame
+from minitensor.machinery.cuda.runtime import driver_of
 from minitensor.ops.casting import Cast, Move
 from minitensor.ops.joining import Concat
 from minitensor.ops.writing import Assign

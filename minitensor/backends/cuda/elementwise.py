@@ -15,14 +15,14 @@ from typing import Any, NamedTuple, cast
 import numpy as np
 
 from minitensor.backends import layout
-from minitensor.backends.cuda import program as parts
-from minitensor.backends.cuda.program import OWN, Program
-from minitensor.backends.cuda.runtime import driver_for
 from minitensor.core.devices import CPU
 from minitensor.core.dtypes import DType
 from minitensor.core.op import Elementwise
 from minitensor.core.registry import Call, Run, cuda_kernel, nothing
 from minitensor.machinery import formulas
+from minitensor.machinery.cuda import program as parts
+from minitensor.machinery.cuda.program import OWN, Program
+from minitensor.machinery.cuda.runtime import driver_for
 from minitensor.machinery.instructions import atomic_add, pointer
 from minitensor.scalar_math import identity
 

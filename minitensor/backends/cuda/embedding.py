@@ -9,15 +9,15 @@ from typing import Any, cast
 import numpy as np
 
 from minitensor.backends import layout
-from minitensor.backends.cuda import program as parts
-from minitensor.backends.cuda import runtime
 from minitensor.backends.cuda.copying import assigner
-from minitensor.backends.cuda.program import OWN, Program, divided
 from minitensor.core import dtypes
 from minitensor.core.dtypes import DType
 from minitensor.core.plan import plan_for
 from minitensor.core.registry import Call, Run, cuda_kernel, nothing
 from minitensor.core.spec import Spec, dense
+from minitensor.machinery.cuda import program as parts
+from minitensor.machinery.cuda import runtime
+from minitensor.machinery.cuda.program import OWN, Program, divided
 from minitensor.machinery.instructions import Pointer, pointer, words
 from minitensor.ops.casting import Cast
 from minitensor.ops.embedding import Embedding, EmbeddingGrad, Rows

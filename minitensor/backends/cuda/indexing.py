@@ -14,14 +14,14 @@ from typing import Any, cast
 import numpy as np
 
 from minitensor.backends import layout
-from minitensor.backends.cuda import program as parts
-from minitensor.backends.cuda import runtime
 from minitensor.backends.cuda.elementwise import mapped
-from minitensor.backends.cuda.program import ITEMS, OWN, THREADS, Program, offset
 from minitensor.core import dtypes
 from minitensor.core.dtypes import DType
 from minitensor.core.registry import Call, Run, cuda_kernel, nothing
 from minitensor.core.spec import Spec, dense_strides
+from minitensor.machinery.cuda import program as parts
+from minitensor.machinery.cuda import runtime
+from minitensor.machinery.cuda.program import ITEMS, OWN, THREADS, Program, offset
 from minitensor.machinery.instructions import Pointer, pointer, words
 from minitensor.ops.gathering import CheckIndex, Gather, Lookup, Scatter
 from minitensor.ops.losses import CheckLabel

@@ -6,15 +6,16 @@ import math
 from typing import Any, cast
 
 from minitensor.backends import layout
-from minitensor.backends.cuda import blas, contraction, runtime
+from minitensor.backends.cuda import contraction
 from minitensor.backends.cuda.contraction import Contraction, loop
 from minitensor.backends.cuda.copying import assigner, copier
-from minitensor.backends.cuda.program import (
-    steps_of,
-)
 from minitensor.core.device_array import DeviceArray
 from minitensor.core.registry import Call, Run, cuda_kernel, nothing
 from minitensor.core.spec import Spec, dense, strided
+from minitensor.machinery.cuda import blas, runtime
+from minitensor.machinery.cuda.program import (
+    steps_of,
+)
 from minitensor.ops.casting import Cast
 from minitensor.ops.matmul import Matmul
 

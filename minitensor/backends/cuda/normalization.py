@@ -13,13 +13,14 @@ from typing import Any, NamedTuple, cast
 
 import numpy as np
 
-from minitensor.backends.cuda import runtime, teams
-from minitensor.backends.cuda.program import Program, as_word, divided, from_words, index_type
+from minitensor.backends.cuda import teams
 from minitensor.backends.cuda.teams import MORE, TEAM
 from minitensor.core import dtypes
 from minitensor.core.dtypes import DType
 from minitensor.core.registry import Call, Run, cuda_kernel, nothing
 from minitensor.core.spec import Spec
+from minitensor.machinery.cuda import runtime
+from minitensor.machinery.cuda.program import Program, as_word, divided, from_words, index_type
 from minitensor.machinery.instructions import Pointer, pointer
 from minitensor.ops.normalization import ChannelNorm, LayerNorm, NormGrad
 from minitensor.scalar_math import Scalar

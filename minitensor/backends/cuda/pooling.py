@@ -13,11 +13,12 @@ from typing import Any, cast
 
 import numpy as np
 
-from minitensor.backends.cuda import runtime, teams
-from minitensor.backends.cuda.program import OWN, Program, divided, each_element, index_type
+from minitensor.backends.cuda import teams
 from minitensor.core import dtypes
 from minitensor.core.dtypes import DType
 from minitensor.core.registry import Call, Run, cuda_kernel, nothing
+from minitensor.machinery.cuda import runtime
+from minitensor.machinery.cuda.program import OWN, Program, divided, each_element, index_type
 from minitensor.machinery.instructions import Pointer, pointer, quotient
 from minitensor.ops.pooling import AveragePool, MaxPool, MaxPoolGrad, Pool
 from minitensor.scalar_math import Scalar

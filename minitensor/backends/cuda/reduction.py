@@ -13,12 +13,13 @@ from typing import Any, cast
 import numpy as np
 
 from minitensor.backends import layout
-from minitensor.backends.cuda import runtime, teams
-from minitensor.backends.cuda.program import Program, from_words, offset, padded, table
+from minitensor.backends.cuda import teams
 from minitensor.backends.cuda.teams import MORE, TEAM
 from minitensor.core.dtypes import DType
 from minitensor.core.op import Reduction
 from minitensor.core.registry import Call, Run, cuda_kernel, nothing
+from minitensor.machinery.cuda import runtime
+from minitensor.machinery.cuda.program import Program, from_words, offset, padded, table
 from minitensor.machinery.instructions import Pointer, pointer, quotient
 
 # The parameters. Tables of the kept loops and of the reduced ones follow.

@@ -11,11 +11,11 @@ import math
 from typing import Any, cast
 
 from minitensor.backends import layout
-from minitensor.backends.cuda import runtime
-from minitensor.backends.cuda.program import ITEMS, OWN, THREADS, Program
 from minitensor.core.dtypes import DType
 from minitensor.core.op import Reduction
 from minitensor.core.registry import Call, Run, cuda_kernel, nothing
+from minitensor.machinery.cuda import runtime
+from minitensor.machinery.cuda.program import ITEMS, OWN, THREADS, Program
 from minitensor.machinery.instructions import Pointer, pointer, quotient
 from minitensor.ops.scans import Scan
 

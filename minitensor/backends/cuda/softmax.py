@@ -10,12 +10,13 @@ from typing import Any, cast
 
 import numpy as np
 
-from minitensor.backends.cuda import runtime, teams
-from minitensor.backends.cuda.program import BAD_TARGET, Program, report
+from minitensor.backends.cuda import teams
 from minitensor.backends.cuda.teams import MORE, TEAM
 from minitensor.core import dtypes
 from minitensor.core.dtypes import DType
 from minitensor.core.registry import Call, Run, cuda_kernel, nothing
+from minitensor.machinery.cuda import runtime
+from minitensor.machinery.cuda.program import BAD_TARGET, Program, report
 from minitensor.machinery.instructions import Pointer, pointer, words
 from minitensor.ops.softmax import (
     CrossEntropy,

@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from minitensor.backends.cuda.driver import Driver
-from minitensor.backends.cuda.program import BLOCK, OWN, STEPS, THREADS, Program, Work, divided
+from minitensor.machinery.cuda.driver import Driver
+from minitensor.machinery.cuda.program import BLOCK, OWN, STEPS, THREADS, Program, Work, divided
 from minitensor.machinery.instructions import Pointer, pointer
 from minitensor.scalar_math import Scalar
 

@@ -15,7 +15,7 @@ import functools
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from minitensor.backends.cuda.program import copy_sixteen_bytes, registers
+from minitensor.machinery.cuda.program import copy_sixteen_bytes, registers
 from minitensor.machinery.instructions import Pointer
 
 EDGE: int = 16  # threads along the square, and terms in a slab

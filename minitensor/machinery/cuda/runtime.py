@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import importlib.util
 import os
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
@@ -13,12 +12,12 @@ from minitensor.core import dtypes
 from minitensor.core.device_array import DeviceArray
 from minitensor.core.devices import CPU, Device, as_device
 from minitensor.core.errors import DeviceError
-from minitensor.core.loading import lock
+from minitensor.core.loading import first_use
 from minitensor.core.registry import Call
 from minitensor.core.spec import Spec, dense, dense_strides, strided
 
 if TYPE_CHECKING:
-    from minitensor.backends.cuda.driver import Driver
+    from minitensor.machinery.cuda.driver import Driver
 
 _drivers: dict[Device, Driver] = {}
 
@@ -31,11 +30,13 @@ def _count() -> int:
     """The number of devices. Raises, saying what to install, if there can be none."""
     if _simulated():
         return 1
-    from minitensor.backends.cuda import gpu
+    from minitensor.machinery.cuda import gpu
 
-    missing, count = [], 0
-    if importlib.util.find_spec("numba_cuda") is None:
-        missing.append('numba-cuda is missing; in a clone of minitensor, run pip install ".[cuda]"')
+    missing = []
+    try:
+        gpu.find_compiler()
+    except DeviceError as error:
+        missing.append(str(error))
     try:
         count = gpu.count()
     except DeviceError as error:
@@ -47,14 +48,15 @@ def _count() -> int:
 
 def device_count() -> int:
     try:
-        return _count()
+        with first_use():
+            return _count()
     except DeviceError:
         return 0
 
 
 def driver_of(device: Device) -> Driver:
     if device not in _drivers:
-        with lock:
+        with first_use():
             _drivers[device] = _drivers.get(device) or _connect(device)
     return _drivers[device]
 
@@ -66,7 +68,7 @@ def _connect(device: Device) -> Driver:
         raise DeviceError(f"{device} is not available: {error}") from None
     if device.index is None or device.index >= count:
         raise DeviceError(f"{device} is not available: the number of GPUs is {count}")
-    from minitensor.backends.cuda import gpu, simulator
+    from minitensor.machinery.cuda import gpu, simulator
 
     return simulator.Simulator() if _simulated() else gpu.Gpu(device.index)
 

@@ -8,12 +8,12 @@ from typing import Any
 
 import numpy as np
 
-from minitensor.backends.cuda import program as record
-from minitensor.backends.cuda.pool import Pool
-from minitensor.backends.cuda.program import Program, Work
 from minitensor.core.errors import OutOfMemoryError
-from minitensor.core.loading import lock
+from minitensor.core.loading import first_use
 from minitensor.core.spec import Array
+from minitensor.machinery.cuda import program as record
+from minitensor.machinery.cuda.pool import Pool
+from minitensor.machinery.cuda.program import Program, Work
 
 # `launch(blocks, parameters)`
 Launch = Callable[[int, Sequence[int]], None]
@@ -77,7 +77,7 @@ class Driver:
 
     def launcher(self, program: Program, work: Work) -> Callable[[Sequence[int]], None]:
         """A function of the program's own parameters that starts it, and does not wait."""
-        with lock:
+        with first_use():
             if program not in self._launches:
                 self._launches[program] = self.load(program)
             header = [work.items, work.steps, int(work.barriers), self.threads, self._faults]

@@ -7,11 +7,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from minitensor.backends.cuda.driver import Driver, Launch
-from minitensor.backends.cuda.program import Program
 from minitensor.core.errors import DeviceError
 from minitensor.core.loading import lock
 from minitensor.core.spec import Array
+from minitensor.machinery.cuda.driver import Driver, Launch
+from minitensor.machinery.cuda.program import Program
 
 MARGIN: int = 256  # bytes on each side of a block
 POISON: int = 0xFF  # as a float this is NaN, so reading what was never written shows
@@ -63,7 +63,7 @@ class Simulator(Driver):
             raise DeviceError("a kernel wrote outside its memory")
 
     def load(self, program: Program) -> Launch:
-        from minitensor.backends.cuda import adapter
+        from minitensor.machinery.cuda import adapter
 
         simulate = adapter.simulated(program)
 

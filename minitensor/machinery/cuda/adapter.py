@@ -16,7 +16,10 @@ import numpy as np
 from llvmlite import ir
 from numba.core import errors
 
-from minitensor.backends.cuda.program import (
+from minitensor.core.spec import Array
+from minitensor.machinery import compiling
+from minitensor.machinery.cpu import native
+from minitensor.machinery.cuda.program import (
     BARRIERS,
     BLOCK,
     ITEMS,
@@ -26,9 +29,6 @@ from minitensor.backends.cuda.program import (
     Program,
     mutable,
 )
-from minitensor.core.spec import Array
-from minitensor.machinery import compiling
-from minitensor.machinery.cpu import native
 from minitensor.machinery.instructions import I8, I64, Instruction, call_named, pointer, words
 from minitensor.machinery.linker import Linker, does_not_compile, types
 from minitensor.scalar_math import by_type

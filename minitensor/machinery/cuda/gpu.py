@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ctypes
 import functools
+import importlib.util
 import re
 import sys
 import threading
@@ -12,12 +13,13 @@ from ctypes import POINTER, byref, c_char_p, c_int, c_size_t, c_uint, c_uint64, 
 from pathlib import Path
 from typing import Any
 
-from minitensor.backends.cuda import blas
-from minitensor.backends.cuda.driver import Driver, Launch
-from minitensor.backends.cuda.program import BLOCK, OWN, Program
 from minitensor.core.errors import DeviceError
+from minitensor.core.loading import first_use
 from minitensor.core.spec import Array
 from minitensor.machinery import cache
+from minitensor.machinery.cuda import blas
+from minitensor.machinery.cuda.driver import Driver, Launch
+from minitensor.machinery.cuda.program import BLOCK, OWN, Program
 
 # The arguments of each function that we call, as in cuda.h. Each returns a status.
 PROTOTYPES: dict[str, tuple[Any, ...]] = {
@@ -84,9 +86,45 @@ def _result(name: str, *arguments: Any) -> Any:
     return result.value
 
 
+def find_compiler() -> None:
+    """Raise, saying what to install, unless kernels can be compiled."""
+    advice = 'is missing; in a clone of minitensor, run pip install ".[cuda]"'
+    if importlib.util.find_spec("numba_cuda") is None:
+        raise DeviceError(f"numba-cuda {advice}")
+    from cuda import pathfinder
+
+    for library in ("nvrtc", "nvvm"):
+        try:
+            pathfinder.load_nvidia_dynamic_lib(library)
+        except (OSError, RuntimeError):
+            raise DeviceError(f"NVIDIA's {library.upper()} library {advice}") from None
+
+
+def _attribute(which: int, index: int) -> int:
+    return int(_result("cuDeviceGetAttribute", which, _result("cuDeviceGet", index)))
+
+
+def _capability(index: int) -> tuple[int, int]:
+    major = _attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, index)
+    return major, _attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, index)
+
+
+def _supported(capability: tuple[int, int]) -> tuple[int, int]:
+    if capability < (7, 5):
+        raise DeviceError(
+            f"the GPU is an sm_{capability[0]}{capability[1]}, and CUDA 13 needs sm_75 (Turing) "
+            'or later; use a newer one, or "cpu"'
+        )
+    return capability
+
+
 def count() -> int:
+    """The number of GPUs. Raises if there is no driver, or if they are all too old."""
     call("cuInit", 0)
-    return int(_result("cuDeviceGetCount"))
+    found = [_capability(index) for index in range(_result("cuDeviceGetCount"))]
+    if found:
+        _supported(max(found))
+    return len(found)
 
 
 class Gpu(Driver):
@@ -101,19 +139,8 @@ class Gpu(Driver):
         super().__init__()
         device, name = _result("cuDeviceGet", index), ctypes.create_string_buffer(256)
         call("cuDeviceGetName", name, len(name), device)
-        major, minor, processors = (
-            _result("cuDeviceGetAttribute", attribute, device)
-            for attribute in (
-                CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR,
-                CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR,
-                CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT,
-            )
-        )
-        self.name, self.capability, self.blocks = (
-            name.value.decode(),
-            (major, minor),
-            32 * processors,
-        )
+        self.name, self.capability = name.value.decode(), _supported(_capability(index))
+        self.blocks = 32 * _attribute(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, index)
         self._context = _result("cuDevicePrimaryCtxRetain", device)
 
     def enter(self) -> None:
@@ -122,7 +149,8 @@ class Gpu(Driver):
 
     @functools.cached_property
     def blas(self) -> blas.Cublas | None:
-        return blas.connect(self.enter)
+        with first_use():
+            return blas.connect(self.enter)
 
     def allocate(self, size: int) -> int | None:
         self.enter()
@@ -211,12 +239,14 @@ def _environment() -> str:
     return cache.toolchain("numba_cuda", files=files) + repr(nvvm)
 
 
+@first_use()
 def compiled(program: Program, capability: tuple[int, int], threads: int) -> bytes:
     """The program's PTX, from the disk cache if it is there."""
     key = cache.key_of(_environment(), (tuple(program), capability, threads))
     ptx = cache.read(key)
     if ptx is None:
-        from minitensor.backends.cuda import adapter
+        find_compiler()
+        from minitensor.machinery.cuda import adapter
 
         ptx = adapter.ptx_of(program, capability, threads).encode()
         cache.write(key, ptx)

@@ -15,7 +15,7 @@ from minitensor.core.loading import lock
 from minitensor.core.memory import block_size
 
 if TYPE_CHECKING:
-    from minitensor.backends.cuda.driver import Driver
+    from minitensor.machinery.cuda.driver import Driver
 
 
 class Block:

@@ -1,0 +1,1 @@
+"""Compiling CUDA kernels, and running them on a GPU or on the simulator."""
