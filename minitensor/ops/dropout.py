@@ -14,7 +14,7 @@ from minitensor.core.shapes import Shape
 from minitensor.core.spec import Array
 from minitensor.core.tensor import Tensor
 from minitensor.ops.creation import Generate
-from minitensor.ops.random import _draw, bits_at
+from minitensor.ops.random import bits_at, reserve
 from minitensor.scalar_math import Scalar
 
 
@@ -51,6 +51,7 @@ class Dropout(Elementwise):
 def dropped(x: Tensor, p: float, mask_shape: Shape) -> Tensor:
     """`x` zeroed with probability p and otherwise divided by 1 - p. The mask is broadcast."""
     floor = convert.from_number("dropout", math.ceil(p * 2**53), dtypes.uint64)
-    kept = _draw(DropoutMask(mask_shape, dtypes.bool_, x.device), None, floor)
+    mask = DropoutMask(mask_shape, dtypes.bool_, x.device)
+    kept = apply_many(mask, reserve(math.prod(mask_shape)), floor)[0]
     scale = 1 / (1 - p) if p < 1 else 0.0
     return apply_many(Dropout(scale), x, kept, scale)[0]
