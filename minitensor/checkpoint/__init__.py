@@ -1,1 +1,1 @@
-"""Checkpoints: nested tensors and plain values in one safetensors file."""
+"""Checkpoints: nested tensors and plain values in one safetensors file, or in PyTorch's."""

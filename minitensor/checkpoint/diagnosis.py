@@ -8,13 +8,15 @@ from typing import BinaryIO
 from minitensor.checkpoint import layout
 from minitensor.core.loading import lock
 
-_CONVERT = "; minitensor never runs pickles, so convert it with safetensors.torch.save_file"
 _SIGNATURES: dict[tuple[bytes, ...], str] = {
     (b"version https://git-lfs",): "a Git LFS pointer, not the data; run `git lfs pull`",
-    (b"PK\x03\x04",): f"a zip archive, as torch.save and numpy.savez write{_CONVERT}",
     (b"\x80\x02", b"\x80\x03", b"\x80\x04", b"\x80\x05", b"(dp0", b"(lp0", b"}q\x00", b"]q\x00"): (
-        f"a pickle{_CONVERT}"
+        "a pickle, but not a whole one from torch.save; minitensor never runs pickles"
     ),
+    (
+        b"././@PaxHeader",
+        b"sys_info\0",
+    ): "a tar archive, as PyTorch 0.1 wrote; have PyTorch save it anew",
     (b"\x93NUMPY",): "a NumPy array; read it with numpy.load",
     (b"\x89HDF",): "an HDF5 file",
     (b"GGUF",): "a GGUF file",

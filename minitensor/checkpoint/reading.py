@@ -5,13 +5,19 @@ from __future__ import annotations
 import os
 from typing import Any
 
-from minitensor.checkpoint import native, shards
+from minitensor.checkpoint import layout, native, shards
 from minitensor.core.devices import Device, DeviceLike, as_device
 from minitensor.core.errors import CheckpointError
+from minitensor.core.loading import lock
+
+_ZIP = b"PK\x03\x04"
+# The number that PyTorch's older files start with, as pickle's protocols write it.
+_LEGACY = 0x1950A86A20F9469CFC6C
+_LEGACY_FORMS = _LEGACY.to_bytes(10, "little"), str(_LEGACY).encode()
 
 
 def load(path: str | os.PathLike[str], *, device: DeviceLike | None = None) -> Any:
-    """Read what `save` wrote, or any other safetensors file as a dict of tensors.
+    """Read what `save` wrote, what `torch.save` wrote, or any safetensors file as a dict.
 
     `path` may also be the `.json` index of a model in shards, or a folder that holds a model.
     The tensors go to `device`, by default the CPU, and do not depend on the file afterwards.
@@ -39,4 +45,12 @@ def load(path: str | os.PathLike[str], *, device: DeviceLike | None = None) -> A
 
 def _read_file(name: str, device: Device) -> Any:
     with open(name, "rb") as file:  # so that a missing or forbidden file is the usual OSError
-        return native.read(file, lambda x: x.to(device))
+        start = file.read(32)
+        file.seek(0)
+        zipped = start.startswith(_ZIP)
+        if layout.is_framed(start) or not (zipped or any(x in start for x in _LEGACY_FORMS)):
+            return native.read(file, lambda x: x.to(device))
+        with lock:
+            from minitensor.checkpoint import pytorch
+
+        return (pytorch.read_zip if zipped else pytorch.read_legacy)(file, device)

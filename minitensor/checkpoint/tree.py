@@ -13,7 +13,7 @@ from minitensor.core.tensor import Tensor
 
 MAX_DEPTH: int = 64  # containers inside one another
 MAX_DIGITS: int = 4300  # of an integer; Python reads no more, unless it is told to
-_TOO_LARGE = 10**MAX_DIGITS
+TOO_LARGE: int = 10**MAX_DIGITS
 
 Path: TypeAlias = tuple[str | int, ...]
 
@@ -26,7 +26,7 @@ def encode(value: object, store: Callable[[Tensor, Path], object], path: Path = 
         value = value.item()
     if isinstance(value, float) and not math.isfinite(value):
         return {"float": repr(float(value))}
-    if isinstance(value, int) and abs(value) >= _TOO_LARGE:
+    if isinstance(value, int) and abs(value) >= TOO_LARGE:
         raise CheckpointError(
             f"save: {_place(path)} has an integer of over {MAX_DIGITS} digits; save its to_bytes()"
         )

@@ -39,13 +39,6 @@ def test_pytorch_reads_complex128_as_pairs_and_nested_tensors_by_path(tmp_path):
     assert torch.view_as_complex(load_file(tmp_path / "ours")["a.0"]).tolist() == [1 + 2j]
 
 
-@pytest.mark.parametrize(("zipped", "kind"), [(True, "torch.save"), (False, "a pickle")])
-def test_pytorchs_own_files_are_named(zipped, kind, tmp_path):
-    torch.save({"x": torch.ones(2)}, tmp_path / "model.pt", _use_new_zipfile_serialization=zipped)
-    with pytest.raises(mt.CheckpointError, match=kind):
-        mt.load(tmp_path / "model.pt")
-
-
 @pytest.mark.parametrize("name", FLOAT8.values())
 def test_every_float8_value_is_widened(name, tmp_path):
     theirs = torch.arange(256, dtype=torch.uint8).view(getattr(torch, name))
