@@ -227,6 +227,10 @@ class Module(Hookable):
             for name, child in self._children():
                 yield from child._walk(_joined(path, name), (*above, id(self)))
 
+    def _prefix_for(self, child: str, own: str) -> str:
+        """What a child's keys start with. A wrapper may add nothing to its own prefix."""
+        return f"{own}{child}."
+
     def _path_to(self, module: Module) -> str | None:
         members = itertools.chain(self._children(), self._walk("", ()))  # the nearest name first
         return next((name for name, member in members if member is module), None)

@@ -40,7 +40,7 @@ def _visits(
     if id(module) not in above:
         yield module, prefix, False
         for name, child in module._children():
-            yield from _visits(child, f"{prefix}{name}.", (*above, id(module)))
+            yield from _visits(child, module._prefix_for(name, prefix), (*above, id(module)))
         yield module, prefix, True
 
 
