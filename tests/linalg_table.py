@@ -2,8 +2,9 @@
 
 import math
 
-import array_table  # noqa: F401
 import numpy as np
+import scipy.linalg
+import signal_table  # noqa: F401
 from op_rows import case, given, row
 from op_table import (
     INDICES,
@@ -14,6 +15,8 @@ from op_table import (
     PRODUCTS,
     SUMS,
     for_shapes,
+    listed,
+    on_each,
 )
 from support import ORDERED
 
@@ -184,6 +187,121 @@ row(
     lambda factor, **k: np.linalg.inv(factored(factor, **k)),
     prepare=dominant,
     **LAPACK,
+)
+
+
+def each_matrix(function, x):
+    """A function of one matrix, which gives a tuple, over a stack that is not empty."""
+    results = [function(matrix) for matrix in x.reshape(-1, *x.shape[-2:])]
+    return [
+        np.reshape(part, x.shape[:-2] + np.shape(part[0])) for part in zip(*results, strict=True)
+    ]
+
+
+def lu_factor(x):
+    both, pivots = each_matrix(scipy.linalg.lu_factor, x)
+    return both, pivots + 1
+
+
+def shuffled(x):
+    """Well conditioned, with one clear choice of each pivot."""
+    return np.roll(dominant(x), 1, -2)
+
+
+def lu_solve(both, pivots, b, left=True, adjoint=False):
+    a = (np.tril(both, -1) + np.eye(3)) @ np.triu(both)
+    for i in (2, 1, 0):
+        a[..., [i, pivots.flat[i] - 1], :] = a[..., [pivots.flat[i] - 1, i], :]
+    a = a.conj().mT if adjoint else a
+    return np.linalg.solve(a, b) if left else b @ np.linalg.inv(a)
+
+
+def lstsq(a, b):
+    solution = np.linalg.pinv(a) @ b
+    errors = abs(a @ solution - b) ** 2
+    residuals = errors.sum(-1, keepdims=True) if b.ndim == 1 else errors.sum(-2)
+    return solution, residuals, np.linalg.matrix_rank(a), np.linalg.svdvals(a)
+
+
+def householder_product(a, tau):
+    q = np.eye(len(a))
+    for v, factor in zip((np.tril(a, -1) + np.eye(*a.shape)).T, tau, strict=False):
+        q = q @ (np.eye(len(a)) - factor * np.outer(v, v.conj()))
+    return q[:, : a.shape[1]]
+
+
+FACTORED = shaped([(3, 2), (2, 3), (2, 3, 3), (70, 75)])
+row(
+    "linalg.lu_factor",
+    FACTORED,
+    lu_factor,
+    prepare=shuffled,
+    **{**LAPACK, "result": ("float", "int32")},
+)
+row(
+    "linalg.lu",
+    on_each(FACTORED, lambda f, x: f(x)[::-1]),
+    lambda x: each_matrix(scipy.linalg.lu, x),
+    prepare=shuffled,
+    **LAPACK,
+)
+row(
+    "linalg.lu_solve",
+    [
+        case((3, 3), shape, call=lambda f, a, b, k=options: f(a, given(a, [2, 3, 3]), b, **k))
+        for shape, options in [
+            ((3,), {}),
+            ((2, 3, 1), {"adjoint": True}),
+            ((2, 3), {"left": False}),
+            ((1, 3), {"left": False, "adjoint": True}),
+        ]
+    ],
+    lu_solve,
+    prepare=dominant,
+    **LAPACK,
+)
+row(
+    "linalg.lstsq",
+    [case((3, 2), (3,)), case((2, 3), (2, 2)), case((2, 3, 2), (3, 1)), case((40, 33), (40, 2))],
+    lstsq,
+    prepare=dominant,
+    **{**LAPACK, "result": ("float", "size", "int64", "size")},
+)
+row("linalg.matrix_exp", shaped(SQUARE[:4]), scipy.linalg.expm, **{**LAPACK, "scale": 10})
+row(
+    "linalg.norm",
+    [
+        case((2, 3, 2)),
+        case((3,), ord=1),
+        case((2, 3), ord=math.inf),
+        case((2, 3), ord=3, axis=0, keepdims=True),
+        *(case((2, 3, 2), ord=p, axis=(2, 0), keepdims=True) for p in ("fro", "nuc", 1, 2)),
+    ],
+    **{**LAPACK, "result": "size"},
+)
+row(
+    "linalg.cond",
+    [case((3, 2)), *(case((2, 2, 2), p=p) for p in (-2, 1, "fro"))],
+    prepare=dominant,
+    **{**LAPACK, "result": "size"},
+)
+row(
+    "linalg.multi_dot",
+    [listed((2, 3), (3, 1), (1, 4), (4, 2)), listed((3,), (3, 2), (2,)), listed((2, 0), (0,))],
+    **PRODUCTS,
+)
+row(
+    "linalg.vander",
+    [case((3,)), case((0,), N=2), case((2,), N=0), case((2,), N=4)],
+    lambda x, N=None: x[:, None] ** np.arange(len(x) if N is None else N, dtype=np.uint8),
+    result="sum",
+    ulps=8,
+)
+row(
+    "linalg.householder_product",
+    [case((3, 2), (2,)), case((3, 3), (1,)), case((2, 2), (0,))],
+    householder_product,
+    **{**LAPACK, "scale": 100},
 )
 
 # fft

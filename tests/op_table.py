@@ -415,6 +415,8 @@ ELSEWHERE = {
     "test_random.py": """get_rng_state manual_seed multinomial rand randint randn randperm
         set_rng_state uniform bernoulli normal poisson rand_like randint_like randn_like""",
     "test_promotion.py": "__array_namespace_info__ can_cast finfo iinfo isdtype result_type",
+    "test_arrays.py": """bartlett_window blackman_window hamming_window hann_window kaiser_window
+        linalg.svd_lowrank logspace tril_indices triu_indices""",
     "test_values.py": "allclose broadcast_shapes",
     "test_autograd.py": "grad is_grad_enabled value_and_grad",
     "test_dispatch.py": "explain",

@@ -94,7 +94,8 @@ def test_methods_are_the_functions():
     for name, row in ROWS.items():
         if inspect.isfunction(getattr(mt.Tensor, name, None)):
             shapes, call = row.cases[-1]
-            tensors = [mt.asarray(x) for x in operands(row, shapes, "float32")]
+            dtype = "float32" if "float32" in row.dtypes else row.dtypes[-1]
+            tensors = [mt.asarray(x) for x in operands(row, shapes, dtype)]
             by_method = call(getattr(mt.Tensor, name), *tensors)
             for a, b in zip(as_list(by_method), as_list(call(row.function, *tensors)), strict=True):
                 np.testing.assert_array_equal(a, b, strict=True)

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any, cast
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any, cast, overload
 
 import minitensor as mt
 from minitensor.core import dtypes
@@ -15,7 +16,9 @@ from minitensor.core.value import Value
 
 if TYPE_CHECKING:
     from minitensor.core.tensor import Number, Operand, Tensor
+    from minitensor.ops.ranks import Interpolation
     from minitensor.ops.scattering import Reduce
+    from minitensor.ops.sorting import ValuesAndIndices
 
 
 class Methods(Value, AbsentMethods):
@@ -170,6 +173,30 @@ class Methods(Value, AbsentMethods):
     def xlogy(self: Any, other: Operand, /) -> Tensor:
         return mt.xlogy(self, other)
 
+    def fmod(self: Any, other: Operand, /) -> Tensor:
+        return mt.fmod(self, other)
+
+    def lerp(self: Any, end: Operand, /, weight: Operand) -> Tensor:
+        return mt.lerp(self, end, weight)
+
+    def angle(self: Any) -> Tensor:
+        return mt.angle(self)
+
+    def isclose(
+        self: Any,
+        other: Operand,
+        /,
+        rtol: float = 1e-5,
+        atol: float = 1e-8,
+        equal_nan: bool = False,
+    ) -> Tensor:
+        return mt.isclose(self, other, rtol, atol, equal_nan)
+
+    def nan_to_num(
+        self: Any, nan: float | None = 0.0, posinf: float | None = None, neginf: float | None = None
+    ) -> Tensor:
+        return mt.nan_to_num(self, nan, posinf, neginf)
+
     def ldexp(self: Any, exponent: Tensor | Array | int) -> Tensor:
         return mt.ldexp(self, exponent)
 
@@ -265,8 +292,74 @@ class Methods(Value, AbsentMethods):
 
     def topk(
         self: Any, k: int, axis: int = -1, largest: bool = True, sorted: bool = True
-    ) -> mt.ops.sorting.TopK:
+    ) -> ValuesAndIndices:
         return mt.topk(self, k, axis, largest, sorted)
+
+    @overload
+    def median(self: Any, axis: None = None, *, keepdims: bool = False) -> Tensor: ...
+    @overload
+    def median(self: Any, axis: int, *, keepdims: bool = False) -> ValuesAndIndices: ...
+    def median(
+        self: Any, axis: int | None = None, *, keepdims: bool = False
+    ) -> Tensor | ValuesAndIndices:
+        return mt.median(self, axis, keepdims=keepdims)
+
+    @overload
+    def nanmedian(self: Any, axis: None = None, *, keepdims: bool = False) -> Tensor: ...
+    @overload
+    def nanmedian(self: Any, axis: int, *, keepdims: bool = False) -> ValuesAndIndices: ...
+    def nanmedian(
+        self: Any, axis: int | None = None, *, keepdims: bool = False
+    ) -> Tensor | ValuesAndIndices:
+        return mt.nanmedian(self, axis, keepdims=keepdims)
+
+    def quantile(
+        self: Any,
+        q: float | Sequence[float] | Tensor,
+        axis: Axes = None,
+        *,
+        keepdims: bool = False,
+        interpolation: Interpolation = "linear",
+    ) -> Tensor:
+        return mt.quantile(self, q, axis, keepdims=keepdims, interpolation=interpolation)
+
+    def nanquantile(
+        self: Any,
+        q: float | Sequence[float] | Tensor,
+        axis: Axes = None,
+        *,
+        keepdims: bool = False,
+        interpolation: Interpolation = "linear",
+    ) -> Tensor:
+        return mt.nanquantile(self, q, axis, keepdims=keepdims, interpolation=interpolation)
+
+    def kthvalue(self: Any, k: int, axis: int = -1, *, keepdims: bool = False) -> ValuesAndIndices:
+        return mt.kthvalue(self, k, axis, keepdims=keepdims)
+
+    def mode(self: Any, axis: int = -1, *, keepdims: bool = False) -> ValuesAndIndices:
+        return mt.mode(self, axis, keepdims=keepdims)
+
+    def cummax(self: Any, axis: int) -> ValuesAndIndices:
+        return mt.cummax(self, axis)
+
+    def cummin(self: Any, axis: int) -> ValuesAndIndices:
+        return mt.cummin(self, axis)
+
+    def logcumsumexp(self: Any, axis: int) -> Tensor:
+        return mt.logcumsumexp(self, axis)
+
+    def nansum(
+        self: Any, axis: Axes = None, *, dtype: DTypeLike | None = None, keepdims: bool = False
+    ) -> Tensor:
+        return mt.nansum(self, axis, dtype=dtype, keepdims=keepdims)
+
+    def nanmean(
+        self: Any, axis: Axes = None, *, dtype: DTypeLike | None = None, keepdims: bool = False
+    ) -> Tensor:
+        return mt.nanmean(self, axis, dtype=dtype, keepdims=keepdims)
+
+    def bincount(self: Any, weights: Tensor | None = None, minlength: int = 0) -> Tensor:
+        return mt.bincount(self, weights, minlength)
 
     # Shapes
 
@@ -371,6 +464,12 @@ class Methods(Value, AbsentMethods):
 
     def unfold(self: Any, axis: int, size: int, step: int) -> Tensor:
         return mt.unfold(self, axis, size, step)
+
+    def diag(self: Any, diagonal: int = 0) -> Tensor:
+        return mt.diag(self, diagonal)
+
+    def diag_embed(self: Any, offset: int = 0, axis1: int = -2, axis2: int = -1) -> Tensor:
+        return mt.diag_embed(self, offset, axis1, axis2)
 
     def tril(self: Any, *, k: int = 0) -> Tensor:
         return mt.tril(self, k=k)

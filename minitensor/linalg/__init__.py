@@ -8,9 +8,20 @@ from minitensor.ops.matmul import matmul, tensordot, vecdot
 from minitensor.ops.views import diagonal, matrix_transpose
 
 if TYPE_CHECKING:
+    from minitensor.linalg.elimination import lu, lu_factor, lu_solve
+    from minitensor.linalg.exponential import matrix_exp
     from minitensor.linalg.factorisations import cholesky, qr
-    from minitensor.linalg.norms import matrix_norm, vector_norm
-    from minitensor.linalg.products import cross, matrix_power, outer, trace
+    from minitensor.linalg.fitting import lstsq, svd_lowrank
+    from minitensor.linalg.norms import cond, matrix_norm, norm, vector_norm
+    from minitensor.linalg.products import (
+        cross,
+        householder_product,
+        matrix_power,
+        multi_dot,
+        outer,
+        trace,
+        vander,
+    )
     from minitensor.linalg.solving import det, inv, slogdet, solve
     from minitensor.linalg.spectra import (
         eig,
@@ -29,6 +40,7 @@ __all__ = [
     "cholesky",
     "cholesky_inverse",
     "cholesky_solve",
+    "cond",
     "cross",
     "det",
     "diagonal",
@@ -36,12 +48,20 @@ __all__ = [
     "eigh",
     "eigvals",
     "eigvalsh",
+    "householder_product",
     "inv",
+    "lstsq",
+    "lu",
+    "lu_factor",
+    "lu_solve",
     "matmul",
+    "matrix_exp",
     "matrix_norm",
     "matrix_power",
     "matrix_rank",
     "matrix_transpose",
+    "multi_dot",
+    "norm",
     "outer",
     "pinv",
     "qr",
@@ -49,14 +69,16 @@ __all__ = [
     "solve",
     "solve_triangular",
     "svd",
+    "svd_lowrank",
     "svdvals",
     "tensordot",
     "trace",
+    "vander",
     "vecdot",
     "vector_norm",
 ]
 
 _MODULES = """
-    factorisations norms products solving spectra triangular
+    elimination exponential factorisations fitting norms products solving spectra triangular
 """
 defer(globals(), *_MODULES.split())

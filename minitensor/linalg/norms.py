@@ -8,10 +8,13 @@ from typing import Literal
 import minitensor as mt
 from minitensor.core import dtypes
 from minitensor.core.dispatch import as_tensor
-from minitensor.core.shapes import Axes, as_axes
+from minitensor.core.errors import ShapeError
+from minitensor.core.shapes import Axes, as_axes, as_axis
 from minitensor.core.tensor import Tensor
+from minitensor.linalg.lapack import square
+from minitensor.linalg.solving import inv, slogdet
 from minitensor.linalg.spectra import svdvals
-from minitensor.ops.families import cast, widened
+from minitensor.ops.families import cast, nonzero_divisor, widened
 from minitensor.ops.statistics import root_mean_square
 from minitensor.ops.views import matrices
 
@@ -68,3 +71,70 @@ def matrix_norm(
     else:
         raise ValueError(f"matrix_norm: ord must be 'fro', 'nuc', ±1, ±2 or ±inf, not {ord!r}")
     return cast(result[..., None, None] if keepdims else result, dtypes.real_dtype(dtype))
+
+
+def renorm(x: Tensor, /, p: float, axis: int, maxnorm: float) -> Tensor:
+    """`x` with each slice along an axis scaled down, if need be, to a `p`-norm of `maxnorm`.
+
+    >>> mt.renorm(mt.tensor([[6.0, 8.0], [3.0, 0.0]]), 2, 0, 5.0)
+    tensor([[3., 4.],
+            [3., 0.]], shape=(2, 2), dtype=float32)
+    """
+    x, dtype = widened(as_tensor("renorm", x))
+    axis = as_axis("renorm", axis, x.ndim)
+    if not (p > 0 and maxnorm >= 0):
+        raise ValueError(f"renorm: needs p > 0 and maxnorm >= 0, got {p} and {maxnorm}")
+    others = [other for other in range(x.ndim) if other != axis]
+    norms = vector_norm(x, others, keepdims=True, ord=p)
+    return cast(mt.where(norms > maxnorm, x / nonzero_divisor(norms) * maxnorm, x), dtype)
+
+
+def norm(
+    x: Tensor,
+    /,
+    ord: float | Literal["fro", "nuc"] | None = None,
+    axis: Axes = None,
+    *,
+    keepdims: bool = False,
+) -> Tensor:
+    """`vector_norm` over one axis, or `matrix_norm` over two; by default over all that `x` has.
+
+    With no `ord` it is the root of the sum of squares, over any axes.
+
+    >>> mt.linalg.norm(mt.tensor([[3.0, 4.0], [0.0, 1.0]]), axis=1)
+    tensor([5., 1.], shape=(2,), dtype=float32)
+    """
+    x = as_tensor("norm", x)
+    axes = as_axes("norm", axis, x.ndim)
+    if ord is None:
+        return vector_norm(x, axes, keepdims=keepdims)
+    if len(axes) == 1 and not isinstance(ord, str):
+        return vector_norm(x, axes, keepdims=keepdims, ord=ord)
+    if len(axes) != 2:
+        raise ShapeError(
+            f"norm: ord={ord!r} does not suit the axes {axes} of shape {x.shape}; give two axes "
+            "for a matrix norm, or use vector_norm"
+        )
+    result = matrix_norm(mt.moveaxis(x, axes, (-2, -1)), ord=ord)
+    return mt.expand_dims(result, axes) if keepdims else result
+
+
+def cond(x: Tensor, /, p: float | Literal["fro", "nuc"] | None = None) -> Tensor:
+    """The condition number in a matrix norm, by default 2. A singular matrix's is infinite.
+
+    >>> mt.linalg.cond(mt.tensor([[4.0, 0.0], [0.0, 0.5]]))
+    tensor(8., shape=(), dtype=float32)
+    """
+    x, dtype = widened(matrices("cond", x))
+    if not min(x.shape[-2:]):
+        raise ShapeError(f"cond: matrices of shape {x.shape} are empty, so there is no answer")
+    if p is None or p in (2, -2):
+        values = svdvals(x)
+        top, bottom = values[..., 0], values[..., -1]
+        ratio = mt.where(bottom == 0, math.inf, top / nonzero_divisor(bottom))
+        return cast(1 / ratio if p == -2 else ratio, dtypes.real_dtype(dtype))
+    singular = slogdet(square("cond", x).detach()).sign == 0
+    unit = mt.eye(x.shape[-1], dtype=x.dtype, device=x.device)
+    inverse = inv(mt.where(singular[..., None, None], unit, x))
+    product = matrix_norm(x, ord=p) * matrix_norm(inverse, ord=p)
+    return cast(mt.where(singular, math.inf, product), dtypes.real_dtype(dtype))

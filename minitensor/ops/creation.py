@@ -21,6 +21,7 @@ from minitensor.core.shapes import Shape, ShapeLike, as_int, as_ints, spread
 from minitensor.core.spec import Array, Spec, dense
 from minitensor.core.tensor import Number, Tensor, wrap
 from minitensor.core.watching import made
+from minitensor.ops.sorting import ValuesAndIndices
 from minitensor.ops.views import diagonal, matrices
 from minitensor.scalar_math import Scalar
 
@@ -69,6 +70,8 @@ def asarray(
     wanted = None if dtype is None else as_dtype(dtype)
     if isinstance(obj, Tensor):
         x = obj
+    elif isinstance(obj, ValuesAndIndices):  # from a caller that expects NumPy's median, perhaps
+        raise DTypeError("asarray: got a pair of values and indices; take its `values`")
     elif (
         copy is not False and (stacked := convert.with_history("asarray", obj, wanted)) is not None
     ):

@@ -195,14 +195,31 @@ def _in_double(x: Operand) -> Tensor:
     return mt.asarray(x.detach() if isinstance(x, Tensor) else x, dtype=wide)
 
 
-def allclose(
-    x1: Operand, x2: Operand, /, rtol: float = 1e-5, atol: float = 1e-8, equal_nan: bool = False
-) -> bool:
-    """Whether |x1 - x2| <= atol + rtol * |x2| everywhere. An infinity is close only to itself."""
+def _close(
+    name: str, x1: Operand, x2: Operand, rtol: float, atol: float, equal_nan: bool
+) -> Tensor:
     if not (rtol >= 0 and atol >= 0):
-        raise ValueError(f"allclose: tolerances must not be negative, got {rtol} and {atol}")
+        raise ValueError(f"{name}: tolerances must not be negative, got {rtol} and {atol}")
     same = equal(x1, x2)
     a, b = (_in_double(x) for x in (x1, x2))
     gap = mt.abs(mt.subtract(a, b))
     close = same | (mt.isfinite(gap) & (gap <= atol + rtol * mt.abs(b)))
-    return bool(mt.all(close | (mt.isnan(a) & mt.isnan(b)) if equal_nan else close))
+    return close | (mt.isnan(a) & mt.isnan(b)) if equal_nan else close
+
+
+def isclose(
+    x1: Operand, x2: Operand, /, rtol: float = 1e-5, atol: float = 1e-8, equal_nan: bool = False
+) -> Tensor:
+    """Where |x1 - x2| <= atol + rtol * |x2|. An infinity is close only to itself.
+
+    >>> mt.isclose(mt.tensor([1.000001, 1.1]), 1.0)
+    tensor([ True, False], shape=(2,), dtype=bool)
+    """
+    return _close("isclose", x1, x2, rtol, atol, equal_nan)
+
+
+def allclose(
+    x1: Operand, x2: Operand, /, rtol: float = 1e-5, atol: float = 1e-8, equal_nan: bool = False
+) -> bool:
+    """Whether `isclose` holds everywhere."""
+    return bool(mt.all(_close("allclose", x1, x2, rtol, atol, equal_nan)))

@@ -50,16 +50,21 @@ class CumulativeProd(Scan):
         return np.cumprod(x, self.axis, accumulator(as_dtype(x.dtype)))
 
     def vjp(self, grad: Tensor, out: Tensor, x: Tensor) -> Gradients:
-        # The gradient at k is x[0]...x[k-1] * s[k], where s[k] = grad[k] + x[k+1] * s[k+1]. That
-        # is solved by doubling the reach, with no division, so zeros need no special case.
-        x, sums = conjugate(mt.moveaxis(x, self.axis, 0)), mt.moveaxis(grad, self.axis, 0)
-        factors, reach = x[1:], 1
-        while reach < len(x):
-            sums = mt.concat([sums[:-reach] + factors * sums[reach:], sums[-reach:]])
-            factors = factors[:-reach] * factors[reach:]
-            reach *= 2
+        # The gradient at k is x[0]...x[k-1] * s[k], where s[k] = grad[k] + x[k+1] * s[k+1].
+        x = conjugate(mt.moveaxis(x, self.axis, 0))
+        sums = carried_back(mt.moveaxis(grad, self.axis, 0), x[1:])
         before = cumulative_prod(x, 0, include_initial=True)[:-1]
         return (mt.moveaxis(before * sums, 0, self.axis),)
+
+
+def carried_back(terms: Tensor, factors: Tensor) -> Tensor:
+    """s[k] = terms[k] + factors[k] * s[k+1], by doubling the reach. Zeros need no special case."""
+    reach = 1
+    while reach < len(terms):
+        terms = mt.concat([terms[:-reach] + factors * terms[reach:], terms[-reach:]])
+        factors = factors[:-reach] * factors[reach:]
+        reach *= 2
+    return terms
 
 
 def _scan(

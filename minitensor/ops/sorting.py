@@ -52,10 +52,16 @@ class Sort(Argsort):
         return (mt.scatter_add(mt.zeros_like(grad), self.axis, order, grad),)
 
 
-def _sorted_by(op: type[Argsort], x: Tensor, axis: int, descending: bool) -> Tensor:
-    x = as_tensor(op.name, x)
+def ordered(name: str, x: Tensor) -> Tensor:
+    """An argument whose values must have an order."""
+    x = as_tensor(name, x)
     if x.dtype in dtypes.COMPLEX:
-        raise DTypeError(f"{op.name}: {x.dtype} has no order; sort by abs() or real()")
+        raise DTypeError(f"{name}: {x.dtype} has no order; take abs() or real() first")
+    return x
+
+
+def _sorted_by(op: type[Argsort], x: Tensor, axis: int, descending: bool) -> Tensor:
+    x = ordered(op.name, x)
     if not x.ndim:
         return _sorted_by(op, x[None], axis, descending)[0]
     return apply(op(as_axis(op.name, axis, x.ndim), bool(descending)), x)
@@ -73,14 +79,16 @@ def sort(x: Tensor, /, axis: int = -1, *, descending: bool = False, stable: bool
     return _sorted_by(Sort, x, axis, descending)
 
 
-class TopK(NamedTuple):
-    """The values that `topk` found, and where."""
+class ValuesAndIndices(NamedTuple):
+    """The values that a function found along an axis, and where."""
 
     values: Tensor
     indices: Tensor
 
 
-def topk(x: Tensor, /, k: int, axis: int = -1, largest: bool = True, sorted: bool = True) -> TopK:
+def topk(
+    x: Tensor, /, k: int, axis: int = -1, largest: bool = True, sorted: bool = True
+) -> ValuesAndIndices:
     """The `k` largest or smallest values along an axis, always in order, and their indices.
 
     >>> mt.topk(mt.tensor([1, 9, 4]), 2).indices
@@ -91,7 +99,7 @@ def topk(x: Tensor, /, k: int, axis: int = -1, largest: bool = True, sorted: boo
     if not 0 <= as_int("topk", k) <= x.shape[axis]:
         raise ShapeError(f"topk: cannot take {k} values along axis {axis} of shape {x.shape}")
     indices = narrow(argsort(x, axis, descending=largest), axis, 0, k).clone()
-    return TopK(mt.take_along_axis(x, indices, axis), indices)
+    return ValuesAndIndices(mt.take_along_axis(x, indices, axis), indices)
 
 
 class Searchsorted(Op):
@@ -101,14 +109,14 @@ class Searchsorted(Op):
 
     accepts = dtypes.ORDERED
 
-    def infer(self, dtype: DType, ordered: Spec, values: Spec) -> Spec:
+    def infer(self, dtype: DType, rows: Spec, values: Spec) -> Spec:
         return dense(values.shape, dtypes.int64)
 
-    def numpy(self, ordered: Array, values: Array) -> Any:
-        if ordered.ndim == 1:
-            return np.searchsorted(ordered, values, self.side)
-        rows = [self.numpy(*pair) for pair in zip(ordered, values, strict=True)]
-        return np.array(rows).reshape(values.shape)
+    def numpy(self, rows: Array, values: Array) -> Any:
+        if rows.ndim == 1:
+            return np.searchsorted(rows, values, self.side)
+        found = [self.numpy(*pair) for pair in zip(rows, values, strict=True)]
+        return np.array(found).reshape(values.shape)
 
 
 def searchsorted(

@@ -1,0 +1,151 @@
+"""Functions that pass over NaN, as over a missing value. A NaN's gradient is 0."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable
+
+import minitensor as mt
+from minitensor.core import dtypes
+from minitensor.core.dispatch import as_tensor
+from minitensor.core.dtypes import DTypeLike
+from minitensor.core.shapes import Axes, as_axes
+from minitensor.core.tensor import Operand, Tensor
+from minitensor.ops.families import cast
+from minitensor.ops.sorting import ordered
+
+
+def nan_to_num(
+    x: Tensor, /, nan: float | None = 0.0, posinf: float | None = None, neginf: float | None = None
+) -> Tensor:
+    """`x` with numbers for NaN and the infinities: by default 0, and the dtype's limits.
+
+    >>> mt.nan_to_num(mt.tensor([mt.nan, mt.inf, 1.0]), posinf=9.0)
+    tensor([0., 9., 1.], shape=(3,), dtype=float32)
+    """
+    x = as_tensor("nan_to_num", x)
+    if x.dtype in dtypes.COMPLEX:
+        return mt.complex(*[nan_to_num(part, nan, posinf, neginf) for part in (x.real, x.imag)])
+    if x.dtype not in dtypes.REAL:
+        return x.clone()
+    result = mt.where(mt.isnan(x), 0.0 if nan is None else nan, x)
+    result = mt.where(x == math.inf, mt.finfo(x).max if posinf is None else posinf, result)
+    return mt.where(x == -math.inf, mt.finfo(x).min if neginf is None else neginf, result)
+
+
+def _either(choose: Callable[[Tensor, Tensor], Tensor], x1: Operand, x2: Operand) -> Tensor:
+    first = mt.where(mt.isnan(x1), x2, x1)
+    return choose(first, mt.where(mt.isnan(x2), x1, x2))
+
+
+def fmax(x1: Operand, x2: Operand, /) -> Tensor:
+    """The larger of each pair, or the one that is not NaN.
+
+    >>> mt.fmax(mt.tensor([1.0, mt.nan]), 0.0)
+    tensor([1., 0.], shape=(2,), dtype=float32)
+    """
+    return _either(mt.maximum, x1, x2)
+
+
+def fmin(x1: Operand, x2: Operand, /) -> Tensor:
+    """The smaller of each pair, or the one that is not NaN.
+
+    >>> mt.fmin(mt.tensor([1.0, mt.nan]), 2.0)
+    tensor([1., 2.], shape=(2,), dtype=float32)
+    """
+    return _either(mt.minimum, x1, x2)
+
+
+def nansum(
+    x: Tensor, /, axis: Axes = None, *, dtype: DTypeLike | None = None, keepdims: bool = False
+) -> Tensor:
+    """`sum` of the values that are not NaN.
+
+    >>> mt.nansum(mt.tensor([1.0, mt.nan, 2.0]))
+    tensor(3., shape=(), dtype=float32)
+    """
+    x = as_tensor("nansum", x)
+    axes = as_axes("nansum", axis, x.ndim)
+    return mt.sum(mt.where(mt.isnan(x), False, x), axes, dtype=dtype, keepdims=keepdims)
+
+
+def nanmean(
+    x: Tensor, /, axis: Axes = None, *, dtype: DTypeLike | None = None, keepdims: bool = False
+) -> Tensor:
+    """`mean` of the values that are not NaN; NaN if there are none.
+
+    >>> mt.nanmean(mt.tensor([1.0, mt.nan, 2.0]))
+    tensor(1.5, shape=(), dtype=float32)
+    """
+    x = as_tensor("nanmean", x) if dtype is None else mt.astype(x, dtype, copy=False)
+    axes = as_axes("nanmean", axis, x.ndim)
+    count = mt.count_nonzero(x == x, axes, keepdims=keepdims)
+    values = cast(mt.where(mt.isnan(x), False, x), mt.result_type(x, dtypes.float64))
+    result = mt.sum(values, axes, keepdims=keepdims) / count
+    if values.dtype is x.dtype:  # only then can the sum overflow
+        shrunk = mt.sum(values * 2.0**-64, axes, keepdims=keepdims) / count
+        result = mt.where(mt.isfinite(result), result, shrunk * 2.0**64)
+    return cast(result, mt.result_type(x, 1.0))
+
+
+def _extreme(name: str, x: Tensor, axis: Axes, keepdims: bool) -> Tensor:
+    x = ordered(name, x)
+    reduce, worst = (mt.max, -math.inf) if name == "nanmax" else (mt.min, math.inf)
+    axes = as_axes(name, axis, x.ndim)
+    if x.dtype not in dtypes.REAL:
+        return reduce(x, axes, keepdims=keepdims)
+    result = reduce(mt.where(mt.isnan(x), worst, x), axes, keepdims=keepdims)
+    return mt.where(mt.all(mt.isnan(x), axes, keepdims=keepdims), math.nan, result)
+
+
+def nanmax(x: Tensor, /, axis: Axes = None, *, keepdims: bool = False) -> Tensor:
+    """`max` of the values that are not NaN; NaN if there are none.
+
+    >>> mt.nanmax(mt.tensor([1.0, mt.nan, 2.0]))
+    tensor(2., shape=(), dtype=float32)
+    """
+    return _extreme("nanmax", x, axis, keepdims)
+
+
+def nanmin(x: Tensor, /, axis: Axes = None, *, keepdims: bool = False) -> Tensor:
+    """`min` of the values that are not NaN; NaN if there are none.
+
+    >>> mt.nanmin(mt.tensor([1.0, mt.nan, 2.0]))
+    tensor(1., shape=(), dtype=float32)
+    """
+    return _extreme("nanmin", x, axis, keepdims)
+
+
+def _spread(name: str, x: Tensor, axis: Axes, correction: float, keepdims: bool) -> Tensor:
+    x = as_tensor(name, x)
+    axes, dtype = as_axes(name, axis, x.ndim), dtypes.real_dtype(mt.result_type(x, 1.0))
+    x = cast(x, mt.result_type(x, dtypes.float64))
+    # In a missing value's place, the mean adds nothing to the squares.
+    filled = mt.where(mt.isnan(x), nanmean(x, axes, keepdims=True), x)
+    freedom = cast(mt.count_nonzero(x == x, axes, keepdims=keepdims), dtypes.float64) - correction
+    factor = math.prod(x.shape[a] for a in axes) / mt.where(freedom > 0, freedom, math.nan)
+    if name == "nanvar":
+        return cast(mt.var(filled, axes, keepdims=keepdims) * factor, dtype)
+    return cast(mt.std(filled, axes, keepdims=keepdims) * mt.sqrt(factor), dtype)
+
+
+def nanvar(
+    x: Tensor, /, axis: Axes = None, *, correction: float = 0.0, keepdims: bool = False
+) -> Tensor:
+    """`var` of the values that are not NaN.
+
+    >>> mt.nanvar(mt.tensor([1.0, mt.nan, 5.0]))
+    tensor(4., shape=(), dtype=float32)
+    """
+    return _spread("nanvar", x, axis, correction, keepdims)
+
+
+def nanstd(
+    x: Tensor, /, axis: Axes = None, *, correction: float = 0.0, keepdims: bool = False
+) -> Tensor:
+    """`std` of the values that are not NaN.
+
+    >>> mt.nanstd(mt.tensor([1.0, mt.nan, 5.0]))
+    tensor(2., shape=(), dtype=float32)
+    """
+    return _spread("nanstd", x, axis, correction, keepdims)
