@@ -77,7 +77,7 @@ WORK = """
             operands = [mt.asarray(x).requires_grad_() for x in arrays]
             out = function(*operands)
             seed = placed(np.cos(np.arange(out.size, dtype="float32")).reshape(out.shape))
-            results.append([out, *mt.autograd.grad(out, operands, mt.asarray(seed))])
+            results.append([out.detach(), *mt.autograd.grad(out, operands, mt.asarray(seed))])
         for actual, expected in zip(*results):
             check(actual, expected)
     print("done")

@@ -38,13 +38,14 @@ class Memory(enum.Enum):
     SHARED = enum.auto()
     TABLE = enum.auto()  # a Dense array that was given by value, and lies among the words
     EPILOGUE = enum.auto()
+    ADDRESSES = enum.auto()  # those of the call's buffers, for the machinery's own kernels
 
 
 Dense: TypeAlias = Annotated[Array, Memory.DENSE]
 Strided: TypeAlias = Annotated[Array, Memory.STRIDED]
 Scratch: TypeAlias = Annotated[Array, Memory.SCRATCH]
 Shared: TypeAlias = Annotated[Array, Memory.SHARED]
-# What `mt.compile` has joined to the end of a CPU kernel. It is bound to the result that it follows.
+# What `mt.compile` has joined to the end of a CPU kernel. Bind it to the result that it follows.
 Epilogue: TypeAlias = Annotated[Any, Memory.EPILOGUE]
 
 

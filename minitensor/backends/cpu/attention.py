@@ -1,109 +1,225 @@
-"""Attention, a block of queries against a block of keys at a time.
+"""Attention, a block of queries against a block of keys at a time, with a running softmax.
 
 The scores are held transposed, a key to a row. So the softmax runs down the columns, in whole
 vectors, and the keys and values are multiplied where they lie; only the queries are packed.
+
+A hidden key or value may hold NaN, as an unfilled cache does, and 0 * NaN is NaN. So where anything
+can be hidden, each kernel runs a second time, `careful`, on just the items whose result has a NaN.
 """
 
 from __future__ import annotations
 
-import functools
 import math
-from collections.abc import Callable
-from typing import NamedTuple, cast
+from typing import Annotated, NamedTuple, cast
 
 import numpy as np
 
 from minitensor.backends import layout
-from minitensor.backends.cpu.copying import clear, copier
-from minitensor.backends.cpu.products import multiplier, tiling
-from minitensor.backends.layout import Table, offset, parts
+from minitensor.backends.cpu.copying import copy
+from minitensor.backends.cpu.products import in_panels, product, widest_tile
 from minitensor.core import dtypes
-from minitensor.core.dtypes import DType
-from minitensor.core.registry import Call, Run, nothing, numba_kernel
-from minitensor.core.spec import Spec
-from minitensor.machinery.cpu import pool
-from minitensor.machinery.cpu.native import Routine
-from minitensor.machinery.instructions import Pointer, inside, pointer, words
-from minitensor.machinery.intrinsics import independent, interleave, quotient
+from minitensor.core.registry import Call, Run, numba_kernel
+from minitensor.core.spec import Array
+from minitensor.machinery.cpu.entries import Launch, job
+from minitensor.machinery.cpu.routines import routine
+from minitensor.machinery.cpu.target import host
+from minitensor.machinery.cpu.vectors import lanes_of
+from minitensor.machinery.intrinsics import independent, interleave, parts, spaced, unravel
+from minitensor.machinery.signatures import Dense, Region, Scratch, Strided, regions
 from minitensor.ops.attention import Attending, Attention, AttentionGrad, survives
 from minitensor.scalar_math import Scalar, by_type
-from minitensor.scalar_math.primitives import float64_from_bits, float_like, larger
+from minitensor.scalar_math.primitives import float_like, larger
 from minitensor.scalar_math.reals import decay
 
 KEYS: int = 96  # in a block
-QUERY, KEY, VALUE, MASK, GRAD = range(5)  # the operands that may have any strides
+
+Queries = Annotated[Strided, "*batch", "queries", "depth"]
+Keys = Annotated[Strided, "*batch", "keys", "depth"]
+Values = Annotated[Strided, "*batch", "keys", "width"]
+Mask = Annotated[Strided, "*batch", "queries", "keys"]
+Counter = Annotated[Dense, "one_or_0"]  # of the random stream, if there is dropout
+PerQuery = Annotated[Dense, "heads", "queries"]
+Results = Annotated[Dense, "heads", "queries", "width"]
+Block = Annotated[Scratch, KEYS, "block"]
+ByDepth = Annotated[Scratch, "depth", "block"]
+ByWidth = Annotated[Scratch, "width", "block"]
 
 
-class Parameters(NamedTuple):
-    items: int
-    per_chunk: int
-    block: int  # queries
-    queries: int
-    keys: int
-    depth: int  # of the queries and keys
-    width: int  # of the values
+class Options(NamedTuple):
     scale: float
-    causal: int
-    masked: int
+    causal: bool
+    masked: bool
     threshold: int  # of dropout, or 0
     boost: float
-    rest: int  # the first buffer after the query, key, value, mask and counter
-    # For each strided operand: its buffer, its two steps, and its way through the batch.
-    entry_bytes: int
-    entries: Table
+    careful: bool = False
 
 
-_COUNTER = np.uint64(0)
-_read = layout.reader(Parameters)
+def attend(
+    item: int,
+    query: Queries,
+    key: Keys,
+    value: Values,
+    mask: Mask,
+    counter: Counter,
+    out: Results,
+    tops: PerQuery,
+    shares: PerQuery,
+    options: Options,
+    batch: tuple[int, ...],
+    state: Annotated[Scratch, 5, "block"],
+    room_for_queries: ByDepth,
+    room_for_sums: ByWidth,
+    room_for_scores: Block,
+    block: int,
+    queries: int,
+    keys: int,
+) -> None:
+    head, number = unravel(item, (len(out), parts(queries, block)))
+    where, rows = unravel(head, batch), slice(number * block, (number + 1) * block)
+    result = out[head, rows]
+    if options.careful and not has_nan(result):
+        return
+    packed = transposed(room_for_queries, query[where][rows], options.scale)
+    count, columns = len(result), packed.shape[1]
+    sums, scores = narrowed(room_for_sums, columns), narrowed(room_for_scores, columns)
+    top, total, shift, factor, part = state[0], state[1], state[2], state[3], state[4]
+    sums[:], top[:columns], total[:columns] = 0, -math.inf, 0
+
+    end = min(keys, rows.start + count) if options.causal else keys
+    for turn in range(parts(end, KEYS)):
+        seen = slice(turn * KEYS, min((turn + 1) * KEYS, end))
+        weights = score(scores, packed, key[where], mask[where], rows, seen, options)
+        for j in range(columns):
+            factor[j] = top[j]
+        for i in range(len(weights)):
+            for j in range(columns):
+                top[j] = larger(top[j], weights[i, j])
+        for j in range(columns):  # what was summed so far shrinks, to suit the new largest score
+            shift[j] = 0 if top[j] == -math.inf else top[j]
+            factor[j], part[j] = _weight(factor[j] - shift[j]), 0
+        for i in range(len(weights)):
+            exponentiate(weights[i], shift, part)
+        for j in range(columns):
+            total[j] = total[j] * factor[j] + part[j]
+        if options.threshold:
+            position = (head * queries + rows.start) * keys + seen.start
+            drop(weights, counter, position, keys, options.threshold, options.boost)
+        rescale(sums[: len(sums) if turn else 0], factor)
+        add_weighted(sums, value[where][seen].T, weights, options.careful)
+
+    for j in range(count):
+        factor[j] = 1 / total[j] if total[j] else 0
+        tops[head, rows.start + j] = shift[j] if total[j] else 0
+        shares[head, rows.start + j] = factor[j]
+    rescale(sums[:, :count], factor)
+    copy(result, sums[:, :count].T)
 
 
-def _job(call: Call, kernel: Callable[..., int], grad: Spec | None) -> Run:
-    op, (query, key, value) = cast("Attending", call.op), call.operands[:3]
-    batch, size = op.batch(call.operands), call.dtype.itemsize
-    (queries, depth), (keys, width) = query.shape[-2:], value.shape[-2:]
-    rest = 3 + op.masked + bool(op.dropout)
-    strided = [query, key, value, call.operands[3] if op.masked else query, grad or query]
-    steps = [x.broadcast_strides((*batch, 0, 0)) for x in strided]
-    loops = layout.merged(layout.loops_over(batch, *steps))
-    entries = [
-        [buffer, *steps[i][-2:], *layout.table(loops, i)]
-        for i, buffer in enumerate((0, 1, 2, 3, rest + 3))
-    ]
-    # A causal block does the work above its diagonal in vain, so there it is kept small.
-    block = max(tiling(size).panel, 32 if op.causal and queries <= 256 else 64)
-    items = math.prod(batch) * (1 if grad else parts(queries, block))
-    if items == 0:
-        return nothing
-    work = math.prod(batch) * max(queries, 8) * keys * (depth + width + 16) // 8
-    chunks, per_chunk = pool.split(items, work)
-    p = Parameters(
-        items, per_chunk, block, queries, keys, depth, width, op.scale, op.causal, op.masked,
-        op.threshold(), op.boost(), rest, 8 * len(entries[0]), entries,
-    )  # fmt: skip
-    room = depth + width + 2 * tiling(size).lanes
-    scratch = size * (block * (3 * room + 3 * KEYS + 8) + (keys * room if grad else 0))
-    return pool.in_turn([pool.Phase(kernel, chunks, layout.flattened(p), scratch)], work)
-
-
-@numba_kernel(Attention, dtypes.WIDE_REAL)
-def attention(call: Call) -> Run:
-    return _job(call, _forward_kernel(call.dtype), None)
-
-
-@numba_kernel(AttentionGrad, dtypes.WIDE_REAL)
-def attention_grad(call: Call) -> Run:
-    return _job(call, _backward_kernel(call.dtype), call.operands[-1])
-
-
-def _matrix(buffers: int, parameters: int, operand: int, head: int) -> tuple[int, int, int]:
-    """The address and the two steps of one head's query, key, value, mask or gradient."""
-    p = _read(parameters)
-    entry = parameters + p.entries + operand * p.entry_bytes
-    return (
-        words(buffers)[words(entry)[0]] + offset(entry + 24, head),
-        words(entry)[1],
-        words(entry)[2],
+def attend_back(
+    head: int,
+    query: Queries,
+    key: Keys,
+    value: Values,
+    mask: Mask,
+    counter: Counter,
+    tops: PerQuery,
+    shares: PerQuery,
+    out: Results,
+    grad: Annotated[Strided, "*batch", "queries", "width"],
+    of_query: Annotated[Dense, "heads", "queries", "depth"],
+    of_key: Annotated[Dense, "heads", "keys", "depth"],
+    of_value: Annotated[Dense, "heads", "keys", "width"],
+    options: Options,
+    batch: tuple[int, ...],
+    state: Annotated[Scratch, 3, "block"],
+    room_for_queries: ByDepth,
+    room_for_sums: ByDepth,
+    room_for_grads: ByWidth,
+    room_for_results: ByWidth,
+    room_for_weights: Block,
+    room_for_slopes: Block,
+    plain_queries: Annotated[Scratch, "block", "padded_depth"],
+    plain_grads: Annotated[Scratch, "block", "padded_width"],
+    key_sums: Annotated[Scratch, "keys", "padded_depth"],
+    value_sums: Annotated[Scratch, "keys", "padded_width"],
+    block: int,
+) -> None:
+    """An item is a whole head, since every block of queries adds to the keys' gradients."""
+    if options.careful and not has_nan(of_query[head]):
+        return
+    where, (queries, depth), (keys, width) = (
+        unravel(head, batch),
+        query.shape[-2:],
+        value.shape[-2:],
     )
+    top, share, mean = state[0], state[1], state[2]
+    key_sums[:], value_sums[:], plain_queries[:], plain_grads[:] = 0, 0, 0, 0
+    for number in range(parts(queries, block)):
+        rows = slice(number * block, min((number + 1) * block, queries))
+        packed = transposed(room_for_queries, query[where][rows], options.scale)
+        grads = transposed(room_for_grads, grad[where][rows], 1.0)
+        results = transposed(room_for_results, out[head, rows], 1.0)
+        count, columns = rows.stop - rows.start, packed.shape[1]
+        copy(plain_queries[:count, :depth], packed[:, :count].T)
+        copy(plain_grads[:count, :width], grad[where][rows])
+        sums, scores = narrowed(room_for_sums, columns), narrowed(room_for_weights, columns)
+        sums[:], state[:] = 0, 0
+        for j in range(count):
+            top[j], share[j] = tops[head, rows.start + j], shares[head, rows.start + j]
+        for i in range(width):
+            for j in range(columns):
+                mean[j] += results[i, j] * grads[i, j]
+
+        end = min(keys, rows.stop) if options.causal else keys
+        for turn in range(parts(end, KEYS)):
+            seen = slice(turn * KEYS, min((turn + 1) * KEYS, end))
+            position = (head * queries + rows.start) * keys + seen.start
+            weights = score(scores, packed, key[where], mask[where], rows, seen, options)
+            slopes = narrowed(room_for_slopes, columns)[: len(weights)]
+            product(slopes, slopes[:0], value[where][seen], in_panels(grads))
+            if options.threshold:
+                drop(slopes, counter, position, keys, options.threshold, options.boost)
+            for i in range(len(weights)):
+                weigh(weights[i], slopes[i], top, share, mean)
+            if options.threshold:
+                drop(weights, counter, position, keys, options.threshold, options.boost)
+            add_weighted(value_sums[seen], weights[:, :count], plain_grads[:count], False)
+            add_weighted(key_sums[seen], slopes[:, :count], plain_queries[:count], False)
+            add_weighted(sums, key[where][seen].T, slopes, options.careful)
+        scale(sums, options.scale)
+        copy(of_query[head, rows], sums[:, :count].T)
+    copy(of_key[head], key_sums[:, :depth])
+    copy(of_value[head], value_sums[:, :width])
+
+
+def score(
+    room: Array, packed: Array, key: Array, mask: Array, rows: slice, seen: slice, options: Options
+) -> Array:
+    """scores[i, j] is that of the i-th key `seen`, for the j-th query of the `rows`."""
+    added = mask[rows, seen].T
+    scores, count = room[: len(added)], added.shape[1]
+    if options.masked:
+        scores[:, count:] = 0
+        copy(scores[:, :count], added)
+    product(scores, scores[: len(scores) if options.masked else 0], key[seen], in_panels(packed))
+    for i in range(len(scores) if options.masked and options.careful else 0):
+        for j in range(count):
+            scores[i, j] = -math.inf if added[i, j] == -math.inf else scores[i, j]
+    for i in range(max(rows.start + 1 - seen.start, 0), len(scores) if options.causal else 0):
+        scores[i, : seen.start + i - rows.start] = -math.inf
+    return scores
+
+
+def add_weighted(sums: Array, a: Array, weights: Array, careful: bool) -> None:
+    """sums += a @ weights. If `careful`, a weight of 0 takes nothing from `a`, not even a NaN."""
+    if not careful:
+        product(sums, sums, a, in_panels(weights))
+        return
+    for i in range(len(sums)):
+        for k in range(len(weights)):
+            x = a[i, k]
+            for j in range(sums.shape[1]):
+                sums[i, j] += x * weights[k, j] if weights[k, j] else weights[k, j]
 
 
 def _above(x: Scalar, least: Scalar) -> Scalar:
@@ -115,327 +231,110 @@ def _above(x: Scalar, least: Scalar) -> Scalar:
 _weight = by_type(float32=lambda x: _above(x, -70.0), float64=lambda x: _above(x, -600.0))
 
 
-def _exponentiate(line: Pointer, shift: Pointer, total: Pointer, columns: int) -> None:
+def exponentiate(scores: Array, shift: Array, total: Array) -> None:
     independent()
     interleave()
-    for j in range(columns):
-        weight = _weight(line[j] - shift[j])
-        line[j] = weight
+    for j in range(len(scores)):
+        weight = _weight(scores[j] - shift[j])
+        scores[j] = weight
         total[j] += weight
 
 
-def _weigh(
-    line: Pointer, slopes: Pointer, top: Pointer, share: Pointer, mean: Pointer, columns: int
-) -> None:
+def weigh(scores: Array, slopes: Array, top: Array, share: Array, mean: Array) -> None:
     """Turn scores into weights, and the weights' gradients into the scores'."""
     independent()
     interleave()
-    for j in range(columns):
-        weight = _weight(line[j] - top[j]) * share[j]
-        line[j], slopes[j] = weight, weight * (slopes[j] - mean[j])
+    for j in range(len(scores)):
+        weight = _weight(scores[j] - top[j]) * share[j]
+        slope = weight * (slopes[j] - mean[j])
+        scores[j], slopes[j] = weight, weight if weight == 0 else slope
 
 
-@functools.cache
-def _routines(dtype: DType) -> tuple[Routine, Routine, Routine]:
-    size, zero = dtype.itemsize, dtype._numpy.type(0)
-    copy, multiply, (_, lanes, panel) = copier(size), multiplier(size), tiling(size)
+@routine()
+def drop(
+    weights: Annotated[Dense, "seen", "columns"],
+    counter: Annotated[Dense, np.uint64, "one"],
+    position: int,
+    keys: int,
+    threshold: int,
+    boost: float,
+) -> None:
+    """Dropout. `position` is that of the first weight among all the scores, in row-major order."""
+    for i in range(len(weights)):
+        kept, stream = float_like(weights[i, 0], boost), counter[0]
+        for j in range(weights.shape[1]):
+            is_kept = survives(position + i + j * keys, stream, threshold)
+            weights[i, j] *= kept if is_kept else float_like(kept, 0)
 
-    def product(
-        c: int,
-        adds: int,
-        a: int,
-        a_row: int,
-        a_column: int,
-        b: int,
-        rows: int,
-        columns: int,
-        depth: int,
-    ) -> None:
-        """c = a @ b, or c += a @ b, where the rows of `b` and `c` are padded to whole vectors."""
-        columns = (columns + lanes - 1) & -lanes
-        pitch = columns * size
-        if depth:
-            multiply(
-                c,
-                pitch,
-                c if adds else 0,
-                pitch,
-                a,
-                a_row,
-                a_column,
-                b,
-                pitch,
-                panel * size,
-                rows,
-                columns,
-                depth,
-            )
-        elif not adds:
-            clear(c, rows * pitch)
 
-    multiply_padded = Routine(product)
+def narrowed(room: Array, columns: int) -> Array:
+    """The same memory with shorter rows."""
+    return spaced(room, (len(room), columns), (columns, 1))
 
-    def score(
-        scores: int,
-        buffers: int,
-        parameters: int,
-        head: int,
-        packed: int,
-        query: int,
-        queries: int,
-        key: int,
-        keys: int,
-    ) -> None:
-        p, columns = _read(parameters), (queries + lanes - 1) & -lanes
-        if p.masked:
-            mask, row, column = _matrix(buffers, parameters, MASK, head)
-            copy(
-                scores,
-                columns * size,
-                size,
-                mask + query * row + key * column,
-                column,
-                row,
-                keys,
-                queries,
-            )
-        k, row, column = _matrix(buffers, parameters, KEY, head)
-        multiply_padded(
-            scores, p.masked, k + key * row, row, column, packed, keys, columns, p.depth
+
+def transposed(room: Array, x: Array, factor: float) -> Array:
+    """factor * x.T, with zeros to make each row whole vectors."""
+    packed = narrowed(room, parts(len(x), lanes_of(x)) * lanes_of(x))
+    packed[:, len(x) :] = 0
+    copy(packed[:, : len(x)], x.T)
+    scale(packed[: 0 if factor == 1 else len(packed)], factor)
+    return packed
+
+
+def scale(x: Array, factor: float) -> None:
+    """For a dense matrix."""
+    values = spaced(x, (x.size,), (1,))
+    for i in range(len(values)):
+        values[i] *= float_like(values[i], factor)
+
+
+def rescale(x: Array, factors: Array) -> None:
+    for i in range(len(x)):
+        for j in range(x.shape[1]):
+            x[i, j] *= factors[j]
+
+
+def has_nan(x: Array) -> bool:
+    """For a dense matrix."""
+    values, count = spaced(x, (x.size,), (1,)), 0
+    for i in range(len(values)):
+        count += values[i] != values[i]
+    return count > 0
+
+
+@numba_kernel(Attention, dtypes.WIDE_REAL)
+@numba_kernel(AttentionGrad, dtypes.WIDE_REAL)
+def attention(call: Call) -> Run:
+    op, (query, key, value, *rest) = cast("Attending", call.op), regions(call)
+    batch, is_grad = op.batch(call.operands), isinstance(op, AttentionGrad)
+    heads, (queries, depth), (keys, width) = math.prod(batch), query.shape[-2:], value.shape[-2:]
+    mask = rest.pop(0) if op.masked else query.view(())
+    counter = rest.pop(0).view([1]) if op.dropout else Region(0, (0,), (1,), np.uint64)
+    # These may have any strides, and their batch axes broadcast.
+    strided = [query, key, value, mask, *rest[3 : 3 + is_grad]]
+    shapes = (queries, depth), (keys, depth), (keys, width), (queries, keys), (queries, width)
+    strided = [x.broadcast_to((*batch, *shape)) for x, shape in zip(strided, shapes, strict=False)]
+    loops = layout.merged(layout.loops_over(batch, *[x.steps for x in strided]))
+    loops = layout.padded(loops, len(strided), 4)
+    strided = [
+        x.view(
+            [*(v.length for v in loops), *x.shape[-2:]],
+            [*(v.steps[i] for v in loops), *x.steps[-2:]],
         )
-        for i in range(max(query + 1 - key, 0), keys if p.causal else 0):
-            line = pointer(scores + i * columns * size, zero)
-            for j in range(min(key + i - query, columns)):
-                line[j] = -math.inf
+        for i, x in enumerate(strided)
+    ]
+    arrays = [*strided[:4], counter, *rest[:3], *strided[4:], *rest[4:]]
 
-    def drop(
-        weights: int,
-        buffers: int,
-        parameters: int,
-        head: int,
-        query: int,
-        queries: int,
-        key: int,
-        keys: int,
-    ) -> None:
-        p, columns = _read(parameters), (queries + lanes - 1) & -lanes
-        counter = inside(buffers, p.rest - 1, 0, _COUNTER)[0]
-        boost = float_like(zero, float64_from_bits(p.boost))
-        for i in range(keys):
-            line = pointer(weights + i * columns * size, zero)
-            position = (head * p.queries + query) * p.keys + key + i
-            for j in range(columns):
-                line[j] *= boost if survives(position + j * p.keys, counter, p.threshold) else zero
-
-    return multiply_padded, Routine(score), Routine(drop)
-
-
-@functools.cache
-def _forward_kernel(dtype: DType) -> Callable[..., int]:
-    size, zero, lanes = dtype.itemsize, dtype._numpy.type(0), tiling(dtype.itemsize).lanes
-    copy, (product, score, drop) = copier(size), _routines(dtype)
-
-    def rescale(address: int, rows: int, columns: int, factors: Scalar) -> None:
-        for i in range(rows):
-            line = pointer(address + i * columns * size, zero)
-            for j in range(columns):
-                line[j] *= factors[j]
-
-    def attend(buffers: int, parameters: int, chunk: int, scratch: int) -> int:
-        p = _read(parameters)
-        blocks = parts(p.queries, p.block)
-        unit = p.block * size
-        scale = float_like(zero, float64_from_bits(p.scale))
-        top = pointer(scratch, zero)
-        total = pointer(scratch + unit, zero)
-        shift = pointer(scratch + 2 * unit, zero)
-        factor, part = pointer(scratch + 3 * unit, zero), pointer(scratch + 4 * unit, zero)
-        packed = scratch + 5 * unit
-        out = packed + p.depth * unit
-        scores = out + p.width * unit
-        clear(scores, KEYS * unit)
-        for item in range(chunk * p.per_chunk, min((chunk + 1) * p.per_chunk, p.items)):
-            head = quotient(item, blocks)
-            query = (item - head * blocks) * p.block
-            queries = min(p.block, p.queries - query)
-            columns = (queries + lanes - 1) & -lanes
-            pitch, (q, row, column) = columns * size, _matrix(buffers, parameters, QUERY, head)
-            clear(scratch, scores - scratch)
-            copy(packed, pitch, size, q + query * row, column, row, p.depth, queries)
-            for i in range(p.depth * columns):
-                pointer(packed, zero)[i] *= scale
-            for j in range(columns):
-                top[j] = shift[j] = -math.inf
-            v, row, column = _matrix(buffers, parameters, VALUE, head)
-            key, end = 0, min(p.keys, query + queries) if p.causal else p.keys
-            while key < end:
-                keys = min(KEYS, end - key)
-                score(scores, buffers, parameters, head, packed, query, queries, key, keys)
-                for j in range(columns):
-                    factor[j] = top[j]
-                for i in range(keys):
-                    line = pointer(scores + i * pitch, zero)
-                    for j in range(columns):
-                        top[j] = larger(top[j], line[j])
-                for j in range(columns):
-                    shift[j] = zero if top[j] == -math.inf else top[j]
-                    factor[j], part[j] = _weight(factor[j] - shift[j]), zero
-                for i in range(keys):
-                    _exponentiate(pointer(scores + i * pitch, zero), shift, part, columns)
-                for j in range(columns):
-                    total[j] = total[j] * factor[j] + part[j]
-                if p.threshold:
-                    drop(scores, buffers, parameters, head, query, queries, key, keys)
-                rescale(out, p.width if key else 0, columns, factor)
-                product(out, 1, v + key * row, column, row, scores, p.width, columns, keys)
-                key += keys
-            first = head * p.queries + query
-            for j in range(queries):
-                factor[j] = 1 / total[j] if total[j] else zero
-                inside(buffers, p.rest + 1, first, zero)[j] = shift[j] if total[j] else zero
-                inside(buffers, p.rest + 2, first, zero)[j] = factor[j]
-            rescale(out, p.width, columns, factor)
-            target = words(buffers)[p.rest] + first * p.width * size
-            copy(target, p.width * size, size, out, size, pitch, queries, p.width)
-        return 0
-
-    return attend
-
-
-@functools.cache
-def _backward_kernel(dtype: DType) -> Callable[..., int]:
-    """An item is a whole head, since every block of queries adds to the keys' gradients."""
-    size, zero, lanes = dtype.itemsize, dtype._numpy.type(0), tiling(dtype.itemsize).lanes
-    copy, (product, score, drop) = copier(size), _routines(dtype)
-
-    def attend_back(buffers: int, parameters: int, chunk: int, scratch: int) -> int:
-        p = _read(parameters)
-        unit, scale = p.block * size, float_like(zero, float64_from_bits(p.scale))
-        depth, width = (p.depth + lanes - 1) & -lanes, (p.width + lanes - 1) & -lanes
-        top = pointer(scratch, zero)
-        share = pointer(scratch + unit, zero)
-        mean = pointer(scratch + 2 * unit, zero)
-        # A block's queries and incoming gradients, each transposed and plain.
-        packed = scratch + 3 * unit
-        plain = packed + depth * unit
-        packed_grad = plain + depth * unit
-        plain_grad = packed_grad + width * unit
-        of_query = plain_grad + width * unit
-        weights = of_query + max(depth, width) * unit
-        slopes = weights + KEYS * unit
-        of_keys = slopes + KEYS * unit
-        of_values = of_keys + p.keys * depth * size
-        for head in range(chunk * p.per_chunk, min((chunk + 1) * p.per_chunk, p.items)):
-            clear(weights, of_values + p.keys * width * size - weights)
-            k, k_row, k_column = _matrix(buffers, parameters, KEY, head)
-            v, v_row, v_column = _matrix(buffers, parameters, VALUE, head)
-            query = 0
-            while query < p.queries:
-                queries, first = min(p.block, p.queries - query), head * p.queries + query
-                columns = (queries + lanes - 1) & -lanes
-                pitch, (q, row, column) = columns * size, _matrix(buffers, parameters, QUERY, head)
-                clear(scratch, weights - scratch)
-                copy(packed, pitch, size, q + query * row, column, row, p.depth, queries)
-                for i in range(p.depth * columns):
-                    pointer(packed, zero)[i] *= scale
-                copy(plain, depth * size, size, packed, size, pitch, queries, p.depth)
-                grad, row, column = _matrix(buffers, parameters, GRAD, head)
-                copy(
-                    plain_grad,
-                    width * size,
-                    size,
-                    grad + query * row,
-                    row,
-                    column,
-                    queries,
-                    p.width,
-                )
-                copy(packed_grad, pitch, size, plain_grad, size, width * size, p.width, queries)
-                out = words(buffers)[p.rest + 2] + first * p.width * size
-                copy(of_query, pitch, size, out, size, p.width * size, p.width, queries)
-                for i in range(p.width):
-                    line = pointer(of_query + i * pitch, zero)
-                    other = pointer(packed_grad + i * pitch, zero)
-                    for j in range(columns):
-                        mean[j] += line[j] * other[j]
-                clear(of_query, weights - of_query)
-                copy(scratch, 0, size, words(buffers)[p.rest] + first * size, 0, size, 1, queries)
-                copy(
-                    scratch + unit,
-                    0,
-                    size,
-                    words(buffers)[p.rest + 1] + first * size,
-                    0,
-                    size,
-                    1,
-                    queries,
-                )
-                key, end = 0, min(p.keys, query + queries) if p.causal else p.keys
-                while key < end:
-                    keys = min(KEYS, end - key)
-                    score(weights, buffers, parameters, head, packed, query, queries, key, keys)
-                    product(
-                        slopes,
-                        0,
-                        v + key * v_row,
-                        v_row,
-                        v_column,
-                        packed_grad,
-                        keys,
-                        columns,
-                        p.width,
-                    )
-                    if p.threshold:
-                        drop(slopes, buffers, parameters, head, query, queries, key, keys)
-                    for i in range(keys):
-                        line = pointer(weights + i * pitch, zero)
-                        other = pointer(slopes + i * pitch, zero)
-                        _weigh(line, other, top, share, mean, columns)
-                    if p.threshold:
-                        drop(weights, buffers, parameters, head, query, queries, key, keys)
-                    product(
-                        of_values + key * width * size,
-                        1,
-                        weights,
-                        pitch,
-                        size,
-                        plain_grad,
-                        keys,
-                        width,
-                        queries,
-                    )
-                    product(
-                        of_keys + key * depth * size,
-                        1,
-                        slopes,
-                        pitch,
-                        size,
-                        plain,
-                        keys,
-                        depth,
-                        queries,
-                    )
-                    product(
-                        of_query,
-                        1,
-                        k + key * k_row,
-                        k_column,
-                        k_row,
-                        slopes,
-                        p.depth,
-                        columns,
-                        keys,
-                    )
-                    key += keys
-                for i in range(p.depth * columns):
-                    pointer(of_query, zero)[i] *= scale
-                target = words(buffers)[p.rest + 4] + first * p.depth * size
-                copy(target, p.depth * size, size, of_query, size, pitch, queries, p.depth)
-                query += queries
-            target = words(buffers)[p.rest + 5] + head * p.keys * p.depth * size
-            copy(target, p.depth * size, size, of_keys, depth * size, size, p.keys, p.depth)
-            target = words(buffers)[p.rest + 6] + head * p.keys * p.width * size
-            copy(target, p.width * size, size, of_values, width * size, size, p.keys, p.width)
-        return 0
-
-    return attend_back
+    lanes = host().vector_bytes // call.dtype.itemsize
+    # A causal block does the work above its diagonal in vain, so there it is kept small.
+    block = max(widest_tile() * lanes, 32 if op.causal and queries <= 256 else 64)
+    sizes = {"heads": heads, "queries": queries, "block": block}
+    sizes |= {
+        "padded_depth": parts(depth, lanes) * lanes,
+        "padded_width": parts(width, lanes) * lanes,
+    }
+    kernel, items = (attend_back, heads) if is_grad else (attend, heads * parts(queries, block))
+    work = heads * max(queries, 8) * keys * (depth + width + 16) // 8
+    options = Options(float(op.scale), bool(op.causal), op.masked, op.threshold(), op.boost())
+    passes = [options, options._replace(careful=True)][: 1 + (op.causal or op.masked)]
+    return job(call, *[Launch(kernel, items, work, *arrays, x, **sizes) for x in passes])

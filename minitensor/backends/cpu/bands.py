@@ -7,18 +7,20 @@ starts[p] + steps[t]. So the register tile reads it as a matrix, and nothing is 
 
 from __future__ import annotations
 
-import functools
-from typing import NamedTuple
+import math
+from typing import Annotated, NamedTuple
 
 import numpy as np
 
-from minitensor.backends import layout
-from minitensor.backends.cpu.copying import clear, copier
-from minitensor.backends.cpu.products import tiling
-from minitensor.backends.layout import even_part, parts
+from minitensor.backends.cpu.copying import copy
+from minitensor.backends.cpu.products import widest_tile
+from minitensor.backends.layout import even_part
+from minitensor.core.shapes import Shape
 from minitensor.core.spec import Array, Spec
-from minitensor.machinery.cpu.native import Routine
-from minitensor.machinery.intrinsics import quotient
+from minitensor.machinery.cpu.routines import routine
+from minitensor.machinery.cpu.target import host
+from minitensor.machinery.intrinsics import parts, spaced, unravel
+from minitensor.machinery.signatures import Strided
 from minitensor.ops.convolution import Geometry
 from minitensor.ops.primitive import Pair
 
@@ -64,36 +66,15 @@ def _axis(geometry: Geometry, i: int, taps: int, length: int, transposed: bool) 
 
 
 class Bands(NamedTuple):
-    """What a kernel knows of the bands. Steps are in bytes."""
+    """What a kernel knows of the bands."""
 
-    number: int
-    batch: int
-    images: int  # in each
-    down: int  # how many cover an image's rows, and its columns
-    across: int
-    height: int  # of each, in outputs
-    width: int
-    out_height: int
-    out_width: int
-    row_advance: int
-    row_origin: int
-    rows: int
-    column_advance: int
-    column_origin: int
-    columns: int
-    in_height: int
-    in_width: int
-    in_image: int
-    in_channel: int
-    in_row: int
-    in_column: int
-    # Steps in the staged input.
-    cell: int
-    plane: int
-    image: int
-
-
-read_bands = layout.reader(Bands)
+    grid: Shape  # how many cover the batch, an image's rows, and its columns
+    shape: Shape  # of each: its images, and its rows and columns of outputs
+    whole: Shape  # the same of all the output
+    advance: Pair  # how much further along the input each begins than the one before
+    origin: Pair  # where in the input the first begins
+    extent: Pair  # how much of the input each needs
+    steps: Shape  # in the staged input, between its images, channels, rows and columns
 
 
 class Banding(NamedTuple):
@@ -103,23 +84,33 @@ class Banding(NamedTuple):
     rows: Axis
     columns: Axis
 
+    @property
+    def number(self) -> int:
+        return math.prod(self.bands.grid)
+
+    @property
+    def staged(self) -> int:
+        """How many elements a band's input takes."""
+        return self.bands.shape[0] * self.bands.steps[0]
+
     def starts(self, row: Line, column: Line) -> Array:
         """Where in the staged input each pixel of two lines begins."""
-        images = np.arange(self.bands.images)[:, None, None] * self.bands.image
+        images = np.arange(self.bands.shape[0])[:, None, None] * self.bands.steps[0]
         return np.ravel(images + self._cells(row.reads, column.reads))
 
     def steps(self, row: Line, column: Line, channels: int) -> Array:
         """How far from there it meets each tap of each channel."""
-        planes = np.arange(channels)[:, None, None] * self.bands.plane
+        planes = np.arange(channels)[:, None, None] * self.bands.steps[1]
         return np.ravel(planes + self._cells(row.shifts, column.shifts))
 
     def pixels(self, row: Line, column: Line) -> Array:
         """The pixels' numbers within the band."""
-        images = np.arange(self.bands.images)[:, None, None] * self.bands.height
-        return np.ravel((images + row.outputs[:, None]) * self.bands.width + column.outputs)
+        images, height, width = self.bands.shape
+        rows = np.arange(images)[:, None, None] * height + row.outputs[:, None]
+        return np.ravel(rows * width + column.outputs)
 
     def _cells(self, rows: Array, columns: Array) -> Array:
-        return np.asarray((rows[:, None] * self.bands.columns + columns) * self.bands.cell)
+        return np.asarray(rows[:, None] * self.bands.steps[2] + columns * self.bands.steps[3])
 
 
 def banding(
@@ -150,94 +141,68 @@ def banding(
         _axis(geometry, i, taps[i], n, transposed) for i, n in enumerate((height, width))
     )
     itemsize = x.dtype.itemsize
-    cell = itemsize * tiling(itemsize).lanes if lanewise else itemsize
+    cell = host().vector_bytes // itemsize if lanewise else 1
     # An odd number of cache lines, so that the channels do not fall on the same sets of the cache.
-    plane = (parts(rows.extent * columns.extent * cell, 64) | 1) * 64
-    if images * channels * plane > STAGED_BYTES and pixels > 64:
+    plane = (parts(rows.extent * columns.extent * cell * itemsize, 64) | 1) * 64 // itemsize
+    grid = parts(x.shape[0], images), parts(size[0], height), parts(size[1], width)
+    if images * channels * plane * itemsize > STAGED_BYTES and pixels > 64:
         finer = banding(
             x, geometry, taps, size, channels, pixels // 2, lanewise=lanewise, transposed=transposed
         )
         # Under a wide dilation, a smaller band needs nearly as much.
-        staged = finer.bands.number * finer.bands.images * finer.bands.image
-        if (
-            staged
-            < 1.6 * x.shape[0] * parts(size[0], height) * parts(size[1], width) * channels * plane
-        ):
+        if finer.number * finer.staged < 1.6 * x.shape[0] * grid[1] * grid[2] * channels * plane:
             return finer
-    counts = parts(size[0], height), parts(size[1], width)
     bands = Bands(
-        parts(x.shape[0], images) * counts[0] * counts[1], x.shape[0], images, *counts, height,
-        width, *size, rows.advance, rows.origin, rows.extent, columns.advance, columns.origin,
-        columns.extent, x.shape[2], x.shape[3], x.strides[0], x.strides[1], x.strides[2],
-        x.strides[3], cell, itemsize if lanewise else plane, channels * plane,
-    )  # fmt: skip
+        grid,
+        (images, height, width),
+        (x.shape[0], *size),
+        (rows.advance, columns.advance),
+        (rows.origin, columns.origin),
+        (rows.extent, columns.extent),
+        (channels * plane, 1 if lanewise else plane, columns.extent * cell, cell),
+    )
     return Banding(bands, rows, columns)
 
 
-def vectors_for(columns: int, itemsize: int) -> int:
-    """How many vectors wide a tile should be. A wider one is quicker, but may waste lanes."""
-    _, lanes, panel = tiling(itemsize)
-    costs = {
-        v: parts(columns, v * lanes) * max(v + 0.1, 1.7) for v in (1, 2, 4) if v * lanes <= panel
-    }
-    return min(costs, key=costs.__getitem__)
+def panel_for(columns: int, itemsize: int, *, lanewise: bool) -> int:
+    """How many columns wide a tile should be. A wider one is quicker, but may waste lanes."""
+    lanes = host().vector_bytes // itemsize
+    vectors = [v for v in (1, 2, 4) if v <= (1 if lanewise else widest_tile())]
+    return lanes * min(vectors, key=lambda v: parts(columns, v * lanes) * max(v + 0.1, 1.7))
 
 
-def locate(address: int, band: int) -> tuple[int, int, int, int, int, int]:
-    """In a kernel: a band's first image, row and column of outputs, and how many it has of each."""
-    b = read_bands(address)
-    strip = quotient(band, b.across)
-    block = quotient(strip, b.down)
-    image = block * b.images
-    top = (strip - block * b.down) * b.height
-    left = (band - strip * b.across) * b.width
-    rows, columns = min(b.height, b.out_height - top), min(b.width, b.out_width - left)
-    return image, top, left, min(b.images, b.batch - image), rows, columns
+def outputs_of(bands: Bands, band: int) -> tuple[int, int, int, int, int, int]:
+    """A band's first image, row and column of outputs, and how many it has of each."""
+    (block, down, across), (images, rows, columns) = unravel(band, bands.grid), bands.shape
+    image, top, left = block * images, down * rows, across * columns
+    rows, columns = min(rows, bands.whole[1] - top), min(columns, bands.whole[2] - left)
+    return image, top, left, min(images, bands.whole[0] - image), rows, columns
 
 
-@functools.cache
-def stager(size: int) -> Routine:
-    """Copies a band's input. `previous` is the band that the same memory held, or -1."""
-    copy = copier(size)
+def stage(memory: Array, x: Array, bands: Bands, band: int, previous: int) -> None:
+    """Copy the input under a band. `previous` is the band that the memory held, or -1."""
+    (block, down, across), (height, width) = unravel(band, bands.grid), bands.extent
+    top = down * bands.advance[0] + bands.origin[0]
+    left = across * bands.advance[1] + bands.origin[1]
+    images = slice(block * bands.shape[0], (block + 1) * bands.shape[0])
+    under = x[images, :, max(top, 0) : max(top + height, 0), max(left, 0) : max(left + width, 0)]
+    # The padding is still there if the last band lay at the same place in other images.
+    is_clipped = under.shape[2] < height or under.shape[3] < width
+    if previous < 0 or (is_clipped and (band - previous) % (bands.grid[1] * bands.grid[2])):
+        memory[:] = 0
+    padding = max(-top, 0) * bands.steps[2] + max(-left, 0) * bands.steps[3]
+    copy_images(spaced(memory[padding:], under.shape, bands.steps), under)
 
-    def stage(target: int, address: int, x: int, channels: int, band: int, previous: int) -> None:
-        b = read_bands(address)
-        image, top, left, images, _, _ = locate(address, band)
-        top = quotient(top, b.height) * b.row_advance + b.row_origin
-        left = quotient(left, b.width) * b.column_advance + b.column_origin
-        row, column, pitch = max(top, 0), max(left, 0), b.columns * b.cell
-        rows = min(top + b.rows, b.in_height) - row
-        columns = min(left + b.columns, b.in_width) - column
-        clipped = rows < b.rows or columns < b.columns
-        if previous < 0 or (clipped and (band - previous) % (b.down * b.across) != 0):
-            clear(target, b.images * b.image)
-        target += (row - top) * pitch + (column - left) * b.cell
-        x += image * b.in_image + row * b.in_row + column * b.in_column
-        for _ in range(images if rows > 0 and columns > 0 else 0):
-            if b.cell == size:
-                for c in range(channels):
-                    copy(
-                        target + c * b.plane,
-                        pitch,
-                        size,
-                        x + c * b.in_channel,
-                        b.in_row,
-                        b.in_column,
-                        rows,
-                        columns,
-                    )
+
+Images = Annotated[Strided, "images", "channels", "rows", "columns"]
+
+
+@routine(only_moves=True)
+def copy_images(target: Images, source: Images) -> None:
+    is_lanewise = target.strides[3] != target.itemsize
+    for image in range(len(source)):
+        for i in range(source.shape[2] if is_lanewise else source.shape[1]):
+            if is_lanewise:
+                copy(target[image, :, i].T, source[image, :, i].T)
             else:
-                for i in range(rows):
-                    copy(
-                        target + i * pitch,
-                        b.cell,
-                        size,
-                        x + i * b.in_row,
-                        b.in_column,
-                        b.in_channel,
-                        columns,
-                        channels,
-                    )
-            target, x = target + b.image, x + b.in_image
-
-    return Routine(stage)
+                copy(target[image, i], source[image, i])

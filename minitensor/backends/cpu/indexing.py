@@ -1,118 +1,101 @@
-"""Gather and scatter. Their indices have been checked already, by `CheckIndex`."""
+"""Gather and scatter. Their indices have been checked already, by `CheckIndex`.
+
+The selection is walked in rows, and an item is a piece of one.
+"""
 
 from __future__ import annotations
 
 import functools
 import math
 from collections.abc import Callable
-from typing import cast
+from typing import Annotated, cast
 
 from minitensor.backends import layout
-from minitensor.backends.layout import offset
-from minitensor.core.dtypes import DType
 from minitensor.core.registry import Call, Run, nothing, numba_kernel
-from minitensor.core.spec import Spec
-from minitensor.machinery.cpu import pool
-from minitensor.machinery.instructions import Pointer, pointer, words
+from minitensor.core.spec import Array
+from minitensor.machinery.cpu.entries import Launch, job
+from minitensor.machinery.intrinsics import each_at, parts, unravel
+from minitensor.machinery.signatures import Region, Strided, regions
 from minitensor.ops.gathering import Gather, Lookup, Scatter
 
-WIDTH: int = 4096  # elements of a row that are handled at a time
+WIDTH: int = 4096
 
-# The parameters: a header, then an entry for the indexed tensor, the values, and each index.
-ITEMS, PER_CHUNK, COLUMNS, ARRAYS, ENTRY_BYTES, HEADER = range(6)
-BUFFER, COLUMN_STEP, PICKED_STEP, OUTER = range(4)
+Selection = Annotated[Strided, "*rows", "columns"]
 
 
-def _read(x: Pointer, i: int, values: Pointer, j: int) -> None:
-    values[j] = x[i]
+def _read(line: Array, values: Array, j: int) -> None:
+    values[j] = line[j]
 
 
-def _write(x: Pointer, i: int, values: Pointer, j: int) -> None:
-    x[i] = values[j]
+def _write(line: Array, values: Array, j: int) -> None:
+    line[j] = values[j]
 
 
-def _add(x: Pointer, i: int, values: Pointer, j: int) -> None:
-    x[i] += values[j]
+def _add(line: Array, values: Array, j: int) -> None:
+    line[j] += values[j]
+
+
+@functools.cache
+def _kernel(move: Callable[[Array, Array, int], None]) -> Callable[..., None]:
+    def move_selected(
+        item: int,
+        values: Selection,
+        indices: tuple[Selection, ...],
+        x: Annotated[Strided, "*rows", "*picked", "columns"],
+        rows: tuple[int, ...],
+        columns: int,
+        grid: tuple[int, int],
+        whole_rows: bool,
+    ) -> None:
+        number, across = unravel(item, grid)
+        row, left = unravel(number, rows), across * WIDTH
+        choices, own, end = x[row], values[row], min(left + WIDTH, columns)
+        if whole_rows:  # one index for them all, as in an embedding
+            line = choices[each_at(indices, row + (0,))]  # noqa: RUF005
+            for j in range(left, end):
+                move(line, own, j)
+        else:
+            for j in range(left, end):
+                move(choices[each_at(indices, row + (j,))], own, j)  # noqa: RUF005
+
+    return move_selected
 
 
 @numba_kernel(Gather)
 def gather(call: Call) -> Run:
-    x, *indices = call.operands
-    buffers = [0, len(call.operands), *range(1, len(call.operands))]
-    kernel = _kernel(_read, x.dtype)
-    return _job(call, kernel, [x, call.results[0], *indices], buffers, shared=True)
+    x, *indices, out = regions(call)
+    return _job(call, _read, x.as_bits(), out.as_bits(), indices, out.size)
 
 
 @numba_kernel(Scatter)
 def scatter(call: Call) -> Run:
     """One thread writes in row-major order, so the last write wins and sums are repeatable."""
-    kernel = _kernel(_add if cast("Scatter", call.op).add else _write, call.dtype)
-    return _job(call, kernel, list(call.operands), list(range(len(call.operands))), shared=False)
+    x, values, *indices, _ = regions(call)
+    if cast("Scatter", call.op).add:
+        return _job(call, _add, x, values, indices, 0)
+    return _job(call, _write, x.as_bits(), values.as_bits(), indices, 0)
 
 
 def _job(
-    call: Call, kernel: Callable[..., int], arrays: list[Spec], buffers: list[int], *, shared: bool
+    call: Call,
+    move: Callable[..., None],
+    x: Region,
+    values: Region,
+    indices: list[Region],
+    work: int,
 ) -> Run:
-    op, (x, *others) = cast("Lookup", call.op), arrays
-    shape = op.selection(x.shape, [index.shape for index in others[1:]])
-    size = math.prod(shape)
-    if size == 0:
+    op = cast("Lookup", call.op)
+    shape = op.selection(x.shape, [index.shape for index in indices])
+    if 0 in shape:
         return nothing
-    strides = [[0 if axis is None else x.strides[axis] for axis in op.walks]]
-    strides += [list(array.broadcast_strides(shape)) for array in others]
-    steps = [[s // a.dtype.itemsize for s in row] for row, a in zip(strides, arrays, strict=True)]
-    outer = layout.merged(layout.loops_over(shape, *steps))
-    columns = layout.pop_inner(outer, len(arrays))
-    picked = [0, 0, *(x.strides[axis] // x.dtype.itemsize for axis in op.picks)]
-    entries = [
-        [buffers[i], columns.steps[i], picked[i], *layout.table(outer, i)]
-        for i in range(len(arrays))
-    ]
-    items = size // columns.length * -(-columns.length // WIDTH)
-    chunks, per_chunk = pool.split(items, size if shared else 0)
-    header = [items, per_chunk, columns.length, len(arrays), 8 * len(entries[0])]
-    return pool.job(kernel, chunks, header + [word for entry in entries for word in entry], size)
-
-
-def _row_start(entry: int, row: int, column: int) -> int:
-    start: int = offset(entry + 8 * OUTER, row) + column * words(entry)[COLUMN_STEP]
-    return start
-
-
-@functools.cache
-def _kernel(move: Callable[..., None], dtype: DType) -> Callable[..., int]:
-    stored = layout.codec(dtype).stored if move is _add else layout.copied_as(dtype.itemsize)
-
-    def kernel(buffers: int, parameters: int, chunk: int, scratch: int) -> int:
-        p, places = words(parameters), words(scratch)
-        x_entry = parameters + 8 * HEADER
-        values_entry = x_entry + p[ENTRY_BYTES]
-        x = pointer(words(buffers)[words(x_entry)[BUFFER]], stored)
-        values = pointer(words(buffers)[words(values_entry)[BUFFER]], stored)
-        x_step, values_step = words(x_entry)[COLUMN_STEP], words(values_entry)[COLUMN_STEP]
-        tiles = (p[COLUMNS] + WIDTH - 1) // WIDTH
-        for item in range(chunk * p[PER_CHUNK], min((chunk + 1) * p[PER_CHUNK], p[ITEMS])):
-            row, column = item // tiles, item % tiles * WIDTH
-            count = min(WIDTH, p[COLUMNS] - column)
-            i, j = _row_start(x_entry, row, column), _row_start(values_entry, row, column)
-            scattered = False
-            for array in range(2, p[ARRAYS]):
-                where = x_entry + array * p[ENTRY_BYTES]
-                entry = words(where)
-                index = words(words(buffers)[entry[BUFFER]] + 8 * _row_start(where, row, column))
-                step, picked = entry[COLUMN_STEP], entry[PICKED_STEP]
-                if step == 0:  # one index for the whole row, as in an embedding
-                    i += index[0] * picked
-                    continue
-                for c in range(count):
-                    places[c] = (places[c] if scattered else 0) + index[c * step] * picked
-                scattered = True
-            if scattered:
-                for c in range(count):
-                    move(x, i + c * x_step + places[c], values, j + c * values_step)
-            else:
-                for c in range(count):
-                    move(x, i + c * x_step, values, j + c * values_step)
-        return 0
-
-    return kernel
+    walk = [0 if axis is None else x.steps[axis] for axis in op.walks]
+    steps = [array.broadcast_to(shape).steps for array in (values, *indices)]
+    rows = layout.merged(layout.loops_over(shape, walk, *steps))
+    columns = layout.pop_inner(rows, len(steps) + 1)
+    rows = layout.padded(rows, len(steps) + 1, 2)
+    picked = [layout.Loop(x.shape[axis], (x.steps[axis],)) for axis in op.picks]
+    own = [layout.walked(y, [*rows, columns], i) for i, y in enumerate([values, *indices], 1)]
+    grid = math.prod(shape) // columns.length, parts(columns.length, WIDTH)
+    arrays = own[0], own[1:], layout.walked(x, [*rows, *picked, columns], 0)
+    numbers = {"grid": grid, "whole_rows": not any(columns.steps[2:])}
+    return job(call, Launch(_kernel(move), math.prod(grid), work, *arrays, **numbers))

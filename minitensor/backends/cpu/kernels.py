@@ -2,6 +2,7 @@
 
 from minitensor.backends.cpu import (
     attention,
+    channel_norm,
     convolution,
     elementwise,
     embedding,
@@ -18,6 +19,7 @@ from minitensor.backends.cpu import (
 
 __all__ = [
     "attention",
+    "channel_norm",
     "convolution",
     "elementwise",
     "embedding",

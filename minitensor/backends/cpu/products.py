@@ -1,118 +1,179 @@
-"""The loops around the register tile, which matmul, convolution and attention share."""
+"""The register tile, which does the arithmetic of matmul, convolution and attention.
+
+A tile is six rows of the result, a few vectors wide. Its sums stay in the processor's registers
+while it runs down the inner axis, so each value that is loaded goes into several multiply-adds.
+`height` and `vectors` are constants in each call, and LLVM writes the loops over them out.
+"""
 
 from __future__ import annotations
 
-import functools
-from typing import NamedTuple
+from typing import Annotated
 
 import numpy as np
 
-from minitensor.backends.cpu import tile
-from minitensor.machinery.cpu.native import Routine
-from minitensor.machinery.cpu.target import host
+from minitensor.core.spec import Array
+from minitensor.machinery.cpu.routines import routine
+from minitensor.machinery.cpu.vectors import (
+    add,
+    add_product,
+    lanes_of,
+    prefetch,
+    register_count,
+    registers,
+    store,
+)
+from minitensor.machinery.intrinsics import do_not_unroll, parts, spaced, unroll
+from minitensor.machinery.signatures import Dense, Strided
+from minitensor.scalar_math import Scalar
 
-HEIGHT: int = 6  # rows of the register tile
-
-
-class Tiling(NamedTuple):
-    """The widths of the tile on this processor, in elements."""
-
-    size: int  # of one, in bytes
-    lanes: int  # in a vector
-    panel: int  # in the widest tile
-
-    @property
-    def vector(self) -> tile.Vector:
-        return tile.Vector(self.size, self.lanes)
-
-
-@functools.cache
-def tiling(size: int) -> Tiling:
-    # The sums take three quarters of the registers, and a row of the panel most of the rest.
-    lanes = host().vector_bytes // size
-    return Tiling(size, lanes, lanes * (host().registers // 8))
+HEIGHT: int = 6
 
 
-@functools.cache
-def multiplier(size: int) -> Routine:
-    """c = source + a @ b, with steps in bytes. A source of 0 stands for zeros.
+def widest_tile() -> int:
+    """In vectors. The sums take three quarters of the registers, and a row of `b` the rest."""
+    return register_count() // 8
 
-    The rows of `b` are contiguous within each panel, and can be read to the end of their last
+
+def register_tile(
+    c: Array, start: Array, a: Array, b: Array, height: int, vectors: int, short: bool
+) -> None:
+    """c = start + a @ b. `a` may have fewer rows than the tile, and a `short` c fewer columns."""
+    do_not_unroll()
+    sums, lanes = registers(c, height, vectors), lanes_of(c)
+    for i in range(height):
+        prefetch(c[i if i < len(a) else 0])
+    for k in range(len(b)):
+        for i in range(height):
+            # Rows past the end repeat the first, and are dropped below.
+            _add_row(sums[i], a[i if i < len(a) else 0, k], b[k])
+    for i in range(height):
+        for j in range(vectors):
+            if i < len(a):
+                if len(start):
+                    add(sums[i, j], start[i, j * lanes :], short)
+                store(c[i, j * lanes :], sums[i, j], short)
+
+
+def _add_row(sums: Array, factor: Scalar, row: Array) -> None:
+    unroll()
+    for j in range(len(sums)):
+        add_product(sums[j], factor, row[j * lanes_of(row) :])
+
+
+@routine()
+def product(
+    c: Annotated[Strided, "m", "n"],
+    start: Annotated[Strided, "m_or_0", "n"],
+    a: Annotated[Strided, "m", "k"],
+    b: Annotated[Strided, "panels", "k", "panel"],
+) -> None:
+    """c = start + a @ b. A `start` with no rows stands for zeros. All rows but a's are dense.
+
+    `b` is cut into panels, each as wide as the widest tile, and can be read to the end of its last
     vector. A strip of `a` stays in the first-level cache while it sweeps across the panels.
     """
-    (_, lanes, panel), vector = tiling(size), tiling(size).vector
-    half, zeros = panel // 2, np.zeros(panel * size, np.uint8)
-    full_tile = tile.register_tile(vector, HEIGHT, panel // lanes)
-    low_tile = tile.register_tile(vector, 2, panel // lanes)
-    half_tile = tile.register_tile(vector, HEIGHT, half // lanes)
-    last_tile = tile.register_tile(vector, HEIGHT, 1, ragged=True)
-
-    def multiply(
-        c: int, c_row: int, source: int, source_row: int, a: int, a_row: int, a_column: int,
-        b: int, b_row: int, b_panel: int, rows: int, columns: int, depth: int,
-    ) -> None:  # fmt: skip
-        source_column = size if source else 0
-        if not source:
-            source, source_row = int(np.int64(zeros.ctypes.data)), 0
-        while rows > 0:
-            j, start = 0, b
-            while j < columns:
-                left, old, out = columns - j, source + j * source_column, c + j * size
-                terms = (
-                    a,
-                    a_row,
-                    a_column,
-                    start,
-                    b_row,
-                    depth,
-                    rows,
-                    left,
-                    old,
-                    source_row,
-                    out,
-                    c_row,
-                )
-                if left >= panel:
-                    if rows > 2:
-                        full_tile(*terms)
-                    else:
-                        low_tile(*terms)
-                    j, start = j + panel, start + b_panel
-                elif left >= half:
-                    half_tile(*terms)
-                    j, start = j + half, start + half * size
+    (m, n), widest, lanes = c.shape, widest_tile(), lanes_of(c)
+    c, start, i = _with_dense_rows(c), _with_dense_rows(start), 0
+    while i < m:
+        strip, j, panel, inside = a[i:], 0, 0, 0
+        while j < n:
+            terms = c[i:, j:], start[i:, j:], strip, _with_dense_rows(b[panel])[:, inside:]
+            if n - j >= widest * lanes:
+                if m - i > 2:
+                    register_tile(*terms, HEIGHT, widest, False)
                 else:
-                    last_tile(*terms)
-                    j, start = j + lanes, start + lanes * size
-            a, source, c = a + HEIGHT * a_row, source + HEIGHT * source_row, c + HEIGHT * c_row
-            rows -= HEIGHT
+                    register_tile(*terms, 2, widest, False)
+                j, panel = j + widest * lanes, panel + 1
+            elif n - j >= widest // 2 * lanes:
+                register_tile(*terms, HEIGHT, widest // 2, False)
+                j, inside = j + widest // 2 * lanes, inside + widest // 2 * lanes
+            else:
+                register_tile(*terms, HEIGHT, 1, True)
+                j, inside = j + lanes, inside + lanes
+        i += HEIGHT
 
-    return Routine(multiply)
+
+def _with_dense_rows(x: Array) -> Array:
+    """The same matrix, whose inner step the compiler now knows to be 1."""
+    return spaced(x, x.shape, (x.strides[0] // x.itemsize, 1))
 
 
-@functools.cache
-def listed_multiplier(size: int, vectors: int, lanewise: bool) -> Routine:
-    """`tile.listed_tile` for any number of rows. Here the panel of `b` is what stays cached."""
-    vector = tiling(size).vector
-    full_tile = tile.listed_tile(vector, HEIGHT, vectors, lanewise)
-    low_tile = tile.listed_tile(vector, HEIGHT // 2, vectors, lanewise)
-    b_row = vectors * vector.bytes
+def in_panels(b: Array) -> Array:
+    """A matrix whose rows are dense and end with a whole vector, as `product` takes it."""
+    panel, pitch = widest_tile() * lanes_of(b), b.strides[0] // b.itemsize
+    return spaced(b, (parts(b.shape[1], panel), len(b), panel), (panel, pitch, 1))
 
-    def multiply_listed(
-        c: int,
-        places: int,
-        first: int,
-        a: int,
-        starts: int,
-        steps: int,
-        b: int,
-        rows: int,
-        depth: int,
-    ) -> None:
-        while rows > HEIGHT // 2:
-            full_tile(a, starts, steps, b, b_row, depth, rows, first, c, places)
-            starts, places, rows = starts + 8 * HEIGHT, places + 8 * HEIGHT, rows - HEIGHT
-        if rows > 0:
-            low_tile(a, starts, steps, b, b_row, depth, rows, first, c, places)
 
-    return Routine(multiply_listed)
+def listed_tile(
+    c: Array,
+    places: Array,
+    bias: Array,
+    a: Array,
+    starts: Array,
+    steps: Array,
+    b: Array,
+    height: int,
+    vectors: int,
+    lanewise: bool,
+) -> None:
+    do_not_unroll()
+    sums, lanes = registers(c, height, vectors), lanes_of(c)
+    for k in range(len(steps)):
+        for i in range(height):
+            x = a[starts[i if i < len(starts) else 0] :][steps[k] :]
+            if lanewise:
+                add_product(sums[i, 0], x, b[k])
+            else:
+                _add_row(sums[i], x[0], b[k])
+    for i in range(height):
+        for j in range(vectors):
+            if i < len(starts):
+                row = c[places[i], j * lanes :]
+                add(sums[i, j], bias[j * lanes :] if len(bias) else row, False)
+                store(row, sums[i, j], False)
+
+
+@routine()
+def listed_product(
+    c: Annotated[Dense, "any", "panel"],
+    places: Annotated[Dense, np.int64, "m"],
+    bias: Annotated[Dense, "panel_or_0"],
+    a: Annotated[Dense, "size"],
+    starts: Annotated[Dense, np.int64, "m"],
+    steps: Annotated[Dense, np.int64, "k"],
+    b: Annotated[Dense, "k", "panel"],
+    lanewise: bool,
+) -> None:
+    """c[places[i]] += sum over k of a[starts[i] + steps[k]] * b[k], so `a` need not be a matrix.
+
+    With a `bias`, that takes the place of what `c` held. If `lanewise`, each lane has a value of
+    its own from `a`. Here it is the panel `b` that stays cached.
+    """
+    terms, vectors = (c, places, bias, a, starts, steps, b), b.shape[1] // lanes_of(b)
+    if lanewise:
+        _listed_rows(*terms, 1, True)
+    elif vectors == 1:
+        _listed_rows(*terms, 1, False)
+    elif vectors == widest_tile():
+        _listed_rows(*terms, widest_tile(), False)
+    elif widest_tile() > 2:
+        _listed_rows(*terms, 2, False)
+
+
+def _listed_rows(
+    c: Array,
+    places: Array,
+    bias: Array,
+    a: Array,
+    starts: Array,
+    steps: Array,
+    b: Array,
+    vectors: int,
+    lanewise: bool,
+) -> None:
+    i = 0
+    while len(starts) - i > HEIGHT // 2:
+        listed_tile(c, places[i:], bias, a, starts[i:], steps, b, HEIGHT, vectors, lanewise)
+        i += HEIGHT
+    if i < len(starts):
+        listed_tile(c, places[i:], bias, a, starts[i:], steps, b, HEIGHT // 2, vectors, lanewise)

@@ -1,12 +1,12 @@
-"""Reduction kernels, made from an op's `start`, `step`, `merge` and `finish`.
+"""Reductions, made from an op's `start`, `step`, `merge` and `finish`.
 
-The inner loop always steps a row of independent states, called lanes, so any formula vectorises
-without regrouping. The lanes are neighbouring results; or, when a long reduced axis is the
-contiguous one, they are interleaved parts of one result, merged at the end. Plain sums and
-extremes need no such lanes, since LLVM regroups them itself.
+The inner loop steps a row of independent states, called lanes, so any formula vectorises without
+regrouping. The lanes are neighbouring results; or, when a long reduced axis is the contiguous one,
+they are interleaved parts of one result, merged at the end. Plain sums and extremes need no such
+lanes, since LLVM regroups them itself.
 
-A long reduction is cut into segments, whose states a second pass merges. That shares the work out
-and bounds the rounding error. The cuts depend only on the shape and strides, so the result does
+A long reduction is cut into segments, whose states a second kernel merges. That shares the work
+out and bounds the rounding error. The cuts depend only on the shape and strides, so the result does
 not depend on the number of threads.
 """
 
@@ -15,228 +15,169 @@ from __future__ import annotations
 import functools
 import math
 from collections.abc import Callable
-from typing import Any, NamedTuple, cast
-
-import numpy as np
+from typing import Annotated, Any, cast
 
 from minitensor.backends import layout
-from minitensor.backends.layout import Loop, Table, after, offset
+from minitensor.backends.codecs import codec
+from minitensor.backends.layout import Loop
 from minitensor.core import dtypes
 from minitensor.core.dtypes import DType
 from minitensor.core.op import Reduction
 from minitensor.core.registry import Call, Run, nothing, numba_kernel
-from minitensor.core.spec import dense_strides
-from minitensor.machinery.cpu import pool
-from minitensor.machinery.instructions import inside, pointer, words
-from minitensor.machinery.intrinsics import quotient
-from minitensor.scalar_math.primitives import float64_from_bits
+from minitensor.core.spec import Array, dense_strides
+from minitensor.machinery.cpu import epilogue as epilogues
+from minitensor.machinery.cpu.entries import Launch, job
+from minitensor.machinery.intrinsics import parts, quotient, shaped, unravel
+from minitensor.machinery.signatures import Dense, Epilogue, Scratch, Strided, regions, workspace
 
 ROW_LANES: int = 32
-SEGMENT_SIZE: int = 1 << 15  # the elements that one item of work folds
-STATE_BYTES: int = 32  # room for any op's state
+SEGMENT_SIZE: int = 1 << 15  # the elements that one item folds
 
-# The parameters. Tables for the outer reduced loops, and for the outer kept loops in the operand
-# and in the result, follow. Steps are in elements.
-(
-    MERGING, ITEMS, PER_CHUNK, SEGMENTS, SEGMENT, TOTAL, COUNT, INTERLEAVED,
-    RUN, RUN_STEP, ROW, ROW_STEP, ROW_RESULT_STEP, WIDTH, TABLES,
-) = range(15)  # fmt: skip
+# The axes that are kept are *kept and row. Those that are reduced are *outer and run.
+Operand = Annotated[Strided, "*kept", "*outer", "run", "row"]
+Result = Annotated[Strided, "*kept", "row"]
+Partial = Annotated[Dense, "tiles", "segments", "width"]  # a tile is `width` results of a row
+States = Annotated[Scratch, "lanes"]
+
+
+@functools.cache
+def _kernels(op: type[Reduction], source: DType, target: DType) -> dict[str, Callable[..., None]]:
+    start, step, merge, finish = op.start(source), op.step, op.merge, op.finish
+    load, store = codec(source).load, codec(target).store
+    unrolls = source in op.vectorises & dtypes.WIDE_REAL
+
+    def step_results(states: Array, x: Array, position: int) -> None:
+        """Each column of x goes into a result of its own."""
+        i, lanes = 0, x.shape[1]
+        while unrolls and x.strides[1] == x.itemsize and i + 4 <= len(x):
+            a, b = shaped(x[i], lanes), shaped(x[i + 1], lanes)
+            c, d = shaped(x[i + 2], lanes), shaped(x[i + 3], lanes)
+            for j in range(lanes):  # four rows for each trip of the states through memory
+                state = step(step(states[j], load(a[j]), 0), load(b[j]), 0)
+                states[j] = step(step(state, load(c[j]), 0), load(d[j]), 0)
+            i += 4
+        for rest in range(i, len(x)):
+            for j in range(lanes):
+                states[j] = step(states[j], load(x[rest, j]), position + rest)
+
+    def step_interleaved(states: Array, x: Array, position: int) -> None:
+        """The one column of x is dealt out to the lanes."""
+        for turn in range(parts(len(x), ROW_LANES)):
+            values = x[turn * ROW_LANES : (turn + 1) * ROW_LANES, 0]
+            for j in range(len(values)):
+                states[j] = step(states[j], load(values[j]), position + turn * ROW_LANES + j)
+
+    def step_straight(states: Array, x: Array, position: int) -> None:
+        """The one column of x is dense, and folds in registers."""
+        state, values = states[0], shaped(x[:, 0], len(x))
+        for i in range(len(values)):
+            state = step(state, load(values[i]), 0)
+        states[0] = state
+
+    def conclude(out: Array, states: Array, count: float, epilogue: Any) -> None:
+        for j in range(len(out)):
+            out[j] = store(finish(states[j], count))
+        epilogues.finish(epilogue, out)
+
+    def folder(step_lanes: Callable[[Array, Array, int], None]) -> Callable[..., None]:
+        def fold(
+            item: int,
+            out: Result,
+            partial: Partial,
+            states: States,
+            epilogue: Epilogue,
+            count: float,
+            kept: tuple[int, ...],
+            grid: tuple[int, int, int],
+            width: int,
+            x: Operand,
+            outer: tuple[int, ...],
+            run: int,
+            total: int,
+            segment: int,
+        ) -> None:
+            line, across, part = unravel(item, grid)
+            where, columns = unravel(line, kept), slice(across * width, (across + 1) * width)
+            results, lanes = out[where][columns], len(states)
+            for j in range(lanes):
+                states[j] = start
+            position, end = part * segment, min((part + 1) * segment, total)
+            while position < end:
+                number = quotient(position, run) if position >= run else 0
+                block = x[where][unravel(number, outer)][position - number * run :, columns]
+                step_lanes(states, block[: end - position], position)
+                position += len(block)
+            while lanes > width:
+                lanes >>= 1
+                for j in range(lanes):
+                    states[j] = merge(states[j], states[lanes + j])
+            if grid[2] == 1:
+                conclude(results, states, count, epilogue)
+            for j in range(len(results) if grid[2] > 1 else 0):
+                partial[line * grid[1] + across, part, j] = states[j]
+
+        return fold
+
+    def merge_segments(
+        tile: int,
+        out: Result,
+        partial: Partial,
+        states: States,
+        epilogue: Epilogue,
+        count: float,
+        kept: tuple[int, ...],
+        grid: tuple[int, int, int],
+        width: int,
+    ) -> None:
+        line, across = unravel(tile, grid[:2])
+        results = out[unravel(line, kept)][across * width : (across + 1) * width]
+        for j in range(len(results)):
+            states[j] = start
+        for part in range(grid[2]):
+            for j in range(len(results)):
+                states[j] = merge(states[j], partial[tile, part, j])
+        conclude(results, states, count, epilogue)
+
+    ways = {"results": step_results, "interleaved": step_interleaved, "straight": step_straight}
+    return {name: folder(way) for name, way in ways.items()} | {"merge": merge_segments}
 
 
 @numba_kernel(Reduction)
 def reduction(call: Call) -> Run:
-    op, (x,), (out,) = cast("Reduction", call.op), call.operands, call.results
+    op, (x, out), dtype = cast("Reduction", call.op), regions(call), call.operands[0].dtype
     if out.size == 0:
         return nothing
-    steps = [step // x.dtype.itemsize for step in x.strides]
-    loops = layout.loops_over(x.shape, steps, dense_strides(op.kept_shape(x.shape), 1))
-    order = sorted(range(x.ndim), key=lambda axis: -abs(steps[axis]))
+    loops = layout.loops_over(x.shape, x.steps, dense_strides(op.kept_shape(x.shape), 1))
+    order = sorted(range(len(loops)), key=lambda axis: -abs(x.steps[axis]))
     kept = layout.merged(loops[axis] for axis in order if axis not in op.axes)
-    reduced = layout.merged(Loop(x.shape[a], (steps[a],)) for a in order if a in op.axes)
-    total = math.prod(loop.length for loop in reduced)
-    run = layout.pop_inner(reduced, 1)
+    outer = layout.merged(Loop(x.shape[a], (x.steps[a],)) for a in order if a in op.axes)
+    total, run = x.size // out.size, layout.pop_inner(outer, 1)
 
+    way, row, segment, work = "results", Loop(1, (0, 0)), SEGMENT_SIZE, x.size
     nearest = not kept or abs(run.steps[0]) < abs(kept[-1].steps[0])
-    if nearest and x.dtype in op.vectorises and run.steps[0] == 1 and run.length >= 16:
-        return _straight(call, kept, reduced, run.length)
-    interleaved = nearest and run.length >= 2 * ROW_LANES and not op.prefers_order
-    row = Loop(1, (0, 0)) if interleaved else layout.pop_inner(kept, 2)
-    width = min(
-        row.length, layout.even_part(row.length, 4096 if abs(row.steps[0]) == 1 else 64, 16)
+    if nearest and dtype in op.vectorises and run.steps[0] == 1 and run.length >= 16:
+        way, work = "straight", x.size // 2
+    elif nearest and run.length >= 2 * ROW_LANES and not op.prefers_order:
+        way = "interleaved"
+    else:
+        row = layout.pop_inner(kept, 2)
+    most = 4096 if abs(row.steps[0]) == 1 else 64
+    width = min(row.length, layout.even_part(row.length, most, 16))
+    if way == "results":
+        segment = min(max(SEGMENT_SIZE // width, 128), 4096)
+    grid = out.size // row.length, parts(row.length, width), max(1, parts(total, segment))
+
+    kept, outer = layout.padded(kept, 2, 2), layout.padded(outer, 1, 2)
+    kernels, start = _kernels(type(op), dtype, call.results[0].dtype), op.start(dtype)
+    tiles, out = grid[0] * grid[1], layout.walked(out, [*kept, row], 1)
+    partial = workspace(call, [tiles if grid[2] > 1 else 0, grid[2], width], start)
+    finished = out if row.steps[1] == 1 or row.length == 1 else None
+    given = out, partial, start, finished, op.count(x.shape)
+    sizes = {"grid": grid, "lanes": ROW_LANES if way == "interleaved" else width}
+    x = layout.walked(x, [*kept, *outer, run, row], 0)
+    fold = Launch(
+        kernels[way], math.prod(grid), work, *given, x=x, total=total, segment=segment, **sizes
     )
-    segment = SEGMENT_SIZE if interleaved else min(max(SEGMENT_SIZE // width, 128), 4096)
-    segments = max(1, -(-total // segment))
-    rows = math.prod(loop.length for loop in kept) * -(-row.length // width)
-
-    kernel = _kernel(type(op), x.dtype, out.dtype)
-    count = int(np.float64(op.count(x.shape)).view(np.int64))
-    rest = [segments, segment, total, count, interleaved, run.length, run.steps[0]]
-    rest += [row.length, *row.steps, width]
-    rest += layout.table(reduced, 0) + layout.table(kept, 0) + layout.table(kept, 1)
-
-    def phase(merging: bool, items: int, work: int) -> pool.Phase:
-        chunks, per_chunk = pool.split(items, work)
-        finishes = (merging or segments == 1) and (row.steps[1] == 1 or row.length == 1)
-        return pool.Phase(kernel, chunks, [merging, items, per_chunk, *rest], 0, finishes)
-
-    if segments == 1:
-        return pool.in_turn([phase(False, rows, x.size)], x.size)
-    phases = [phase(False, rows * segments, x.size), phase(True, rows, out.size * segments)]
-    return pool.in_turn(phases, x.size, rows * segments * width * STATE_BYTES)
-
-
-@functools.cache
-def _kernel(op: type[Reduction], source: DType, target: DType) -> Callable[..., int]:
-    start, step, merge, finish = op.start(source), op.step, op.merge, op.finish
-    x_type, load, _ = layout.codec(source)
-    out_type, _, store = layout.codec(target)
-    x_size, unrolls = source.itemsize, source in op.vectorises & dtypes.WIDE_REAL
-
-    def fold(p: Any, tables: int, x: int, first: int, last: int, lanes: int, scratch: int) -> None:
-        """Step the lanes through the reduced elements from `first` up to `last`."""
-        states = pointer(scratch, start)
-        interleaved = p[INTERLEAVED]
-        lane_step = p[RUN_STEP] if interleaved else p[ROW_STEP]
-        position = first
-        while position < last:
-            outer = quotient(position, p[RUN])
-            inner = position - outer * p[RUN]
-            end = min(last, position - inner + p[RUN])
-            address = x + (offset(tables, outer) + inner * p[RUN_STEP]) * x_size
-            jump = lanes if interleaved else 1
-            jump_bytes = jump * p[RUN_STEP] * x_size
-            while unrolls and not interleaved and lane_step == 1 and position + 4 <= end:
-                a, b = pointer(address, x_type), pointer(address + jump_bytes, x_type)
-                c = pointer(address + 2 * jump_bytes, x_type)
-                d = pointer(address + 3 * jump_bytes, x_type)
-                for j in range(lanes):  # four rows for each trip of the states through memory
-                    state = step(step(states[j], load(a[j]), 0), load(b[j]), 0)
-                    states[j] = step(step(state, load(c[j]), 0), load(d[j]), 0)
-                position, address = position + 4, address + 4 * jump_bytes
-            while position < end:
-                values = pointer(address, x_type)
-                for j in range(min(lanes, end - position) if interleaved else lanes):
-                    value = load(values[j * lane_step])
-                    states[j] = step(states[j], value, position + j * interleaved)
-                position += jump
-                address += jump_bytes
-            position = end
-
-    def kernel(buffers: int, parameters: int, chunk: int, scratch: int) -> int:
-        p, states = words(parameters), pointer(scratch, start)
-        tables = parameters + 8 * TABLES
-        segments, width, count = p[SEGMENTS], p[WIDTH], pointer(parameters, 0.0)[COUNT]
-        tiles = quotient(p[ROW] + width - 1, width)
-        for item in range(chunk * p[PER_CHUNK], min((chunk + 1) * p[PER_CHUNK], p[ITEMS])):
-            row = item if p[MERGING] else quotient(item, segments)
-            outer = quotient(row, tiles)
-            column = (row - outer * tiles) * width
-            results = min(width, p[ROW] - column)
-            lanes = ROW_LANES if p[INTERLEAVED] else results
-            for j in range(lanes):
-                states[j] = start
-            partial = pointer(words(buffers)[2], start)  # unused if there is one segment
-            if p[MERGING]:
-                for segment in range(row * segments, (row + 1) * segments):
-                    for j in range(results):
-                        states[j] = merge(states[j], partial[segment * width + j])
-            else:
-                x = (
-                    words(buffers)[0]
-                    + (offset(after(tables), outer) + column * p[ROW_STEP]) * x_size
-                )
-                first = (item - row * segments) * p[SEGMENT]
-                fold(p, tables, x, first, min(first + p[SEGMENT], p[TOTAL]), lanes, scratch)
-                while lanes > results:
-                    lanes >>= 1
-                    for j in range(lanes):
-                        states[j] = merge(states[j], states[lanes + j])
-            if p[MERGING] or segments == 1:
-                out = pointer(words(buffers)[1], out_type)
-                place = offset(after(after(tables)), outer)
-                for j in range(results):
-                    out[place + (column + j) * p[ROW_RESULT_STEP]] = store(finish(states[j], count))
-                pool.finished(buffers, parameters, place + column, results, scratch)
-            else:
-                for j in range(results):
-                    partial[item * width + j] = states[j]
-        return 0
-
-    return kernel
-
-
-class Straight(NamedTuple):
-    """For a reduction whose innermost run is contiguous, and folds in registers."""
-
-    merging: int
-    items: int
-    per_chunk: int
-    segments: int
-    total: int
-    run: int
-    divisor: float
-    reduced: Table
-    kept: Table
-    places: Table
-
-
-_read_straight = layout.reader(Straight)
-
-
-def _straight(call: Call, kept: list[Loop], reduced: list[Loop], run: int) -> Run:
-    op, (x,), (out,) = cast("Reduction", call.op), call.operands, call.results
-    total = x.size // out.size
-    segments = max(layout.parts(total, SEGMENT_SIZE), 1)
-    kernel = _straight_kernel(type(op), x.dtype, out.dtype)
-    tables = layout.table(reduced, 0), layout.table(kept, 0), layout.table(kept, 1)
-    phases = []
-    for merging in range(1 + (segments > 1)):
-        items = out.size * (1 if merging else segments)
-        chunks, per_chunk = pool.split(items, out.size * segments if merging else x.size // 2)
-        p = Straight(
-            merging, items, per_chunk, segments, total, run, float(op.count(x.shape)), *tables
-        )
-        phases.append(pool.Phase(kernel, chunks, layout.flattened(p), 0, True))
-    return pool.in_turn(phases, x.size, out.size * segments * STATE_BYTES * (segments > 1))
-
-
-@functools.cache
-def _straight_kernel(op: type[Reduction], source: DType, target: DType) -> Callable[..., int]:
-    start, step, merge, finish = op.start(source), op.step, op.merge, op.finish
-    (x_type, load, _), (out_type, _, store) = layout.codec(source), layout.codec(target)
-
-    def fold_straight(buffers: int, parameters: int, chunk: int, scratch: int) -> int:
-        p, states = _read_straight(parameters), pointer(scratch, start)
-        for item in range(chunk * p.per_chunk, min((chunk + 1) * p.per_chunk, p.items)):
-            row, states[0] = item, start
-            if p.merging:
-                for segment in range(p.segments):
-                    states[0] = merge(
-                        states[0], inside(buffers, 2, item * p.segments, start)[segment]
-                    )
-            else:
-                row = quotient(item, p.segments) if p.segments > 1 else item
-                position = (item - row * p.segments) * SEGMENT_SIZE
-                first = offset(parameters + p.kept, row)
-                last = min(position + SEGMENT_SIZE, p.total)
-                while position < last:
-                    outer = quotient(position, p.run) if position else 0
-                    inner = position - outer * p.run
-                    values = inside(
-                        buffers, 0, first + offset(parameters + p.reduced, outer) + inner, x_type
-                    )
-                    length, state = min(p.run - inner, last - position), states[0]
-                    for i in range(length):
-                        state = step(state, load(values[i]), 0)
-                    position, states[0] = position + length, state
-            if p.merging or p.segments == 1:
-                place = offset(parameters + p.places, row)
-                inside(buffers, 1, place, out_type)[0] = store(
-                    finish(states[0], float64_from_bits(p.divisor))
-                )
-                pool.finished(buffers, parameters, place, 1, scratch)
-            else:
-                inside(buffers, 2, item, start)[0] = states[0]
-        return 0
-
-    return fold_straight
+    if grid[2] == 1:
+        return job(call, fold)
+    return job(call, fold, Launch(kernels["merge"], tiles, partial.size, *given, **sizes))

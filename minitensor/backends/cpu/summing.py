@@ -1,61 +1,35 @@
-"""Adding up the partial sums that an earlier phase has left, always in the same order."""
+"""Adding up the partial sums that an earlier kernel has left, always in the same order."""
 
 from __future__ import annotations
 
-import functools
-from collections.abc import Callable
-from typing import NamedTuple
+from typing import Annotated
 
-from minitensor.backends import layout
-from minitensor.backends.cpu.copying import clear
-from minitensor.core.dtypes import DType
-from minitensor.machinery.cpu import pool
-from minitensor.machinery.instructions import pointer, words
+import numpy as np
 
-WIDTH: int = 2048
+from minitensor.machinery.cpu.entries import Launch
+from minitensor.machinery.intrinsics import parts
+from minitensor.machinery.signatures import Dense, Region, Scratch
+
+WIDTH: int = 2048  # columns in an item
 
 
-class Parameters(NamedTuple):
-    per_chunk: int
-    parts: int
-    length: int
-    source: int  # a buffer
-    start: int  # how many elements into it the first part lies
-    step: int  # and how many lie between parts
-    target: int  # a buffer
+def add_up(
+    item: int,
+    partial: Annotated[Dense, "count", "n"],
+    out: Annotated[Dense, "n"],
+    totals: Annotated[Scratch, np.float64, WIDTH],
+) -> None:
+    columns = slice(item * WIDTH, (item + 1) * WIDTH)
+    block, sums = partial[:, columns], out[columns]
+    totals[: len(sums)] = 0
+    for i in range(len(block)):
+        for j in range(len(sums)):
+            totals[j] += block[i, j]
+    for j in range(len(sums)):
+        sums[j] = totals[j]
 
 
-_read = layout.reader(Parameters)
-
-
-def summing(
-    dtype: DType, parts: int, length: int, source: int, start: int, step: int, target: int
-) -> pool.Phase:
-    """The phase that sums `parts` vectors of some length."""
-    chunks, per_chunk = pool.split(max(layout.parts(length, WIDTH), 1), parts * length)
-    return pool.Phase(
-        _kernel(dtype), chunks, Parameters(per_chunk, parts, length, source, start, step, target)
-    )
-
-
-@functools.cache
-def _kernel(dtype: DType) -> Callable[..., int]:
-    size, zero = dtype.itemsize, dtype._numpy.type(0)
-
-    def add_parts(buffers: int, parameters: int, chunk: int, scratch: int) -> int:
-        p, totals = _read(parameters), pointer(scratch, 0.0)
-        for item in range(chunk * p.per_chunk, (chunk + 1) * p.per_chunk):
-            width = max(min(WIDTH, p.length - item * WIDTH), 0)
-            clear(scratch, 8 * width)
-            for i in range(p.parts):
-                part = pointer(
-                    words(buffers)[p.source] + (p.start + i * p.step + item * WIDTH) * size, zero
-                )
-                for j in range(width):
-                    totals[j] += part[j]
-            out = pointer(words(buffers)[p.target] + item * WIDTH * size, zero)
-            for j in range(width):
-                out[j] = totals[j]
-        return 0
-
-    return add_parts
+def summing(partial: Region, out: Region) -> Launch:
+    """out = the sum of `partial` over its first axis."""
+    sizes = {"count": partial.shape[0], "n": out.size}
+    return Launch(add_up, parts(out.size, WIDTH), partial.size, partial, out, **sizes)

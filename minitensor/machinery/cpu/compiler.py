@@ -9,10 +9,11 @@ import llvmlite.binding as llvm
 import numba
 from llvmlite import ir
 from numba import extending
-from numba.core import codegen, compiler, errors
+from numba.core import codegen, compiler, compiler_machinery, errors, typed_passes
 from numba.core.registry import cpu_target
 
-from minitensor.machinery.cpu.native import RAISED, ROUTINE
+from minitensor.machinery.cpu.native import NUMBA, RAISED
+from minitensor.machinery.cpu.routines import ROUTINE
 from minitensor.machinery.cpu.target import host, process_has
 from minitensor.machinery.instructions import I32, describe_loop
 from minitensor.machinery.linker import Linker, does_not_compile, types
@@ -21,6 +22,7 @@ _numba: Any = numba
 _Library: Any = codegen.JITCodeLibrary
 _Metadata: Any = ir.MDValue
 _Compiler: Any = compiler.Compiler
+_Inference: Any = typed_passes.NopythonTypeInference
 
 
 class _Unfinished(_Library):  # type: ignore[misc]
@@ -85,18 +87,33 @@ def _describe_loops(function: Any) -> None:
             describe_loop(block.terminator, *hints)
 
 
+@compiler_machinery.register_pass(mutates_CFG=True, analysis_only=False)
+class _Typing(_Inference):  # type: ignore[misc]
+    """Lets a helper return a view. Without its runtime Numba refuses, for fear of who owns it."""
+
+    _name = "minitensor_typing"
+
+    def run_pass(self, state: Any) -> Any:
+        target, state.targetctx = state.targetctx, state.targetctx.subtarget(enable_nrt=True)
+        try:
+            return super().run_pass(state)
+        finally:
+            state.targetctx = target
+
+
 class _Pipeline(_Compiler):  # type: ignore[misc]
     def define_pipelines(self) -> Any:
         self.state.library = _Unfinished(self.state.targetctx.codegen(), "kernel")
         (manager,) = super().define_pipelines()
         # This pass looks for expressions of whole arrays, and takes long to find none.
-        manager.passes = [x for x in manager.passes if x[0].name() != "nopython_rewrites"]
+        kept = [x for x in manager.passes if x[0].name() != "nopython_rewrites"]
+        manager.passes = [(_Typing if x is _Inference else x, text) for x, text in kept]
         return [manager]
 
 
 # No fastmath: it would make `isnan` false. Kernels ask for fused and regrouped arithmetic by name.
 _OPTIONS = {
-    "boundscheck": True,  # for arrays in users' formulas; kernels themselves use pointers
+    "boundscheck": True,  # for arrays in users' formulas; kernels' own are in `arrays.py`
     "error_model": "numpy",
     "no_cpython_wrapper": True,
     "no_cfunc_wrapper": True,
@@ -107,12 +124,13 @@ _OPTIONS = {
 _linker = Linker(extending, {**_OPTIONS, "forceinline": True}, {})
 
 
-def compile_function(function: Callable[..., object], symbol: str) -> tuple[bytes, bool]:
-    """An object file that defines `symbol`, and whether it calls into Numba's own runtime."""
+def compile_function(function: Callable[..., object], symbol: str) -> tuple[bytes, list[str]]:
+    """An object file that defines `symbol`, and what must be loaded before it."""
     module = _optimised(function, symbol)
     outside = [x.name for x in [*module.functions, *module.global_variables] if x.is_declaration]
-    at_hand = all(name.startswith(("llvm.", ROUTINE)) or process_has(name) for name in outside)
-    return host().machine().emit_object(module), not at_hand
+    lacking = [x for x in outside if not x.startswith("llvm.") and not process_has(x)]
+    needs = {x if x.startswith(ROUTINE) else NUMBA for x in lacking}
+    return host().machine().emit_object(module), sorted(needs)
 
 
 def assembly(function: Callable[..., object]) -> str:

@@ -33,7 +33,8 @@ class _FromPool(Arguments):
 
     def locate(self, builder: Builder, given: Sequence[Any], x: Laid) -> Any:
         buffers, parameters, scratch = given
-        base = {Memory.SCRATCH: scratch, Memory.TABLE: parameters}.get(x.memory)
+        bases = {Memory.SCRATCH: scratch, Memory.TABLE: parameters, Memory.ADDRESSES: buffers}
+        base = bases.get(x.memory)
         if base is None:
             base = word_at(builder, buffers, self.number(builder, given, x.buffer))
         if x.memory is Memory.EPILOGUE:
@@ -92,7 +93,7 @@ class Launch:
         """Run the kernel as it is written, on NumPy arrays."""
         given = [in_python(x, arrays, made) for x in self.bound.values]
         for item in [items] if _takes_range(self.kernel) else items:
-            quiet().copy().run(self.kernel, item, *given)
+            quiet().run(self.kernel, item, *given)
 
 
 def job(call: Call, *launches: Launch) -> Run:
@@ -100,7 +101,7 @@ def job(call: Call, *launches: Launch) -> Run:
     if not any(launch.items for launch in launches):
         return nothing
     if setting() == "python":
-        return functools.partial(_interpret, call, launches)
+        return interpreted(call, functools.partial(_in_turn, launches))
     shared = len(call.operands) + len(call.results)
     ends = [
         end_of(x) + 1
@@ -112,18 +113,18 @@ def job(call: Call, *launches: Launch) -> Run:
     return explained(call, pool.in_turn([x.phase() for x in launches], work, max(ends, default=0)))
 
 
-def _interpret(call: Call, launches: Sequence[Launch], *arrays: Array) -> None:
+def _in_turn(launches: Sequence[Launch], *arrays: Array) -> None:
     workspace: dict[Any, Array] = {}
-    try:
-        for launch in launches:
-            launch.in_python(arrays, workspace, range(launch.items))
-    except IndexError as error:
-        if call.op.fault is None:
-            raise
-        raise call.op.fault(*arrays[: len(call.operands)]) from error
+    for launch in launches:
+        launch.in_python(arrays, workspace, range(launch.items))
 
 
-def explained(call: Call, run: Run) -> Run:
+def interpreted(call: Call, run: Run) -> Run:
+    """`explained`, for kernels that run as plain Python."""
+    return explained(call, run, (IndexError, ValueError))
+
+
+def explained(call: Call, run: Run, faults: Any = pool.KernelFault) -> Run:
     """`run`, raising the op's own error, if it has one, when a kernel has raised."""
     if call.op.fault is None:
         return run
@@ -131,7 +132,7 @@ def explained(call: Call, run: Run) -> Run:
     def checked(*arrays: Array) -> None:
         try:
             run(*arrays)
-        except pool.KernelFault:
+        except faults:
             raise call.op.fault(*arrays[: len(call.operands)]) from None
 
     vars(checked)["__wrapped__"] = run

@@ -12,38 +12,16 @@ from pathlib import Path
 
 from minitensor.core.loading import first_use
 from minitensor.machinery import cache, compiling, formulas
+from minitensor.machinery.cpu.routines import Routine
 from minitensor.machinery.cpu.target import host
-from minitensor.machinery.instructions import I64, Instruction, call_named
 
 RAISED: int = -1  # what a native function returns if its Python form raised
-ROUTINE: str = "minitensor_routine_"  # how the symbol of each begins
+NUMBA: str = "numba"  # among a function's needs: it calls into Numba's own runtime
 
 _addresses: dict[str, int] = {}
-functions: dict[int, Callable[..., object]] = {}  # by address
-
-
-class Routine(Instruction):
-    """A function of integers that is compiled once, on its own, and that many kernels call.
-
-    Any other helper is compiled into each of its callers.
-    """
-
-    function: Callable[..., object]
-    symbol: str
-
-    def __init__(self, function: Callable[..., object]) -> None:
-        self.function, self.symbol = function, ROUTINE + formulas.fingerprint(function)
-        super().__init__(
-            lambda builder, *words: call_named(builder, self.symbol, I64, *words), "int64"
-        )
-
-    def fingerprint(self) -> str:
-        return self.symbol
-
-
-def routines_of(function: Callable[..., object]) -> list[Routine]:
-    """Those that a function, or one of its helpers, calls."""
-    return [value for value in formulas.reached(function) if isinstance(value, Routine)]
+functions: dict[
+    int, list[Callable[..., object]]
+] = {}  # by address: each, and the routines it calls
 
 
 def address(function: Callable[..., object]) -> int:
@@ -51,27 +29,35 @@ def address(function: Callable[..., object]) -> int:
     with first_use():
         key = cache.key_of(_environment(), function)
         if key not in _addresses:
-            for routine in routines_of(function):
-                _link(routine)
-            symbol = f"minitensor_{key}"
-            entry = cache.read(key)
+            symbol, entry = f"minitensor_{key}", cache.read(key)
             if entry is None:
                 with compiling.timed(function.__name__):
                     from minitensor.machinery.cpu import compiler
 
-                    code, needs_numba = compiler.compile_function(function, symbol)
-                entry = bytes([needs_numba]) + code
+                    code, needs = compiler.compile_function(function, symbol)
+                entry = " ".join(needs).encode() + b"\n" + code
                 cache.write(key, entry)
-            _addresses[key] = _load(symbol, entry[1:], needs_numba=bool(entry[0]))
-            functions[_addresses[key]] = function
+            listed, _, code = entry.partition(b"\n")
+            called = [x for need in listed.decode().split() for x in _provide(need, function)]
+            _addresses[key] = _load(symbol, code)
+            functions[_addresses[key]] = [function, *called]
         return _addresses[key]
 
 
-@functools.cache
-def _link(routine: Routine) -> None:
+def _provide(need: str, caller: Callable[..., object]) -> list[Callable[..., object]]:
+    """Load a routine for one type, or Numba's runtime, so that LLVM can link the caller to it."""
     import llvmlite.binding as llvm
 
-    llvm.add_symbol(routine.symbol, address(routine.function))
+    if need == NUMBA:
+        from minitensor.machinery.cpu import compiler
+
+        compiler.load_runtime()
+        return []
+    name, _, code = need.rpartition("_")
+    routines = {x.name: x for x in formulas.reached(caller) if isinstance(x, Routine)}
+    found = address(routines[name].entry(code))
+    llvm.add_symbol(need, found)
+    return functions[found]
 
 
 @functools.cache
@@ -81,13 +67,9 @@ def _environment() -> str:
     return cache.toolchain(files=files) + repr(host())
 
 
-def _load(symbol: str, code: bytes, *, needs_numba: bool) -> int:
+def _load(symbol: str, code: bytes) -> int:
     import llvmlite.binding as llvm
 
-    if needs_numba:
-        from minitensor.machinery.cpu import compiler
-
-        compiler.load_runtime()
     engine = llvm.create_mcjit_compiler(llvm.parse_assembly(""), host().machine())
     engine.add_object_file(llvm.ObjectFileRef.from_data(code))
     engine.finalize_object()

@@ -1,9 +1,9 @@
 """The thread pool, and the call from Python into a kernel.
 
-A kernel is a native function `kernel(buffers, parameters, chunk, scratch)` that does one chunk of
-the work and returns 0. `buffers` holds the addresses of its arrays, and `scratch` is memory of the
-running thread's own. A phase is all the chunks of one kernel, and a job is a built-in Python
-function that runs some phases in turn.
+A kernel's entry is a native function `entry(buffers, parameters, chunk, scratch)` that does one
+chunk of the work and returns 0. `buffers` holds the addresses of its arrays, and `scratch` is
+memory of the running thread's own. A phase is all the chunks of one kernel, and a job is a built-in
+Python function that runs some phases in turn.
 
 The caller takes chunks from the front, and helper threads take them from the back. So a helper that
 is asleep or slow delays nobody, and each thread tends to meet the data that it cached last time.
@@ -17,7 +17,7 @@ import ctypes
 import functools
 import os
 import sys
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -25,6 +25,7 @@ import numpy as np
 from minitensor.core import threads
 from minitensor.core.loading import lock
 from minitensor.core.registry import Run
+from minitensor.core.spec import Array
 from minitensor.machinery.cpu import native
 from minitensor.machinery.instructions import (
     Instruction,
@@ -56,8 +57,10 @@ ASLEEP, ALARM, NUMBER, ITS_BOARD, ITS_SCRATCH, SEAT_BYTES = 0, 8, 16, 24, 32, 64
 _SPINS = 1 << 14  # about 0.3 ms: longer than the gap between two ops of a training step
 _MASK_BYTES = 1024
 _DATA = object.__basicsize__  # where in an ndarray its data pointer lies; part of NumPy's ABI
-_TABLE = 8 * MAX_BUFFERS  # two lie before the scratch memory: for `buffers`, and for an epilogue
-_OWN_BYTES = 2 * _TABLE + SCRATCH_BYTES + 64
+TABLE_BYTES = (
+    8 * MAX_BUFFERS
+)  # two lie before the scratch memory: for `buffers`, and for an epilogue
+_OWN_BYTES = 2 * TABLE_BYTES + SCRATCH_BYTES + 64
 
 _malloc: Instruction = c_function("malloc")
 _free = c_function("free")
@@ -118,10 +121,10 @@ else:
 def _run_chunk(phase: int, buffers: int, chunk: int, scratch: int) -> int:
     larger = 0
     if words(phase)[NEEDS] > SCRATCH_BYTES:
-        larger = _malloc(words(phase)[NEEDS] + _TABLE + 64)
+        larger = _malloc(words(phase)[NEEDS] + TABLE_BYTES + 64)
         if not larger:
             return NO_MEMORY
-        scratch = _align(larger) + _TABLE
+        scratch = _align(larger) + TABLE_BYTES
     failed = call(words(phase)[KERNEL], buffers, phase + 8 * PARAMETERS, chunk, scratch)
     if larger:
         _free(larger)
@@ -177,7 +180,7 @@ def _rouse(board: int, helpers: int) -> None:
             if alarm and scratch:
                 _acquire(alarm, 1)
                 words(seat + ALARM)[0] = alarm
-                words(seat + ITS_SCRATCH)[0] = _align(scratch) + _TABLE
+                words(seat + ITS_SCRATCH)[0] = _align(scratch) + TABLE_BYTES
                 words(seat + NUMBER)[0], words(seat + ITS_BOARD)[0] = number, board
                 _start_thread(words(board + SERVE)[0], seat)  # if it fails, the rest do its share
             words(board + STARTED)[0] = number
@@ -223,7 +226,7 @@ def _launch(job_array: int, arrays: int, count: int) -> int:
     workspace = _malloc(words(job)[WORKSPACE] + 64) if words(job)[WORKSPACE] else 0
     status = NO_MEMORY if not memory or (words(job)[WORKSPACE] and not workspace) else 0
     buffers = _align(memory)
-    scratch = buffers + 2 * _TABLE
+    scratch = buffers + 2 * TABLE_BYTES
 
     thread_state = _release_gil() if words(job)[LONG] else 0
     phase, begun = job + 8 * FIRST_PHASE, 0
@@ -263,10 +266,10 @@ class Phase(NamedTuple):
 
     kernel: Callable[..., int]
     chunks: int
-    parameters: Sequence[int]
+    parameters: Array
     scratch: int = 0  # how many bytes a chunk needs, if that may be more than SCRATCH_BYTES
-    finishes: bool = False  # whether the kernel calls `finished` on each element of its result
-    # What a compiled function adds: each buffer as (array, offset), and what `finished` calls.
+    finishes: bool = False  # whether the kernel calls `finish` on each piece of its result
+    # What a compiled function adds: each buffer as (array, offset), and what `finish` calls.
     places: Sequence[tuple[int, int]] = ()
     epilogue: Sequence[int] = ()
 
@@ -331,11 +334,6 @@ class _Pool:
 _pool = functools.cache(_Pool)
 
 
-def job(kernel: Callable[..., int], chunks: int, parameters: Iterable[int], work: int) -> Run:
-    """A job of one phase."""
-    return in_turn([Phase(kernel, chunks, list(parameters))], work)
-
-
 def in_turn(phases: Sequence[Phase], work: int, workspace: int = 0) -> Run:
     """A function of fewer than MAX_BUFFERS arrays that runs the phases.
 
@@ -344,14 +342,15 @@ def in_turn(phases: Sequence[Phase], work: int, workspace: int = 0) -> Run:
     bytes, as one more buffer.
     """
     with lock:
-        written = [0, work > GRAIN, workspace, len(phases)]
+        written: list[Any] = [[0, work > GRAIN, workspace, len(phases)]]
         for phase in phases:
             places = [n for place in phase.places for n in place]
-            own, places = 8 * len(phase.parameters), [len(phase.places), *places] if places else []
-            rest = [*np.asarray(phase.parameters).tolist(), *places, *phase.epilogue]
-            written += [address(phase.kernel), phase.chunks, phase.scratch, PARAMETERS + len(rest)]
-            written += [own if places else 0, own + 8 * len(places) if phase.epilogue else 0, *rest]
-        made = np.array(written, np.int64).view(Job)
+            own, places = len(phase.parameters), [len(phase.places), *places] if places else []
+            length = PARAMETERS + own + len(places) + len(phase.epilogue)
+            ends = 8 * own if places else 0, 8 * (own + len(places)) if phase.epilogue else 0
+            written.append([address(phase.kernel), phase.chunks, phase.scratch, length, *ends])
+            written += [phase.parameters, places, phase.epilogue]
+        made = np.concatenate([np.asarray(part, np.int64) for part in written]).view(Job)
         made.phases, made.work, made.workspace = phases, work, workspace
         return _pool().bind(made)
 
@@ -365,20 +364,8 @@ def job_of(run: Run) -> Job | None:
 def functions_of(run: Run) -> list[Callable[..., object]]:
     """The Python functions whose machine code a job runs."""
     job = job_of(run)
-    found = [
-        native.functions[n] for n in ([] if job is None else job.tolist()) if n in native.functions
-    ]
-    for function in found:
-        found += [routine.function for routine in native.routines_of(function)]
-    return list(dict.fromkeys(found))
-
-
-def finished(buffers: int, parameters: int, first: int, count: int, scratch: int) -> None:
-    """In a kernel: these elements of the result are final, so run any epilogue on them."""
-    offset = words(parameters)[EPILOGUE - PARAMETERS]
-    if offset:
-        epilogue = parameters + offset
-        call(words(epilogue)[0], epilogue + 8, buffers, first, count, scratch - _TABLE)
+    listed = [] if job is None else job.tolist()
+    return list(dict.fromkeys(x for word in listed for x in native.functions.get(word, ())))
 
 
 # Our kernels are fixed once made, so each is looked up once.

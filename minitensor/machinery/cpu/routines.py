@@ -1,0 +1,134 @@
+"""Routines: helpers that are compiled once, on their own, and that many kernels then call.
+
+Any other helper is compiled into each of its callers. A routine declares its arguments as a kernel
+does, and is compiled for the type of its first array. Its words travel on the caller's stack.
+"""
+
+from __future__ import annotations
+
+import functools
+import hashlib
+from collections.abc import Callable, Sequence
+from typing import Any, TypeVar, cast
+
+import numpy as np
+from llvmlite import ir
+
+from minitensor.machinery import formulas
+from minitensor.machinery.binding import Bound, Group, Laid, Number
+from minitensor.machinery.instructions import (
+    CHECKS_BOUNDS,
+    I64,
+    Builder,
+    Instruction,
+    Register,
+    at,
+    call_named,
+    require,
+    stack_slot,
+    word_at,
+)
+from minitensor.machinery.signatures import Region, bits_type, parameters_of
+from minitensor.machinery.unpacking import Arguments
+
+ROUTINE: str = "minitensor_routine_"  # how the symbol of each begins
+
+_Function = TypeVar("_Function", bound=Callable[..., None])
+
+
+class _FromStack(Arguments):
+    @staticmethod
+    def word(builder: Builder, given: Sequence[Any], index: int) -> Register:
+        return word_at(builder, given[0], I64(index))
+
+    def locate(self, builder: Builder, given: Sequence[Any], x: Laid) -> Any:
+        return self.number(builder, given, x.offset)
+
+
+class Routine(Instruction):
+    meaning: Callable[..., None]
+    only_moves: bool  # whether one compile serves all types of a size
+
+    def __init__(self, function: Callable[..., None], only_moves: bool) -> None:
+        super().__init__(self._call, "void", function)
+        self.only_moves = only_moves
+
+    @functools.cached_property
+    def name(self) -> str:
+        """With a type's code after it, the symbol of the machine code for that type."""
+        own = Instruction(self._words, "void").fingerprint()
+        return (
+            ROUTINE
+            + hashlib.sha256((own + formulas.fingerprint(self.entry("f4"))).encode()).hexdigest()
+        )
+
+    def fingerprint(self) -> str:
+        return self.name
+
+    def code_for(self, dtype: Any) -> str:
+        dtype = np.dtype(bits_type(np.dtype(dtype).itemsize) if self.only_moves else dtype)
+        return f"{dtype.kind}{dtype.itemsize}"
+
+    @functools.cache  # noqa: B019  (routines are never freed)
+    def entry(self, code: str) -> Callable[[int], int]:
+        function, arguments = self.meaning, _FromStack(self._bound(code).kinds)
+
+        def entry(words: int) -> int:
+            function(*arguments(words))
+            return 0
+
+        entry.__name__ = entry.__qualname__ = function.__name__
+        return entry
+
+    def through_address(self) -> Instruction:
+        """The same call, of the machine code at an address that is given first."""
+
+        def emit(builder: Builder, address: Register, *given: Any) -> None:
+            code = at(builder, address, ir.FunctionType(I64, [I64]))
+            builder.call(code, [self._words(builder, given)])
+
+        instruction = Instruction(emit, "void")
+        vars(instruction)["fingerprint"] = lambda: f"indirect {self.name}"
+        return instruction
+
+    def _bound(self, code: str) -> Bound:
+        """Any arguments would do, since only their kinds matter."""
+        examples = [
+            Region(0, (), (), p.element or np.dtype(code).type).view([1] * len(p.axes))
+            if p.memory
+            else p.annotation(0)
+            for p in parameters_of(self.meaning)
+        ]
+        return Bound(self.meaning, 0, examples, {})
+
+    def _call(self, builder: Builder, *given: Any) -> None:
+        symbol = f"{self.name}_{self.code_for(str(given[0].element))}"
+        status = call_named(builder, symbol, I64, self._words(builder, given))
+        if CHECKS_BOUNDS:
+            require(builder, builder.icmp_signed("==", status, I64(0)))
+
+    def _words(self, builder: Builder, given: Sequence[Any]) -> Register:
+        bound, words = self._bound("f4"), {}
+        slot = stack_slot(builder, ir.ArrayType(I64, len(bound.words)))
+        for kind, x in zip(cast("Group", bound.kinds).fields, given, strict=True):
+            pairs: Any = [(kind, x)]
+            if isinstance(kind, Laid):
+                pairs = [(kind.offset, builder.ptrtoint(x.start, I64))]
+                pairs += [
+                    *zip(kind.shape, x.shape, strict=True),
+                    *zip(kind.steps or (), x.steps, strict=False),
+                ]
+            for number, value in pairs:
+                assert isinstance(number, Number)
+                if number.word not in words:
+                    words[number.word] = value
+                    place = builder.gep(slot, [I64(0), I64(number.word)])
+                    builder.store(value, builder.bitcast(place, value.type.as_pointer()))
+                elif CHECKS_BOUNDS:  # arrays that share an axis agree on its length
+                    require(builder, builder.icmp_signed("==", words[number.word], value))
+        return builder.ptrtoint(slot, I64)
+
+
+def routine(*, only_moves: bool = False) -> Callable[[_Function], _Function]:
+    """Make a routine of a function whose arguments are arrays and plain numbers."""
+    return lambda function: cast("_Function", Routine(function, only_moves))
