@@ -183,9 +183,10 @@ def test_the_block_goes_on_checking_after_an_error_is_caught():
 
 
 def test_a_compiled_function_runs_eagerly_so_that_its_line_is_known():
-    layers = nn.Sequential(Root())
-    compiled = mt.compile(lambda x: layers(x))
+    layers, here = nn.Sequential(nn.Identity()), line()
+    layers[0].forward = lambda x: mt.sqrt(x)
+    compiled = mt.compile(layers, strict=True)
     for _ in range(2):
         compiled(mt.ones(2))
     error = caught(lambda: mt.explain(compiled, -mt.ones(2)))
-    assert (error.op, error.layer, error.line) == ("sqrt", "0", layers[0].line)
+    assert (error.op, error.layer, error.line) == ("sqrt", "0", here + 1)

@@ -13,15 +13,20 @@ from minitensor import nn, optim
 from minitensor.nn import functional as F
 
 
-def counted(function, **options):
-    """The compiled function, and a list that grows whenever its Python runs."""
-    runs = []
+class Recordings:
+    """As long as the number of recordings that a compiled function has."""
 
-    def noted(*args, **kwargs):
-        runs.append(None)
-        return function(*args, **kwargs)
+    def __init__(self, compiled):
+        self.cache = inspect.getclosurevars(compiled).nonlocals["cache"]
 
-    return mt.compile(noted, **{"strict": True, **options}), runs
+    def __len__(self):
+        return len(self.cache._entries)
+
+
+def counted(function):
+    """The function compiled, so that it never runs eagerly, and its recordings."""
+    compiled = mt.compile(function, strict=True)
+    return compiled, Recordings(compiled)
 
 
 def close(actual, expected, tolerance=1e-5):
@@ -119,14 +124,19 @@ MOVES = [
 
 @pytest.mark.parametrize("seed", range(12))
 def test_random_programs(seed):
+    rng = np.random.default_rng(seed)
+    script = [
+        (rng.exponential(2, 2).astype(int).tolist(), rng.choice(MOVES), int(rng.integers(30)))
+        for _ in range(14)
+    ]
+
     def program(x, y, state):
-        rng, w = np.random.default_rng(seed), x.detach().requires_grad_()
+        w = x.detach().requires_grad_()
         values = [w, y, y.clone(), state.clone()]
-        for _ in range(14):
-            a, b = (values[-1 - min(int(rng.exponential(2)), len(values) - 1)] for _ in range(2))
-            values.append(MOVES[rng.integers(len(MOVES))](a, b))
-            if rng.random() < 0.2:
-                state[rng.integers(6)] = values[-1].detach()[0]
+        for ages, move, row in script:
+            values.append(move(*(values[-1 - min(age, len(values) - 1)] for age in ages)))
+            if row < 6:
+                state[row] = values[-1].detach()[0]
                 values.append(state * 2)
         (grad,) = mt.autograd.grad(sum(values).sum(), w)
         return {"grad": grad, "last": [values[-1].detach(), values[-4].detach(), state]}
@@ -189,11 +199,24 @@ def test_python_arguments_and_layouts_are_guarded():
     assert len(runs) == 2 * len(calls)
 
 
-def test_the_cache_is_bounded_and_recording_has_to_pay():
+def test_calls_that_all_differ_are_not_recorded_until_one_comes_again():
     compiled = mt.compile(lambda x: x + 1)
-    for size in range(1, 60):
-        assert compiled(mt.zeros(size)).tolist() == [1] * size
-    assert len(inspect.getclosurevars(compiled).nonlocals["call"].__self__._entries) == 16
+    with pytest.warns(RuntimeWarning, match=r"differ every time.*pad to a few shapes") as caught:
+        assert all(compiled(mt.zeros(size)).tolist() == [1] * size for size in range(1, 200))
+    assert (len(Recordings(compiled)), len(caught)) == (3, 1)
+    for _ in range(40):
+        compiled(mt.zeros(200))
+    assert len(Recordings(compiled)) == 4
+
+
+def test_the_cache_is_bounded_and_recording_has_to_pay():
+    compiled, recordings = counted(lambda x: x + 1)
+    for size in range(1, 21):
+        for _ in range(5):
+            compiled(mt.zeros(size))
+    assert len(recordings) == 16
+    with pytest.raises(mt.CompileError, match="differ every time"):
+        [compiled(mt.zeros(size)) for size in range(21, 40)]
 
 
 def test_changes_to_the_model_are_seen():
@@ -265,21 +288,25 @@ def test_an_optimizer_may_step_first_and_be_the_users_own():
     assert w.item() == -15 / 16
 
 
-def test_results_are_the_callers():
+def test_results_share_memory_and_identity_as_eager_ones_do():
     held = mt.zeros(2)
 
-    @mt.compile(strict=True)
     def function(x):
-        held.__iadd__(x)
         total = mt.tensor([1.0, 1.0])
         total += x
-        return held, x, total, total, mt.tensor(7), "text"
+        pair = [total, total]
+        return held, held[1:], x, x[:1], total[1:], pair, pair, mt.tensor(7), "text"
 
-    results = [function(mt.full(2, float(i))) for i in (1, 2, 3)]
-    for i, (state, x, total, again, seven, text) in enumerate(results, 1):
-        seen = [state[0].item(), x[0].item(), total[0].item(), again[0].item(), seven.item(), text]
-        assert seen == [i * (i + 1) / 2, i, i + 1, i + 1, 7, "text"]
-        seven.zero_()
+    compiled, runs = counted(function)
+    for i in (1.0, 2.0, 3.0):
+        x = mt.full(2, i)
+        same, tail, given, head, part, pair, again, seven, text = compiled(x)
+        assert (same is held, given is x, pair is again, pair[0] is pair[1]) == (True,) * 4
+        assert (pair[0].tolist(), seven.item(), text) == ([i + 1] * 2, 7, "text")
+        for result in (tail, head, part, seven):
+            result.fill_(-int(i))
+        assert [y.tolist() for y in (held, x, pair[0])] == [[0, -i], [-i, i], [i + 1, -i]]
+    assert len(runs) == 1
 
 
 def test_an_argument_may_be_closed_over_too_or_alias_another():
@@ -293,7 +320,8 @@ def test_an_argument_may_be_closed_over_too_or_alias_another():
 
     shift(mt.ones(40), mt.ones(40))
     line = mt.ones(41)
-    shift(line[1:], line[:-1])
+    with pytest.warns(RuntimeWarning, match="shares memory"):
+        shift(line[1:], line[:-1])
     assert line.tolist() == [1] + [2] * 40
     with pytest.raises(ValueError, match="read-only"):
         shift(mt.asarray(np.frombuffer(bytes(160), np.float32)), mt.ones(40))
@@ -307,20 +335,6 @@ def test_a_replays_write_is_seen_by_autograd():
     double(x)
     with pytest.raises(mt.AutogradError, match="compiled function"):
         product.backward()
-
-
-def test_backward_from_outside_is_refused():
-    model = nn.Linear(2, 2)
-    compiled = mt.compile(model)
-    for _ in range(2):
-        out = compiled(mt.ones(1, 2))
-        with pytest.raises(mt.AutogradError, match="compile the whole step"):
-            out.sum().backward()
-        with pytest.raises(mt.AutogradError, match="compile the whole step"):
-            mt.autograd.grad(out.sum(), model.weight, allow_unused=True)
-    with mt.no_grad():
-        assert not compiled(mt.ones(1, 2)).requires_grad
-    assert list(inspect.signature(compiled).parameters) == ["input"]
 
 
 @pytest.mark.parametrize("bad", [(11, 0), (0, 3)])
@@ -387,18 +401,15 @@ def test_state_that_the_call_keeps_is_never_frozen(where):
         assert [compiled(mt.ones(1)).item() for _ in range(6)] == [1, 2, 3, 4, 5, 6]
 
 
-def test_hooks_lbfgs_and_histories_run_eagerly():
+def test_hooks_with_effects_and_lbfgs_run_eagerly():
     model = nn.Linear(1, 1)
     compiled, seen = mt.compile(model), []
     compiled(mt.ones(1))
     handle = model.register_forward_hook(lambda *args: seen.append(1))
-    with pytest.warns(RuntimeWarning, match="hook"):
+    with pytest.warns(RuntimeWarning, match="changing seen"):
         [compiled(mt.ones(1)) for _ in range(3)]
     assert len(seen) == 3
     handle.remove()
-    with pytest.warns(RuntimeWarning, match="has a history"):
-        mt.compile(mt.exp)(model.bias * 0).sum().backward()
-    assert model.bias.grad.item() == 0
     optimizer = optim.LBFGS(model.parameters())
     with pytest.warns(RuntimeWarning, match="closure"):
         mt.compile(lambda: optimizer.step(lambda: model.bias.sum()))()

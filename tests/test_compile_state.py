@@ -11,7 +11,7 @@ import weakref
 
 import numpy as np
 import pytest
-from test_compile import close, counted
+from test_compile import Recordings, close, counted
 
 import minitensor as mt
 from minitensor import nn, optim
@@ -147,18 +147,17 @@ def test_a_global_of_forward_and_a_list_that_grows(monkeypatch):
 def test_a_log_that_the_call_does_not_use_is_not_guarded():
     class Trainer:
         def __init__(self):
-            self.model, self.losses, self.runs = nn.Linear(1, 1), [], []
+            self.model, self.losses, self.mean = nn.Linear(1, 1), [], 0
 
         @mt.compile(strict=True)
         def step(self, x):
-            self.runs.append(None)
-            return self.model(x)
+            return self.model(x).mean()
 
     for trainer in (Trainer(), Trainer()):
-        for _ in range(4):
+        for trainer.mean in range(4):
             trainer.losses.append(trainer.step(mt.ones(1)))
-        close(trainer.losses[-1], trainer.model(mt.ones(1)))
-        assert len(trainer.runs) == 1
+        close(trainer.losses[-1], trainer.model(mt.ones(1))[0])
+    assert len(Recordings(Trainer.step)) == 2
 
 
 @pytest.mark.parametrize("way", ["argument", "swap", "queue", "loader", "thread"])
@@ -229,7 +228,7 @@ def test_strict_never_gives_in():
     keeps = mt.compile(lambda x: kept.append(x + 1), strict=True)
     keeps(mt.ones(1)), keeps(mt.ones(1))
     for _ in range(20):
-        with pytest.raises(mt.CompileError, match="keeps"):
+        with pytest.raises(mt.CompileError, match=r"kept.*py:"):
             keeps(mt.ones(1))
 
 
@@ -261,7 +260,7 @@ def test_an_interrupted_call_leaves_no_recording():
     compiled, runs = counted(function)
     with pytest.raises(KeyboardInterrupt):
         compiled(mt.ones(1))
-    assert ([compiled(mt.ones(1)).item() for _ in range(3)], len(runs)) == ([4] * 3, 2)
+    assert ([compiled(mt.ones(1)).item() for _ in range(3)], len(runs)) == ([4] * 3, 1)
 
 
 def test_arguments_results_and_moved_parameters_are_freed():

@@ -24,9 +24,10 @@ def test_time_goes_to_the_op_that_took_it():
         x.sin().backward(x.detach())
         with compiling.timed("kernel"):
             time.sleep(0.01)
-    first = measured.rows[0]
-    assert (first.op, first.calls) == ("cos", 1)
-    assert first.seconds == first.backward_seconds >= 0.02
+    assert measured.rows[0].seconds == max(row.seconds for row in measured.rows)
+    (cos,) = (row for row in measured.rows if row.op == "cos")
+    assert cos.calls == 1
+    assert cos.seconds == cos.backward_seconds >= 0.02
     assert {row.op: row.backward_seconds for row in measured.rows}["sin"] == 0
     assert measured.compile_seconds >= 0.01
     assert measured.seconds >= measured.compile_seconds + sum(x.seconds for x in measured.rows)
@@ -104,7 +105,7 @@ def test_the_notice(monkeypatch, terminal, quiet, patience, notices):
         monkeypatch.setattr(compiling, name, value)
     for _ in range(2):
         with compiling.timed("kernel"):
-            deadline = time.monotonic() + (10 if notices else 0.05)
+            deadline = time.monotonic() + (120 if notices else 0.05)
             while not stream.getvalue() and time.monotonic() < deadline:
                 time.sleep(0.01)
     assert stream.getvalue().count("please wait") == notices

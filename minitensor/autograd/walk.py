@@ -14,6 +14,7 @@ from minitensor.core.dispatch import apply, view
 from minitensor.core.errors import AutogradError
 from minitensor.core.grad_mode import enable_grad, is_grad_enabled, no_grad
 from minitensor.core.graph import LEAF, Node, Pick, record, version_of
+from minitensor.core.op import Op
 from minitensor.core.shapes import Shape, broadcasts_to
 from minitensor.core.spec import Spec
 from minitensor.core.tensor import Tensor
@@ -21,6 +22,18 @@ from minitensor.core.watching import observer
 from minitensor.ops.families import cast
 from minitensor.ops.reductions import Sum
 from minitensor.ops.views import Assemble, Part
+
+
+class Folded(Op):
+    """A whole graph as one node, which serves only for a plain backward pass, all the way."""
+
+    def serves(self, node: Node, grad: Tensor) -> bool:
+        """Whether its rule can run now."""
+        raise NotImplementedError
+
+    def unfold(self, node: Node) -> None:
+        """Make the node the root of the graph that it stands for."""
+        raise NotImplementedError
 
 
 class Pending:
@@ -104,6 +117,10 @@ def walk(
                 grad = _hooked(node, grad)
             if node.holder is not None if targets is None else node in targets:
                 found[node] = grad
+            if isinstance(node.op, Folded) and (
+                retain or records or not node.op.serves(node, grad)
+            ):
+                node.op.unfold(node)
             parents = node.parents
             if useful is not None:
                 parents = [parent if parent in useful else None for parent in parents]
@@ -191,7 +208,10 @@ def ancestors(roots: Iterable[Node]) -> list[Node]:
     seen = set(roots)
     stack = list(seen)
     while stack:
-        for parent in stack.pop().parents:
+        node = stack.pop()
+        if isinstance(node.op, Folded):
+            node.op.unfold(node)
+        for parent in node.parents:
             if parent is not None and parent not in seen:
                 seen.add(parent)
                 stack.append(parent)

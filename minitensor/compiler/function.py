@@ -4,25 +4,40 @@ from __future__ import annotations
 
 import functools
 from collections.abc import Callable
-from typing import Any, ParamSpec, TypeVar, overload
+from typing import TYPE_CHECKING, Any, ParamSpec, Protocol, TypeVar, overload
+
+import minitensor as mt
+
+if TYPE_CHECKING:
+    from minitensor.nn.module import Module
 
 _P = ParamSpec("_P")
 _R = TypeVar("_R")
+_M = TypeVar("_M", bound="Module")
 
 
+class Compiler(Protocol):
+    """What `compile` returns when it is given only options."""
+
+    @overload
+    def __call__(self, fn: _M, /) -> _M: ...
+    @overload
+    def __call__(self, fn: Callable[_P, _R], /) -> Callable[_P, _R]: ...
+
+
+@overload
+def compile(fn: _M, /, *, strict: bool = False) -> _M: ...
 @overload
 def compile(fn: Callable[_P, _R], /, *, strict: bool = False) -> Callable[_P, _R]: ...
 @overload
-def compile(*, strict: bool = False) -> Callable[[Callable[_P, _R]], Callable[_P, _R]]: ...
+def compile(*, strict: bool = False) -> Compiler: ...
 def compile(fn: Any = None, /, *, strict: bool = False) -> Any:
-    """A function like `fn` that runs its ops as one fused program, with no Python between them.
+    """A function or a module like `fn` that runs its ops as one fused program.
 
-    The first call with each kind of arguments runs `fn` and records its ops; later ones replay
-    them. Tensors, gradients, optimizers, schedules and random numbers stay live. Other Python in
-    `fn` runs only when it is recorded.
-
-    What cannot be replayed, such as `item()` or a branch on a tensor, makes it run eagerly with one
-    warning, or with `strict` raises CompileError. `backward` must be called inside `fn`.
+    It has the results, the errors and the effects of `fn`. The first call of each kind runs `fn`
+    and records it. Later ones replay that, for as long as the Python values that it read stay the
+    same. What cannot be replayed, such as `item()`, `print` or `random.random()`, makes it run
+    eagerly with one warning, or with `strict` raises CompileError.
 
     >>> @mt.compile
     ... def norm(x: mt.Tensor) -> mt.Tensor:
@@ -35,13 +50,14 @@ def compile(fn: Any = None, /, *, strict: bool = False) -> Any:
     if not callable(fn):
         raise TypeError(f"compile: expected a function or a module, got {type(fn).__name__}")
     from minitensor.compiler.cache import Cache  # which loads the back end
+    from minitensor.compiler.module import stand_in
 
-    call = Cache(fn, strict).call
+    if isinstance(fn, mt.nn.Module):
+        return stand_in(fn, strict)
+    cache = Cache(fn, strict)
 
     @functools.wraps(fn, updated=())
     def compiled(*args: Any, **kwargs: Any) -> Any:
-        return call(args, kwargs)
+        return cache.call(args, kwargs)
 
-    if not hasattr(fn, "__name__") and hasattr(fn, "forward"):
-        compiled.__wrapped__ = fn.forward  # where a module's signature is
     return compiled

@@ -102,9 +102,9 @@ def _with_waits(steps: Steps) -> Steps:
     for step in steps:
         if isinstance(step, Step):
             device = step.results[0].spec.device
-            if device is not CPU and _can_fail(step.call):
+            if device is not CPU and step.moment:
                 unchecked.add(device)
-        elif step.grads is not None:
+        elif step.moment:
             waited += [Callback(functools.partial(synchronize, x), None, None) for x in unchecked]
             unchecked.clear()
         waited.append(step)
@@ -154,18 +154,24 @@ def _without_copies_of_constants(steps: Steps, kept: Collection[Buffer]) -> Step
     return left
 
 
-def _can_fail(call: Call) -> bool:
+def can_fail(call: Call) -> bool:
+    """Whether a kernel may raise an error for some values."""
     op = call.op
-    return op.fault is not None or (
-        isinstance(op, Elementwise) and formulas.can_raise(op.formula(call.dtype))
-    )
+    if op.fault is None and isinstance(op, Elementwise):
+        return _can_raise(op.formula(call.dtype))
+    # Any other op of ours says so, but for those of LAPACK.
+    return op.fault is not None or not type(op).__module__.startswith(_INFALLIBLE)
+
+
+_INFALLIBLE = ("minitensor.ops.", "minitensor.fft", "minitensor.nn.", "minitensor.optim.")
+_can_raise = functools.lru_cache(maxsize=1024)(formulas.can_raise)
 
 
 def _needed(steps: Steps, kept: Collection[Buffer]) -> Steps:
     wanted, left = set(kept), []
     for step in reversed(steps):
         seen = any(x.buffer in wanted or x.buffer.kind is not Kind.MADE for x in step.writes())
-        if seen or isinstance(step, Callback) or _can_fail(step.call):
+        if seen or isinstance(step, Callback) or step.moment:
             wanted.update(x.buffer for x in step.reads())
             left.append(step)
     return left[::-1]
@@ -176,7 +182,7 @@ def _is_plain(step: Step | Callback | None) -> bool:
     if not isinstance(step, Step) or not isinstance(step.call.op, Elementwise):
         return False
     op, out = step.call.op, step.results[0].spec
-    if op.positional or op.constants or step.call.in_place or not out.size or _can_fail(step.call):
+    if op.positional or op.constants or step.call.in_place or not out.size or step.moment:
         return False
     return registry.select(step.call, out.device.type, native=True).family is Elementwise
 
@@ -189,8 +195,10 @@ def _passes(step: Step, others: Iterable[Step | Callback | None]) -> bool:
     """Whether a step may change places with some others."""
     reads, writes = _memory(step.reads()), _memory(step.writes())
     for other in filter(None, others):
-        if isinstance(other, Callback) and other.grads is not None:
+        if isinstance(other, Callback) and (other.moment or step.moment):
             return False
+        if step.moment and (other.moment or Kind.GIVEN in _memory(other.writes())):
+            return False  # an error must come before the same effects
         if not writes.isdisjoint(_memory(other.reads())) or not (reads | writes).isdisjoint(
             _memory(other.writes())
         ):

@@ -9,27 +9,36 @@ from __future__ import annotations
 import functools
 import itertools
 from collections.abc import Callable, Iterable, Sequence
-from typing import Any, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
 from minitensor.backends.cpu.epilogue import epilogue
 from minitensor.compiler import arena
-from minitensor.compiler.steps import Buffer, Callback, Grads, Kind, Step, Steps, Window
+from minitensor.compiler.steps import Buffer, Callback, Grads, Kind, Moment, Step, Steps, Window
 from minitensor.core import dtypes, memory
 from minitensor.core.device_array import window_at
 from minitensor.core.devices import CPU, Device
-from minitensor.core.graph import Version
+from minitensor.core.errors import MinitensorError
+from minitensor.core.graph import Version, version_of
 from minitensor.core.op import Op
 from minitensor.core.plan import Plan
 from minitensor.core.registry import nothing
 from minitensor.core.spec import dense
 from minitensor.core.tensor import Tensor, wrap
-from minitensor.core.watching import Observer
+from minitensor.core.watching import Observer, Scope, scope
 from minitensor.machinery.cpu import pool
+from minitensor.nn.module import name_the_layer
 
-# Something that a replay does, given its arrays and the tensors that it has made of them so far.
-Action: TypeAlias = Callable[[list[Any], dict[int, Tensor]], object]
+
+class Run(NamedTuple):
+    """The memory of one replay: its arrays, and the tensors that it has of whole ones so far."""
+
+    arrays: list[Any]
+    tensors: dict[int, Tensor]
+
+
+Action: TypeAlias = Callable[[list[Any], dict[int, Tensor]], object]  # given the parts of a Run
 
 
 class Together(Op):
@@ -50,19 +59,16 @@ class Program:
     _places: dict[Buffer, tuple[int, int]]  # which array, and where in it
     _temporaries: set[Buffer]
     _held: list[Any]
-    pinned: list[Any]
     _allocators: list[Callable[[], Any]]
     _workspaces: dict[int, Buffer]  # by the id of the step
     _actions: list[Action]
 
     def __init__(
-        self, steps: Steps, given: Sequence[Buffer], exported: Iterable[Buffer], grads: Grads
+        self, steps: Steps, given: Sequence[Buffer], exported: Sequence[Buffer], grads: Grads
     ) -> None:
         self._steps, self._final_grads, self._workspaces = steps, grads, {}
         uses = [self._buffers(step) for step in steps]
-        seen = dict.fromkeys(
-            [*itertools.chain(*uses), *(x.buffer for _, x in grads if x is not None)]
-        )
+        seen = dict.fromkeys([*itertools.chain(*uses), *exported])
         fixed = [x for x in seen if x.kind is not Kind.MADE and x not in given]
         own = [x for x in dict.fromkeys(exported) if x.kind is Kind.MADE]
         self._places = {x: (i, 0) for i, x in enumerate([*given, *fixed, *own])}
@@ -70,7 +76,6 @@ class Program:
             [x.array for x in fixed],
             [memory.allocator(x.spec) for x in own],
         )
-        self.pinned = [x.array for x in fixed if x.kind is Kind.PINNED]
         self._temporaries = seen.keys() - self._places.keys()
         self.arena_sizes, count = {}, len(self._places)
         for index, device in enumerate({x.spec.device for x in self._temporaries}, count):
@@ -82,17 +87,28 @@ class Program:
             self._places |= {x: (index, offset) for x, offset in offsets.items()}
         self._actions = self._joined()
 
-    def run(self, arrays: list[Any], arenas: Iterable[Any], watching: Observer | None) -> None:
-        """Replay from the given arrays, and add the others to that list."""
+    def run(self, given: list[Tensor], arenas: Iterable[Any], watching: Observer | None) -> Run:
+        arrays = [x._data for x in given]
         arrays += self._held
         arrays += [allocate() for allocate in self._allocators]
         arrays += arenas
-        tensors: dict[int, Tensor] = {}
+        tensors = dict(enumerate(given))
         for action in self._watched(watching) if watching else self._actions:
             action(arrays, tensors)
+        return Run(arrays, tensors)
 
     def slot(self, buffer: Buffer) -> int:
         return self._places[buffer][0]
+
+    def whole(self, run: Run, buffer: Buffer) -> Tensor:
+        """The one tensor that is all of a buffer that is given or exported."""
+        slot = self._places[buffer][0]
+        if slot not in run.tensors:
+            run.tensors[slot] = wrap(run.arrays[slot], buffer.spec)
+        return run.tensors[slot]
+
+    def version(self, run: Run, buffer: Buffer) -> Version:
+        return buffer.version or version_of(self.whole(run, buffer))
 
     def _buffers(self, step: Step | Callback) -> list[Buffer]:
         used = [x.buffer for x in (*step.reads(), *step.writes())]
@@ -106,14 +122,15 @@ class Program:
         array, offset = self._places[x.buffer]
         return array, offset + x.offset
 
-    def _array(self, arrays: list[Any], x: Window) -> Any:
+    def array(self, arrays: list[Any], x: Window) -> Any:
         array, offset = self._place(x)
-        if x.buffer in self._temporaries and x.spec.device is CPU and x.spec.size:
+        if x.spec is x.buffer.spec and not x.offset and x.buffer not in self._temporaries:
+            return arrays[array]
+        if x.buffer.kind is Kind.MADE and x.spec.device is CPU and x.spec.size:
             return np.ndarray(
                 x.spec.shape, x.spec.dtype._numpy, arrays[array], offset, x.spec.strides
             )
-        is_whole = x.buffer not in self._temporaries and x == x.buffer.whole()
-        return arrays[array] if is_whole else window_at(arrays[array], offset, x.spec)
+        return window_at(arrays[array], offset, x.spec)
 
     # Actions
 
@@ -122,17 +139,20 @@ class Program:
         waiting: list[Step] = []
         grads: Grads = []
 
-        def flush() -> None:
-            if waiting:
-                actions.append(self._native(waiting.copy()))
-                waiting.clear()
+        def flush(count: int | None = None) -> None:
+            if waiting[:count]:
+                actions.append(self._native(waiting[:count]))
+                del waiting[:count]
 
         for step in self._steps:
             if isinstance(step, Callback):
-                if step.grads is not None:  # any other can go ahead of the kernels that wait
+                if step.moment:
                     flush()
-                    actions.append(self._setter(step.grads, grads))
-                    grads = step.grads
+                    if step.moment.grads != grads:
+                        actions.append(self._setter(step.moment.grads, grads))
+                    grads = step.moment.grads
+                else:  # it can go ahead of the kernels that wait, if those cannot fail
+                    flush(max((i for i, x in enumerate(waiting, 1) if x.moment), default=0))
                 actions.append(self._callback(step))
             elif pool.job_of(run := Plan.native(step.call).run) is not None:
                 waiting.append(step)
@@ -140,11 +160,9 @@ class Program:
                 flush()
                 actions.append(self._single(step))
         flush()
-        return (
-            [*actions, self._setter(self._final_grads, grads)]
-            if self._final_grads != grads
-            else actions
-        )
+        if self._final_grads != grads:
+            actions.append(self._setter(self._final_grads, grads))
+        return actions
 
     def _watched(self, watching: Observer) -> list[Action]:
         """One action for each step, so that an observer sees them all."""
@@ -165,11 +183,11 @@ class Program:
                         results=tuple(x.spec for x in results),
                     )
                 )
-            given = [wrap(self._array(arrays, x), x.spec) for x in operands]
+            given = [wrap(self.array(arrays, x), x.spec) for x in operands]
             watching.run(
                 plan,
                 given,
-                [self._array(arrays, x) for x in results],
+                [self.array(arrays, x) for x in results],
                 lambda: action(arrays, tensors),
             )
 
@@ -178,13 +196,22 @@ class Program:
             if isinstance(step, Step):
                 actions.append(functools.partial(shown, step))
             else:
-                actions += [self._setter(step.grads or [], []), self._callback(step)]
+                grads = step.moment.grads if step.moment else []
+                actions += [self._setter(grads, []), self._callback(step)]
         return [*actions, self._setter(self._final_grads, [])]
 
     def _single(self, step: Step) -> Action:
         """A kernel that is Python's to call: NumPy's, or a launch on a GPU."""
         run, windows = Plan.native(step.call).run, step.operands + step.results
-        return lambda arrays, tensors: run(*[self._array(arrays, x) for x in windows])
+
+        def action(arrays: list[Any], tensors: dict[int, Tensor]) -> None:
+            try:
+                run(*[self.array(arrays, x) for x in windows])
+            except Exception as error:
+                self._stop_at(step, arrays, error)
+                raise
+
+        return action
 
     def _native(self, steps: list[Step]) -> Action:
         phases: list[pool.Phase] = []
@@ -218,11 +245,26 @@ class Program:
                 run(*arrays)
             except pool.KernelFault as fault:
                 step = owners[fault.args[0]]
-                if step.call.op.fault is None:
-                    raise
-                raise step.call.op.fault(*[self._array(arrays, x) for x in step.operands]) from None
+                error, explain = fault, step.call.op.fault
+                if explain is not None:
+                    error = explain(*[self.array(arrays, x) for x in step.operands])
+                self._stop_at(step, arrays, error)
+                raise error from None
 
         return action
+
+    def _stop_at(self, step: Step, arrays: list[Any], error: Exception) -> None:
+        """Leave all as the eager call would have, if this step had raised the error."""
+        if step.moment is None:
+            return
+        for x, grad in step.moment.grads:
+            if grad is None:
+                x._grad = None
+            elif grad.buffer.kind is Kind.MADE:
+                x._grad = wrap(self.array(arrays, grad), grad.spec).clone()
+        _make_changes(step.moment)
+        if isinstance(error, MinitensorError | IndexError):
+            name_the_layer(error, _within(step.moment.scope, scope.get()))
 
     def _callback(self, step: Callback) -> Action:
         function, slot = step.function, None if step.result is None else self.slot(step.result)
@@ -232,7 +274,14 @@ class Program:
             if slot is not None:
                 arrays[slot] = result._data
 
-        return action
+        def amid_changes(arrays: list[Any], tensors: dict[int, Tensor]) -> None:
+            _make_changes(moment)
+            action(arrays, tensors)
+            for change in moment.changes:  # those of later moments start from the call's beginning
+                change.store(change.old)
+
+        moment: Any = step.moment
+        return amid_changes if moment and moment.changes else action
 
     def _setter(self, grads: Grads, before: Grads) -> Action:
         """Give the leaves the gradients that they have at this point."""
@@ -252,3 +301,13 @@ class Program:
                 x._grad = None if slot is None else tensors[slot]
 
         return action
+
+
+def _make_changes(moment: Moment) -> None:
+    for change in moment.changes:
+        assert change.store is not None
+        change.store(change.new)
+
+
+def _within(inner: Scope, outer: Scope) -> Scope:
+    return outer if inner is None else (inner[0], _within(inner[1], outer))

@@ -2,241 +2,147 @@
 
 from __future__ import annotations
 
-import gc
-import operator
+import functools
 from collections.abc import Callable
 from typing import Any
 
-from minitensor.compiler import fusion, trees
-from minitensor.compiler.guards import Guards
-from minitensor.compiler.program import Program
-from minitensor.compiler.steps import Buffer, Callback, Grads, Window
-from minitensor.compiler.trace import Trace
-from minitensor.compiler.trees import PLAIN
-from minitensor.core import dtypes, memory
+from minitensor.compiler.arguments import Arguments, Snapshot
+from minitensor.compiler.call_trace import CallTrace, fits
+from minitensor.compiler.history import History
+from minitensor.compiler.obstacles import MOVE_IT, Obstacle
+from minitensor.compiler.python.guards import Change, Guards
+from minitensor.compiler.replay import Arenas, Replay
+from minitensor.compiler.results import Results
+from minitensor.compiler.steps import Callback, Grads
 from minitensor.core.device_array import may_overlap
-from minitensor.core.devices import Device
-from minitensor.core.errors import AutogradError
-from minitensor.core.graph import Node, Version, attach, version_of
-from minitensor.core.op import Gradients, Op
-from minitensor.core.spec import dense
-from minitensor.core.tensor import Tensor, wrap
-from minitensor.core.watching import Observer, observer
-
-_GRAD = operator.attrgetter("_grad")
-
-
-class Compiled(Op):
-    """The history of a compiled function's result."""
-
-    def vjp(self, grad: Tensor, out: Tensor) -> Gradients:
-        raise AutogradError(
-            "backward cannot go into a compiled function, which keeps nothing for it; compile the "
-            "whole step, with its call of backward(), or call the function uncompiled"
-        )
-
-
-_COMPILED = Compiled()
-
-
-def is_input(x: object) -> bool:
-    """Whether an argument is just values. Any other tensor, such as a parameter, is itself."""
-    return type(x) is Tensor and x._grad is None and not (x._tracked and x.requires_grad)
+from minitensor.core.spec import Spec
+from minitensor.core.tensor import Tensor
+from minitensor.core.watching import Observer
 
 
 class Recording:
+    """What a call took for granted, and if it can be replayed, what it did."""
+
     guards: Guards
-    _program: Program
-    _cleared: list[Tensor]  # the leaves whose old gradients are not needed
-    _accumulating: list[Tensor]  # those whose old gradients are given after the arguments
-    written: list[tuple[int | None, Any, Version]]  # a given array's number, or a pinned array
-    _outline: Any
-    _results: list[Any]  # each a plain value, or (array's number, spec, whether it requires grad)
-    _parents: list[Node]
+    obstacle: Obstacle | None
+    lasting: Change | None  # a change that it made, and that a replay could not
+    changes: list[Change]
+    replay: Replay | None
+    # The arguments that it also got at in another way, or whose `grad` it used. It is for those.
+    _bound: list[tuple[int, object]]
+    _outside: frozenset[int]  # the ids of the other things that it got at, which no argument may be
+    _grads: list[tuple[Tensor, Spec | None]]  # those that it reads before it sets them
+    _accumulating: list[Tensor]  # the leaves whose old gradients are given after the arguments
+    _cleared: list[Tensor]  # those whose old gradients are not needed
+    _arrays: list[Any]  # NumPy's, that it reads
+    _results: Results
+    _history: History | None
 
-    def __init__(
-        self, trace: Trace, inputs: list[Buffer], outline: Any, results: list[Any], grads: Grads
-    ) -> None:
-        self.guards, self._outline, self._parents = trace.guards, outline, trace.guards.nodes()
-        old = {x: trace.old_grads[id(x)] for x, _ in grads if id(x) in trace.old_grads}
-        moments = [x.grads for x in trace.steps if isinstance(x, Callback) and x.grads is not None]
-        self._cleared = [x for x, _ in [*moments, grads][0] if x not in old]
+    def __init__(self, trace: CallTrace, result: Any, arenas: Arenas) -> None:
+        """Called while the trace is still watching."""
+        reached, things = trace.reach.things, trace.arguments.things
+        self.guards, self._arrays, self.replay = trace.reach.guards, trace.reach.arrays, None
+        self._bound = [(i, x) for i, x in enumerate(things) if id(x) in reached]
+        self._outside = frozenset(reached.keys() - map(id, things))
+        self.changes, self._grads = [] if trace.obstacle else trace.changes(), []
+        if not (trace.obstacle or trace.lasting):
+            self._prepare(trace, result, arenas)
+        self.obstacle, self.lasting = trace.obstacle, trace.lasting
+
+    def _prepare(self, trace: CallTrace, result: Any, arenas: Arenas) -> None:
+        grads, old = _final_grads(trace), trace.old_grads
+        first = next((step.moment.grads for step in trace.steps if step.moment), grads)
+        self._cleared = [x for x, _ in first if x not in old]
         self._accumulating = [x for x, buffer in old.items() if buffer is not None]
-        self.guards.grads = [
-            (x, None if buffer is None else buffer.spec) for x, buffer in old.items()
-        ]
-        given = [*inputs, *filter(None, old.values())]
-        self.written = [
-            (given.index(x) if x in given else None, x.array, version)
-            for x, version in trace.written.items()
-        ]
-        returned = [x for x in results if isinstance(x, tuple)]
-        exported = [x.buffer for x, _ in returned] + [x.buffer for _, x in grads if x is not None]
-        exported += [
-            x.buffer for step in trace.steps if isinstance(step, Callback) for x in step.reads()
-        ]
-        self._program = Program(
-            fusion.simplified(trace.steps, set(exported)), given, exported, grads
-        )
-        self._results = [
-            (self._program.slot(x[0].buffer), x[0].spec, x[1]) if isinstance(x, tuple) else x
-            for x in results
-        ]
+        self._grads = [(x, buffer.spec if buffer else None) for x, buffer in old.items()]
+        _guard_shared_grads(trace)
+        given = [*trace.arguments.things, *(trace.given[x] for x in old.values() if x)]
+        self._results = Results(trace, result, given, trace.reach.things)
+        history = History(trace, self._results.numbers, not self._results.has_views())
+        self._results.numbers.clear()
+        self._history = history or None
+        if not trace.obstacle:
+            self.replay = Replay(trace, self._results.buffers() + history.buffers(), grads, arenas)
 
-    def can_write(self, inputs: list[Tensor]) -> bool:
-        """Whether what the call writes to can be written, and overlaps nothing that it reads."""
-        for number, array, _ in self.written:
-            is_input = number is not None and number < len(inputs)
-            target = inputs[number]._data if is_input else array  # type: ignore[index]
-            others = [x._data for i, x in enumerate(inputs) if i != number]
-            others += self._program.pinned if is_input else []
-            if target is not None and (
-                not target.flags.writeable or any(may_overlap(target, x) for x in others)
-            ):
+    def fits(self, arguments: Arguments) -> bool:
+        """Whether a call with the same key would do the same."""
+        things = arguments.things if arguments.containers else arguments.tensors
+        if not (self._outside.isdisjoint(map(id, things)) and self.guards.hold()):
+            return False
+        for number, x in self._bound:
+            if things[number] is not x:
+                return False
+        for x, spec in self._grads:
+            if (spec is not None) if x._grad is None else not fits(x._grad, spec):
                 return False
         return True
 
-    def replay(
-        self, inputs: list[Tensor], arenas: dict[Device, Any], watching: Observer | None
-    ) -> Any:
-        """`arenas` is the caller's to keep for later replays; they grow as needed."""
-        given: list[Any] = [*inputs, *map(_GRAD, self._accumulating)]
+    def run(self, arguments: Arguments, watching: Observer | None) -> Any:
+        """Replay, and return the result; or OVERLAPS, having done nothing."""
+        replay, old = self.replay, [x._grad for x in self._accumulating]
+        given: list[Any] = arguments.tensors + old
+        assert replay is not None
+        if not replay.can_write(given) or (self._arrays and self._writes_to_an_array(given)):
+            return OVERLAPS
         for x in self._cleared:
             x._grad = None  # first, so that the new one can have its memory
-        for number, _, version in self.written:
-            version = version if number is None else version_of(given[number])
-            version.count, version.writer = version.count + 1, "a compiled function"
-        needed = []
-        for device, size in self._program.arena_sizes.items():
-            if arenas.get(device, (-1,))[0] < size:
-                arenas.pop(device, None)
-                memory.release_idle()  # what the recording left, which replays do not use
-                arenas[device] = size, memory.aligned(dense((size,), dtypes.uint8).on(device))
-            needed.append(arenas[device][1])
-        arrays = [x._data for x in given]
-        self._program.run(arrays, needed, watching)
-        results = []
-        for x in self._results:
-            if type(x) is tuple:
-                made = wrap(arrays[x[0]], x[1])
-                results.append(with_history(made, self._parents) if x[2] else made)
-            else:
-                results.append(x)
-        return results[0] if self._outline is None else trees.rebuild(self._outline, iter(results))
+        run = replay.run(given, watching)
+        for change in self.changes:
+            change.store(change.new)  # type: ignore[misc]
+        passed = arguments.things + old if arguments.containers else given
+        things = self._results.things(replay.program, run, passed)
+        if self._history is not None:
+            self._history.attach(replay.program, run, things)
+        return self._results.tree(things)
+
+    def _writes_to_an_array(self, given: list[Tensor]) -> bool:
+        written = self.replay.written_arrays(given) if self.replay else []
+        return any(may_overlap(a, b) for a in self._arrays for b in written)
 
 
-def with_history(x: Tensor, parents: list[Node]) -> Tensor:
-    """With parents, so that `autograd.grad` finds its way to the refusal too."""
-    attach(x, Node(_COMPILED, x._spec, parents or [Node(_COMPILED, x._spec, ())]))
-    return x
+OVERLAPS: object = object()
 
 
 def record(
-    function: Callable[..., Any], call: tuple[Any, Any], trace: Trace
-) -> tuple[Any, Recording | None]:
-    """Run a call. It gives no recording if it meets an obstacle, or leaves changes behind."""
-    leaves: list[Any] = []
-    trees.flatten(call, leaves)
-    links = trace.guards.before([function, *(x for x in leaves if not is_input(x))])
-    inputs, result = _traced(function, call, trace)
-    leaves = []
-    outline = trees.flatten(result, leaves)
-    for strange in {type(x) for x in leaves if not isinstance(x, (Tensor, *PLAIN))}:
-        trace.opaque(f"returning a {strange.__name__}")
-    if trace.guards.has_hooks():
-        trace.opaque("a hook on a module or a parameter")
-    if trace.obstacle:
-        return result, None
-
-    # Only copies are returned, so that whatever is still alive has been kept by the call.
-    windows = [(trace.window(x), x.requires_grad) if isinstance(x, Tensor) else x for x in leaves]
-    copies = [x.detach().clone() if isinstance(x, Tensor) else x for x in leaves]
-    del result, leaves
-    grads = _settled(trace)
-    trace.guards.after(links, trace.storages)
-    del links
-    taken = {x.buffer for _, x in grads or () if x is not None}
-    for i, noted in enumerate(windows):
-        if isinstance(noted, tuple):
-            window, requires_grad = noted
-            if not window.fills_its_buffer() or window.buffer in taken:
-                window = trace.copy_of(window)
-            windows[i] = _shaped_as(window), requires_grad
-            taken.add(window.buffer)
-            if requires_grad:
-                with_history(copies[i], trace.guards.nodes())
-    result = trees.rebuild(outline, iter(copies))
-    if grads is None or trace.has_used_up_a_tensor() or not trace.guards.hold():
-        return result, None
-    return result, Recording(trace, inputs, outline, windows, grads)
+    function: Callable[..., Any],
+    args: tuple[Any, ...],
+    kwargs: dict[str, Any],
+    arguments: Arguments,
+    arenas: Arenas,
+) -> tuple[Any, Recording]:
+    """Run a call eagerly, and record it."""
+    trace = CallTrace(arguments, Snapshot(args, kwargs))
+    with trace.watching(arguments.tensors):
+        with trace.following(function, args):
+            result = function(*args, **kwargs)
+        return result, Recording(trace, result, arenas)
 
 
-def _traced(
-    function: Callable[..., Any], call: tuple[Any, Any], trace: Trace
-) -> tuple[list[Buffer], Any]:
-    """Call the function on stand-ins for its inputs, and hand on whatever it does to them."""
-    given: list[Any] = []
-    outline = trees.flatten(call, given)
-    pairs = {i: trace.argument(x) for i, x in enumerate(given) if is_input(x)}
-    passed = [pairs[i][0] if i in pairs else x for i, x in enumerate(given)]
-    args, kwargs = own = trees.rebuild(outline, iter(passed))
-    containers = list(zip(trees.containers(call), trees.containers(own), strict=True))
-    token = observer.set(trace)
-    try:
-        result = function(*args, **kwargs)
-    finally:
-        observer.reset(token)
-    after: list[Any] = []
-    if trees.flatten(own, after) != outline or not all(map(operator.is_, after, passed)):
-        originals = {id(copy): x for x, copy in [*containers, *zip(given, passed, strict=True)]}
-        for original, copy in (map(trees.contents, pair) for pair in containers):
-            original.clear()
-            if isinstance(copy, dict):
-                original.update({key: originals.get(id(x), x) for key, x in copy.items()})
-            else:
-                original.extend(originals.get(id(x), x) for x in copy)
-        trace.opaque("changing a list, a dict or a dataclass that is an argument")
-    for i, (stand_in, _) in pairs.items():
-        if stand_in.requires_grad:
-            given[i].requires_grad_() if stand_in.is_leaf else attach(given[i], stand_in._node)
-            given[i]._grad = stand_in._grad
-            trace.opaque("making an argument require grad (use its detach())")
-    return [buffer for _, buffer in pairs.values()], result
-
-
-def _settled(trace: Trace) -> Grads | None:
-    """The leaves' gradients at the end; or None if the call has left any other tensor behind."""
-    for collects in (False, True):
-        if collects:
-            gc.collect()
-        final = _of_living_leaves(trace.grads())
-        if trace.survivors() <= {x.buffer for _, x in final if x is not None}:
-            break
-    else:
-        return None
-    moments = []
-    for i, step in enumerate(trace.steps):
-        if isinstance(step, Callback) and step.grads is not None:
-            moments.append(_of_living_leaves(step.grads))
-            trace.steps[i] = step._replace(grads=moments[-1])
-    replaced = set()
+def _final_grads(trace: CallTrace) -> Grads:
+    """The leaves' gradients at the end. Each that Python sees must be a buffer of its own."""
+    final, replaced = trace.grads(), set()
+    moments = [x.moment.grads for x in trace.steps if isinstance(x, Callback) and x.moment]
     for x, grad in (pair for moment in [*moments, final] for pair in moment):
-        old = trace.old_grads.get(id(x))
+        old = trace.old_grads.get(x)
         if old is not None and grad == old.whole() and x not in replaced:
             continue
         replaced.add(x)
-        if grad is not None:
-            if not grad.fills_its_buffer() or (x._grad is not None and x._grad.requires_grad):
-                return None
-            _shaped_as(grad)
+        if grad is None:
+            continue
+        if not grad.fills_its_buffer() or (x._grad is not None and x._grad.requires_grad):
+            cure = "assign a clone(), and use autograd.grad for gradients with a history"
+            trace.refuse("leaving a grad that shares memory or has a history", cure)
+        else:
+            grad.as_whole()
     return final
 
 
-def _of_living_leaves(grads: Any) -> Grads:
-    return [(reference(), grad) for reference, grad in grads if reference() is not None]
-
-
-def _shaped_as(window: Window) -> Window:
-    """Have a replay allocate a buffer in the shape of the one window that the caller sees."""
-    window.buffer.spec = dense(window.spec.shape, window.spec.dtype).on(window.spec.device)
-    return window.buffer.whole()
+def _guard_shared_grads(trace: CallTrace) -> None:
+    """An old gradient that the call also has under another name must stay that one."""
+    versions = {x._version for x in trace.reach.things.values() if issubclass(type(x), Tensor)}
+    for x, buffer in trace.old_grads.items():
+        old = trace.given[buffer] if buffer else None
+        if old is not None and old._version is not None and old._version in versions:
+            if x._grad is not old:
+                trace.refuse("replacing a grad that is also kept elsewhere", MOVE_IT)
+            trace.reach.link(x, "grad", functools.partial(getattr, x, "_grad"))

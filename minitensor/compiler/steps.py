@@ -6,9 +6,12 @@ import enum
 from collections.abc import Callable
 from typing import Any, NamedTuple, TypeAlias
 
+from minitensor.compiler.python.guards import Change
+from minitensor.core.graph import Version
 from minitensor.core.registry import Call
 from minitensor.core.spec import Spec
 from minitensor.core.tensor import Tensor
+from minitensor.core.watching import Scope
 
 
 class Kind(enum.Enum):
@@ -23,14 +26,17 @@ class Kind(enum.Enum):
 class Buffer:
     """Some memory. `spec` describes all of it."""
 
-    __slots__ = ("array", "kind", "spec")
+    __slots__ = ("array", "kind", "spec", "version")
 
     kind: Kind
     spec: Spec
     array: Any  # if it is pinned or constant
+    version: Version | None  # if it is pinned
 
-    def __init__(self, kind: Kind, spec: Spec, array: Any = None) -> None:
-        self.kind, self.spec, self.array = kind, spec, array
+    def __init__(
+        self, kind: Kind, spec: Spec, array: Any = None, version: Version | None = None
+    ) -> None:
+        self.kind, self.spec, self.array, self.version = kind, spec, array, version
 
     @property
     def memory(self) -> object:
@@ -56,6 +62,25 @@ class Window(NamedTuple):
             and (self.spec.size, self.spec.dtype) == (whole.size, whole.dtype)
         )
 
+    def as_whole(self) -> None:
+        """Have a replay allocate a buffer in the shape of this window, which fills it."""
+        self.buffer.spec = self.spec
+
+
+# What each leaf's `grad` is at some moment.
+Grads: TypeAlias = list[tuple[Tensor, Window | None]]
+
+
+class Moment(NamedTuple):
+    """What the call has done so far besides its ops, at a point where Python may get to see it."""
+
+    grads: Grads
+    changes: list[Change]
+    scope: Scope
+
+    def reads(self) -> list[Window]:
+        return [grad for _, grad in self.grads if grad is not None]
+
 
 class Step(NamedTuple):
     """One kernel's run. An `epilogue` is an elementwise step that it applies as it goes."""
@@ -64,31 +89,29 @@ class Step(NamedTuple):
     operands: tuple[Window, ...]
     results: tuple[Window, ...]
     epilogue: Step | None = None
+    moment: Moment | None = None  # if it can raise an error
 
     def reads(self) -> list[Window]:
-        return [*self.operands, *(self.epilogue.operands if self.epilogue else ())]
+        more = [*(self.epilogue.operands if self.epilogue else ())]
+        return [*self.operands, *more, *(self.moment.reads() if self.moment else ())]
 
     def writes(self) -> list[Window]:
         return [*self.results, *(self.epilogue.results if self.epilogue else ())]
 
 
-# What each leaf's `grad` is at some moment.
-Grads: TypeAlias = list[tuple[Tensor, Window | None]]
-
-
 class Callback(NamedTuple):
     """Python that every replay runs again, since it has state of its own.
 
-    If it has `grads`, as an optimizer's step does, it may read those and use any tensor from
-    outside. Otherwise it uses no tensor, and may return one.
+    If it has a `moment`, as an optimizer's step does, it may use any tensor from outside. Otherwise
+    it uses no tensor, and may return one.
     """
 
     function: Callable[[], Any]
-    grads: Grads | None
+    moment: Moment | None
     result: Buffer | None
 
     def reads(self) -> list[Window]:
-        return [grad for _, grad in self.grads or () if grad is not None]
+        return self.moment.reads() if self.moment else []
 
     def writes(self) -> list[Window]:
         return [] if self.result is None else [self.result.whole()]

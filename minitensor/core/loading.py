@@ -12,6 +12,8 @@ import threading
 from collections.abc import Iterator
 from types import FrameType
 
+from minitensor.core.watching import out_of_sight
+
 lock: threading.RLock = threading.RLock()
 
 if hasattr(os, "register_at_fork"):
@@ -29,7 +31,7 @@ if hasattr(os, "register_at_fork"):
 @contextlib.contextmanager
 def first_use() -> Iterator[None]:
     """Put this around an import or a compile. It holds `lock`, and puts off Ctrl-C to its end."""
-    with lock:
+    with lock, out_of_sight.get()():
         import signal
 
         handler = signal.getsignal(signal.SIGINT)

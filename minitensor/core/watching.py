@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+import contextlib
 import contextvars
 import functools
 import os
 import sys
 from collections.abc import Callable, Hashable, Sequence
-from types import FrameType
+from types import FrameType, FunctionType
 from typing import TYPE_CHECKING, Any, ClassVar, ParamSpec, TypeAlias, TypeVar
 
 if TYPE_CHECKING:
@@ -17,7 +18,7 @@ if TYPE_CHECKING:
     from minitensor.core.spec import Array, Spec
     from minitensor.core.tensor import Tensor
 
-_PACKAGE = os.path.dirname(os.path.dirname(__file__)) + os.sep
+PACKAGE: str = os.path.dirname(os.path.dirname(__file__)) + os.sep
 _P = ParamSpec("_P")
 _R = TypeVar("_R")
 
@@ -63,7 +64,7 @@ class Observer:
         """Called before a tensor's `grad` is read, or is set without being read."""
 
     def consult(self, thing: Any) -> None:
-        """Called for a tensor or a list whose present state decides which ops will run."""
+        """Called for a tensor, a module or a list whose state decides which ops will run."""
 
     def repeat(
         self, function: Callable[..., Any], args: Sequence[Any], kwargs: Any, uses_tensors: bool
@@ -76,12 +77,16 @@ observer: contextvars.ContextVar[Observer | None] = contextvars.ContextVar("obse
 scope: contextvars.ContextVar[Scope] = contextvars.ContextVar("scope", default=None)
 # Each reads a mode that decides which ops a function runs. A replay needs the same values.
 settings: list[Callable[[], Hashable]] = []
+# Makes a block for an import or a compile, which would be slow if a recording followed its Python.
+out_of_sight: contextvars.ContextVar[Callable[[], contextlib.AbstractContextManager[object]]] = (
+    contextvars.ContextVar("out_of_sight", default=contextlib.nullcontext)
+)
 
 
 def users_frame() -> tuple[FrameType, int]:
     """The innermost frame outside this package, and the `stacklevel` that leads there."""
     frame, level = sys._getframe(1), 1
-    while frame.f_back and frame.f_code.co_filename.startswith(_PACKAGE):
+    while frame.f_back and frame.f_code.co_filename.startswith(PACKAGE):
         frame, level = frame.f_back, level + 1
     return frame, level
 
@@ -100,7 +105,10 @@ def made(x: Tensor, has_values: bool = True) -> Tensor:
 
 
 def repeated(*, uses_tensors: bool) -> Callable[[Callable[_P, _R]], Callable[_P, _R]]:
-    """Mark a method with Python state, such as a count of steps, for replays to call again."""
+    """Mark a method with Python state, such as a count of steps, for replays to call again.
+
+    Unless it `uses_tensors`, it must not fail, and may be called ahead of the ops before it.
+    """
 
     def decorate(function: Callable[_P, _R]) -> Callable[_P, _R]:
         @functools.wraps(function)
@@ -110,6 +118,16 @@ def repeated(*, uses_tensors: bool) -> Callable[[Callable[_P, _R]], Callable[_P,
                 return result
             return function(*args, **kwargs)
 
+        vars(call)["_is_repeated"] = True
         return call
 
     return decorate
+
+
+def is_live(kind: type) -> bool:
+    """Whether a class has `repeated` methods, and so state that replays keep up to date."""
+    return any(
+        type(method) is FunctionType and "_is_repeated" in vars(method)
+        for base in kind.__mro__[:-1]
+        for method in vars(base).values()
+    )

@@ -10,7 +10,6 @@ from minitensor.core.errors import AutogradError
 from minitensor.core.grad_mode import is_grad_enabled
 from minitensor.core.hooks import HookHandle
 from minitensor.core.tensor import Tensor
-from minitensor.core.watching import opaque
 
 _R = TypeVar("_R")
 _Table: TypeAlias = dict[int, tuple[Callable[..., Any], bool]]  # a hook, and if it takes kwargs
@@ -49,8 +48,6 @@ class Hooks:
 
     def around(self, module: object, forward: Callable[..., _R], args: Any, kwargs: Any) -> _R:
         """Call `forward` with the hooks. They are listed first, since one may remove itself."""
-        if self:
-            opaque("a module's hook")
         for hook, with_kwargs in list(self.before.values()):
             changed = hook(module, args, kwargs) if with_kwargs else hook(module, args)
             if changed is not None:

@@ -78,7 +78,7 @@ class Module(Hookable):
                 return self.forward(*args, **kwargs)
             return self._module_hooks.around(self, self.forward, args, kwargs)
         except (MinitensorError, IndexError) as error:
-            _name_the_layer(error, scope.get())
+            name_the_layer(error, scope.get())
             raise
         except (AttributeError, TypeError) as error:
             note_respelling(error)
@@ -406,7 +406,7 @@ def path_of(scope: Scope) -> str:
     return _joined(path_of(caller), type(module).__name__)
 
 
-def _name_the_layer(error: Exception, scope: Scope) -> None:
+def name_the_layer(error: Exception, scope: Scope) -> None:
     """Add the running module's path to a message, unless a module within it already has."""
     if scope is None or "_in_layer" in vars(error) or [type(x) for x in error.args] != [str]:
         return

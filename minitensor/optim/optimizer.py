@@ -211,8 +211,7 @@ class Optimizer(Generic[_Group_co, _State_co]):
     def zero_grad(self, set_to_none: bool = True) -> None:
         """Forget the parameters' gradients, or set them to zero."""
         if watching := observer.get():
-            for listed in (self._groups, *(group["params"] for group in self._groups)):
-                watching.consult(listed)
+            watching.consult(self._groups)
         if not self._trains:
             self._trains = True
         for group in self._groups:
@@ -246,7 +245,7 @@ class Optimizer(Generic[_Group_co, _State_co]):
                             own,
                         )
                     )
-                elif type(p) is Tensor and not p.requires_grad:  # a Parameter is frozen on purpose
+                elif self._is_stuck(p):
                     stuck = p
         if stuck is not None and (work or self._trains):
             warnings.warn(
@@ -261,10 +260,14 @@ class Optimizer(Generic[_Group_co, _State_co]):
                 if made_for:
                     self._state[p], self._made_for[p] = kept, made_for
                 kept["step"] += 1
-                self._step_one(p, kept, options)
+                self._step_one(p, kept, options, self.update)
         finally:
             mode.set(before)
         return loss
+
+    @staticmethod
+    def _is_stuck(p: Tensor) -> bool:
+        return type(p) is Tensor and not p.requires_grad  # a Parameter is frozen on purpose
 
     @functools.cached_property  # so that a pickle need not have it
     def _last_read(self) -> dict[int, tuple[list[object], Any, list[object]]]:
@@ -305,19 +308,19 @@ class Optimizer(Generic[_Group_co, _State_co]):
             state[name] = value
         return state
 
-    def _step_one(self, p: Tensor, state: Any, options: Any) -> None:
+    def _step_one(self, p: Tensor, state: Any, options: Any, update: Callable[..., None]) -> None:
         grad: Any = p._grad
         if grad._version is not None and grad._version is p._version:
             grad = grad.clone()
         if p._spec.dtype in dtypes.WIDE_REAL:
-            self.update(p, grad, state, options)
+            update(p, grad, state, options)
         elif p._spec.dtype in dtypes.HALF:
             master = state["master"]
             master.copy_(reconciled(master, p))
-            self.update(master, grad.astype(dtypes.float32), state, options)
+            update(master, grad.astype(dtypes.float32), state, options)
             p.copy_(master)
         else:
-            self.update(_as_pairs(p), _as_pairs(grad), state, options)
+            update(_as_pairs(p), _as_pairs(grad), state, options)
 
     # Saving and loading
 
@@ -391,6 +394,11 @@ class BuiltIn(Optimizer[_Group_co, _State_co], Generic[_Group_co, _State_co, _Ne
     def add_param_group(self, param_group: _New) -> None:  # type: ignore[override]
         """Add parameters, with any options that differ from the defaults. The dict is copied."""
         super().add_param_group(param_group)
+
+
+def working_dtype(dtype: dtypes.DType) -> dtypes.DType:
+    """The dtype of a tensor's `real_form`."""
+    return dtypes.compute_dtype(dtypes.real_dtype(dtype))
 
 
 def real_form(x: Tensor) -> Tensor:

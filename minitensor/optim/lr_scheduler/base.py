@@ -27,7 +27,7 @@ class Schedule:
     def __init_subclass__(cls, **options: Any) -> None:
         super().__init_subclass__(**options)
         if "step" in vars(cls):
-            setattr(cls, "step", repeated(uses_tensors=False)(vars(cls)["step"]))  # noqa: B010
+            setattr(cls, "step", repeated(uses_tensors=True)(vars(cls)["step"]))  # noqa: B010
 
     def _attach(self, optimizer: Optimizer) -> None:
         if not isinstance(optimizer, Optimizer):

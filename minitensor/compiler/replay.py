@@ -1,0 +1,145 @@
+"""Recorded steps that can run again on other tensors, with the checks that this needs."""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any, TypeAlias
+
+from minitensor.compiler import fusion
+from minitensor.compiler.program import Program, Run
+from minitensor.compiler.results import Results
+from minitensor.compiler.steps import Buffer, Callback, Grads, Kind, Step, Steps
+from minitensor.compiler.trace import Trace
+from minitensor.core import dtypes, memory
+from minitensor.core.device_array import may_overlap
+from minitensor.core.devices import Device
+from minitensor.core.graph import Version, version_of
+from minitensor.core.spec import dense
+from minitensor.core.tensor import Tensor
+from minitensor.core.watching import Observer
+
+# Blocks of memory for temporaries: one set for each thread that has replayed at the same time.
+Arenas: TypeAlias = list[dict[Device, Any]]
+
+
+class Replay:
+    _steps: Steps
+    _given: list[Buffer]
+    _exported: list[Buffer]
+    _grads: Grads
+    _arenas: Arenas
+    _written: list[int]  # the numbers of the given tensors that it writes to
+    _pinned: dict[Version | None, list[Any]]
+    _pinned_written: dict[Version | None, list[Any]]
+    _apart: list[tuple[int, Buffer | int]]  # a given tensor, and what it must not overlap
+
+    def __init__(
+        self, trace: Trace, exported: Iterable[Buffer], grads: Grads, arenas: Arenas
+    ) -> None:
+        self._steps, self._given, self._grads = trace.steps, list(trace.given), grads
+        self._arenas = arenas
+        seen = [x for step in trace.steps if isinstance(step, Callback) for x in step.reads()]
+        self._exported = [*exported, *(x.buffer for x in (*seen, *(x for _, x in grads if x)))]
+        numbers = {x: i for i, x in enumerate(self._given)}
+        writes = [x for x in trace.steps if isinstance(x, Step) and x.call.in_place]
+        written = {x.buffer for step in writes for x in step.results}
+        self._written = [numbers[x] for x in written if x in numbers]
+        used = {x.buffer for step in trace.steps for x in step.reads()}
+        self._pinned, self._pinned_written = _by_version(used), _by_version(written)
+        # An eager write copies an operand that overlaps its target.
+        pairs = {
+            pair
+            for step in writes
+            for target in step.results
+            for other in step.operands
+            if target.buffer is not other.buffer
+            for pair in ((target.buffer, other.buffer), (other.buffer, target.buffer))
+        }
+        self._apart = [
+            (numbers[a], numbers.get(b, b))
+            for a, b in pairs
+            if a in numbers and (b.kind is Kind.PINNED or numbers.get(b, -1) > numbers[a])
+        ]
+
+    @functools.cached_property
+    def program(self) -> Program:
+        """Made when first needed, since it may compile kernels."""
+        steps = fusion.simplified(self._steps, set(self._exported))
+        return Program(steps, self._given, self._exported, self._grads)
+
+    def can_write(self, given: list[Tensor]) -> bool:
+        """Whether what it writes to can be written, and overlaps nothing else that it is given."""
+        for number, other in self._apart:
+            array = given[other]._data if isinstance(other, int) else other.array
+            if may_overlap(given[number]._data, array):
+                return False
+        for number in self._written:
+            x = given[number]
+            others = [y._data for y in given if y is not x and y._version is version_of(x)]
+            others += self._pinned.get(x._version, ())
+            if not x._data.flags.writeable or any(may_overlap(x._data, y) for y in others):
+                return False
+        for x in given if self._pinned_written else ():
+            for array in self._pinned_written.get(x._version, ()):
+                if may_overlap(x._data, array):
+                    return False
+        return True
+
+    def written_arrays(self, given: list[Tensor]) -> list[Any]:
+        pinned = [x for arrays in self._pinned_written.values() for x in arrays]
+        return [*pinned, *(given[number]._data for number in self._written)]
+
+    def run(self, given: list[Tensor], watching: Observer | None) -> Run:
+        program = self.program
+        versions: list[Any] = [*self._pinned_written]
+        for number in self._written:
+            versions.append(version_of(given[number]))
+        for version in versions:
+            version.count += 1
+            version.writer = "a compiled function"
+        try:
+            arenas = self._arenas.pop()
+        except IndexError:
+            arenas = {}
+        try:
+            needed = []
+            for device, size in program.arena_sizes.items():
+                if arenas.get(device, (-1,))[0] < size:
+                    arenas.pop(device, None)
+                    memory.release_idle()  # what the recording left, which replays do not use
+                    arenas[device] = size, memory.aligned(dense((size,), dtypes.uint8).on(device))
+                needed.append(arenas[device][1])
+            return program.run(given, needed, watching)
+        finally:
+            self._arenas.append(arenas)
+
+
+class Routine:
+    """Some code of our own, which is known to depend on nothing but the specs of its inputs."""
+
+    replay: Replay | None  # None if it cannot be replayed after all
+    first_result: Any
+    _results: Results
+
+    def __init__(self, function: Callable[[], Any], inputs: Sequence[Tensor]) -> None:
+        """Call it, and record that."""
+        trace = Trace()
+        with trace.watching(inputs):
+            self.first_result = function()
+            self._results = Results(trace, self.first_result, [*inputs], {})
+        self._results.numbers.clear()
+        self.replay = None if trace.obstacle else Replay(trace, self._results.buffers(), [], [])
+
+    def __call__(self, inputs: list[Tensor]) -> Any:
+        assert self.replay is not None
+        run = self.replay.run(inputs, None)
+        return self._results.tree(self._results.things(self.replay.program, run, inputs))
+
+
+def _by_version(buffers: Iterable[Buffer]) -> dict[Version | None, list[Any]]:
+    found: dict[Version | None, list[Any]] = {}
+    for x in buffers:
+        if x.kind is Kind.PINNED:
+            found.setdefault(x.version, []).append(x.array)
+    return found
