@@ -6,7 +6,18 @@ This module is a namespace of the Python array API standard.
 import math as _math
 from typing import TYPE_CHECKING
 
-from minitensor import autograd, cuda, data, distributed, extend, fft, linalg, nn, optim
+from minitensor import (
+    autograd,
+    cuda,
+    data,
+    distributed,
+    distributions,
+    extend,
+    fft,
+    linalg,
+    nn,
+    optim,
+)
 from minitensor import debug as debug
 from minitensor import ops as ops
 from minitensor.autograd.functional import grad, value_and_grad
@@ -359,6 +370,7 @@ __all__ = [
     "diff",
     "digamma",
     "distributed",
+    "distributions",
     "divide",
     "e",
     "einsum",
