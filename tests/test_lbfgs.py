@@ -38,7 +38,7 @@ def test_the_line_search_solves_rosenbrocks_valley():
     p = leaf([-1.2, 1.0])
     optimizer = optim.LBFGS([p], max_iter=100, history_size=5, line_search_fn="strong_wolfe")
     optimizer.step(closure_of(optimizer, lambda: rosenbrock(p)))
-    np.testing.assert_allclose(p, [1, 1], atol=1e-4)
+    np.testing.assert_allclose(p.detach(), [1, 1], atol=1e-4)
     assert len(optimizer.state[p]["old_dirs"]) == 5
 
 

@@ -55,13 +55,14 @@ def test_paddlepaddles_trajectories(case):
             p.grad = mt.tensor(grad, dtype="float64")
         optimizer.step()
         for p, values in zip(params, expected, strict=True):
-            np.testing.assert_allclose(p, values, rtol=0, atol=case["atol"])
+            np.testing.assert_allclose(p.detach(), values, rtol=0, atol=case["atol"])
 
 
 def test_the_table_has_every_fused_optimizer():
     public = [getattr(optim, name) for name in optim.__all__]
     classes = {x for x in public if optim.Optimizer in getattr(x, "__mro__", ())[1:]}
-    assert {type(make([leaf([1.0])])) for make in OPTIMIZERS.values()} == classes - {optim.LBFGS}
+    apart = {optim.LBFGS, optim.Muon, optim.Adafactor}  # whose updates are not elementwise
+    assert {type(make([leaf([1.0])])) for make in OPTIMIZERS.values()} == classes - apart
 
 
 def test_sgd_by_hand():
@@ -258,9 +259,9 @@ def test_a_parameter_without_a_gradient_is_skipped(make):
     assert list(optimizer.state_dict()["state"]) == [0]
 
 
-@pytest.mark.parametrize("make", [*OPTIMIZERS.values(), optim.LBFGS], ids=[*OPTIMIZERS, "LBFGS"])
+@pytest.mark.parametrize("make", [*OPTIMIZERS.values(), optim.LBFGS, optim.Muon, optim.Adafactor])
 def test_groups_and_state_are_what_their_types_say(make):
-    p = leaf([1.0], "float16")
+    p = leaf([[1.0]], "float16")
     optimizer = make([p])
     optimizer.step(lambda: (p * p).sum().backward() or 1.0)
     (base, *_) = type(optimizer).__orig_bases__

@@ -16,6 +16,10 @@ def nested(o):
     return s.SequentialLR(o, [s.LinearLR(o, 0.25), inner], [1])
 
 
+def chained(o):
+    return s.ChainedScheduler([s.ConstantLR(o, 0.5, 2), s.ExponentialLR(o, 0.5)])
+
+
 # Each with the rates that it gives from 1, worked out from its definition.
 SCHEDULES = {
     "step": (lambda o: s.StepLR(o, 2, 0.5), [1, 1, 0.5, 0.5, 0.25]),
@@ -37,6 +41,15 @@ SCHEDULES = {
         ),
         [2, 3, 4, 3, 2, 1],
     ),
+    "multiplicative": (lambda o: s.MultiplicativeLR(o, lambda t: t), [1, 1, 2, 6, 24]),
+    "polynomial": (lambda o: s.PolynomialLR(o, 4, 2), [1, 9 / 16, 0.25, 1 / 16, 0, 0]),
+    "cyclic": (lambda o: s.CyclicLR(o, 1, 3, 2, 1, "triangular2"), [1, 2, 3, 1, 1.5, 2, 1]),
+    "chained": (chained, [0.5, 0.25, 0.25, 0.125]),
+    "then-chained": (
+        lambda o: s.SequentialLR(o, [s.ExponentialLR(o, 3), chained(o)], [2]),
+        [1, 3, 0.5, 0.25, 0.25],
+    ),
+    "swa": (lambda o: optim.swa_utils.SWALR(o, 0.2, 3), [1, 0.8, 0.4, 0.2, 0.2]),
     "sequential": (warm_then_cycle, [0.5, 0.75, 1]),
     "nested": (nested, [0.25, 1, 0.5, 1, 3]),
     "plateau": (
@@ -128,6 +141,12 @@ def test_a_refused_load_lists_every_problem_and_changes_nothing():
         (lambda o: s.SequentialLR(o, [s.StepLR(o, 1)], [3]), ValueError, "milestone"),
         (lambda o: s.SequentialLR(o, [s.StepLR(adam(), 1)], []), ValueError, "same optimizer"),
         (lambda o: s.SequentialLR(o, [s.ReduceLROnPlateau(o)], []), TypeError, "cannot be in"),
+        (lambda o: s.ChainedScheduler([]), ValueError, "no schedules"),
+        (lambda o: s.ChainedScheduler([s.StepLR(adam(), 1)], o), ValueError, "same optimizer"),
+        (lambda o: s.CyclicLR(o, 0.1, 1.0, 0), ValueError, "step_size_up"),
+        (lambda o: s.CyclicLR(o, 0.1, 1.0, mode="square"), ValueError, "'triangular' or"),
+        (lambda o: s.PolynomialLR(o, power=-1), ValueError, "power"),
+        (lambda o: s.MultiplicativeLR(o, 0.5), TypeError, "function"),
         (lambda o: s.ReduceLROnPlateau(o, factor=1), ValueError, "factor"),
         (lambda o: s.ReduceLROnPlateau(o).step("3"), TypeError, "needs a number"),
     ],

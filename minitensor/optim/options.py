@@ -84,6 +84,14 @@ def amount(value: Any) -> float:
     return number
 
 
+def real(value: Any) -> float:
+    if isinstance(value, bool) or not isinstance(value, numbers.Real):
+        raise TypeError("must be a number")
+    if not math.isfinite(value):
+        raise ValueError("must be finite")
+    return float(value)
+
+
 def fraction(value: Any) -> float:
     number = amount(value)
     if number > 1:
@@ -134,6 +142,12 @@ def whole(value: Any, least: int = 0) -> int:
 
 def count(value: Any) -> int:
     return whole(value, 1)
+
+
+def function(value: Any) -> Any:
+    if not callable(value):
+        raise TypeError("must be a function")
+    return value
 
 
 def one_of(*choices: str | None) -> Callable[[Any], Any]:

@@ -126,6 +126,10 @@ def sequence(s, o, *parts):
     return s.SequentialLR(o, list(parts), [10, 45][: len(parts) - 1])
 
 
+def averaging(s):
+    return (mt if s is mt.optim.lr_scheduler else torch).optim.swa_utils
+
+
 SCHEDULES = [
     lambda s, o: s.StepLR(o, 30),
     lambda s, o: s.StepLR(o, 7, 0.5),
@@ -150,6 +154,20 @@ SCHEDULES = [
     lambda s, o: sequence(s, o, s.ExponentialLR(o, 0.9), s.LinearLR(o), s.StepLR(o, 8)),
     lambda s, o: sequence(s, o, s.LinearLR(o), s.OneCycleLR(o, 0.3, 95)),
     lambda s, o: [s.LinearLR(o, 0.2, 1, 20), s.CosineAnnealingLR(o, 70), s.StepLR(o, 9, 0.9)],
+    lambda s, o: s.MultiplicativeLR(o, [lambda t: 0.95, lambda t: t / (t + 1)]),
+    lambda s, o: s.PolynomialLR(o),
+    lambda s, o: s.PolynomialLR(o, 0),
+    lambda s, o: sequence(s, o, s.LinearLR(o), s.PolynomialLR(o, 70, 2.5)),
+    lambda s, o: s.CyclicLR(o, 0.01, 0.1, 10),
+    lambda s, o: s.CyclicLR(o, [0.01, 0.02], [0.1, 0.3], 7, 4, "triangular2", max_momentum=0.95),
+    lambda s, o: s.CyclicLR(o, 0.01, 0.1, 4.5, 20, "exp_range", 0.97, cycle_momentum=False),
+    lambda s, o: s.CyclicLR(o, 0.01, 0.1, 6, scale_fn=lambda n: 1 / n),
+    lambda s, o: s.CyclicLR(o, 0, 0.1, 6, scale_fn=lambda t: 0.99**t, scale_mode="iterations"),
+    lambda s, o: s.ChainedScheduler([s.ConstantLR(o, 0.5, 30), s.ExponentialLR(o, 0.9)]),
+    lambda s, o: s.ChainedScheduler([s.LinearLR(o), s.CosineAnnealingLR(o, 70)], o),
+    lambda s, o: averaging(s).SWALR(o, 0.02),
+    lambda s, o: averaging(s).SWALR(o, [0.02, 0.3], 30, "linear"),
+    lambda s, o: averaging(s).SWALR(o, 0.02, 0),
     lambda s, o: s.ReduceLROnPlateau(o),
     lambda s, o: s.ReduceLROnPlateau(o, "max", 0.5, 2, 0.2, cooldown=3, min_lr=[1e-3, 1e-2]),
     lambda s, o: s.ReduceLROnPlateau(o, "min", 0.7, 1, 0.1, "abs", eps=1e-3),
@@ -251,3 +269,107 @@ def test_restarts_between_steps(growth):
             yield [*schedule.get_last_lr(), schedule.last_epoch]
 
     np.testing.assert_allclose(list(run(mt)), list(run(torch)), 1e-12)
+
+
+MATRICES = [(6, 9), (9, 6), (5, 5), (1, 4)]
+
+
+def shaped_path(lib, params, optimizer, steps):
+    rng = np.random.default_rng(1)
+    for _ in range(steps):
+        for p in params:
+            p.grad = lib.tensor(rng.normal(size=tuple(p.shape)))
+        optimizer.step()
+    return np.concatenate([p.detach().numpy().ravel() for p in params])
+
+
+@pytest.mark.parametrize(
+    ("name", "options"),
+    [
+        ("Adafactor", {}),
+        ("Adafactor", {"lr": 0.5, "beta2_decay": -0.3, "weight_decay": 0.1, "maximize": True}),
+        ("Adafactor", {"lr": 0.1, "eps": (0.9, 2.0), "d": 1.1}),
+        ("Muon", {}),
+        ("Muon", {"lr": 0.1, "nesterov": False, "adjust_lr_fn": "match_rms_adamw", "eps": 10.0}),
+        (
+            "Muon",
+            {"momentum": 0, "weight_decay": 0, "ns_coefficients": (2, -1.5, 0.5), "ns_steps": 9},
+        ),
+    ],
+    ids=str,
+)
+def test_optimizers_that_depend_on_shapes(name, options):
+    def begin(lib):
+        shapes = MATRICES if name == "Muon" else [*MATRICES, (), (7,), (2, 3, 4)]
+        rng = np.random.default_rng(0)
+        params = [lib.tensor(rng.normal(size=shape), requires_grad=True) for shape in shapes]
+        return params, getattr(lib.optim, name)(params, **options)
+
+    def assert_same(ours, theirs, steps):
+        got, wanted = shaped_path(mt, *ours, steps), shaped_path(torch, *theirs, steps)
+        # Muon's steps are in bfloat16, where a sum that rounds the other way is off by 2**-8.
+        slack = options.get("lr", 1e-3) * 2**-5 if name == "Muon" else 0
+        np.testing.assert_allclose(got, wanted, rtol=1e-11, atol=slack)
+
+    ours, theirs = begin(mt), begin(torch)
+    assert_same(ours, theirs, 20)
+    for p, q in zip(ours[0], theirs[0], strict=True):
+        assert ours[1].state[p].keys() == {"step", *theirs[1].state[q]}
+    assert_same(taken_over(name, *theirs), theirs, 5)
+
+
+@pytest.mark.parametrize("use_buffers", YES_NO)
+@pytest.mark.parametrize(
+    "rule",
+    [
+        lambda u: {},
+        lambda u: {"multi_avg_fn": u.get_ema_multi_avg_fn(0.9)},
+        lambda u: {"multi_avg_fn": u.get_swa_multi_avg_fn()},
+        lambda u: {"avg_fn": u.get_ema_avg_fn(0.7)},
+        lambda u: {"avg_fn": u.get_swa_avg_fn()},
+        lambda u: {"avg_fn": lambda old, new, count: old + new / int(count)},
+    ],
+)
+def test_averaged_models(rule, use_buffers):
+    def run(lib):
+        rng, tools = np.random.default_rng(0), lib.optim.swa_utils
+        model = lib.nn.Sequential(lib.nn.Linear(3, 2), lib.nn.BatchNorm1d(2)).double()
+        # PyTorch rounds the average of a counter down, or fails to take one.
+        model[1].num_batches_tracked = None if use_buffers else model[1].num_batches_tracked
+        averaged = tools.AveragedModel(model, use_buffers=use_buffers, **rule(tools))
+        batches = [(lib.tensor(rng.normal(size=(5, 3))), None) for _ in range(4)]
+        for x, _ in batches:
+            for p in model.parameters():
+                p.detach().copy_(lib.tensor(rng.normal(size=tuple(p.shape))))
+            model(x)
+            averaged.update_parameters(model)
+        seen = [{key: x.tolist() for key, x in averaged.state_dict().items()}]
+        if not use_buffers:
+            tools.update_bn(batches, averaged.eval())
+            seen.append({"output": averaged(batches[0][0]).tolist()})
+        return seen
+
+    for ours, theirs in zip(run(mt), run(torch), strict=True):
+        assert ours.keys() == theirs.keys()
+        for key, values in theirs.items():
+            np.testing.assert_allclose(ours[key], values, rtol=1e-12, err_msg=key)
+
+
+def test_grad_scaler():
+    def run(lib, make):
+        p = lib.tensor([1.0, -2.0], dtype=lib.float32, requires_grad=True)
+        optimizer, scaler = lib.optim.Adam([p], lr=0.1), make("cpu", 2.0**17, 4.0, 0.5, 3)
+        for step in range(30):
+            optimizer.zero_grad()
+            scaler.scale((p.to(lib.float16) ** 2).sum()).backward()
+            if step % 2:
+                scaler.unscale_(optimizer)
+                lib.nn.utils.clip_grad_norm_([p], 1.0)
+            scaler.step(optimizer)
+            scaler.update(64.0 if step == 20 else None)
+            yield p.tolist(), scaler.state_dict()
+
+    pairs = zip(run(mt, mt.optim.GradScaler), run(torch, torch.amp.GradScaler), strict=True)
+    for (ours, mine), (theirs, other) in pairs:
+        assert mine == other
+        np.testing.assert_allclose(ours, theirs, atol=1e-5)

@@ -4,11 +4,10 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Sequence
-from typing import Any
 
 from minitensor.optim.lr_scheduler.base import LRScheduler
 from minitensor.optim.optimizer import Optimizer
-from minitensor.optim.options import amount, count
+from minitensor.optim.options import amount, count, function
 
 
 class CosineAnnealingWarmRestarts(LRScheduler):
@@ -82,15 +81,9 @@ class LambdaLR(LRScheduler):
         last_epoch: int = -1,
     ) -> None:
         self._attach(optimizer)
-        self.lr_lambdas = self._per_group("lr_lambda", _function, lr_lambda)
+        self.lr_lambdas = self._per_group("lr_lambda", function, lr_lambda)
         super().__init__(optimizer, last_epoch)
 
     def get_lr(self) -> list[float]:
         pairs = zip(self.base_lrs, self.lr_lambdas, strict=True)
         return [base * factor(self.last_epoch) for base, factor in pairs]
-
-
-def _function(value: Any) -> Any:
-    if not callable(value):
-        raise TypeError("must be a function of the step's number")
-    return value

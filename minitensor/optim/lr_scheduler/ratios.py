@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Sequence
 
 from minitensor.optim.lr_scheduler.base import LRScheduler
 from minitensor.optim.optimizer import Optimizer
-from minitensor.optim.options import amount, count, fraction, whole
+from minitensor.optim.options import amount, count, fraction, function, whole
 from minitensor.optim.origins import Origin
 
 
@@ -118,6 +118,61 @@ class ExponentialLR(RatioSchedule):
 
     def get_lr(self) -> list[float]:
         return [rate * self.gamma if self.last_epoch else rate for rate in self._rates()]
+
+
+class MultiplicativeLR(RatioSchedule):
+    """Multiply the rate by `lr_lambda(step)` at every step. A list gives a function for each group.
+
+    The functions are not part of `state_dict`.
+
+    >>> optimizer = optim.SGD([mt.ones(1)], lr=1.0)
+    >>> schedule = optim.lr_scheduler.MultiplicativeLR(optimizer, lambda step: 0.9)
+    >>> schedule.step()
+    >>> schedule.get_last_lr()
+    [0.9]
+    """
+
+    lr_lambdas: list[Callable[[int], float]]
+    _unsaved = ("optimizer", "lr_lambdas")
+
+    def __init__(
+        self,
+        optimizer: Optimizer,
+        lr_lambda: Callable[[int], float] | Sequence[Callable[[int], float]],
+        last_epoch: int = -1,
+    ) -> None:
+        self._attach(optimizer)
+        self.lr_lambdas = self._per_group("lr_lambda", function, lr_lambda)
+        super().__init__(optimizer, last_epoch)
+
+    def get_lr(self) -> list[float]:
+        t, pairs = self.last_epoch, zip(self._rates(), self.lr_lambdas, strict=True)
+        return [rate * factor(t) if t else rate for rate, factor in pairs]
+
+
+class PolynomialLR(RatioSchedule):
+    """Scale the rate by (1 - step / total_iters) to the `power`, and so down to 0.
+
+    >>> schedule = optim.lr_scheduler.PolynomialLR(optim.SGD([mt.ones(1)], lr=1.0), 2, power=2)
+    >>> schedule.step()
+    >>> schedule.get_last_lr()
+    [0.25]
+    """
+
+    total_iters: int
+    power: float
+
+    def __init__(
+        self, optimizer: Optimizer, total_iters: int = 5, power: float = 1.0, last_epoch: int = -1
+    ) -> None:
+        self.total_iters = self._read("total_iters", whole, total_iters)
+        self.power = self._read("power", amount, power)
+        super().__init__(optimizer, last_epoch)
+
+    def get_lr(self) -> list[float]:
+        left = self.total_iters - self.last_epoch
+        ratio = (left / (left + 1)) ** self.power if 0 <= left < self.total_iters else 1.0
+        return [rate * ratio for rate in self._rates()]
 
 
 class ConstantLR(WarmUp):
