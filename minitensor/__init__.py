@@ -24,6 +24,8 @@ from minitensor.autograd.functional import grad, value_and_grad
 from minitensor.checkpoint.reading import load
 from minitensor.checkpoint.writing import save
 from minitensor.compiler.function import compile
+from minitensor.core.autocasting import autocast
+from minitensor.core.defaults import get_default_dtype, set_default_dtype
 from minitensor.core.devices import Device
 from minitensor.core.dtypes import (
     DType,
@@ -52,7 +54,7 @@ from minitensor.core.errors import (
     MinitensorError,
     ShapeError,
 )
-from minitensor.core.grad_mode import enable_grad, is_grad_enabled, no_grad
+from minitensor.core.grad_mode import enable_grad, is_grad_enabled, no_grad, set_grad_enabled
 from minitensor.core.stand_ins import defer_functions as _defer_functions
 from minitensor.core.tensor import Tensor
 from minitensor.core.threads import get_num_threads, set_num_threads
@@ -200,6 +202,8 @@ from minitensor.ops.views import (
 )
 
 if TYPE_CHECKING:  # these load on first use
+    from minitensor.autograd.products import jvp, vjp
+    from minitensor.batching.function import vmap
     from minitensor.linalg.norms import renorm
     from minitensor.ops.algebra import angle, complex, fmod, gcd, lcm, lerp, polar
     from minitensor.ops.building import (
@@ -320,6 +324,7 @@ __all__ = [
     "atan",
     "atan2",
     "atanh",
+    "autocast",
     "autograd",
     "bartlett_window",
     "bernoulli",
@@ -407,6 +412,7 @@ __all__ = [
     "full_like",
     "gather",
     "gcd",
+    "get_default_dtype",
     "get_num_threads",
     "get_rng_state",
     "grad",
@@ -444,6 +450,7 @@ __all__ = [
     "isinf",
     "isnan",
     "istft",
+    "jvp",
     "kaiser_window",
     "kron",
     "kthvalue",
@@ -544,6 +551,8 @@ __all__ = [
     "scatter_add",
     "scatter_reduce",
     "searchsorted",
+    "set_default_dtype",
+    "set_grad_enabled",
     "set_num_threads",
     "set_rng_state",
     "sigmoid",
@@ -595,6 +604,8 @@ __all__ = [
     "value_and_grad",
     "var",
     "vecdot",
+    "vjp",
+    "vmap",
     "where",
     "xlog1py",
     "xlogy",
@@ -606,6 +617,6 @@ __all__ = [
 _MODULES = """
     linalg.norms ops.algebra ops.building ops.calculus ops.counting ops.gamma ops.missing ops.pairs
     ops.ranks ops.running ops.sampling ops.scattering ops.sliding ops.special ops.spectrograms
-    ops.tapers
+    ops.tapers autograd.products batching.function
 """
 _defer_functions(globals(), *_MODULES.split())

@@ -239,7 +239,7 @@ def _frequencies(
     dtype: DTypeLike | None,
     device: DeviceLike | None,
 ) -> Tensor:
-    dtype = as_dtype(dtype, dtypes.float32)
+    dtype = as_dtype(dtype, dtypes.default_float())
     if dtype not in dtypes.REAL:
         raise DTypeError(f"{name}: {dtype} is not a real floating dtype")
     if span == 0 or stop <= 0:

@@ -4,11 +4,13 @@ from minitensor.autograd.checking import gradcheck, gradgradcheck
 from minitensor.autograd.function import Function, FunctionCtx
 from minitensor.autograd.functional import hessian, jacobian
 from minitensor.autograd.gradients import backward, grad
+from minitensor.autograd.recomputing import checkpoint
 
 __all__ = [
     "Function",
     "FunctionCtx",
     "backward",
+    "checkpoint",
     "grad",
     "gradcheck",
     "gradgradcheck",

@@ -2,15 +2,18 @@
 
 from __future__ import annotations
 
+import copy
 import weakref
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, Concatenate, ParamSpec, Protocol, TypeVar
 
 import minitensor as mt
+from minitensor.autograd.looping import for_each_sample
 from minitensor.autograd.saved import changed
 from minitensor.autograd.walk import shared
-from minitensor.core import dtypes
-from minitensor.core.errors import AutogradError
+from minitensor.core import dtypes, modes, trees
+from minitensor.core.batches import levels_of
+from minitensor.core.errors import AutogradError, BatchError
 from minitensor.core.grad_mode import is_grad_enabled, no_grad
 from minitensor.core.graph import Node, Pick, attach, node_of, version_of
 from minitensor.core.op import Gradients, Op
@@ -30,6 +33,8 @@ class FunctionCtx:
     _constant: tuple[Tensor, ...]
     _name: str
     _materialize: bool = True
+    _for_forward: list[tuple[Tensor | None, int]] | None = None
+    _inputs: list[Spec | None]
     _results: list[Spec | None]
     _nodes: dict[int, tuple[int, weakref.ref[Node], weakref.ref[Node]]]  # of saved results, by id
 
@@ -49,6 +54,10 @@ class FunctionCtx:
                 "save_for_backward takes tensors; set other values as attributes of ctx"
             )
         self._saved = [(x, 0 if x is None else version_of(x).count) for x in tensors]
+
+    def save_for_forward(self, *tensors: Tensor | None) -> None:
+        """Keep tensors for the Function's `jvp`, which otherwise gets those of `backward`."""
+        self._for_forward = [(x, 0 if x is None else version_of(x).count) for x in tensors]
 
     @property
     def saved_tensors(self) -> tuple[Tensor, ...]:
@@ -74,7 +83,7 @@ class FunctionCtx:
         return result
 
 
-class _Custom(Op):
+class Custom(Op):
     function: type[Function]
 
     @property
@@ -84,16 +93,8 @@ class _Custom(Op):
     def vjp(
         self, grads: tuple[Tensor | None, ...], out: None, ctx: FunctionCtx, *inputs: Any
     ) -> Gradients:
-        # Copies, since `backward` may write to them while other nodes hold the same tensors.
-        filled = [
-            grad.clone()
-            if grad is not None
-            else mt.zeros(spec.shape, dtype=spec.dtype, device=spec.device)
-            if spec and ctx._materialize
-            else None
-            for grad, spec in zip(grads, ctx._results, strict=True)
-        ]
-        returned = self.function.backward(ctx, *filled)
+        filled = [_or_zeros(x, spec, ctx) for x, spec in zip(grads, ctx._results, strict=True)]
+        returned = _backward(self.function, ctx, filled)
         shares = list(returned) if isinstance(returned, tuple | list) else [returned]
         while len(shares) > len(inputs) and shares[-1] is None:
             shares.pop()
@@ -104,6 +105,49 @@ class _Custom(Op):
                 f"{self.name}.backward must return {len(inputs)} values, each a tensor or None"
             )
         return [None, *(None if x is None else shared(x) for x in shares)]
+
+    def jvp(self, ctx: FunctionCtx, tangents: list[Tensor | None]) -> list[Tensor | None]:
+        """The results' tangents, by the Function's own `jvp`."""
+        filled = [
+            _or_zeros(tangent, spec, ctx)
+            for tangent, spec in zip(tangents, ctx._inputs, strict=True)
+        ]
+        ctx = copy.copy(ctx)
+        ctx._saved = ctx._saved if ctx._for_forward is None else ctx._for_forward
+        returned = self.function.jvp(ctx, *filled)  # type: ignore[attr-defined]
+        found = list(returned) if isinstance(returned, tuple | list) else [returned]
+        if len(found) != len(ctx._results):
+            raise AutogradError(f"{self.name}.jvp must return {len(ctx._results)} tangents")
+        return found
+
+
+def _or_zeros(x: Tensor | None, spec: Spec | None, ctx: FunctionCtx) -> Tensor | None:
+    """A copy, since the user's code may write to it while other nodes hold the same tensor."""
+    if x is not None:
+        return x.clone()
+    if spec is None or not ctx._materialize:
+        return None
+    return mt.zeros(spec.shape, dtype=spec.dtype, device=spec.device)
+
+
+def _backward(function: type[Function], ctx: FunctionCtx, grads: list[Tensor | None]) -> Any:
+    if not modes.active:
+        return function.backward(ctx, *grads)
+    try:
+        return function.backward(ctx, *[None if x is None else x.clone() for x in grads])
+    except BatchError:
+        own = {key: x for key, x in vars(ctx).items() if key not in vars(FunctionCtx("", ()))}
+        given = grads, ctx.saved_tensors, own
+        if not levels_of(*trees.leaves(given)):
+            raise
+
+    def of_one(sample: Any) -> Any:
+        part = copy.copy(ctx)
+        part.save_for_backward(*sample[1])
+        vars(part).update(sample[2])
+        return _backward(function, part, sample[0])
+
+    return for_each_sample(f"{function.__name__}.backward", of_one, given)
 
 
 class _HasForward(Protocol[_P, _R_co]):
@@ -121,6 +165,9 @@ class _Apply:
 
 class Function:
     """A differentiable function with a gradient rule of your own. Call it as `MyFunction.apply`.
+
+    It works under `vmap` and `jvp` as it is. A static method `jvp(ctx, *tangents)` is used if there
+    is one, and is worth writing if `backward` is not made of differentiable ops.
 
     >>> class Cube(mt.autograd.Function):
     ...     @staticmethod
@@ -156,18 +203,24 @@ def _apply(function: type[Function], args: tuple[Any, ...], kwargs: dict[str, An
     parents = [node_of(x) if isinstance(x, Tensor) and is_grad_enabled() else None for x in args]
     inputs = [x for x in args if isinstance(x, Tensor)]
     ctx = FunctionCtx(name, tuple(parent is not None for parent in parents))
-    with no_grad():
-        if hasattr(function, "setup_context"):
-            returned = function.forward(*args, **kwargs)
-            function.setup_context(ctx, args, returned)
-        else:
-            returned = function.forward(ctx, *args, **kwargs)
+    try:
+        with no_grad():
+            if hasattr(function, "setup_context"):
+                returned = function.forward(*args, **kwargs)
+                function.setup_context(ctx, args, returned)
+            else:
+                returned = function.forward(ctx, *args, **kwargs)
+    except BatchError:
+        if not levels_of(*inputs):
+            raise
+        return for_each_sample(name, lambda sample: _apply(function, sample, kwargs), args)
     if not any(parents):
         return returned
 
-    node = Node(_Custom(function), None, [None, *parents], [ctx, *[None] * len(args)])
+    node = Node(Custom(function), None, [None, *parents], [ctx, *[None] * len(args)])
     results = list(returned) if isinstance(returned, tuple) else [returned]
     node.width = len(results)
+    ctx._inputs = [x._spec if isinstance(x, Tensor) else None for x in args]
     ctx._results = [x._spec if isinstance(x, Tensor) else None for x in results]
     for index, x in enumerate(results):
         if not isinstance(x, Tensor):

@@ -9,7 +9,7 @@ from typing import Any, Concatenate, ParamSpec, TypeVar, overload
 import minitensor as mt
 from minitensor.autograd import gradients
 from minitensor.autograd.walk import ancestors
-from minitensor.core import dtypes
+from minitensor.core import dtypes, trees
 from minitensor.core.dispatch import as_tensor
 from minitensor.core.errors import AutogradError
 from minitensor.core.grad_mode import enable_grad, is_grad_enabled
@@ -20,21 +20,17 @@ _P = ParamSpec("_P")
 _T = TypeVar("_T")
 
 
-def _mapped(function: Callable[[Any], Any], tree: Any) -> Any:
-    """Nested lists, tuples and dicts, with a function applied to what they hold."""
-    if isinstance(tree, dict):
-        return {key: _mapped(function, value) for key, value in tree.items()}
-    if isinstance(tree, list | tuple):
-        items = [_mapped(function, item) for item in tree]
-        return type(tree)(*items) if hasattr(tree, "_fields") else type(tree)(items)
-    return function(tree)
-
-
-def _variable(name: str, given: Any, *, keep_history: bool) -> Tensor:
+def variable(name: str, given: Any, *, keep_history: bool) -> Tensor:
     """A stand-in for an argument, with a node of its own to take the gradient at."""
     x = as_tensor(name, given)
     # Copies, so that the function may write to its argument and the caller's is unchanged.
     return x.clone() if keep_history and x.requires_grad else x.detach().clone().requires_grad_()
+
+
+def reaches_other_leaves(results: list[Tensor], variables: list[Tensor]) -> bool:
+    """Whether a transform's results need a history: whether they depend on a leaf from outside."""
+    own, nodes = set(map(node_of, variables)), filter(None, map(node_of, results))
+    return any(x.op is LEAF and x not in own for x in ancestors(nodes))
 
 
 def _gradients(
@@ -52,7 +48,7 @@ def _value_and_grad(
     arguments, variables = list(args), []
 
     def watch(x: Any) -> Tensor:
-        variables.append(_variable(name, x, keep_history=outer))
+        variables.append(variable(name, x, keep_history=outer))
         return variables[-1].clone()
 
     positions = [argnums] if isinstance(argnums, int) else list(argnums)
@@ -64,15 +60,13 @@ def _value_and_grad(
         )
     with enable_grad():
         for i in positions:
-            arguments[i] = _mapped(watch, args[i])
+            arguments[i] = trees.mapped(watch, args[i])
         value = f(*arguments, **kwargs)
     if not isinstance(value, Tensor) or value.size != 1 or value.dtype not in dtypes.REAL:
         raise AutogradError(f"{name}: the function must return one real number, got {value!r:.80}")
-    # The results need a history only if they depend on some leaf that is not one of ours.
-    own, node = {node_of(x) for x in variables}, node_of(value)
-    record = outer and any(x.op is LEAF and x not in own for x in ancestors([node] if node else []))
+    record = outer and reaches_other_leaves([value], variables)
     found = iter(_gradients(value, variables, None, record))
-    grads = tuple(_mapped(lambda _: next(found), args[i]) for i in positions)
+    grads = tuple(trees.mapped(lambda _: next(found), args[i]) for i in positions)
     return value if record else value.detach(), grads[0] if isinstance(argnums, int) else grads
 
 
@@ -174,7 +168,7 @@ def jacobian(
     """
     with enable_grad():
         given = gradients.as_list("jacobian", inputs)
-        variables = [_variable("jacobian", x, keep_history=create_graph) for x in given]
+        variables = [variable("jacobian", x, keep_history=create_graph) for x in given]
         returned = func(*[x.clone() for x in variables])
         several = isinstance(returned, tuple | list)
         blocks = [

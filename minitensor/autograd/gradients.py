@@ -10,9 +10,10 @@ import numpy as np
 import minitensor as mt
 from minitensor.autograd.walk import private, shared, walk
 from minitensor.core import dtypes
+from minitensor.core.batches import levels_of
 from minitensor.core.devices import CPU
 from minitensor.core.dispatch import as_tensor
-from minitensor.core.errors import AutogradError, DTypeError, ShapeError
+from minitensor.core.errors import AutogradError, BatchError, DTypeError, ShapeError
 from minitensor.core.grad_mode import enable_grad, no_grad, restores_mode
 from minitensor.core.graph import Node
 from minitensor.core.loading import lock
@@ -96,6 +97,9 @@ def backward(
             (chosen.get(node, node.holder() if node.holder else None), private(new))
             for node, new in found.items()
         ]
+        for x, new in holders:
+            if new._spec.batch and x is not None:
+                _check_samples(new, x)
         for x, new in holders:
             if x is None:
                 continue
@@ -184,6 +188,14 @@ def clear_grad(x: Tensor, set_to_none: bool) -> None:
         x._grad = None
     elif x._grad is not None:
         x._grad = x._grad.zero_() if _is_plain(x._grad) else mt.zeros_like(x)
+
+
+def _check_samples(grad: Tensor, x: Tensor) -> None:
+    if not set(levels_of(grad)) <= set(levels_of(x)):
+        raise BatchError(
+            "backward: inside vmap each sample has a gradient of its own, and one `grad` cannot "
+            "hold them; use mt.grad or mt.autograd.grad, or call backward() outside"
+        )
 
 
 def _is_plain(grad: Tensor) -> bool:

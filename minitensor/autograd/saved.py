@@ -61,7 +61,7 @@ def operands_of(node: Node) -> list[Any]:
         )
     operands = []
     for item in node.saved:
-        if type(item) is Spec:
+        if isinstance(item, Spec):
             item = _not_kept(item, node.op)
         elif type(item) is tuple:
             item, count = item

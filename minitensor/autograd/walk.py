@@ -10,13 +10,14 @@ from typing import Any
 import minitensor as mt
 from minitensor.autograd.saved import operands_of, release, results_of
 from minitensor.core import dtypes
+from minitensor.core.batches import Level, levels_of
 from minitensor.core.dispatch import apply, view
 from minitensor.core.errors import AutogradError
 from minitensor.core.grad_mode import enable_grad, is_grad_enabled, no_grad
 from minitensor.core.graph import LEAF, Node, Pick, record, version_of
+from minitensor.core.modes import Regions, active, casting, full_precision, regions
 from minitensor.core.op import Op
 from minitensor.core.shapes import Shape, broadcasts_to
-from minitensor.core.spec import Spec
 from minitensor.core.tensor import Tensor
 from minitensor.core.watching import observer
 from minitensor.ops.families import cast
@@ -43,9 +44,19 @@ class Pending:
     queue: list[tuple[int, Node]]
     _private: set[Node]  # those whose sum nothing else refers to, so that it may grow in place
     _parts: dict[Node, tuple[Tensor, list[tuple[Part, Tensor]]]]  # from slices, summed apart
+    regions: Regions  # that the walk began in
 
     def __init__(self) -> None:
         self._sums, self.queue, self._private, self._parts = {}, [], set(), {}
+        self.regions = regions.get()
+
+    def levels_to_sum(self, grad: Any, node: Node) -> list[Level]:
+        """The vmaps whose samples all share a node, and that the walk has come into from outside.
+
+        Inside a vmap, on the other hand, each sample has its own gradient of what they share.
+        """
+        own = levels_of(node.spec)
+        return [x for x in levels_of(grad) if x not in own and x not in self.regions]
 
     def add(self, node: Node, grad: Tensor) -> None:
         total = self._sums.get(node)
@@ -103,33 +114,48 @@ def walk(
     *,
     retain: bool,
     records: bool,
+    stops: bool = False,
+    hooks: bool = True,
 ) -> dict[Node, Tensor]:
-    """The gradients at `targets`, or if that is None, wherever a tensor waits for one."""
-    roots = list(roots)
-    useful = None if targets is None else _leading_to(targets, [node for node, _ in roots])
+    """The gradients at `targets`, or if that is None, wherever a tensor waits for one.
+
+    If it `stops`, the targets' own hooks and rules are left for another walk.
+    """
+    if active and casting():  # a rule runs in the dtypes that its op ran in
+        with full_precision:
+            return walk(roots, targets, retain=retain, records=records, stops=stops, hooks=hooks)
+    roots, ends = list(roots), targets if stops and targets else ()
+    useful = None if targets is None else _leading_to(targets, [node for node, _ in roots], ends)
     pending, found, watching = Pending(), {}, observer.get()
-    with enable_grad() if records else no_grad():
-        for node, grad in roots:
-            pending.add(node, grad)
-        while pending.queue:
-            node, grad = pending.pop()
-            if node.hooks:
-                grad = _hooked(node, grad)
-            if node.holder is not None if targets is None else node in targets:
-                found[node] = grad
-            if isinstance(node.op, Folded) and (
-                retain or records or not node.op.serves(node, grad)
-            ):
-                node.op.unfold(node)
-            parents = node.parents
-            if useful is not None:
-                parents = [parent if parent in useful else None for parent in parents]
-            if node.op is not LEAF and any(parents):
-                if watching:
-                    watching.visit(node)
-                _visit(node, grad, parents, pending)
-                if not retain:
-                    release(node)
+    try:
+        with enable_grad() if records else no_grad():
+            for node, grad in roots:
+                pending.add(node, grad)
+            while pending.queue:
+                node, grad = pending.pop()
+                if stops and node in ends:
+                    found[node] = grad
+                    continue
+                if node.hooks and hooks:
+                    grad = _hooked(node, grad)
+                if node.holder is not None if targets is None else node in targets:
+                    found[node] = grad
+                if isinstance(node.op, Folded) and (
+                    retain or records or grad._spec.batch or not node.op.serves(node, grad)
+                ):
+                    node.op.unfold(node)
+                parents = node.parents
+                if useful is not None:
+                    parents = [parent if parent in useful else None for parent in parents]
+                if node.op is not LEAF and any(parents):
+                    if watching:
+                        watching.visit(node)
+                    _visit(node, grad, parents, pending)
+                    if not retain:
+                        release(node)
+    finally:
+        if active:  # the walk may have gone back into a vmap
+            regions.set(pending.regions)
     if watching:
         watching.visit(None)
     return found
@@ -149,19 +175,41 @@ def _visit(node: Node, grad: Any, parents: Any, pending: Pending) -> None:
     operands, out = operands_of(node), results_of(node)
     if node.spec is None:
         grad = tuple(map(grad.get, range(node.width)))
+    if active and regions.get() is not pending.regions:
+        parents = _left_after_totals(node, grad, operands, parents, pending)
+        if not any(parents):
+            return
     for parent, share in zip(parents, op.vjp(grad, out, *operands), strict=True):
         if parent is not None and share is not None:
             share = share if isinstance(share, Tensor) else share()
             fits = share._spec is parent.spec
-            pending.add(parent, share if fits else _fitted(op.name, share, parent.spec))
+            pending.add(parent, share if fits else _fitted(op.name, share, parent, pending))
 
 
-def _fitted(name: str, grad: Tensor, spec: Spec) -> Tensor:
-    """A gradient like its operand: this undoes broadcasting, promotion and moves."""
-    shape = grad._spec.shape
+def _left_after_totals(
+    node: Node, grad: Any, operands: list[Any], parents: Any, pending: Pending
+) -> list[Node | None]:
+    """Serve the parents that a vmap's samples share, if that spares a gradient for each sample."""
+    left = list(parents)
+    for index, parent in enumerate(parents):
+        levels = [] if parent is None else pending.levels_to_sum(grad, parent)
+        total = levels[-1].total_share(node, operands, index, grad) if levels else None
+        if total is not None:
+            pending.add(parent, _fitted(node.op.name, total, parent, pending))
+            left[index] = None
+    return left
+
+
+def _fitted(name: str, grad: Tensor, node: Node, pending: Pending) -> Tensor:
+    """A gradient like its operand: this undoes broadcasting, promotion, moves and sharing."""
+    shape, spec = grad._spec.shape, node.spec
+    assert spec is not None
     if shape != spec.shape:
         grad = apply(_undo_broadcast(name, shape, spec.shape), grad)
         grad = grad if grad._spec.shape == spec.shape else grad.reshape(spec.shape)
+    if grad._spec.batch:
+        for level in pending.levels_to_sum(grad, node):
+            grad = apply(Sum((0,), False), level.stack(grad))
     if grad._spec.device is not spec.device:
         grad = grad.to(spec.device)
     if grad._spec.dtype is spec.dtype:
@@ -203,24 +251,26 @@ def private(grad: Tensor) -> Tensor:
     return shared(grad if grad._version is None else grad.clone())
 
 
-def ancestors(roots: Iterable[Node]) -> list[Node]:
-    """The roots and all that they were computed from, oldest first."""
+def ancestors(roots: Iterable[Node], since: int = 0, ends: Collection[Node] = ()) -> list[Node]:
+    """The roots and what they were computed from, oldest first, back to an order or to `ends`."""
     seen = set(roots)
     stack = list(seen)
     while stack:
         node = stack.pop()
+        if node in ends:
+            continue
         if isinstance(node.op, Folded):
             node.op.unfold(node)
         for parent in node.parents:
-            if parent is not None and parent not in seen:
+            if parent is not None and parent not in seen and parent.order >= since:
                 seen.add(parent)
                 stack.append(parent)
     return sorted(seen, key=lambda node: node.order)
 
 
-def _leading_to(targets: Collection[Node], roots: list[Node]) -> set[Node]:
+def _leading_to(targets: Collection[Node], roots: list[Node], ends: Collection[Node]) -> set[Node]:
     useful = set(targets)
-    for node in ancestors(roots):
+    for node in ancestors(roots, min([node.order for node in targets], default=0), ends):
         if not useful.isdisjoint(node.parents):
             useful.add(node)
     return useful

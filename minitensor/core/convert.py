@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import contextlib
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, cast
 
 import numpy as np
 
 import minitensor as mt
-from minitensor.core import dlpack, dtypes
+from minitensor.core import dlpack, dtypes, modes
 from minitensor.core.device_array import DeviceArray
 from minitensor.core.devices import cuda_runtime
 from minitensor.core.dtypes import DType, Kind
@@ -44,6 +44,8 @@ def from_data(name: str, data: object, dtype: DType | None, copy: bool | None) -
     if isinstance(data, list | tuple | range) or type(data) in (bool, int, float, complex):
         if copy is False:
             raise ValueError(f"{name}: a {type(data).__name__} cannot be used with copy=False")
+        if modes.active and _holds(_is_sample, data, 0):  # whose values cannot be read
+            return mt.stack([mt.asarray(item, dtype=dtype) for item in data]).detach()  # type: ignore[attr-defined]
         return made(from_array(_from_python(name, data, dtype)))
     if not isinstance(data, np.generic):
         opaque("making a tensor from an array")
@@ -77,18 +79,22 @@ def from_data(name: str, data: object, dtype: DType | None, copy: bool | None) -
 
 def with_history(name: str, data: object, dtype: DType | None) -> Tensor | None:
     """Nested lists that hold a tensor that requires grad, stacked; None for any other data."""
-    if not isinstance(data, list | tuple) or not _holds_history(data, 0):
+    if not isinstance(data, list | tuple) or not _holds(lambda x: x.requires_grad, data, 0):
         return None
     dtype = dtype or from_data(name, data, None, None).dtype
     return mt.stack([mt.asarray(item, dtype=dtype) for item in data])
 
 
-def _holds_history(data: object, depth: int) -> bool:
+def _is_sample(x: Tensor) -> bool:
+    return bool(x._spec.batch)
+
+
+def _holds(test: Callable[[Tensor], bool], data: object, depth: int) -> bool:
     if not isinstance(data, list | tuple):
-        return isinstance(data, Tensor) and data.requires_grad
+        return isinstance(data, Tensor) and test(data)
     if depth >= MAX_AXES or set(map(type, data)) <= _PYTHON_KINDS.keys():
         return False
-    return any(_holds_history(item, depth + 1) for item in data)
+    return any(_holds(test, item, depth + 1) for item in data)
 
 
 def highest_kind(name: str, data: object) -> Kind:
@@ -131,7 +137,7 @@ def _from_python(name: str, data: Any, dtype: DType | None) -> Array:
     """An array from a number or from nested sequences of numbers, arrays and tensors."""
     found: set[DType | Kind] = set()
     plain = _survey(name, data, found, 0)
-    inferred = promote(found) if found else dtypes.float32
+    inferred = promote(found) if found else dtypes.default_float()
     if dtype is None:
         dtype = inferred
     check_cast(name, inferred, dtype)

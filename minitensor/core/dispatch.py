@@ -9,11 +9,14 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from minitensor.core import convert
+from minitensor.core.autocasting import for_function
+from minitensor.core.batches import SampleSpec, levels_of, outline_for
 from minitensor.core.device_array import window_of
 from minitensor.core.errors import DTypeError, type_name
 from minitensor.core.grad_mode import mode
 from minitensor.core.graph import Node, node_of, record, version_of
 from minitensor.core.memory import release_idle
+from minitensor.core.modes import active, casting, regions
 from minitensor.core.op import Op, View
 from minitensor.core.plan import Plan, plan_for, plans
 from minitensor.core.quiet import quiet
@@ -35,7 +38,7 @@ def apply(op: Op, x: Operand, y: Operand | EllipsisType = ..., /) -> Tensor:
     This is `apply_many` with its loops written out for a plan that is already made, because on
     small tensors they would take half of the time.
     """
-    if not isinstance(x, Tensor) or _observer():
+    if not isinstance(x, Tensor) or active or _observer():
         plan = None
     elif isinstance(y, Tensor):
         plan, second = _plan((op, x._spec, y._spec)), y._data
@@ -71,15 +74,18 @@ def apply(op: Op, x: Operand, y: Operand | EllipsisType = ..., /) -> Tensor:
 
 def apply_many(op: Op, *operands: Operand) -> tuple[Tensor, ...]:
     """Run any op, and return all its results."""
-    plan, given, arrays = _prepare(op, operands, ())
+    plan, given, arrays = _prepare(op, _staged(op, operands, ()) if active else operands, ())
     try:
         if len(plan.allocators) == 1:
             outputs = [plan.allocate()]
             results: tuple[Tensor, ...] = (wrap(outputs[0], plan.result),)
-        else:
+            _run(plan, given, arrays, outputs)
+        elif plan.allocators:
             outputs = [allocate() for allocate in plan.allocators]
             results = tuple(map(wrap, outputs, plan.call.results))
-        _run(plan, given, arrays, outputs)
+            _run(plan, given, arrays, outputs)
+        else:
+            results = levels_of(*given)[-1].apply(plan, given)
     except MemoryError:  # as a kernel's own temporaries may raise
         if not release_idle():
             raise
@@ -94,6 +100,8 @@ def apply_in_place(op: Op, targets: tuple[int, ...], *operands: Operand, name: s
 
     The caller sees to it that no other operand overlaps a target.
     """
+    if active:
+        _staged(op, operands, targets)
     plan, given, arrays = _prepare(op, operands, targets)
     name = name or op.name
     outputs = []
@@ -101,7 +109,9 @@ def apply_in_place(op: Op, targets: tuple[int, ...], *operands: Operand, name: s
         outputs.append(arrays[index])
         if given[index]._spec.overlaps_itself or not arrays[index].flags.writeable:
             check_writable(name, given[index])
-    if plan.changes or _observer():
+    if not plan.allocators:
+        levels_of(*given)[-1].apply(plan, given)
+    elif plan.changes or _observer():
         _run(plan, given, arrays, outputs)
     else:
         plan.run(*arrays, *outputs)
@@ -114,6 +124,8 @@ def apply_in_place(op: Op, targets: tuple[int, ...], *operands: Operand, name: s
 def view(op: View, x: Tensor) -> Tensor:
     """Make a view. It shares its base's write counter, and follows its base's history."""
     data, spec = window_of(x._data, op.view, x._spec.dtype)
+    if x._spec.batch:
+        spec = SampleSpec(spec, x._spec.batch)
     out = wrap(data, spec)
     out._version = version = x._version or version_of(x)
     node = node_of(x) if x._tracked else None
@@ -131,14 +143,17 @@ def view(op: View, x: Tensor) -> Tensor:
 
 
 def as_tensor(name: str, x: object) -> Tensor:
-    """An argument that must be a tensor. NumPy arrays and numbers are converted."""
+    """An argument that must be a tensor. NumPy arrays and numbers are converted.
+
+    Under autocast, it gets the dtype in which the function of this name runs.
+    """
     if isinstance(x, Tensor):
-        return x
+        return for_function(name, x) if active else x
     if isinstance(x, np.ndarray | np.generic | int | float | complex):
         converted = convert.from_data(name, x, None, copy=None)
         if isinstance(x, np.ndarray):
             version_of(converted).borrowed = True
-        return converted
+        return as_tensor(name, converted)
     raise DTypeError(
         f"{name}: expected a tensor, got {type_name(type(x))}; convert it with mt.tensor"
     )
@@ -170,7 +185,23 @@ def _prepare(op: Op, operands: Sequence[Any], in_place: tuple[int, ...]) -> _Pre
             key.append(type(x))
             arrays.append(x)
     plan = _plan((*key, in_place) if in_place else tuple(key))
-    return plan or plan_for(op, key[1:], in_place), operands, arrays
+    if plan is None:
+        plan = (outline_for if levels_of(*key) else plan_for)(op, key[1:], in_place)
+    return plan, operands, arrays
+
+
+def _staged(op: Op, operands: Sequence[Any], in_place: tuple[int, ...]) -> Sequence[Any]:
+    """The operands after autocast, once the regions have seen them.
+
+    Only functions narrow: by the time of its op, one may have widened its operands on purpose.
+    """
+    for region in regions.get():
+        region.use(operands, in_place)
+    if in_place or casting() is None:
+        return operands
+    return [
+        for_function(op.name, x, narrows=False) if isinstance(x, Tensor) else x for x in operands
+    ]
 
 
 def _transformed(plan: Plan, arrays: Sequence[Any]) -> tuple[Array, ...]:

@@ -125,6 +125,11 @@ BY_NAME: dict[str, DType] = {dtype.name: dtype for dtype in ALL}
 _BY_NUMPY = {dtype._numpy: dtype for dtype in ALL - {bfloat16}}
 
 
+def default_float() -> DType:
+    """The floating dtype to use where none is given, which `set_default_dtype` changes."""
+    return DEFAULTS[Kind.REAL]
+
+
 def from_numpy(dtype: np.dtype[Any]) -> DType | None:
     """Our dtype for one of NumPy's, in either byte order; None if we have none."""
     return _BY_NUMPY.get(dtype) or BY_NAME.get(dtype.name)

@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING, Any
 import minitensor as mt
 from minitensor.core.dtypes import FLOATING
 from minitensor.core.errors import AutogradError
+from minitensor.core.modes import Region, active, regions
 from minitensor.core.op import Gradients, Keep, Op
 from minitensor.core.spec import Spec
 from minitensor.core.watching import Scope, scope
@@ -34,6 +35,7 @@ class Version:
     writer: str = ""  # the op that wrote last
     # Whether it is a NumPy operand's, which may be written to uncounted. A rule then gets a copy.
     borrowed: bool = False
+    regions: Sequence[Region] = ()  # those in which it was allocated
 
 
 class Node:
@@ -131,6 +133,8 @@ def version_of(x: Value) -> Version:
     version = x._version
     if version is None:
         version = x._version = Version()
+        if active:
+            version.regions = [region for region in regions.get() if id(x) in region.tensors]
     return version
 
 

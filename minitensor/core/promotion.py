@@ -17,7 +17,7 @@ class Promote(enum.Enum):
     """How an op finds its dtype from the operands that take part in promotion."""
 
     COMMON = "the common dtype"
-    TO_FLOAT = "the common dtype, with integers as float32"
+    TO_FLOAT = "the common dtype, with integers as the default float"
 
 
 def scalar_kind(scalar_type: type) -> Kind | None:
@@ -60,5 +60,5 @@ def promote(operands: Iterable[DType | Kind], rule: Promote = Promote.COMMON) ->
         keeps_precision = result._kind == Kind.REAL
         result = dtypes.complex_dtype(result) if keeps_precision else dtypes.DEFAULTS[scalars]
     if rule is Promote.TO_FLOAT and result._kind < Kind.REAL:
-        return dtypes.float32
+        return dtypes.default_float()
     return result

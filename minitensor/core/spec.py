@@ -4,13 +4,16 @@ from __future__ import annotations
 
 import functools
 import math
-from typing import Any, TypeAlias
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
 
 from minitensor.core.devices import CPU, Device
 from minitensor.core.dtypes import DType
 from minitensor.core.shapes import Shape, check_shape
+
+if TYPE_CHECKING:
+    from minitensor.core.batches import Batch
 
 Array: TypeAlias = np.ndarray[Any, np.dtype[Any]]
 
@@ -42,6 +45,7 @@ class Spec:
     size: int
     contiguous: bool
     overlaps_itself: bool  # whether two elements may lie at one address, as in a broadcast view
+    batch: Batch = ()  # inside `vmap`, where the other samples lie
 
     def __init__(self, shape: Shape, strides: Shape, dtype: DType, device: Device) -> None:
         check_shape(shape, dtype.itemsize)

@@ -21,6 +21,7 @@ from minitensor.core.errors import AutogradError, DeviceError, DTypeError, Shape
 from minitensor.core.graph import LEAF, Node, node_of
 from minitensor.core.hooks import HookHandle
 from minitensor.core.methods import Methods
+from minitensor.core.modes import active, regions
 from minitensor.core.spec import Array, Spec
 from minitensor.core.watching import observer, opaque
 
@@ -211,6 +212,7 @@ class Tensor(Methods):
         dl_device: tuple[int, int] | None = None,
         copy: bool | None = None,
     ) -> Any:
+        self._check_whole("__dlpack__")
         numpy_protocols.check_unrecorded("__dlpack__", self, BufferError)
         if self.device == "cpu":
             options = {"stream": stream, "dl_device": dl_device, "copy": copy}
@@ -435,6 +437,9 @@ def wrap(data: Array, spec: Spec) -> Tensor:
     x._spec = spec
     x._version = x._node = x._base = x._grad = None
     x._tracked = False
+    if active:
+        for region in regions.get():
+            region.tensors[id(x)] = x
     return x
 
 

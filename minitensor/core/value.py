@@ -9,9 +9,10 @@ import numpy as np
 
 import minitensor as mt
 from minitensor.core import dlpack, dtypes, numpy_protocols
+from minitensor.core.batches import levels_of
 from minitensor.core.devices import CPU, Device
 from minitensor.core.dtypes import DType, Kind
-from minitensor.core.errors import DeviceError, DTypeError, ShapeError
+from minitensor.core.errors import BatchError, DeviceError, DTypeError, ShapeError
 from minitensor.core.graph import Node, Version, node_of
 from minitensor.core.spec import Array, Spec
 from minitensor.core.watching import opaque
@@ -88,6 +89,7 @@ class Value:
         """A NumPy array over the same memory; it is read-only if the tensor requires grad."""
         if self._spec.device is not CPU:
             raise DeviceError(f"numpy: the tensor is on {self.device}; copy it with cpu() first")
+        self._check_whole("numpy")
         opaque("NumPy's access to a tensor")
         array = self._data.view()
         if self._tracked and node_of(self):
@@ -97,7 +99,32 @@ class Value:
     def _on_host(self) -> Array:
         """The values for reading: the tensor's own memory, or a copy from its device."""
         opaque("reading a tensor's value, for item(), a branch or a shape,")
+        if self._spec.batch:
+            samples = self._samples()._on_host()
+            samples = samples.reshape(
+                math.prod(samples.shape[: len(self._spec.batch)]), *self.shape
+            )
+            if len({sample.tobytes() for sample in samples}) != 1:
+                raise BatchError(
+                    "vmap: the samples differ, so there is no one value for item(), a branch or a "
+                    "shape; choose with mt.where, mask with a product, or use a Python loop"
+                )
+            return samples[0, ...]
         return self._data if self._spec.device is CPU else cast("Tensor", self).detach().cpu()._data
+
+    def _samples(self) -> Tensor:
+        """Inside `vmap`: all the samples, with a leading axis for each level."""
+        x = cast("Tensor", self).detach()
+        for level in reversed(levels_of(x)):
+            x = level.stack(x)
+        return x
+
+    def _check_whole(self, name: str) -> None:
+        if self._spec.batch:
+            raise BatchError(
+                f"{name}: the tensor stands for all the samples of a vmap, so no other library can "
+                "use it; return it from the function, or put that code in an autograd.Function"
+            )
 
     def item(self) -> float | Any:
         """The one element, as a Python number."""
@@ -140,15 +167,19 @@ class Value:
         return self._spec.shape[0]
 
     def __repr__(self) -> str:
+        if self._spec.batch:
+            return f"samples of shape {self.shape}, from {self._samples()!r}"
         values = _written(self._on_host()) if self.size else "[]"
         marked = ", requires_grad=True" if node_of(self) else ""
         marked = marked if self.device is CPU else f", device={self.device}{marked}"
         return f"tensor({values}, shape={self.shape}, dtype={self.dtype}{marked})"
 
     def _repr_html_(self) -> str:
-        return mt.debug.html_of(cast("Tensor", self))
+        return mt.debug.html_of(self._samples() if self._spec.batch else cast("Tensor", self))
 
     def __format__(self, format_spec: str) -> str:
+        if self._spec.batch:
+            return repr(self)
         if self.ndim == 0 or (format_spec and self.size == 1):
             return format(self.item(), format_spec)
         if not format_spec:
@@ -175,6 +206,7 @@ class Value:
     def __cuda_array_interface__(self) -> dict[str, object]:
         if self.device is CPU:
             raise AttributeError("a tensor on the CPU has no __cuda_array_interface__")
+        self._check_whole("__cuda_array_interface__")
         numpy_protocols.check_unrecorded("__cuda_array_interface__", self)
         opaque("another library's access to a tensor")
         array: Any = self._data

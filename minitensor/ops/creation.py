@@ -176,7 +176,7 @@ def empty(
     requires_grad: bool = False,
 ) -> Tensor:
     """A tensor whose values are not set. The shape is a tuple or separate integers."""
-    spec = dense(spread("empty", (shape, *lengths)), as_dtype(dtype, dtypes.float32))
+    spec = dense(spread("empty", (shape, *lengths)), as_dtype(dtype, dtypes.default_float()))
     if spec.dtype is dtypes.bool_:  # stray bytes are not valid booleans
         return zeros(spec.shape, dtype=spec.dtype, device=device, requires_grad=requires_grad)
     spec = spec.on(as_device(device))
@@ -191,7 +191,7 @@ def zeros(
     requires_grad: bool = False,
 ) -> Tensor:
     """A tensor of zeros, float32 by default. The shape is a tuple or separate integers."""
-    shape, dtype = spread("zeros", (shape, *lengths)), as_dtype(dtype, dtypes.float32)
+    shape, dtype = spread("zeros", (shape, *lengths)), as_dtype(dtype, dtypes.default_float())
     return full(shape, False, dtype=dtype, device=device, requires_grad=requires_grad)
 
 
@@ -203,7 +203,7 @@ def ones(
     requires_grad: bool = False,
 ) -> Tensor:
     """A tensor of ones, float32 by default. The shape is a tuple or separate integers."""
-    shape, dtype = spread("ones", (shape, *lengths)), as_dtype(dtype, dtypes.float32)
+    shape, dtype = spread("ones", (shape, *lengths)), as_dtype(dtype, dtypes.default_float())
     return full(shape, True, dtype=dtype, device=device, requires_grad=requires_grad)
 
 

@@ -28,8 +28,8 @@ class NamespaceInfo:
         """The dtypes that Python values get."""
         as_device(device)
         return {
-            "real floating": types.float32,
-            "complex floating": types.complex64,
+            "real floating": types.default_float(),
+            "complex floating": types.complex_dtype(types.default_float()),
             "integral": types.int64,
             "indexing": types.int64,
         }

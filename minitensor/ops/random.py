@@ -217,7 +217,7 @@ def _floats(
     device: DeviceLike | None,
     generator: Generator | None,
 ) -> Tensor:
-    dtype = as_dtype(dtype, dtypes.float32)
+    dtype = as_dtype(dtype, dtypes.default_float())
     device = _place(device, generator)
     if dtype not in dtypes.FLOATING:
         raise DTypeError(f"{op.name}: {dtype} is not a floating dtype; for integers use randint")
@@ -270,7 +270,7 @@ def uniform(
     requires_grad: bool = False,
 ) -> Tensor:
     """Values drawn evenly from [low, high)."""
-    dtype = as_dtype(dtype, dtypes.float32)
+    dtype = as_dtype(dtype, dtypes.default_float())
     low, high = map(float, plain_numbers("uniform", low, high)[0])
     if dtype not in dtypes.REAL:
         raise DTypeError(f"uniform: {dtype} is not a real floating dtype")

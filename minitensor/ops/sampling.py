@@ -116,7 +116,8 @@ def normal(
     if not broadcasts_to(own, shape):
         raise ShapeError(f"normal: a mean and std of shape {own} do not broadcast to {shape}")
     dtype = as_dtype(
-        mt.result_type(*tensors, 1.0) if tensors and dtype is None else dtype, mt.float32
+        mt.result_type(*tensors, 1.0) if tensors and dtype is None else dtype,
+        dtypes.default_float(),
     )
     if dtype not in dtypes.FLOATING:
         raise DTypeError(f"normal: {dtype} is not a floating dtype")

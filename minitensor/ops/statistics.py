@@ -168,7 +168,9 @@ def _spread(name: str, x: Tensor, axis: Axes, correction: float, keepdims: bool)
     x = as_tensor(name, x)
     # Large integers that lie close together would all round to one float32.
     x, dtype = (
-        widened(x) if x.dtype in dtypes.FLOATING else (cast(x, dtypes.float64), dtypes.float32)
+        widened(x)
+        if x.dtype in dtypes.FLOATING
+        else (cast(x, dtypes.float64), dtypes.default_float())
     )
     axes = as_axes(name, axis, x.ndim)
     freedom = float(math.prod(x.shape[a] for a in axes) - correction)

@@ -1,0 +1,1 @@
+"""`vmap`: running each op once for a whole batch, by rules for families of ops."""
