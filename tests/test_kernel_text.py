@@ -33,7 +33,7 @@ def test_a_formula_and_its_helper_are_shown_for_both_devices():
         return scale * root(x)
 
     step = step_of(scaled_root, mt.ones(3), 2.0)
-    for source, loop in ((step.source(), "def loop("), (step.source("cuda"), "def step(")):
+    for source, loop in ((step.source(), "def loop("), (step.source("cuda"), "def kernel(")):
         assert source.index(loop) < source.index("scale * root(x)") < source.index("math.sqrt(x)")
     assert "sqrt" in step.assembly()
 

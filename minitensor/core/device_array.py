@@ -33,6 +33,10 @@ class DeviceArray:
         """So that `array.flags.writeable` serves both kinds of array."""
         return self
 
+    def is_aligned(self, count: int) -> bool:
+        """Whether `count` elements at a time can be read in one access."""
+        return self.address % (count * self.spec.dtype.itemsize) == 0
+
     def outline(self, address: int) -> Array:
         """A NumPy array of this layout at some address. Its elements must never be touched."""
         spec = self.spec

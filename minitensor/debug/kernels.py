@@ -4,17 +4,16 @@ from __future__ import annotations
 
 import collections
 import functools
-import importlib.util
 import inspect
 import textwrap
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
 from types import CodeType
 from typing import Any
 
 from minitensor.core import registry
 from minitensor.core.devices import CPU, Device, DeviceLike
 from minitensor.core.errors import DeviceError, DTypeError
-from minitensor.core.loading import lock
+from minitensor.core.loading import first_use, lock
 from minitensor.core.op import Elementwise
 from minitensor.core.plan import Plan, plans
 from minitensor.core.registry import Call
@@ -22,7 +21,7 @@ from minitensor.core.spec import Spec
 from minitensor.machinery import formulas
 from minitensor.machinery.cuda import gpu, runtime
 from minitensor.machinery.cuda.driver import Driver
-from minitensor.machinery.cuda.program import Program, Work
+from minitensor.machinery.cuda.entries import Program, Start
 from minitensor.scalar_math import by_type
 
 _NOWHERE = Device("cuda:9999")
@@ -31,7 +30,7 @@ _NOWHERE = Device("cuda:9999")
 class _Listener(Driver):
     """A GPU that runs nothing, and notes the programs that a kernel asks for."""
 
-    threads, warp, blocks = gpu.Gpu.threads, gpu.Gpu.warp, 4096
+    blocks = 4096
     capability: tuple[int, int] = (9, 0)
     programs: dict[Program, None]
 
@@ -41,15 +40,15 @@ class _Listener(Driver):
         if isinstance(like, gpu.Gpu):
             self.blocks, self.capability, self.blas = like.blocks, like.capability, like.blas
 
-    def launcher(self, program: Program, work: Work) -> Callable[[Sequence[int]], None]:
+    def load(self, program: Program) -> Start:
         self.programs[program] = None
-        return lambda parameters: None
+        return lambda blocks, words: None
 
 
 def source_of(plan: Plan, device: DeviceLike | None) -> str:
     """The Python of a kernel, followed by that of every helper that it reaches."""
     if _on_cuda(plan, device):
-        return listing(x.step for x in _programs(plan).programs)
+        return listing(x.kernel for x in _programs(plan).programs)
     if natives := _natives(plan):
         return listing(natives)
     build, op = plan.kernel.build, plan.call.op
@@ -62,31 +61,26 @@ def assembly_of(plan: Plan, device: DeviceLike | None) -> str:
     """The kernel's machine code as text: assembly for the CPU, and PTX for CUDA."""
     if _on_cuda(plan, device):
         found = _programs(plan)
-        if problem := _why_no_ptx():
-            raise DeviceError(f"assembly: {problem}")
-        made = [gpu.compiled(x, found.capability, found.threads) for x in found.programs]
-        return b"\n".join(made).decode()
+        if runtime._simulated():
+            raise DeviceError(
+                "assembly: the simulator makes no PTX; unset NUMBA_ENABLE_CUDASIM, and pass "
+                "device='cuda'"
+            )
+        gpu.find_compiler()
+        return b"\n".join(gpu.compiled(x, found.capability) for x in found.programs).decode()
     natives = _natives(plan)
     if not natives:
         raise ValueError(
             f"assembly: minitensor compiled nothing for this {plan.call.op.name}, which ran as "
             f"{plan.kernel.name}; small tensors go to NumPy unless MINITENSOR_KERNELS=numba"
         )
-    from minitensor.machinery.cpu import compiler
-
     # The driver that all elementwise ops share would be most of the text, and of the wait.
     if isinstance(plan.call.op, Elementwise):
         natives = [x for x in natives if hasattr(x, "source")] or natives
-    with lock:
+    with first_use():
+        from minitensor.machinery.cpu import compiler
+
         return "\n".join(f"# {x.__qualname__}\n{compiler.assembly(x)}" for x in natives)
-
-
-def _why_no_ptx() -> str:
-    if runtime._simulated():
-        return "the simulator makes no PTX; unset NUMBA_ENABLE_CUDASIM, and pass device='cuda'"
-    if importlib.util.find_spec("numba_cuda") is None:
-        return 'PTX needs numba-cuda, but no GPU; in a clone, run pip install ".[cuda]"'
-    return ""
 
 
 def _on_cuda(plan: Plan, device: DeviceLike | None) -> bool:

@@ -29,6 +29,7 @@ from minitensor.machinery.instructions import (
     fields_of,
     require,
 )
+from minitensor.machinery.intrinsics import moved
 
 types: Any = numba_types  # Numba's own annotations of it are incomplete
 _Array: Any = types.Array
@@ -152,7 +153,7 @@ def _as_numpy(action: Any, context: Any, builder: Builder, signature: Any, given
 def _indexed(context: Any, builder: Builder, signature: Any, given: Any) -> Window:
     """What integers, slices and None select. A slice ends with its axis, as in NumPy."""
     x = opened(context, builder, signature.args[0], given[0])
-    start, axes, kept = x.start, list(zip(x.shape, x.steps, strict=True)), []
+    axes, kept, firsts = list(zip(x.shape, x.steps, strict=True)), [], []
     for kind, index in _indices(builder, signature.args[1], given[1]):
         if kind is types.none:
             kept.append((I64(1), I64(0)))
@@ -171,8 +172,8 @@ def _indexed(context: Any, builder: Builder, signature: Any, given: Any) -> Wind
             first = context.cast(builder, index, kind, types.int64)
             if CHECKS_BOUNDS:
                 require(builder, builder.icmp_unsigned("<", first, length))
-        start = builder.gep(start, [_times(builder, first, step)])
-    kept += axes
+        firsts.append(first)
+    start, kept = moved(builder, x.start, firsts, x.steps[: len(firsts)]), kept + axes
     return Window(start, [length for length, _ in kept], [step for _, step in kept])
 
 

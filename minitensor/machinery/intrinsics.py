@@ -6,6 +6,8 @@ Each is written twice: in Python, which says what it means, and as the LLVM IR t
 from __future__ import annotations
 
 import math
+from collections.abc import Iterable
+from contextvars import ContextVar
 from typing import Any
 
 import numpy as np
@@ -23,6 +25,23 @@ from minitensor.machinery.instructions import (
     on_gpu,
     require,
 )
+
+# What indexing and `unravel` compute in. It is I32 while a GPU's kernel compiles for small arrays.
+index_type: ContextVar[Any] = ContextVar("index_type", default=I64)
+
+
+def moved(
+    builder: Builder, start: Register, index: Iterable[Register], steps: Iterable[Register]
+) -> Register:
+    """The pointer to an element, from that to the first."""
+    kind, offset = index_type.get(), None
+    for i, step in zip(index, steps, strict=True):
+        term = builder.mul(builder.trunc(i, kind), builder.trunc(step, kind), flags=["nsw"])
+        if kind == I64:
+            start = builder.gep(start, [term])
+        else:
+            offset = term if offset is None else builder.add(offset, term)
+    return start if offset is None else builder.gep(start, [builder.sext(offset, I64)])
 
 
 @compiled_as(lambda builder, a, b: builder.udiv(a, b), "int64")
@@ -45,7 +64,8 @@ def _unravel(builder: Builder, number: Register, shape: Register) -> list[Regist
     lengths, index = fields_of(builder, shape), []
     for length in lengths[:0:-1]:
         if on_gpu(builder):
-            rest = builder.udiv(number, length)
+            pair = (builder.trunc(n, index_type.get()) for n in (number, length))
+            rest = builder.zext(builder.udiv(*pair), I64)
         else:  # outer axes are often padding, and a branch costs less than a division
             before = builder.block
             with builder.if_then(builder.icmp_unsigned(">=", number, length)):
@@ -60,18 +80,17 @@ def _unravel(builder: Builder, number: Register, shape: Register) -> list[Regist
 
 @compiled_as(_unravel, "like")
 def unravel(number: int, shape: tuple[int, ...]) -> tuple[int, ...]:
-    """The index of an element of some shape, from its number in row-major order."""
-    return tuple(map(int, np.unravel_index(number, shape)))
+    """The index of an element, from its number in row-major order. The first may be too large."""
+    index: list[int] = []
+    for length in shape[:0:-1]:
+        number, i = divmod(number, length)
+        index.insert(0, i)
+    return (number, *index) if shape else ()
 
 
 def _each_at(builder: Builder, arrays: list[Window], index: Register) -> list[Register]:
-    found = []
-    for x in arrays:
-        place = x.start
-        for i, step in zip(fields_of(builder, index), x.steps, strict=True):
-            place = builder.gep(place, [builder.mul(i, step, flags=["nsw"])])
-        found.append(builder.load(place))
-    return found
+    fields = fields_of(builder, index)
+    return [builder.load(moved(builder, x.start, fields, x.steps)) for x in arrays]
 
 
 @compiled_as(_each_at, lambda arrays, index: TupleType(tuple, tuple(x.dtype for x in arrays)))

@@ -1,8 +1,8 @@
 """Stand-ins for libcuda and cuBLAS, so that the code for a real GPU runs on a machine with none.
 
 They are C functions as far as ctypes can tell. Loading a module assembles its PTX for sm_90. A
-launch replays the kernel's steps on the CPU at the real block size, with threads in changing orders
-to show up races. cuBLAS follows its reference manual: column-major, with its rules for arguments.
+launch hands its words to the simulator's build of the same kernel. cuBLAS follows its reference
+manual: column-major, with its rules for arguments.
 """
 
 import ctypes
@@ -19,7 +19,7 @@ import numpy as np
 from support import numpy_dtype
 
 from minitensor.machinery import cache
-from minitensor.machinery.cuda import adapter, blas, gpu, program, simulator
+from minitensor.machinery.cuda import blas, entries, gpu, simulator
 
 TOOLKIT = Path(importlib.util.find_spec("nvidia").submodule_search_locations[0]) / "cu13"
 INVALID_VALUE, OUT_OF_MEMORY, INVALID_CONTEXT, CUBLAS_INVALID_VALUE = 1, 2, 201, 7
@@ -44,29 +44,16 @@ def assembled(ptx):
     return report.decode()
 
 
-def compiled(original, source, capability, threads):
-    ptx = original(source, capability, threads)
+def compiled(original, source, capability):
+    ptx = original(source, capability)
     report, text = assembled(ptx), ptx.decode()
     assert capability == (9, 0)
     assert set(re.findall(r"(\d+) bytes spill", report)) == {"0"}, f"{source.name} spills: {report}"
     types = re.findall(r"\.param\s+\.(\w+)", text.partition(".entry")[2].partition(")")[0])
-    assert types == ["u64"] * (program.OWN + source.parameters)
-    run = adapter.native_steps(source)
+    assert types == ["u64"] * source.words
+    run = entries.compiled_for_cpu(source)
     kernels.append(SimpleNamespace(program=source, ptx=text, report=report, run=run))
     return ptx
-
-
-def replay(kernel, blocks, threads, p):
-    room = adapter.host_memory(kernel.program)
-    address, numbers = room.ctypes.data, range(p[program.STEPS])
-    between_barriers = [range(n, n + 1) for n in numbers] if p[program.BARRIERS] else [numbers]
-    assert 0 < blocks <= p[program.ITEMS]
-    assert threads == p[program.THREADS]
-    for item in reversed(range(p[program.ITEMS])):
-        room[:] = simulator.POISON
-        for n, some in enumerate(between_barriers):
-            kernel.run(p, range(threads)[:: -1 if (n + item) % 2 else 1], item, some, address)
-        assert (room[-64:] == simulator.POISON).all(), "a write beyond the shared memory"
 
 
 def give(pointer, value):
@@ -104,10 +91,11 @@ def cuLaunchKernel(
 ):
     kernel = kernels[function - 1]
     assert (y, z, thread_y, thread_z, shared, stream, extra) == (1, 1, 1, 1, 0, None, None)
-    count = program.OWN + kernel.program.parameters
+    assert threads == kernel.program.threads
+    count = kernel.program.words
     places = (ctypes.POINTER(ctypes.c_int64) * count).from_address(arguments)
     launched.append(kernel)
-    replay(kernel, blocks, threads, (ctypes.c_int64 * count)(*[place[0] for place in places]))
+    kernel.run(blocks, [place[0] for place in places])
 
 
 def copy(target, source, size):

@@ -1,6 +1,7 @@
 """What only the stand-in can show: the PTX, and the calls to NVIDIA's libraries."""
 
 import ctypes
+import inspect
 import itertools
 import re
 
@@ -30,7 +31,8 @@ USE_FLOAT64 = [
     "prod",
     "mean_square",
     "norm",
-    "normalise",
+    "layer_norm",
+    "channel_norm",
     "cumulative_sum",
     "cumulative_prod",
     "ldexp",
@@ -81,7 +83,8 @@ def test_primitives_stay_in_registers_and_in_float32(name, launched):
     for kernel in launched:
         assert ".f64" not in kernel.ptx or kernel.program.name in USE_FLOAT64, kernel.program.name
         assert " 0 bytes stack frame" in kernel.report, kernel.program.name
-        if kernel.program.kept:  # tiles, which should reach shared memory directly, and in runs
+        if "slabs" in inspect.signature(kernel.program.kernel).parameters:
+            # Tiles should reach shared memory directly, and in runs.
             assert "ld.shared.v4" in kernel.ptx
             assert not re.search(r"\b(ld|st)\.(v\d\.)?[ufb]\d", kernel.ptx)
 

@@ -33,7 +33,7 @@ def test_anomalies_profiles_and_graphs():
 def test_the_kernel_that_ran():
     x = mt.tensor([3.0, 4.0], device="cuda")
     (step,) = mt.explain(mt.multiply, x, x).steps
-    assert "def step(p, thread" in step.source()
+    assert "def kernel(block, thread" in step.source()
     if os.environ.get("NUMBA_ENABLE_CUDASIM") == "1":
         with pytest.raises(mt.DeviceError, match="simulator makes no PTX"):
             step.assembly()

@@ -9,7 +9,7 @@ from support import LAYOUTS, assert_close, placed, sample
 
 import minitensor as mt
 from minitensor.core.plan import plans
-from minitensor.machinery.cuda import program
+from minitensor.machinery.cuda import jobs
 from minitensor.nn import functional as F
 
 
@@ -56,7 +56,7 @@ def test_operands_of_any_strides(name, layout):
 
 
 def test_the_kernels_for_huge_arrays(monkeypatch):
-    monkeypatch.setattr(program, "NARROW", 0)
+    monkeypatch.setattr(jobs, "NARROW", 0)
     plans.clear()
     check("conv, strided groups")
     plans.clear()

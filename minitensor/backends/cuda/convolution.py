@@ -1,168 +1,216 @@
-"""Convolution and its gradients, each described as a contraction of the arrays where they lie."""
+"""Convolution, as a matmul of the weight with the input's windows, which are read where they lie.
+
+Both gradients are convolutions too, of other views of the arrays, so two kernels serve all three.
+"""
 
 from __future__ import annotations
 
 import itertools
 import math
+import operator
 from collections.abc import Iterator
-from typing import Any, NamedTuple, cast
+from typing import Annotated, Any, NamedTuple, TypeAlias, cast
 
-from minitensor.backends.cuda import contraction
-from minitensor.backends.cuda.contraction import Contraction, count, loop
+from minitensor.backends.cuda import teams
+from minitensor.backends.cuda.teams import (
+    ZERO,
+    States,
+    Team,
+    add_carefully,
+    merge_team,
+    seat,
+)
+from minitensor.backends.cuda.tile import EDGE, Slabs, add_product, span_of
+from minitensor.backends.cuda.views import permuted, sliced
 from minitensor.core import dtypes
 from minitensor.core.plan import plan_for
 from minitensor.core.registry import Call, Run, cuda_kernel, nothing
-from minitensor.core.spec import Spec, dense
-from minitensor.machinery.cuda import runtime
-from minitensor.machinery.cuda.program import steps_of
-from minitensor.ops.convolution import (
-    Convolution,
-    ConvolutionWeightGrad,
-    Geometry,
-    TransposedConvolution,
-    Windowed,
-)
+from minitensor.machinery.cuda.intrinsics import read_or_zero, registers
+from minitensor.machinery.cuda.jobs import Job
+from minitensor.machinery.intrinsics import parts, unravel
+from minitensor.machinery.signatures import Region, Strided
+from minitensor.ops import convolution as ops
 from minitensor.ops.reductions import Sum
+from minitensor.scalar_math import Scalar
 
 THIN: int = 4  # fewer channels than this in a group, as in a depthwise layer, leave a tile idle
 SHORTEST_PART: int = 256  # terms in one part of a split sum
 LONGEST_PART: int = 2**16
 
+Input: TypeAlias = Annotated[Strided, "groups", "samples", "inputs", "height", "width"]
+Weight: TypeAlias = Annotated[Strided, "groups", "outputs", "inputs", "tall", "wide"]
+Bias: TypeAlias = Annotated[Strided, "groups", "outputs"]
+# A long sum may be split. Each part of it then has its own results.
+Output: TypeAlias = Annotated[Strided, "parts", "groups", "samples", "outputs", "down", "across"]
 
-def _geometry(call: Call) -> Geometry:
-    return cast("Windowed", call.op).geometry
+
+class Slide(NamedTuple):
+    """Along one axis, output i meets tap t at input start + i * stride + t * dilation."""
+
+    start: int
+    stride: int
+    dilation: int
 
 
-def _sliding(geometry: Geometry, x: Spec, weight: Spec, y: Spec) -> Contraction:
-    """The convolution: a is the weight, b is x and c is y."""
-    (down, across), (top, left), (tall, wide), groups = geometry
-    outputs, inputs = weight.shape[0] // groups, weight.shape[1]
-    (xn, xc, xh, xw), (wo, wc, wh, ww), (yn, yc, yh, yw) = map(steps_of, (x, weight, y))
-    return Contraction(
-        batch=[loop(groups, a=outputs * wo, b=inputs * xc, c=outputs * yc, bias=outputs)],
-        rows=[loop(outputs, a=wo, c=yc, bias=1)],
-        columns=[
-            loop(y.shape[0], b=xn, c=yn),
-            loop(y.shape[2], b=down * xh, c=yh, row=down),
-            loop(y.shape[3], b=across * xw, c=yw, column=across),
-        ],
-        summed=[
-            loop(inputs, a=wc, b=xc),
-            loop(weight.shape[2], a=wh, b=tall * xh, row=tall),
-            loop(weight.shape[3], a=ww, b=wide * xw, column=wide),
-        ],
-        plane=(x.shape[2], x.shape[3]),
-        origin=loop(1, b=-top * xh - left * xw, row=-top, column=-left),
+def _met(slides: tuple[Slide, Slide], i: int, j: int, u: int, v: int) -> tuple[int, int]:
+    rows, columns = slides
+    row = rows.start + i * rows.stride + u * rows.dilation
+    return row, columns.start + j * columns.stride + v * columns.dilation
+
+
+def _weight_at(source: Any, index: tuple[int, int]) -> Scalar:
+    weight, taps = source
+    k, u, v = unravel(index[1], taps)
+    return read_or_zero(weight, (index[0], k, u, v))
+
+
+def _window_at(source: Any, index: tuple[int, int]) -> Scalar:
+    x, left, places, taps, slides = source
+    (sample, i, j), (k, u, v) = unravel(left + index[0], places), unravel(index[1], taps)
+    row, column = _met(slides, i, j, u, v)
+    return read_or_zero(x, (sample, k, row, column))
+
+
+def _in_tiles(
+    block: int, thread: int, x: Input, weight: Weight, bias: Bias, out: Output,
+    slides: tuple[Slide, Slide], tiles: tuple[int, ...], share: int, lie_down: tuple[bool, bool],
+    slabs: Slabs,
+) -> None:  # fmt: skip
+    """A block takes a tile. Its rows are output channels, and its columns places in the samples."""
+    (_, _, samples, _, down, across), (_, _, inputs, tall, wide) = out.shape, weight.shape
+    span, places, taps = slabs.shape[-1], (samples, down, across), (inputs, tall, wide)
+    part, group, top, left = unravel(block, tiles)
+    top, left, sums = top * span * EDGE, left * span * EDGE, registers(x, span, span)
+    weights = _weight_at, (weight[group, top:], taps), lie_down[0]
+    windows = _window_at, (x[group], left, places, taps, slides), lie_down[1]
+    terms = range(part * share, min((part + 1) * share, inputs * tall * wide))
+    add_product(sums, weights, windows, terms, thread, slabs, False)
+    for c in range(span):
+        sample, i, j = unravel(left + (thread & 15) + c * EDGE, places)
+        for r in range(span):
+            output = top + (thread >> 4) + r * EDGE
+            if sample < samples and output < bias.shape[1]:
+                out[part, group, sample, output, i, j] = sums[r, c] + bias[group, output]
+
+
+def _directly(
+    block: int, thread: int, x: Input, weight: Weight, bias: Bias, out: Output,
+    slides: tuple[Slide, Slide], share: int, team: Team, states: States,
+) -> None:  # fmt: skip
+    """A team takes one result, and its threads share each row of the taps."""
+    task, _, lane, _ = seat(block, thread, team)
+    part, group, sample, output, i, j = unravel(task, out.shape)
+    planes, taps = x[group, sample], weight[group, output]
+    total = excess = ZERO
+    for k in range(part * share, (part + 1) * share):
+        for u in range(taps.shape[1]):
+            line, v = ZERO, lane
+            while v < taps.shape[2]:
+                line += taps[k, u, v] * read_or_zero(planes[k], _met(slides, i, j, u, v))
+                v += team.size
+            total, excess = add_carefully(total, excess, line)
+    total = merge_team(operator.add, total, thread, team, states)
+    if lane == 0:
+        out[part, group, sample, output, i, j] = total + bias[group, output]
+
+
+def _closest(lengths: tuple[int, ...], *steps: int) -> float:
+    """How far apart neighbours lie along the last of some axes that is longer than 1."""
+    return [math.inf, *[abs(s) for n, s in zip(lengths, steps, strict=True) if n > 1]][-1]
+
+
+def _tiles(out: Region) -> tuple[int, ...]:
+    (count, groups, samples, outputs, down, across), side = out.shape, EDGE * span_of(out.element)
+    return count, groups, parts(outputs, side), parts(samples * down * across, side)
+
+
+def _convolve(job: Job, x: Region, weight: Region, bias: Any, out: Region, *slides: Slide) -> None:
+    (count, groups, samples, outputs, down, across), taps = out.shape, weight.shape[2:]
+    bias = bias[0].view((groups, outputs)) if bias else job.zeros((groups, outputs), x)
+    given, (rows, columns), (_, sample, channel, row, column) = (
+        (x, weight, bias, out, slides),
+        slides,
+        x.steps,
     )
+    apart = _closest(taps, channel, row * rows.dilation, column * columns.dilation)
+    if outputs < THIN:
+        # Neighbouring threads take neighbouring results, unless the taps lie in long runs.
+        team = teams.team_for(job, out.size, taps[2], in_runs=taps[2] >= EDGE and apart <= 4)
+        job.launch(_directly, team.blocks, *given, taps[0] // count, team)
+        return
+    beside = _closest((samples, down, across), sample, row * rows.stride, column * columns.stride)
+    lie_down = abs(weight.steps[1]) < _closest(taps, *weight.steps[2:]), beside <= apart
+    tiles, share = _tiles(out), parts(math.prod(taps), count * EDGE) * EDGE
+    job.launch(_in_tiles, math.prod(tiles), *given, tiles, share, lie_down, span=span_of(x.element))
 
 
-def _launcher(call: Call, product: Contraction) -> Run:
-    thin = count(product.rows) < THIN
-    return (contraction.directly if thin else contraction.in_tiles)(call, product)
+def _grouped(x: Region, axis: int, groups: int) -> Region:
+    """With the channels along an axis cut into groups, and an axis for those in front."""
+    each = sliced(x, axis, range(x.shape[axis] // groups))
+    return x.view((groups, *each.shape), (each.shape[axis] * x.steps[axis], *x.steps))
 
 
-@cuda_kernel(Convolution, dtypes.WIDE_REAL)
+def _unsplit(x: Region) -> Region:
+    return x.broadcast_to((1, *x.shape))
+
+
+@cuda_kernel(ops.Convolution, dtypes.WIDE_REAL)
 def convolution(call: Call) -> Run:
-    (x, weight, *_), (y,) = call.operands, call.results
-    if y.size == 0:
-        return nothing
-    launch = _launcher(call, _sliding(_geometry(call), x, weight, y))
-    return lambda x, weight, *rest: launch(weight, x, *rest)
+    job, (stride, padding, dilation, groups) = Job(call), cast("ops.Windowed", call.op).geometry
+    x, weight, *bias, y = job.arrays
+    x, weight, y = _grouped(x, 1, groups), _grouped(weight, 0, groups), _grouped(y, 1, groups)
+    _convolve(
+        job, x, weight, bias, _unsplit(y), *map(Slide, [-n for n in padding], stride, dilation)
+    )
+    return job
 
 
-class Phase(NamedTuple):
-    """Along one axis, the inputs that are a stride apart. The same taps meet them all."""
-
-    inputs: range
-    taps: range
-    output: int  # that the first tap takes the first input to
-    slope: int  # from one tap's output to the next's
-
-
-def _phases(length: int, taps: int, stride: int, padding: int, dilation: int) -> Iterator[Phase]:
+def _phases(length: int, taps: int, stride: int, padding: int, dilation: int) -> Iterator[Any]:
+    """The inputs that are a stride apart, the taps that meet them all, and at which outputs."""
     gap = stride // math.gcd(stride, dilation)
     for start in range(min(stride, length)):
         meeting = (t for t in range(taps) if (start + padding - t * dilation) % stride == 0)
         first = next(meeting, taps)
-        output = (start + padding - first * dilation) // stride
-        slope = -gap * dilation // stride
-        yield Phase(range(start, length, stride), range(first, taps, gap), output, slope)
+        slide = Slide((start + padding - first * dilation) // stride, 1, -gap * dilation // stride)
+        yield range(start, length, stride), range(first, taps, gap), slide
 
 
-@cuda_kernel(TransposedConvolution, dtypes.WIDE_REAL)
+@cuda_kernel(ops.TransposedConvolution, dtypes.WIDE_REAL)
 def transposed_convolution(call: Call) -> Run:
     """A plain convolution for each phase of the stride, so that no term is a known zero."""
-    (y, weight, *_), (x,), geometry = call.operands, call.results, _geometry(call)
-    if x.size == 0:
-        return nothing
-    outputs, inputs = weight.shape[0] // geometry.groups, weight.shape[1]
-    (xn, xc, xh, xw), (wo, wc, wh, ww), (yn, yc, yh, yw) = map(steps_of, (x, weight, y))
-
-    def product(v: Phase, h: Phase) -> Contraction:
-        return Contraction(
-            batch=[loop(geometry.groups, outputs * wo, outputs * yc, inputs * xc, bias=inputs)],
-            rows=[loop(inputs, a=wc, c=xc, bias=1)],
-            columns=[
-                loop(x.shape[0], b=yn, c=xn),
-                loop(len(v.inputs), b=yh, c=v.inputs.step * xh, row=1),
-                loop(len(h.inputs), b=yw, c=h.inputs.step * xw, column=1),
-            ],
-            summed=[
-                loop(outputs, a=wo, b=yc),
-                loop(len(v.taps), a=v.taps.step * wh, b=v.slope * yh, row=v.slope),
-                loop(len(h.taps), a=h.taps.step * ww, b=h.slope * yw, column=h.slope),
-            ],
-            plane=(y.shape[2], y.shape[3]),
-            origin=loop(
-                1,
-                a=v.taps.start * wh + h.taps.start * ww,
-                b=v.output * yh + h.output * yw,
-                c=v.inputs.start * xh + h.inputs.start * xw,
-                row=v.output,
-                column=h.output,
-            ),
-        )
-
-    axes = map(_phases, x.shape[2:], weight.shape[2:], *geometry[:3])
-    launches = [_launcher(call, product(v, h)) for v, h in itertools.product(*axes)]
-
-    def run(y: Any, weight: Any, *rest: Any) -> None:
-        for launch in launches:
-            launch(weight, y, *rest)
-
-    return run
+    job, (stride, padding, dilation, groups) = Job(call), cast("ops.Windowed", call.op).geometry
+    y, weight, *bias, x = job.arrays
+    axes = map(_phases, x.shape[2:], weight.shape[2:], stride, padding, dilation)
+    y, x = _grouped(y, 1, groups), _unsplit(_grouped(x, 1, groups))
+    weight = permuted(_grouped(weight, 0, groups), 0, 2, 1, 3, 4)
+    for (rows, tall, down), (columns, wide, across) in itertools.product(*axes):
+        taps, out = sliced(sliced(weight, 3, tall), 4, wide), sliced(sliced(x, 4, rows), 5, columns)
+        _convolve(job, y, taps, bias, out, down, across)
+    return job
 
 
-@cuda_kernel(ConvolutionWeightGrad, dtypes.WIDE_REAL)
+@cuda_kernel(ops.ConvolutionWeightGrad, dtypes.WIDE_REAL)
 def convolution_weight_grad(call: Call) -> Run:
-    """Few results and long sums. So the sums are split, and their parts added in a fixed order."""
-    (x, y), (weight,) = call.operands, call.results
+    """Samples and channels change places, as do stride and dilation, and y takes the weight's.
+
+    There are few results and long sums. So the sums are split, and their parts added in order.
+    """
+    job, (stride, padding, dilation, groups) = Job(call), cast("ops.Windowed", call.op).geometry
+    x, y, weight = job.arrays
     if weight.size == 0:
         return nothing
-    # The convolution's own loops, with the weight and y changing places.
-    forward = _sliding(_geometry(call), x, weight, y)
-    batch, rows, summed, columns = (
-        [loop(length, c, b, a, 0, row, column) for length, (a, b, c, _, row, column) in nest]
-        for nest in forward[:4]
+    x, y, out = (
+        permuted(_grouped(*pair, groups), 0, 2, 1, 3, 4) for pair in [(x, 1), (y, 1), (weight, 0)]
     )
-    product = Contraction(batch, rows, columns, summed, forward.plane, forward.origin)
-    if count(rows) < THIN and y.size:
-        parts, (a, b, *_) = summed[0]  # one for each sample
-        batch = [loop(parts, a, b, weight.size), *batch]
-        launch = contraction.directly(call, product._replace(batch=batch, summed=summed[1:]))
-    else:
-        tiles, terms = math.prod(contraction.tiles_in(product, call.dtype)), count(summed)
-        filling = runtime.driver_for(call).blocks // (8 * tiles)
-        parts = max(1, min(filling, terms // SHORTEST_PART), terms // LONGEST_PART)
-        launch = contraction.in_tiles(call, product, parts)
-    if parts == 1:
-        return lambda x, y, out: launch(y, x, out)
-    stack = dense((parts, *weight.shape), weight.dtype).on(weight.device)
-    allocate, add_up = runtime.allocator(stack), plan_for(Sum((0,), False), [stack]).run
-
-    def in_parts(x: Any, y: Any, out: Any) -> None:
-        partial = allocate()
-        launch(y, x, partial)
-        add_up(partial, out)
-
-    return in_parts
+    terms, filling = (
+        math.prod(y.shape[2:]),
+        job.driver.blocks // (8 * math.prod(_tiles(_unsplit(out)))),
+    )
+    count = max(1, min(filling, terms // SHORTEST_PART), terms // LONGEST_PART)
+    count = max(1, y.shape[2]) if y.shape[1] < THIN else count  # one for each sample
+    stack = job.scratch((count, *weight.shape), weight) if count > 1 else weight
+    out = stack.view((count, *out.shape), (weight.size, *out.steps))
+    _convolve(job, x, y, [], out, *map(Slide, [-n for n in padding], dilation, stride))
+    if count > 1:
+        job.then(plan_for(Sum((0,), False), [job.spec(stack)]).run, stack, weight)
+    return job

@@ -9,14 +9,17 @@ from typing import Any, cast
 
 import numpy as np
 
+from minitensor.backends.cuda.views import sliced
 from minitensor.core.device_array import DeviceArray
 from minitensor.core.devices import CPU, Device
 from minitensor.core.op import Op
 from minitensor.core.plan import plan_for
 from minitensor.core.registry import Call, Kernel, Run, cuda_kernel, register
-from minitensor.core.spec import Array, Spec, dense, strided
+from minitensor.core.spec import Array, Spec, dense
 from minitensor.core.watching import users_frame
+from minitensor.machinery.cuda.jobs import Job
 from minitensor.machinery.cuda.runtime import driver_of
+from minitensor.machinery.signatures import Region
 from minitensor.ops.casting import Cast, Move
 from minitensor.ops.joining import Concat
 from minitensor.ops.writing import Assign
@@ -28,7 +31,12 @@ def assigner(target: Spec, source: Spec) -> Callable[[Any, Any], object]:
     return lambda to, values: run(to, values, to)
 
 
-def copier(op: Op, x: Spec) -> Callable[[Any], Any]:
+def assign(job: Job, target: Region, source: Region) -> None:
+    """The same, as a step of a job."""
+    job.then(assigner(job.spec(target), job.spec(source)), target, source)
+
+
+def _copier(op: Op, x: Spec) -> Callable[[Any], Any]:
     """A function that returns the result of a Cast or a Move."""
     return plan_for(op, [x]).compute
 
@@ -45,31 +53,25 @@ def transfer(call: Call) -> Run:
     if out.device is CPU:
         return lambda source, target: _download(x.device, target, source)
     if x.device is CPU and x.ndim == 0:  # as a kernel's parameter, since a copy would wait
-        assign = assigner(out, x)
-        return lambda source, target: assign(target, source)
-    to_host = np.asarray if x.device is CPU else copier(Move(CPU), x)
+        write = assigner(out, x)
+        return lambda source, target: write(target, source)
+    to_host = np.asarray if x.device is CPU else _copier(Move(CPU), x)
     upload = driver_of(out.device).upload
     return lambda source, target: upload(target.address, to_host(source)) if out.size else None
 
 
 @cuda_kernel(Concat)
 def concat(call: Call) -> Run:
-    axis, (out,) = cast("Concat", call.op).axis, call.results
-    windows = [strided(x.shape, out.strides, out.dtype, out.device) for x in call.operands]
-    assigners = [assigner(window, x) for window, x in zip(windows, call.operands, strict=True)]
-
-    def run(*arrays: Any) -> None:
-        address = arrays[-1].address
-        for window, assign, part in zip(windows, assigners, arrays, strict=False):
-            assign(DeviceArray(address, window, arrays[-1]), part)
-            address += window.shape[axis] * out.strides[axis]
-
-    return run
+    axis, job, start = cast("Concat", call.op).axis, Job(call), 0
+    for part in job.arrays[:-1]:
+        assign(job, sliced(job.arrays[-1], axis, range(start, start + part.shape[axis])), part)
+        start += part.shape[axis]
+    return job
 
 
 def through_host(call: Call) -> Run:
     """Copy the operands to the CPU, run the op there, and copy the results back."""
-    downloads = [copier(Cast(x.dtype) if x.device is CPU else Move(CPU), x) for x in call.operands]
+    downloads = [_copier(Cast(x.dtype) if x.device is CPU else Move(CPU), x) for x in call.operands]
     on_host = plan_for(call.op, [dense(x.shape, x.dtype) for x in call.operands])
     upload = driver_of(call.results[0].device).upload
 

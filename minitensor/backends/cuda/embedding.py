@@ -4,89 +4,73 @@ from __future__ import annotations
 
 import functools
 from collections.abc import Callable
-from typing import Any, cast
+from typing import Annotated, cast
 
 import numpy as np
 
-from minitensor.backends import layout
+from minitensor.backends.codecs import codec
 from minitensor.backends.cuda.copying import assigner
 from minitensor.core import dtypes
 from minitensor.core.dtypes import DType
 from minitensor.core.plan import plan_for
-from minitensor.core.registry import Call, Run, cuda_kernel, nothing
-from minitensor.core.spec import Spec, dense
-from minitensor.machinery.cuda import program as parts
-from minitensor.machinery.cuda import runtime
-from minitensor.machinery.cuda.program import OWN, Program, divided
-from minitensor.machinery.instructions import Pointer, pointer, words
+from minitensor.core.registry import Call, Run, cuda_kernel
+from minitensor.core.spec import dense
+from minitensor.machinery.cuda.intrinsics import BAD_ID, BLOCK, Faults, atomic_add, report
+from minitensor.machinery.cuda.jobs import Job
+from minitensor.machinery.intrinsics import unravel
+from minitensor.machinery.signatures import Dense, Region, Strided
 from minitensor.ops.casting import Cast
 from minitensor.ops.embedding import Embedding, EmbeddingGrad, Rows
 
 FEW: int = 1024  # as many terms as may be added one by one in float32
 
-SIZE, TABLE, IDS, VALUES, ROWS, FEATURES, ROW_STEP, FEATURE_STEP, FROZEN, END = range(OWN, OWN + 10)
-
 
 @functools.cache
-def _program(dtype: DType, summed_in: DType | None, index: Any) -> Program:
-    """Reads the table into the values; or, given a dtype for the sums, adds the values to it."""
-    stored, load, _ = layout.codec(dtype)
-    adds, example = summed_in is not None, index(0)
-    wide, size = (summed_in or dtypes.float32)._numpy.type, (summed_in or dtype).itemsize
+def _kernel(dtype: DType, adds: bool) -> Callable[..., None]:
+    load = codec(dtype).load
 
-    def element(p: Pointer, i: int) -> None:
-        position = divided(i, max(p[FEATURES], 1), example)
-        row, values = words(p[IDS])[position], pointer(p[VALUES], stored)
-        place = row * p[ROW_STEP] + (i - position * p[FEATURES]) * p[FEATURE_STEP]
-        good = 0 <= row < p[ROWS]
-        if not good:
-            parts.report(p, parts.BAD_ID, row, p[ROWS])
-        if p[FEATURES] == 0:
+    def look_up(
+        block: int, thread: int, table: Annotated[Strided, "rows", "features"],
+        ids: Annotated[Dense, "count"], values: Annotated[Dense, "count", "features"], frozen: int,
+        faults: Faults,
+    ) -> None:  # fmt: skip
+        """Read the table into the values; or, for the gradient, add the values to it."""
+        rows, features = table.shape
+        i, feature = unravel(block * BLOCK + thread, (len(ids), max(features, 1)))
+        if i >= len(ids):
             return
-        if not adds:
-            values[i] = pointer(p[TABLE], stored)[place] if good else stored
-        elif good and row != p[FROZEN]:
-            parts.add_atomically(p[TABLE] + place * size, wide(load(values[i])))
+        row, good = ids[i], 0 <= ids[i] < rows
+        if not good:
+            report(faults, BAD_ID, row, rows)
+        if features and not adds:
+            values[i, feature] = table[row, feature] if good else np.uint8(0)
+        elif features and good and row != frozen:
+            atomic_add(table, (row, feature), load(values[i, feature]))
 
-    return parts.each_element("embedding_grad" if adds else "embedding", END - OWN, element)
+    return look_up
 
 
-def _launcher(call: Call, table: Spec, *, adds: bool) -> Callable[[Any, Any, Any], None]:
-    """`launch(table, ids, values)`."""
-    driver, size = runtime.driver_for(call), call.operands[1].size * max(table.shape[1], 1)
-    if size == 0:
-        return nothing
-    program = _program(call.dtype, table.dtype if adds else None, parts.index_type(size))
-    launch = driver.launcher(program, driver.spread(size))
-    fixed = [*table.shape, *parts.steps_of(table), cast("Rows", call.op).frozen]
-
-    def run(table: Any, ids: Any, values: Any) -> None:
-        launch([size, table.address, ids.address, values.address, *fixed])
-        driver.may_have_fault = True
-
-    return run
+def _look_up(job: Job, table: Region, values: Region, adds: bool) -> Job:
+    ids, frozen = job.arrays[1].view((job.arrays[1].size,)), cast("Rows", job.call.op).frozen
+    count = ids.size * max(table.shape[1], 1)
+    return job.each(_kernel(job.call.dtype, adds), count, table, ids, values, frozen, job.faults)
 
 
 @cuda_kernel(Embedding, dtypes.REAL)
 def embedding(call: Call) -> Run:
-    return _launcher(call, call.operands[0], adds=False)
+    job = Job(call)
+    return _look_up(job, job.arrays[0], job.arrays[2], adds=False)
 
 
 @cuda_kernel(EmbeddingGrad, dtypes.REAL)
 def embedding_grad(call: Call) -> Run:
     """Sums are atomic, so the gradients of a repeated id add up in no fixed order."""
-    (_, ids), (out,) = call.operands, call.results
-    wide = dtypes.float64 if ids.size > FEW else dtypes.compute_dtype(out.dtype)
-    sums = dense(out.shape, wide).on(out.device)
-    clear, zero = assigner(sums, dense((), wide)), np.zeros((), wide._numpy)
-    add, allocate = _launcher(call, sums, adds=True), runtime.allocator(sums)
-    narrow = None if wide is out.dtype else plan_for(Cast(out.dtype), [sums]).run
-
-    def run(grad: Any, ids: Any, out: Any) -> None:
-        table = allocate() if narrow else out
-        clear(table, zero)
-        add(table, ids, grad)
-        if narrow:
-            narrow(table, out)
-
-    return run
+    job = Job(call)
+    grad, ids, out = job.arrays
+    wide = dtypes.float64 if ids.size > FEW else dtypes.compute_dtype(call.dtype)
+    sums = out if wide is call.dtype else job.scratch(out.shape, wide)
+    clear, zero = assigner(job.spec(sums), dense((), wide)), np.zeros((), wide._numpy)
+    _look_up(job.then(lambda table: clear(table, zero), sums), sums, grad, adds=True)
+    if sums is not out:
+        job.then(plan_for(Cast(call.dtype), [job.spec(sums)]).run, sums, out)
+    return job

@@ -1,4 +1,4 @@
-"""Gather and scatter.
+"""Gather and scatter: a thread for each element of the selection.
 
 Checking an index cannot stop the host, which has moved on. So a bad one is reported for the next
 synchronisation and replaced by -1, which gather and scatter pass over.
@@ -6,152 +6,118 @@ synchronisation and replaced by -1, which gather and scatter pass over.
 
 from __future__ import annotations
 
-import functools
-import math
-from collections.abc import Callable
-from typing import Any, cast
+from typing import Annotated, Any, TypeAlias, cast
 
 import numpy as np
 
 from minitensor.backends import layout
-from minitensor.backends.cuda.elementwise import mapped
 from minitensor.core import dtypes
-from minitensor.core.dtypes import DType
-from minitensor.core.registry import Call, Run, cuda_kernel, nothing
-from minitensor.core.spec import Spec, dense_strides
-from minitensor.machinery.cuda import program as parts
-from minitensor.machinery.cuda import runtime
-from minitensor.machinery.cuda.program import ITEMS, OWN, THREADS, Program, offset
-from minitensor.machinery.instructions import Pointer, pointer, words
+from minitensor.core.registry import Call, Run, cuda_kernel
+from minitensor.machinery.cuda import intrinsics
+from minitensor.machinery.cuda.intrinsics import BLOCK, Faults, atomic_add, atomic_max, holds
+from minitensor.machinery.cuda.jobs import Job
+from minitensor.machinery.intrinsics import each_at, unravel
+from minitensor.machinery.signatures import Dense, Region, Strided
 from minitensor.ops.gathering import CheckIndex, Gather, Lookup, Scatter
 from minitensor.ops.losses import CheckLabel
-from minitensor.scalar_math import Scalar
 
-# The parameters. Each index's address and its steps in X and in CLAIMS follow, and then the table.
-X, VALUES, CLAIMS, PASS, SIZE, INDICES = range(OWN, OWN + 6)
+Selection: TypeAlias = Annotated[Strided, "*selection"]
+Indices: TypeAlias = tuple[Selection, ...]
+# For each element of the selection, the part of an array that the indices choose from.
+Choices: TypeAlias = Annotated[Strided, "*selection", "*picked"]
+
 FORGET, CLAIM, WRITE = range(3)
 
 
-@functools.cache
-def _checker(kind: int) -> Callable[..., Scalar]:
-    def check(p: Pointer, index: Scalar, length: Scalar) -> Scalar:
-        position: Scalar = np.int64(index)
-        if position >= length or position < (0 if kind == parts.BAD_UNSIGNED_INDEX else -length):
-            parts.report(p, kind, position, length)
-            return -1
-        return position + length if position < 0 else position
-
-    return check
+def _check(
+    block: int, thread: int, given: Selection, out: Annotated[Dense, "size"], length: tuple[Any],
+    ignored: tuple[Any], kind: int, faults: Faults,
+) -> None:  # fmt: skip
+    i = block * BLOCK + thread
+    if i >= len(out):
+        return
+    index, end = np.int64(given[unravel(i, given.shape)]), length[0]
+    if kind == intrinsics.BAD_LABEL and index == ignored[0]:
+        index = 0
+    elif not (-end if kind == intrinsics.BAD_INDEX else 0) <= index < end:
+        intrinsics.report(faults, kind, index, end)
+        index = 0 if kind == intrinsics.BAD_LABEL else -1
+    elif index < 0:
+        index += end
+    out[i] = index
 
 
 @cuda_kernel(CheckIndex)
-def check_index(call: Call) -> Run:
-    kind = parts.BAD_UNSIGNED_INDEX if call.dtype is dtypes.uint64 else parts.BAD_INDEX
-    return mapped(call, _checker(kind), reports=True)
-
-
-def _check_label(p: Pointer, label: Scalar, classes: Scalar, ignored: Scalar) -> Scalar:
-    if label != ignored and not 0 <= label < classes:
-        parts.report(p, parts.BAD_LABEL, label, classes)
-        return 0
-    return 0 if label == ignored else np.int64(label)
-
-
 @cuda_kernel(CheckLabel)
-def check_label(call: Call) -> Run:
-    return mapped(call, _check_label, reports=True)
+def check_index(call: Call) -> Run:
+    job = Job(call)
+    given, length, *ignored, out = job.arrays
+    kind = intrinsics.BAD_UNSIGNED_INDEX if call.dtype is dtypes.uint64 else intrinsics.BAD_INDEX
+    limits = (length, *ignored, intrinsics.BAD_LABEL) if ignored else (length, length, kind)
+    loops = layout.padded(layout.merged(layout.loops_over(given.shape, given.steps)), 1)
+    given, out = layout.walked(given, loops, 0), out.view((out.size,))
+    return job.each(_check, out.size, given, out, *limits, job.faults)
 
 
-def _read(
-    p: Pointer, place: int, claim: int, value: int, count: int, zero: Scalar, size: int
-) -> None:
-    pointer(p[VALUES], zero)[value] = pointer(p[X], zero)[place] if claim >= 0 else zero
+def _gather(block: int, thread: int, values: Selection, x: Choices, indices: Indices) -> None:
+    at = unravel(block * BLOCK + thread, values.shape)
+    if holds(values, at):
+        values[at] = intrinsics.read_or_zero(x[at], each_at(indices, at))
 
 
-def _add(
-    p: Pointer, place: int, claim: int, value: int, count: int, zero: Scalar, size: int
-) -> None:
-    if claim >= 0:
-        parts.add_atomically(p[X] + place * size, pointer(p[VALUES], zero)[value])
+def _scatter_add(block: int, thread: int, values: Selection, x: Choices, indices: Indices) -> None:
+    """Sums are atomic, so floats at a repeated index add up in no fixed order."""
+    at = unravel(block * BLOCK + thread, values.shape)
+    if holds(values, at) and holds(x[at], each_at(indices, at)):
+        atomic_add(x[at], each_at(indices, at), values[at])
 
 
-def _write(
-    p: Pointer, place: int, claim: int, value: int, count: int, zero: Scalar, size: int
-) -> None:
-    """In three passes, so that of several writes to one element the last wins, as on the CPU."""
-    if claim < 0:
-        return
-    if p[PASS] == FORGET:
-        words(p[CLAIMS])[claim] = 0
-    elif p[PASS] == CLAIM:
-        parts.raise_atomically(p[CLAIMS] + 8 * claim, count)
-    elif words(p[CLAIMS])[claim] == count:
-        pointer(p[X], zero)[place] = pointer(p[VALUES], zero)[value]
+def _scatter(
+    block: int, thread: int, values: Selection, x: Choices, indices: Indices, claims: Choices,
+    stage: int,
+) -> None:  # fmt: skip
+    """In three stages, so that of several writes to one element the last wins, as on the CPU."""
+    number = block * BLOCK + thread
+    at = unravel(number, values.shape)
+    if holds(values, at) and holds(x[at], each_at(indices, at)):
+        index = each_at(indices, at)
+        if stage == FORGET:
+            claims[at][index] = 0
+        elif stage == CLAIM:
+            atomic_max(claims[at], index, number)
+        elif claims[at][index] == number:
+            x[at][index] = values[at]
 
 
-@functools.cache
-def _program(move: Callable[..., None], dtype: DType, indices: int, rank: int) -> Program:
-    zero = layout.codec(dtype).stored if move is _add else layout.copied_as(dtype.itemsize)
-    size, table = dtype.itemsize, INDICES + 3 * indices
-
-    def step(p: Pointer, thread: int, item: int, number: int, shared: int, kept: Pointer) -> None:
-        for i in range(item * p[THREADS] + thread, p[SIZE], p[ITEMS] * p[THREADS]):
-            # Where the element lies in X, and its number in row-major order.
-            place, claim, good = offset(p, table, rank, 0, i), offset(p, table, rank, 1, i), True
-            for k in range(indices):
-                index = words(p[INDICES + 3 * k])[offset(p, table, rank, 3 + k, i)]
-                place += index * p[INDICES + 3 * k + 1]
-                claim += index * p[INDICES + 3 * k + 2]
-                good &= index >= 0
-            move(p, place, claim if good else -1, offset(p, table, rank, 2, i), i, zero, size)
-
-    name = {_read: "gather", _add: "scatter_add", _write: "scatter"}[move]
-    return Program(name, step, table - OWN + rank * (4 + indices))
-
-
-def _lookup(call: Call, move: Callable[..., None], x: Spec, values: Spec, *indices: Spec) -> Run:
-    """`launch(x, values, indices, claims, pass)`."""
-    op, driver = cast("Lookup", call.op), runtime.driver_for(call)
-    shape = op.selection(x.shape, [index.shape for index in indices])
-    size = math.prod(shape)
-    if size == 0:
-        return nothing
-    in_x = [[step // x.dtype.itemsize for step in x.strides], dense_strides(x.shape, 1)]
-    steps = [[0 if axis is None else row[axis] for axis in op.walks] for row in in_x]
-    steps += [
-        [s // a.dtype.itemsize for s in a.broadcast_strides(shape)] for a in (values, *indices)
-    ]
-    loops = parts.padded(layout.merged(layout.loops_over(shape, *steps)), len(steps))
-    table = parts.table(loops)
-    launch = driver.launcher(_program(move, x.dtype, len(indices), len(loops)), driver.spread(size))
-
-    def run(x: Any, values: Any, indices: Any, claims: int = 0, which: int = 0) -> None:
-        own = [x.address, values.address, claims, which, size]
-        for index, axis in zip(indices, op.picks, strict=True):
-            own += [index.address, in_x[0][axis], in_x[1][axis]]
-        launch(own + table)
-
-    return run
+def _views(job: Job, values: Region, indices: list[Region], *arrays: Region) -> list[Any]:
+    """The values and the indices as Selections, with x, or more arrays like it, as Choices."""
+    op = cast("Lookup", job.call.op)
+    shape = op.selection(arrays[0].shape, [index.shape for index in indices])
+    steps = [[0 if axis is None else x.steps[axis] for axis in op.walks] for x in arrays]
+    steps += [list(x.broadcast_to(shape).steps) for x in (values, *indices)]
+    loops = layout.padded(layout.merged(layout.loops_over(shape, *steps)), len(steps))
+    picked = [layout.Loop(arrays[0].shape[k], tuple(x.steps[k] for x in arrays)) for k in op.picks]
+    x, *others = [layout.walked(x, loops + picked, k) for k, x in enumerate(arrays)]
+    rest = enumerate((values, *indices), len(arrays))
+    values, *indices = [layout.walked(x, loops, k) for k, x in rest]
+    return [values, x, indices, *others]
 
 
 @cuda_kernel(Gather)
 def gather(call: Call) -> Run:
-    launch = _lookup(call, _read, call.operands[0], call.results[0], *call.operands[1:])
-    return lambda x, *rest: launch(x, rest[-1], rest[:-1])
+    job = Job(call)
+    x, *indices, out = job.arrays
+    return job.each(_gather, out.size, *_views(job, out.as_bits(), indices, x.as_bits()))
 
 
 @cuda_kernel(Scatter)
 def scatter(call: Call) -> Run:
-    """Sums are atomic, so floats at a repeated index add up in no fixed order."""
+    job = Job(call)
+    x, values, *indices, _ = job.arrays
     if cast("Scatter", call.op).add:
-        add = _lookup(call, _add, *call.operands)
-        return lambda x, values, *rest: add(x, values, rest[:-1])
-    write = _lookup(call, _write, *call.operands)
-    allocate = runtime.scratch(call, 8 * call.operands[0].size)
-
-    def run(x: Any, values: Any, *rest: Any) -> None:
-        claims = allocate()
-        for which in (FORGET, CLAIM, WRITE):
-            write(x, values, rest[:-1], claims.address, which)
-
-    return run
+        given = _views(job, values, indices, x)
+        return job.each(_scatter_add, given[0].size, *given)
+    given = _views(job, values.as_bits(), indices, x.as_bits(), job.scratch(x.shape, np.int64))
+    for stage in (FORGET, CLAIM, WRITE):
+        job.each(_scatter, given[0].size, *given, stage)
+    return job

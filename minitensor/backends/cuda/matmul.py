@@ -2,93 +2,109 @@
 
 from __future__ import annotations
 
+import functools
 import math
-from typing import Any, cast
+from collections.abc import Callable
+from typing import Annotated, Any, cast
+
+import numpy as np
 
 from minitensor.backends import layout
-from minitensor.backends.cuda import contraction
-from minitensor.backends.cuda.contraction import Contraction, loop
-from minitensor.backends.cuda.copying import assigner, copier
-from minitensor.core.device_array import DeviceArray
-from minitensor.core.registry import Call, Run, cuda_kernel, nothing
-from minitensor.core.spec import Spec, dense, strided
-from minitensor.machinery.cuda import blas, runtime
-from minitensor.machinery.cuda.program import (
-    steps_of,
-)
-from minitensor.ops.casting import Cast
+from minitensor.backends.codecs import codec
+from minitensor.backends.cuda.copying import assign
+from minitensor.backends.cuda.tile import EDGE, Slabs, add_product, lies_down, span_of
+from minitensor.backends.cuda.views import batched, transposed
+from minitensor.core import dtypes
+from minitensor.core.dtypes import DType
+from minitensor.core.registry import Call, Run, cuda_kernel
+from minitensor.core.spec import Array
+from minitensor.machinery.cuda import blas
+from minitensor.machinery.cuda.intrinsics import read_or_zero, registers
+from minitensor.machinery.cuda.jobs import Job
+from minitensor.machinery.intrinsics import parts, unravel
+from minitensor.machinery.signatures import Dense, Region, Strided
 from minitensor.ops.matmul import Matmul
+from minitensor.scalar_math import Scalar
 
 
-def _factors(call: Call) -> list[Spec]:
+def _held(dtype: DType) -> Any:
+    return dtypes.compute_dtype(dtype)._numpy.type if dtype in dtypes.FLOATING else np.int64
+
+
+@functools.cache
+def _kernel(dtype: DType) -> Callable[..., None]:
+    (load, store), held = codec(dtype), _held(dtype)
+    span = span_of(held)
+
+    def read(x: Array, index: tuple[int, int]) -> Scalar:
+        return held(load(read_or_zero(x, index)))
+
+    def matmul(
+        block: int, thread: int, a: Annotated[Strided, "*batch", "m", "k"],
+        b_transposed: Annotated[Strided, "*batch", "n", "k"], bias: Annotated[Strided, "n"],
+        c: Annotated[Dense, "*batch", "m", "n"], slabs: Slabs, batch: tuple[int, ...],
+    ) -> None:  # fmt: skip
+        """A block takes a tile of c."""
+        m, n, side = c.shape[-2], c.shape[-1], span * EDGE
+        matrix, down, across = unravel(block, (0, parts(m, side), parts(n, side)))
+        at, top, left = unravel(matrix, batch), down * side, across * side
+        rows, columns, sums = a[at][top:], b_transposed[at][left:], registers(slabs, span, span)
+        first, second = (read, rows, lies_down(rows)), (read, columns, lies_down(columns))
+        add_product(sums, first, second, range(a.shape[-1]), thread, slabs, False)
+        for r in range(span):
+            for e in range(span):
+                row, column = top + (thread >> 4) + r * EDGE, left + (thread & 15) + e * EDGE
+                if row < m and column < n:
+                    c[at][row, column] = store(sums[r, e] + held(load(bias[column])))
+
+    return matmul
+
+
+def _factors(job: Job) -> list[Region]:
     """Both factors as they are multiplied, and broadcast over the result's batch axes."""
-    (a, b, *_), (c,) = call.operands, call.results
-    return [
-        strided(
-            (*c.shape[:-2], *shape[-2:]), (0,) * (c.ndim - len(shape)) + strides, c.dtype, c.device
-        )
-        for shape, strides in cast("Matmul", call.op).factors(a, b)
-    ]
+    op, (a, b, *_, c) = cast("Matmul", job.call.op), job.arrays
+    a, b = transposed(a) if op.transpose_a else a, transposed(b) if op.transpose_b else b
+    return batched(c.shape[:-2], 1, a, b)
 
 
 @cuda_kernel(Matmul)
 def tiled_matmul(call: Call) -> Run:
-    (a, b), (c,) = _factors(call), call.results
-    if c.size == 0:
-        return nothing
-    (*batch, m, n), k = c.shape, a.shape[-1]
-    (*a_batch, a_row, a_column), (*b_batch, b_row, b_column) = steps_of(a), steps_of(b)
-    product = Contraction(
-        batch=[loop(*each) for each in zip(batch, a_batch, b_batch, steps_of(c), strict=False)],
-        rows=[loop(m, a=a_row, c=n)],
-        columns=[loop(n, b=b_column, c=1, bias=1)],
-        summed=[loop(k, a=a_column, b=b_row)],
-    )
-    return contraction.in_tiles(call, product)
+    job, held = Job(call), _held(call.dtype)
+    (a, b), (*bias, c), span = _factors(job), job.arrays[2:], span_of(held)
+    (*batch, m, n), side = c.shape, span * EDGE
+    blocks = math.prod(batch) * parts(m, side) * parts(n, side)
+    given = a, transposed(b), bias[0] if bias else job.zeros((n,), c), c, held
+    return job.launch(_kernel(call.dtype), blocks, *given, span=span)
 
 
 def _suits_cublas(call: Call) -> bool:
     """cuBLAS counts in 32 bits, and an empty sum is left to the tiles."""
-    sizes = [
-        *call.results[0].shape[-2:],
-        _factors(call)[0].shape[-1],
-        math.prod(call.results[0].shape[:-2]),
-    ]
-    return all(0 < size < 2**31 for size in sizes) and runtime.driver_for(call).blas is not None
+    job, (*batch, m, n) = Job(call), call.results[0].shape
+    sizes = math.prod(batch), m, n, _factors(job)[0].shape[-1]
+    return all(0 < size < 2**31 for size in sizes) and job.driver.blas is not None
 
 
-def _described(x: Spec) -> blas.Factor | None:
-    batch = layout.merged(layout.loops_over(x.shape[:-2], steps_of(x)))
-    if len(batch) > 1:
-        return None
-    *_, rows, columns = x.shape
-    *_, row_step, column_step = steps_of(x)
-    return blas.factor(rows, columns, row_step, column_step, batch[0].steps[0] if batch else 0)
+def _described(job: Job, x: Region) -> tuple[Region, blas.Factor]:
+    """A factor, or a copy of it if cuBLAS cannot describe its layout."""
+    batch = layout.padded(layout.merged(layout.loops_over(x.shape[:-2], x.steps)), 1)
+    factor = blas.factor(*x.shape[-2:], *x.steps[-2:], batch[0].steps[0])
+    if factor and len(batch) == 1:
+        return x, factor
+    assign(job, copy := job.scratch(x.shape, job.call.dtype), x)
+    return _described(job, copy)
 
 
 @cuda_kernel(Matmul, frozenset(blas.DATA_TYPES), _suits_cublas)
 def cublas_matmul(call: Call) -> Run:
-    factors, (c,) = _factors(call), call.results
-    # A layout that cuBLAS cannot describe is copied first.
-    copies = [None if _described(x) else copier(Cast(x.dtype), x) for x in factors]
-    a, b = (_described(x) or _described(dense(x.shape, x.dtype)) for x in factors)
-    assert a is not None
-    assert b is not None
-    (*batch, m, n), k = c.shape, factors[0].shape[-1]
+    job = Job(call)
+    (left, a), (right, b) = (_described(job, x) for x in _factors(job))
+    *bias, c = job.arrays[2:]
+    (*batch, m, n), k = c.shape, left.shape[-1]
     count = math.prod(batch)
     stacked = a.operation == blas.CUBLAS_OP_N and a.batch_step == m * a.leading and not b.batch_step
     if stacked and count * m < 2**31:  # a stack that meets one matrix is one tall matrix
         count, m = 1, count * m
-    fill = assigner(c, call.operands[2]) if len(call.operands) == 3 else None
-    product = runtime.driver_for(call).blas.product(c.dtype, count, m, n, k, a, b, adds=bool(fill))
-
-    def run(*arrays: Any) -> None:
-        given = [
-            copy(DeviceArray(array.address, spec, array)) if copy else array
-            for copy, spec, array in zip(copies, factors, arrays, strict=False)
-        ]
-        if fill:
-            fill(arrays[-1], arrays[2])
-        product(given[0].address, given[1].address, arrays[-1].address)
-
-    return run
+    if bias:
+        assign(job, c, bias[0])
+    product = job.driver.blas.product(call.dtype, count, m, n, k, a, b, adds=bool(bias))
+    return job.then(product, left, right, c)

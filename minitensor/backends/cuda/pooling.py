@@ -6,153 +6,108 @@ same on every run.
 
 from __future__ import annotations
 
-import functools
 import math
 from collections.abc import Callable
-from typing import Any, cast
+from typing import Annotated, NamedTuple, TypeAlias, cast
 
-import numpy as np
-
-from minitensor.backends.cuda import teams
+from minitensor.backends.cuda.teams import (
+    LOWEST,
+    ZERO,
+    add_carefully,
+)
+from minitensor.backends.windows import covering, divisor, window
 from minitensor.core import dtypes
-from minitensor.core.dtypes import DType
-from minitensor.core.registry import Call, Run, cuda_kernel, nothing
-from minitensor.machinery.cuda import runtime
-from minitensor.machinery.cuda.program import OWN, Program, divided, each_element, index_type
-from minitensor.machinery.instructions import Pointer, pointer, quotient
-from minitensor.ops.pooling import AveragePool, MaxPool, MaxPoolGrad, Pool
+from minitensor.core.registry import Call, Run, cuda_kernel
+from minitensor.machinery.cuda.intrinsics import BLOCK
+from minitensor.machinery.cuda.jobs import Job
+from minitensor.machinery.intrinsics import unravel
+from minitensor.machinery.signatures import Dense
+from minitensor.ops.pooling import AveragePool, MaxPool, MaxPoolGrad, Pool, Windows
 from minitensor.scalar_math import Scalar
 from minitensor.scalar_math.primitives import float_like
 
-# The parameters. ROWS and COLUMNS are each followed by the other fields of a Windows.
-SIZE, X, OUT, PLACES, HEIGHT, WIDTH, COUNTS_PADDING, DIVISOR, ROWS = range(OWN, OWN + 9)
-LENGTH, NUMBER, KERNEL, STRIDE, PADDING, DILATION, _FIELDS = range(7)
-COLUMNS, END = ROWS + _FIELDS, ROWS + 2 * _FIELDS
-
-_PLACE = np.int32(0)
+Planes: TypeAlias = Annotated[Dense, "planes", "height", "width"]
+Pooled: TypeAlias = Annotated[Dense, "planes", "down", "across"]
 
 
-def _window(p: Pointer, axis: int, window: int) -> tuple[int, int]:
-    """The start and stop of `Windows.places`."""
-    length, number, dilation = p[axis + LENGTH], p[axis + NUMBER], p[axis + DILATION]
-    if p[axis + KERNEL] == 0:
-        return quotient(window * length, number), quotient((window + 1) * length - 1, number) + 1
-    start = window * p[axis + STRIDE] - p[axis + PADDING]
-    stop = min(start + p[axis + KERNEL] * dilation, length)
-    while start < 0:
-        start += dilation
-    return start, stop
+class Pooling(NamedTuple):
+    rows: Windows
+    columns: Windows
+    counts_padding: bool
+    divisor: int
 
 
-def _covering(p: Pointer, axis: int, position: int) -> tuple[int, int]:
-    """The start and stop of the windows that span a position."""
-    length, number, stride = p[axis + LENGTH], p[axis + NUMBER], p[axis + STRIDE]
-    if p[axis + KERNEL] == 0:
-        scaled = position * number
-        return quotient(scaled, length), quotient(scaled + number + length - 1, length)
-    padded, reach = position + p[axis + PADDING], (p[axis + KERNEL] - 1) * p[axis + DILATION]
-    first = quotient(max(padded - reach, 0) + stride - 1, stride)
-    return first, min(quotient(padded, stride) + 1, number)
-
-
-def _size(p: Pointer, axis: int, window: int) -> int:
-    if p[COUNTS_PADDING]:
-        room = p[axis + LENGTH] + 2 * p[axis + PADDING] - window * p[axis + STRIDE]
-        size: int = min(p[axis + KERNEL], room)
-        return size
-    start, stop = _window(p, axis, window)
-    return stop - start
-
-
-def _divisor(p: Pointer, row: int, column: int, zero: Scalar) -> Scalar:
-    given = p[DIVISOR]
-    return float_like(zero, given if given else _size(p, ROWS, row) * _size(p, COLUMNS, column))
-
-
-def _largest(p: Pointer, i: int, plane: int, row: int, column: int, zero: Scalar) -> None:
-    (top, bottom), (left, right) = _window(p, ROWS, row), _window(p, COLUMNS, column)
-    x, width = pointer(p[X], zero), p[COLUMNS + LENGTH]
-    first, best, found = plane * p[ROWS + LENGTH] * width, -math.inf, top * width + left
-    while top < bottom:
-        place = top * width + left
-        while place < top * width + right:
-            value = x[first + place]
+def _largest(block: int, thread: int, x: Planes, out: Pooled, places: Pooled, how: Pooling) -> None:
+    plane, i, j = unravel(block * BLOCK + thread, out.shape)
+    if plane >= len(out):
+        return
+    (row, bottom), (left, right) = window(how.rows, i), window(how.columns, j)
+    best, place = LOWEST, row * x.shape[2] + left
+    while row < bottom:  # a range with a step would first divide, to find its length
+        column = left
+        while column < right:
+            value = x[plane, row, column]
             if value > best or value != value:
-                best, found = value, place
-            place += p[COLUMNS + DILATION]
-        top += p[ROWS + DILATION]
-    pointer(p[OUT], zero)[i], pointer(p[PLACES], _PLACE)[i] = best, found
+                best, place = value, row * x.shape[2] + column
+            column += how.columns.dilation
+        row += how.rows.dilation
+    out[plane, i, j], places[plane, i, j] = best, place
 
 
-def _largest_grad(p: Pointer, i: int, plane: int, row: int, column: int, zero: Scalar) -> None:
-    (top, bottom), (left, right) = _covering(p, ROWS, row), _covering(p, COLUMNS, column)
-    total = zero
-    for r in range(top, bottom):
-        first = (plane * p[ROWS + NUMBER] + r) * p[COLUMNS + NUMBER]
-        for window in range(first + left, first + right):
-            if pointer(p[PLACES], _PLACE)[window] == row * p[WIDTH] + column:
-                total += pointer(p[X], zero)[window]
-    pointer(p[OUT], zero)[i] = total
+def _largest_grad(
+    block: int, thread: int, grad: Pooled, places: Pooled, out: Planes, how: Pooling
+) -> None:
+    plane, row, column = unravel(block * BLOCK + thread, out.shape)
+    if plane >= len(out):
+        return
+    (top, bottom), (left, right) = covering(how.rows, row), covering(how.columns, column)
+    total = ZERO
+    for i in range(top, bottom):
+        for j in range(left, right):
+            if places[plane, i, j] == row * out.shape[2] + column:
+                total += grad[plane, i, j]
+    out[plane, row, column] = total
 
 
-def _average(p: Pointer, i: int, plane: int, row: int, column: int, zero: Scalar) -> None:
-    (top, bottom), (left, right) = _window(p, ROWS, row), _window(p, COLUMNS, column)
-    total = excess = zero
-    for r in range(top, bottom):
-        first = (plane * p[ROWS + LENGTH] + r) * p[COLUMNS + LENGTH]
-        for place in range(first + left, first + right):
-            total, excess = teams.add_carefully(total, excess, pointer(p[X], zero)[place])
-    pointer(p[OUT], zero)[i] = total / _divisor(p, row, column, zero)
+def _share(value: Scalar, how: Pooling, i: int, j: int) -> Scalar:
+    """A value over the divisor of window (i, j)."""
+    count = divisor(how.rows, i, how.counts_padding) * divisor(how.columns, j, how.counts_padding)
+    return value / float_like(value, how.divisor or count)
 
 
-def _spread(p: Pointer, i: int, plane: int, row: int, column: int, zero: Scalar) -> None:
-    (top, bottom), (left, right) = _covering(p, ROWS, row), _covering(p, COLUMNS, column)
-    total = excess = zero
-    for r in range(top, bottom):
-        first = (plane * p[ROWS + NUMBER] + r) * p[COLUMNS + NUMBER]
-        for c in range(left, right):
-            share = pointer(p[X], zero)[first + c] / _divisor(p, r, c, zero)
-            total, excess = teams.add_carefully(total, excess, share)
-    pointer(p[OUT], zero)[i] = total
+def _average(block: int, thread: int, x: Planes, out: Pooled, how: Pooling) -> None:
+    plane, i, j = unravel(block * BLOCK + thread, out.shape)
+    if plane >= len(out):
+        return
+    (top, bottom), (left, right) = window(how.rows, i), window(how.columns, j)
+    total = excess = ZERO
+    for row in range(top, bottom):
+        for column in range(left, right):
+            total, excess = add_carefully(total, excess, x[plane, row, column])
+    out[plane, i, j] = _share(total, how, i, j)
 
 
-@functools.cache
-def _program(name: str, write: Callable[..., None], dtype: DType, index: Any) -> Program:
-    zero, example = dtype._numpy.type(0), index(0)
-
-    def element(p: Pointer, i: int) -> None:
-        line = divided(i, p[WIDTH], example)
-        plane = divided(line, p[HEIGHT], example)
-        write(p, i, np.int64(plane), line - plane * p[HEIGHT], i - line * p[WIDTH], zero)
-
-    return each_element(name, END - OWN, element)
-
-
-def _launcher(call: Call, write: Callable[..., None], *divisor: int) -> Run:
-    """`launch(x, out, places)`."""
-    op, out, driver = cast("Pool", call.op), call.results[0], runtime.driver_for(call)
-    if out.size == 0:
-        return nothing
-    program = _program(op.name, write, out.dtype, index_type(out.size))
-    launch = driver.launcher(program, driver.spread(out.size))
-    fixed = [*out.shape[-2:], *(divisor or (0, 0)), *op.rows, *op.columns]
-    return lambda x, y, places=None: launch(
-        [out.size, x.address, y.address, places.address if places is not None else 0, *fixed]
-    )
+def _spread(block: int, thread: int, grad: Pooled, out: Planes, how: Pooling) -> None:
+    plane, row, column = unravel(block * BLOCK + thread, out.shape)
+    if plane >= len(out):
+        return
+    (top, bottom), (left, right) = covering(how.rows, row), covering(how.columns, column)
+    total = excess = ZERO
+    for i in range(top, bottom):
+        for j in range(left, right):
+            total, excess = add_carefully(total, excess, _share(grad[plane, i, j], how, i, j))
+    out[plane, row, column] = total
 
 
 @cuda_kernel(MaxPool, dtypes.WIDE_REAL)
-def max_pool(call: Call) -> Run:
-    return _launcher(call, _largest)
-
-
 @cuda_kernel(MaxPoolGrad, dtypes.WIDE_REAL)
-def max_pool_grad(call: Call) -> Run:
-    launch = _launcher(call, _largest_grad)
-    return lambda grad, places, out: launch(grad, out, places)
-
-
 @cuda_kernel(AveragePool, dtypes.WIDE_REAL)
-def average_pool(call: Call) -> Run:
-    op = cast("AveragePool", call.op)
-    return _launcher(call, _spread if op.spreads else _average, op.counts_padding, op.divisor)
+def pooling(call: Call) -> Run:
+    op, job = cast("Pool", call.op), Job(call)
+    arrays = [x.view((math.prod(x.shape[:-2]), *x.shape[-2:])) for x in job.arrays]
+    kernel: Callable[..., None] = _largest if isinstance(op, MaxPool) else _largest_grad
+    how = Pooling(op.rows, op.columns, False, 0)
+    if isinstance(op, AveragePool):
+        kernel = _spread if op.spreads else _average
+        how = Pooling(op.rows, op.columns, bool(op.counts_padding), int(op.divisor))
+    return job.each(kernel, arrays[-1].size, *arrays, how)

@@ -1,99 +1,80 @@
 """Reductions, from an op's `start`, `step`, `merge` and `finish`.
 
-A task is one result, or one segment of it if there are too few results to fill the device. A second
-launch then merges the segments. No atomics are used, so a result is the same on every run.
+A team of threads takes one result, or one segment of it if there are too few results to fill the
+device. A second launch then merges the segments. There are no atomics, so every run gives the same.
 """
 
 from __future__ import annotations
 
 import functools
-import math
-from typing import Any, cast
-
-import numpy as np
+from collections.abc import Callable
+from typing import Annotated, cast
 
 from minitensor.backends import layout
-from minitensor.backends.cuda import teams
-from minitensor.backends.cuda.teams import MORE, TEAM
+from minitensor.backends.codecs import codec
+from minitensor.backends.cuda.teams import States, Team, merge_team, seat, team_for
+from minitensor.backends.cuda.views import transposed
 from minitensor.core.dtypes import DType
 from minitensor.core.op import Reduction
 from minitensor.core.registry import Call, Run, cuda_kernel, nothing
-from minitensor.machinery.cuda import runtime
-from minitensor.machinery.cuda.program import Program, from_words, offset, padded, table
-from minitensor.machinery.instructions import Pointer, pointer, quotient
+from minitensor.machinery.cuda.intrinsics import BLOCK, WARP
+from minitensor.machinery.cuda.jobs import Job
+from minitensor.machinery.intrinsics import unravel
+from minitensor.machinery.signatures import Dense, Strided
+from minitensor.scalar_math import identity
 
-# The parameters. Tables of the kept loops and of the reduced ones follow.
-X, OUT, PARTIAL, RESULTS, SEGMENTS, SEGMENT, TOTAL, COUNT, TABLES = range(MORE, MORE + 9)
+
+@functools.cache
+def _kernel(op: type[Reduction], source: DType, target: DType, merges: bool) -> Callable[..., None]:
+    """For the first launch; or, if it `merges`, the second, whose elements are states."""
+    start, merge, finish, store = op.start(source), op.merge, op.finish, codec(target).store
+    load = identity if merges else codec(source).load
+    step = (lambda state, other, _: merge(state, other)) if merges else op.step
+
+    def reduce(
+        block: int, thread: int, x: Annotated[Strided, "*kept", "*reduced"],
+        partial: Annotated[Dense, "segments", "results"], out: Annotated[Dense, "results"],
+        count: float, team: Team, states: States, kept: tuple[int, ...], reduced: tuple[int, ...],
+    ) -> None:  # fmt: skip
+        result, segment, lane, mine = seat(block, thread, team)
+        values, state = x[unravel(result, kept)], start
+        for position in mine:
+            state = step(state, load(values[unravel(position, reduced)]), position)
+        state = merge_team(merge, state, thread, team, states)
+        if lane == 0 and team.segments == 1:
+            out[result] = store(finish(state, count))
+        elif lane == 0:
+            partial[segment, result] = state
+
+    return reduce
 
 
 @cuda_kernel(Reduction)
 def block_reduction(call: Call) -> Run:
-    op, (x,), (out,) = cast("Reduction", call.op), call.operands, call.results
+    op, job = cast("Reduction", call.op), Job(call)
+    x, out = job.arrays
     if out.size == 0:
         return nothing
-    driver = runtime.driver_for(call)
-    loops = layout.loops_over(x.shape, [step // x.dtype.itemsize for step in x.strides])
-    kept = padded(layout.merged(v for axis, v in enumerate(loops) if axis not in op.axes), 1)
-    if len(kept) == 1:  # a second loop costs a task one division, and spares compiling a kernel
-        kept.insert(0, layout.Loop(1, (0,)))
+    loops = layout.loops_over(x.shape, x.steps)
+    # A second kept loop costs a task one division, and spares compiling a kernel.
+    kept = layout.padded(layout.merged(v for k, v in enumerate(loops) if k not in op.axes), 1, 2)
     inward = sorted((loops[axis] for axis in op.axes), key=lambda loop: -abs(loop.steps[0]))
-    reduced = padded(layout.merged(inward), 1)
-    total = math.prod(loop.length for loop in reduced)
-    side_by_side = out.size == 1 or abs(reduced[-1].steps[0]) < abs(kept[-1].steps[0])
+    reduced = layout.padded(layout.merged(inward), 1)
+    in_runs = out.size == 1 or abs(reduced[-1].steps[0]) < abs(kept[-1].steps[0])
     # Results that lie side by side take a thread each; any other can take a whole block.
-    room = driver.blocks * (1 if side_by_side else driver.warp) // out.size
-    segments = max(1, min(room, total // (8 * driver.threads)))
-    segment = -(-total // segments)
+    length, room = x.size // out.size, job.driver.blocks * (1 if in_runs else WARP) // out.size
+    segments = max(1, min(room, length // (8 * BLOCK)))
 
-    kind = type(op), x.dtype, out.dtype
-    count = int(np.float64(op.count(x.shape)).view(np.int64))
-    fixed = [out.size, segments, segment, total, count]
-    tables = table(kept) + table(reduced)
-    program = _program(*kind, len(kept), len(reduced))
-    fold = teams.launcher(driver, program, out.size * segments, segment, side_by_side=side_by_side)
-    if segments == 1:
-        return lambda operand, result: fold([operand.address, result.address, 0, *fixed, *tables])
-    merge = teams.launcher(driver, _program(*kind, 0, 0), out.size, segments, side_by_side=False)
-    allocate = runtime.scratch(call, out.size * segments * teams.STATE_BYTES)
-
-    def in_two_passes(operand: Any, result: Any) -> None:
-        partial = allocate()
-        addresses = [operand.address, result.address, partial.address]
-        fold([*addresses, *fixed, *tables])
-        merge([*addresses, *fixed])
-
-    return in_two_passes
-
-
-@functools.cache
-def _program(op: type[Reduction], source: DType, target: DType, kept: int, reduced: int) -> Program:
-    """The first pass, for so many kept and reduced loops; or the second, if there are none."""
-    start, step, merge, finish = op.start(source), op.step, op.merge, op.finish
-    x_type, load, _ = layout.codec(source)
-    out_type, _, store = layout.codec(target)
-    merging = kept == 0
-
-    def fold(p: Pointer, task: int, lane: int) -> Any:
-        segment = quotient(task, p[RESULTS])
-        x, first = pointer(p[X], x_type), offset(p, TABLES, kept, 0, task - segment * p[RESULTS])
-        state, begin = start, segment * p[SEGMENT]
-        for position in range(begin + lane, min(begin + p[SEGMENT], p[TOTAL]), p[TEAM]):
-            value = x[first + offset(p, TABLES + 2 * kept, reduced, 0, position)]
-            state = step(state, load(value), position)
-        return state
-
-    def gather(p: Pointer, task: int, lane: int) -> Any:
-        state = start
-        for segment in range(lane, p[SEGMENTS], p[TEAM]):
-            state = merge(state, pointer(p[PARTIAL], start)[segment * p[RESULTS] + task])
-        return state
-
-    def conclude(p: Pointer, task: int, lane: int, state: Any) -> None:
-        if lane == 0 and (merging or p[SEGMENTS] == 1):
-            count = from_words(p[COUNT], 0, np.float64(0))
-            pointer(p[OUT], out_type)[task] = store(finish(state, count))
-        elif lane == 0:
-            pointer(p[PARTIAL], start)[task] = state
-
-    parameters = TABLES - MORE + 2 * (kept + reduced)
-    return teams.teamwork(op.name, parameters, start, gather if merging else fold, merge, conclude)
+    kind = type(op), call.operands[0].dtype, call.results[0].dtype
+    start, count = op.start(kind[1]), op.count(x.shape)
+    partial = job.scratch((segments if segments > 1 else 0, out.size), start)
+    x, team = (
+        layout.walked(x, kept + reduced, 0),
+        team_for(job, out.size, length, in_runs, segments),
+    )
+    rest = partial, out, count
+    job.launch(_kernel(*kind, False), team.blocks, x, *rest, team, start, x.shape[: len(kept)])
+    if segments > 1:
+        x, team = transposed(partial), team_for(job, out.size, segments, in_runs=False)
+        job.launch(_kernel(*kind, True), team.blocks, x, *rest, team, start, (out.size,))
+    return job

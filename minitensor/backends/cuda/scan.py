@@ -8,65 +8,60 @@ from __future__ import annotations
 
 import functools
 import math
-from typing import Any, cast
+from collections.abc import Callable
+from typing import Annotated, cast
 
-from minitensor.backends import layout
+from minitensor.backends.codecs import codec
 from minitensor.core.dtypes import DType
 from minitensor.core.op import Reduction
 from minitensor.core.registry import Call, Run, cuda_kernel, nothing
-from minitensor.machinery.cuda import runtime
-from minitensor.machinery.cuda.program import ITEMS, OWN, THREADS, Program
-from minitensor.machinery.instructions import Pointer, pointer, quotient
+from minitensor.machinery.cuda.intrinsics import BLOCK
+from minitensor.machinery.cuda.jobs import Job
+from minitensor.machinery.intrinsics import parts, unravel
+from minitensor.machinery.signatures import Dense
 from minitensor.ops.scans import Scan
 
-X, OUT, TOTALS, WRITES, LINES, LENGTH, INNER, SEGMENTS, SEGMENT, END = range(OWN, OWN + 10)
+
+@functools.cache
+def _kernel(reduction: type[Reduction], dtype: DType) -> Callable[..., None]:
+    start, step, merge = reduction.start(dtype), reduction.step, reduction.merge
+    load, store = codec(dtype)
+
+    def scan(
+        block: int, thread: int, x: Annotated[Dense, "outer", "length", "inner"],
+        out: Annotated[Dense, "outer", "length", "inner"],
+        totals: Annotated[Dense, "earlier", "outer", "inner"], size: int, writes: bool,
+    ) -> None:  # fmt: skip
+        segment, i, j = unravel(block * BLOCK + thread, totals.shape)
+        state = start
+        if segment >= len(totals) + writes:  # nothing starts from the last one's total
+            return
+        for earlier in range(segment if writes else 0):
+            state = merge(state, totals[earlier, i, j])
+        for k in range(segment * size, min((segment + 1) * size, x.shape[1])):
+            state = step(state, load(x[i, k, j]), k)
+            if writes:
+                out[i, k, j] = store(state)
+        if not writes:
+            totals[segment, i, j] = state
+
+    return scan
 
 
 @cuda_kernel(Scan)
 def segmented_scan(call: Call) -> Run:
-    op, (x,), driver = cast("Scan", call.op), call.operands, runtime.driver_for(call)
+    op, job, dtype = cast("Scan", call.op), Job(call), call.operands[0].dtype
+    x, out = job.arrays
     if x.size == 0:
         return nothing
-    length = x.shape[op.axis]
+    outer, length = math.prod(x.shape[: op.axis]), x.shape[op.axis]
     lines = x.size // length
-    segments = max(
-        1, min(driver.threads * driver.blocks // lines, math.isqrt(length), length // 32)
-    )
-    fixed = [lines, length, math.prod(x.shape[op.axis + 1 :]), segments, -(-length // segments)]
-    launch = driver.launcher(
-        _program(op.name, op.reduction, x.dtype), driver.spread(lines * segments)
-    )
-    allocate = runtime.scratch(call, 16 * lines * segments * (segments > 1))
-
-    def run(operand: Any, result: Any) -> None:
-        totals = allocate()
-        for writes in (0, 1) if segments > 1 else (1,):
-            launch([operand.address, result.address, totals.address, writes, *fixed])
-
-    return run
-
-
-@functools.cache
-def _program(name: str, reduction: type[Reduction], dtype: DType) -> Program:
-    start, advance, merge = reduction.start(dtype), reduction.step, reduction.merge
-    stored, load, store = layout.codec(dtype)
-
-    def step(p: Pointer, thread: int, item: int, number: int, shared: int, kept: Pointer) -> None:
-        x, out, totals = pointer(p[X], stored), pointer(p[OUT], stored), pointer(p[TOTALS], start)
-        for task in range(
-            item * p[THREADS] + thread, p[LINES] * p[SEGMENTS], p[ITEMS] * p[THREADS]
-        ):
-            segment = quotient(task, p[LINES])
-            line = task - segment * p[LINES]
-            first = line + quotient(line, p[INNER]) * (p[LENGTH] - 1) * p[INNER]
-            state = start
-            for earlier in range(segment if p[WRITES] else 0):
-                state = merge(state, totals[earlier * p[LINES] + line])
-            for i in range(segment * p[SEGMENT], min((segment + 1) * p[SEGMENT], p[LENGTH])):
-                state = advance(state, load(x[first + i * p[INNER]]), i)
-                if p[WRITES]:
-                    out[first + i * p[INNER]] = store(state)
-            if not p[WRITES]:
-                totals[task] = state
-
-    return Program(name, step, END - OWN)
+    segments = max(1, min(BLOCK * job.driver.blocks // lines, math.isqrt(length), length // 32))
+    x = x.view((outer, length, lines // outer))
+    totals = job.scratch((segments - 1, outer, lines // outer), op.reduction.start(dtype))
+    for writes in (False, True):
+        count = lines * (segments - 1 + writes)
+        job.each(
+            _kernel(op.reduction, dtype), count, x, out, totals, parts(length, segments), writes
+        )
+    return job

@@ -2,35 +2,35 @@
 
 from __future__ import annotations
 
-import functools
 import math
 import operator
-from collections.abc import Callable
-from typing import Any, cast
+from typing import Annotated, TypeAlias, cast
 
 import numpy as np
 
 from minitensor.backends.cuda import teams
-from minitensor.backends.cuda.teams import MORE, TEAM
-from minitensor.core import dtypes
-from minitensor.core.dtypes import DType
-from minitensor.core.registry import Call, Run, cuda_kernel, nothing
-from minitensor.machinery.cuda import runtime
-from minitensor.machinery.cuda.program import BAD_TARGET, Program, report
-from minitensor.machinery.instructions import Pointer, pointer, words
-from minitensor.ops.softmax import (
-    CrossEntropy,
-    CrossEntropyGrad,
-    Labelled,
-    LogSoftmax,
-    LogSoftmaxGrad,
-    Softmax,
-    SoftmaxGrad,
+from minitensor.backends.cuda.teams import (
+    LOWEST,
+    ONE,
+    ZERO,
+    States,
+    Team,
+    add_carefully,
+    merge_team,
+    seat,
 )
+from minitensor.core import dtypes
+from minitensor.core.registry import Call, Run, cuda_kernel
+from minitensor.core.spec import Array
+from minitensor.machinery.cuda.intrinsics import BAD_TARGET, Faults, report
+from minitensor.machinery.cuda.jobs import Job
+from minitensor.machinery.signatures import Dense, Region, Strided
+from minitensor.ops import softmax as ops
 from minitensor.scalar_math import Scalar, exp, log
 from minitensor.scalar_math.primitives import float_like
 
-X, OUT, LENGTH, LABELS, IGNORED, GRAD, COUNTED, END = range(MORE, MORE + 8)
+Rows: TypeAlias = Annotated[Dense, "rows", "n"]
+PerRow: TypeAlias = Annotated[Dense, "rows"]
 
 
 def _weight(x: Scalar, top: Scalar) -> Scalar:
@@ -43,172 +43,134 @@ def _merge(a: Scalar, b: Scalar) -> Scalar:
     return top, a[1] * _weight(a[0], top) + b[1] * _weight(b[0], top)
 
 
-def _softmax(p: Pointer, row: int, lane: int, top: Scalar, total: Scalar) -> None:
-    for i in range(row * p[LENGTH] + lane, (row + 1) * p[LENGTH], p[TEAM]):
-        pointer(p[OUT], top)[i] = exp(pointer(p[X], top)[i] - top) / total
+def _top_and_total(row: Array, mine: range, thread: int, team: Team, states: Array) -> Scalar:
+    """The row's largest value, and the sum of exp(x - top)."""
+    top, total, excess = LOWEST, ZERO, ZERO
+    for i in mine:
+        top = row[i] if row[i] > top else top
+    for i in mine:
+        total, excess = add_carefully(total, excess, _weight(row[i], top))
+    return merge_team(_merge, (top, total), thread, team, states)
 
 
-def _log_softmax(p: Pointer, row: int, lane: int, top: Scalar, total: Scalar) -> None:
-    excess = log(total)
-    for i in range(row * p[LENGTH] + lane, (row + 1) * p[LENGTH], p[TEAM]):
-        pointer(p[OUT], top)[i] = (pointer(p[X], top)[i] - top) - excess
+def _softmax(
+    block: int, thread: int, x: Rows, out: Rows, of_log: bool, team: Team, states: States
+) -> None:
+    row, _, _, mine = seat(block, thread, team)
+    top, total = _top_and_total(x[row], mine, thread, team, states)
+    log_total = log(total)
+    for i in mine:
+        out[row, i] = (x[row, i] - top) - log_total if of_log else exp(x[row, i] - top) / total
 
 
-def _loss(p: Pointer, row: int, lane: int, top: Scalar, total: Scalar) -> None:
-    label, losses = words(p[LABELS])[row], pointer(p[OUT], top)
+def _softmax_grad(
+    block: int, thread: int, grad: Rows, y: Rows, out: Rows, of_log: bool, team: Team,
+    states: States,
+) -> None:  # fmt: skip
+    """y is the result of the softmax, or of the log-softmax."""
+    row, _, _, mine = seat(block, thread, team)
+    total = excess = ZERO
+    for i in mine:
+        term = grad[row, i] if of_log else grad[row, i] * y[row, i]
+        total, excess = add_carefully(total, excess, term)
+    total = merge_team(operator.add, total, thread, team, states)
+    for i in mine:
+        g = grad[row, i]
+        out[row, i] = g - exp(y[row, i]) * total if of_log else y[row, i] * (g - total)
+
+
+def _loss(
+    block: int, thread: int, x: Rows, labels: PerRow, losses: PerRow, ignored: int, faults: Faults,
+    team: Team, states: States,
+) -> None:  # fmt: skip
+    row, _, lane, mine = seat(block, thread, team)
+    top, total = _top_and_total(x[row], mine, thread, team, states)
+    label = labels[row]
     if lane != 0:
         return
-    if label == p[IGNORED]:
-        losses[row] = 0.0
-    elif 0 <= label < p[LENGTH]:
-        losses[row] = log(total) - (pointer(p[X], top)[row * p[LENGTH] + label] - top)
+    if label == ignored:
+        losses[row] = 0
+    elif 0 <= label < x.shape[1]:
+        losses[row] = log(total) - (x[row, label] - top)
     else:
         losses[row] = math.nan
-        report(p, BAD_TARGET, label, p[LENGTH])
+        report(faults, BAD_TARGET, label, x.shape[1])
 
 
-def _loss_grad(p: Pointer, row: int, lane: int, top: Scalar, total: Scalar) -> None:
-    label, grads, first = words(p[LABELS])[row], pointer(p[GRAD], top), row * p[LENGTH]
-    share = grads[0] / float_like(top, words(p[COUNTED])[0]) if p[COUNTED] else grads[row]
-    counts = label != p[IGNORED] and 0 <= label < p[LENGTH]
-    for i in range(lane, p[LENGTH], p[TEAM]):
-        slope = exp(pointer(p[X], top)[first + i] - top) / total - (1.0 if i == label else 0.0)
-        pointer(p[OUT], top)[first + i] = slope * share if counts else 0.0
+def _loss_grad(
+    block: int, thread: int, x: Rows, labels: PerRow, shares: Annotated[Strided, "rows"], out: Rows,
+    ignored: int, team: Team, states: States,
+) -> None:  # fmt: skip
+    row, _, _, mine = seat(block, thread, team)
+    top, total = _top_and_total(x[row], mine, thread, team, states)
+    label, share = labels[row], shares[row]
+    counts = label != ignored and 0 <= label < x.shape[1]
+    for i in mine:
+        slope = exp(x[row, i] - top) / total - (ONE if i == label else ZERO)
+        out[row, i] = slope * share if counts else ZERO
 
 
-@functools.cache
-def _row_program(name: str, write: Callable[..., None], dtype: DType) -> Program:
-    start = dtype._numpy.type(-math.inf), dtype._numpy.type(0)
-
-    def gather(p: Pointer, row: int, lane: int) -> Any:
-        (top, total), x = start, pointer(p[X], start[0])
-        for i in range(row * p[LENGTH] + lane, (row + 1) * p[LENGTH], p[TEAM]):
-            top = x[i] if x[i] > top else top
-        excess = total
-        for i in range(row * p[LENGTH] + lane, (row + 1) * p[LENGTH], p[TEAM]):
-            total, excess = teams.add_carefully(total, excess, _weight(x[i], top))
-        return top, total
-
-    def conclude(p: Pointer, row: int, lane: int, state: Any) -> None:
-        write(p, row, lane, state[0], state[1])
-
-    return teams.teamwork(name, END - MORE, start, gather, _merge, conclude)
+def _over_count(
+    block: int, thread: int, values: Annotated[Dense, "count"], labels: PerRow,
+    out: Annotated[Dense, 1], ignored: int, team: Team, states: States,
+) -> None:  # fmt: skip
+    """The sum of the rows' losses, or of one gradient, over the number of rows that count."""
+    _, _, lane, mine = seat(block, thread, team)
+    total, excess, count = ZERO, ZERO, 0
+    for row in mine:
+        count += labels[row] != ignored
+        total, excess = add_carefully(total, excess, values[row] if row < len(values) else ZERO)
+    total, count = merge_team(teams.add_pairs, (total, count), thread, team, states)
+    if lane == 0:
+        out[0] = total / float_like(total, count)
 
 
-@functools.cache
-def _tally_program(dtype: DType) -> Program:
-    """Counts the labels that are not ignored, or averages their losses."""
-    zero = dtype._numpy.type(0)
-    start = zero, np.int64(0)
-
-    def gather(p: Pointer, task: int, lane: int) -> Any:
-        (total, count), excess = start, zero
-        for row in range(lane, p[LENGTH], p[TEAM]):
-            count += words(p[LABELS])[row] != p[IGNORED]
-            loss = pointer(p[X], zero)[row] if p[X] else zero
-            total, excess = teams.add_carefully(total, excess, loss)
-        return total, count
-
-    def conclude(p: Pointer, task: int, lane: int, state: Any) -> None:
-        if lane == 0 and p[X]:
-            pointer(p[OUT], zero)[0] = state[0] / float_like(zero, state[1])
-        elif lane == 0:
-            words(p[OUT])[0] = state[1]
-
-    return teams.teamwork("tally", END - MORE, start, gather, teams.add_pairs, conclude)
+def _by_rows(job: Job) -> tuple[Region, Team, Scalar]:
+    """The first operand as rows, a team for each, and an example of (top, total)."""
+    x = job.arrays[0]
+    x = x.view((math.prod(x.shape[:-1]), x.shape[-1]))
+    return x, teams.team_for(job, *x.shape), (x.element(0), x.element(0))
 
 
-@functools.cache
-def _gradient_program(name: str, of_log: bool, dtype: DType) -> Program:
-    """X is the result of the softmax, or of the log-softmax."""
-    zero = dtype._numpy.type(0)
-
-    def gather(p: Pointer, row: int, lane: int) -> Any:
-        x, grad, total, excess = pointer(p[X], zero), pointer(p[GRAD], zero), zero, zero
-        for i in range(row * p[LENGTH] + lane, (row + 1) * p[LENGTH], p[TEAM]):
-            term = grad[i] if of_log else grad[i] * x[i]
-            total, excess = teams.add_carefully(total, excess, term)
-        return total
-
-    def conclude(p: Pointer, row: int, lane: int, total: Scalar) -> None:
-        x, grad, out = pointer(p[X], zero), pointer(p[GRAD], zero), pointer(p[OUT], zero)
-        for i in range(row * p[LENGTH] + lane, (row + 1) * p[LENGTH], p[TEAM]):
-            out[i] = grad[i] - exp(x[i]) * total if of_log else x[i] * (grad[i] - total)
-
-    return teams.teamwork(name, END - MORE, zero, gather, operator.add, conclude)
-
-
-def _by_rows(call: Call, write: Callable[..., None] | None) -> Callable[..., None]:
-    """`launch(x, out, labels, grad, counted)`, on addresses. With no `write`, it is the tally."""
-    x, driver = call.operands[0], runtime.driver_for(call)
-    rows, length = math.prod(x.shape[:-1]), x.shape[-1]
-    if write is None:
-        program, rows, length = _tally_program(x.dtype), 1, rows
-    elif rows:
-        program = _row_program(call.op.name, write, x.dtype)
-    else:
-        return nothing
-    launch = teams.launcher(driver, program, rows, length)
-    ignored = getattr(call.op, "ignore_index", 0)
-
-    def run(x: int, out: int, labels: int = 0, grad: int = 0, counted: int = 0) -> None:
-        launch([x, out, length, labels, ignored, grad, counted])
-        driver.may_have_fault |= write is _loss
-
-    return run
-
-
-@cuda_kernel(Softmax, dtypes.WIDE_REAL)
+@cuda_kernel(ops.Softmax, dtypes.WIDE_REAL)
+@cuda_kernel(ops.LogSoftmax, dtypes.WIDE_REAL)
 def softmax(call: Call) -> Run:
-    launch = _by_rows(call, _softmax)
-    return lambda x, out: launch(x.address, out.address)
+    job, of_log = Job(call), isinstance(call.op, ops.LogSoftmax)
+    x, team, pair = _by_rows(job)
+    return job.launch(_softmax, team.blocks, x, job.arrays[1], of_log, team, pair)
 
 
-@cuda_kernel(LogSoftmax, dtypes.WIDE_REAL)
-def log_softmax(call: Call) -> Run:
-    launch = _by_rows(call, _log_softmax)
-    return lambda x, out: launch(x.address, out.address)
-
-
-@cuda_kernel(SoftmaxGrad, dtypes.WIDE_REAL)
-@cuda_kernel(LogSoftmaxGrad, dtypes.WIDE_REAL)
+@cuda_kernel(ops.SoftmaxGrad, dtypes.WIDE_REAL)
+@cuda_kernel(ops.LogSoftmaxGrad, dtypes.WIDE_REAL)
 def softmax_grad(call: Call) -> Run:
-    x = call.results[0]
-    if x.size == 0:
-        return nothing
-    program = _gradient_program(call.op.name, isinstance(call.op, LogSoftmaxGrad), x.dtype)
-    length = x.shape[-1]
-    launch = teams.launcher(runtime.driver_for(call), program, x.size // length, length)
-    return lambda grad, x, out: launch([x.address, out.address, length, 0, 0, grad.address, 0])
+    job, of_log = Job(call), isinstance(call.op, ops.LogSoftmaxGrad)
+    grad, team, _ = _by_rows(job)
+    return job.launch(_softmax_grad, team.blocks, grad, *job.arrays[1:], of_log, team)
 
 
-@cuda_kernel(CrossEntropy, dtypes.WIDE_REAL)
+def _average(job: Job, values: Region, out: Region) -> Job:
+    labels, ignored = job.arrays[1], cast("ops.Labelled", job.call.op).ignore_index
+    team, state = teams.team_for(job, 1, labels.size), (out.element(0), np.int64(0))
+    return job.launch(
+        _over_count, 1, values.view((values.size,)), labels, out, ignored, team, state
+    )
+
+
+@cuda_kernel(ops.CrossEntropy, dtypes.WIDE_REAL)
 def cross_entropy(call: Call) -> Run:
-    each = _by_rows(call, _loss)
-    if not cast("Labelled", call.op).mean:
-        return lambda x, labels, out: each(x.address, out.address, labels.address)
-    average, allocate = _by_rows(call, None), runtime.scratch(call, 8 * call.operands[1].size)
-
-    def mean(x: Any, labels: Any, out: Any) -> None:
-        losses = allocate()
-        each(x.address, losses.address, labels.address)
-        average(losses.address, out.address, labels.address)
-
-    return mean
+    op, job = cast("ops.Labelled", call.op), Job(call)
+    (x, team, pair), (_, labels, out) = _by_rows(job), job.arrays
+    losses = job.scratch(labels.shape, x) if op.mean else out
+    job.launch(_loss, team.blocks, x, labels, losses, op.ignore_index, job.faults, team, pair)
+    return _average(job, losses, out) if op.mean else job
 
 
-@cuda_kernel(CrossEntropyGrad, dtypes.WIDE_REAL)
+@cuda_kernel(ops.CrossEntropyGrad, dtypes.WIDE_REAL)
 def cross_entropy_grad(call: Call) -> Run:
-    each = _by_rows(call, _loss_grad)
-    if not cast("Labelled", call.op).mean:
-        return lambda x, labels, grad, out: each(
-            x.address, out.address, labels.address, grad.address
-        )
-    count, allocate = _by_rows(call, None), runtime.scratch(call, 8)
-
-    def of_mean(x: Any, labels: Any, grad: Any, out: Any) -> None:
-        counted = allocate()
-        count(0, counted.address, labels.address)
-        each(x.address, out.address, labels.address, grad.address, counted.address)
-
-    return of_mean
+    op, job = cast("ops.Labelled", call.op), Job(call)
+    (x, team, pair), (_, labels, grad, out) = _by_rows(job), job.arrays
+    shares = job.scratch((1,), x) if op.mean else grad.view((grad.size,))
+    if op.mean:
+        _average(job, grad, shares)
+    shares = shares.broadcast_to(x.shape[:1])
+    return job.launch(_loss_grad, team.blocks, x, labels, shares, out, op.ignore_index, team, pair)

@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from minitensor.core import dtypes
+from minitensor.core.device_array import DeviceArray
 from minitensor.core.dtypes import DType
 from minitensor.core.errors import DeviceError
 
@@ -114,13 +115,14 @@ class Cublas:
 
     def product(
         self, dtype: DType, count: int, m: int, n: int, k: int, a: Factor, b: Factor, *, adds: bool
-    ) -> Callable[[int, int, int], None]:
-        """A function of three addresses that sets a contiguous c to a @ b, or adds that to it."""
+    ) -> Callable[[DeviceArray, DeviceArray, DeviceArray], None]:
+        """A function of three arrays that sets a contiguous c to a @ b, or adds that to it."""
         kind, double = DATA_TYPES[dtype], dtypes.real_dtype(dtype) is dtypes.float64
         compute = CUBLAS_COMPUTE_64F if double else CUBLAS_COMPUTE_32F
         alpha, beta = (np.array(x, dtypes.compute_dtype(dtype)._numpy).tobytes() for x in (1, adds))
 
-        def run(a_at: int, b_at: int, c_at: int) -> None:
+        def run(*arrays: DeviceArray) -> None:
+            a_at, b_at, c_at = (x.address for x in arrays)
             self._call(
                 "cublasGemmStridedBatchedEx", self._handle, b.operation, a.operation, n, m, k,
                 alpha, b_at, kind, b.leading, b.batch_step, a_at, kind, a.leading, a.batch_step,

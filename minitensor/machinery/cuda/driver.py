@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import functools
-from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -11,15 +10,14 @@ import numpy as np
 from minitensor.core.errors import OutOfMemoryError
 from minitensor.core.loading import first_use
 from minitensor.core.spec import Array
-from minitensor.machinery.cuda import program as record
+from minitensor.machinery.cuda import intrinsics as record
+from minitensor.machinery.cuda.entries import Program, Start
 from minitensor.machinery.cuda.pool import Pool
-from minitensor.machinery.cuda.program import Program, Work
 
-# `launch(blocks, parameters)`
-Launch = Callable[[int, Sequence[int]], None]
+ZEROS: int = 64  # where, in bytes, the record of faults is followed by 16 that stay zero
 
 _FAULTS = {
-    0: "a scalar formula raised an exception for one of the values",
+    0: "a formula or a kernel raised an exception, or indexed outside an array",
     record.BAD_INDEX: "index {} is out of range for an axis of length {}",
     record.BAD_UNSIGNED_INDEX: "index {} is out of range for an axis of length {}",
     record.BAD_TARGET: "cross_entropy: label {} is out of range for {} classes",
@@ -32,16 +30,14 @@ class Driver:
     """What kernels and tensors need of a device."""
 
     name: str
-    threads: int  # in a block; a power of two
-    warp: int  # how many of them should read neighbouring memory
     blocks: int  # as many as keep the device busy
     blas: Any = None
     pool: Pool
     may_have_fault: bool = False
-    _launches: dict[Program, Launch]
+    _loaded: dict[Program, Start]
 
     def __init__(self) -> None:
-        self.pool, self._launches = Pool(self), {}
+        self.pool, self._loaded = Pool(self), {}
 
     # What a real or a simulated device provides
 
@@ -70,30 +66,25 @@ class Driver:
         """Wait for another library's stream, and return the index of an address's GPU."""
         return 0
 
-    def load(self, program: Program) -> Launch:
+    def load(self, program: Program) -> Start:
         raise NotImplementedError
 
     # What is built on that
 
-    def launcher(self, program: Program, work: Work) -> Callable[[Sequence[int]], None]:
-        """A function of the program's own parameters that starts it, and does not wait."""
-        with first_use():
-            if program not in self._launches:
-                self._launches[program] = self.load(program)
-            header = [work.items, work.steps, int(work.barriers), self.threads, self._faults]
-        launch, blocks = self._launches[program], min(work.items, self.blocks)
-        return lambda own: launch(blocks, [*header, *own])
-
-    def spread(self, count: int) -> Work:
-        """The work of a grid-stride loop: one item for each block."""
-        return Work(max(1, min(self.blocks, -(-count // self.threads))))
+    def starter(self, program: Program) -> Start:
+        """A function that starts the program, and does not wait."""
+        if program not in self._loaded:
+            with first_use():
+                self._loaded[program] = self._loaded.get(program) or self.load(program)
+        return self._loaded[program]
 
     @functools.cached_property
-    def _faults(self) -> int:
-        address = self.allocate(8 * record.FAULT_WORDS)
+    def record(self) -> int:
+        """The address of the record of faults."""
+        address = self.allocate(ZEROS + 16)
         if address is None:
             raise OutOfMemoryError("the GPU has no free memory at all")
-        self.upload(address, np.zeros(record.FAULT_WORDS, np.int64))
+        self.upload(address, np.zeros(ZEROS + 16, np.uint8))
         return address
 
     def synchronize(self) -> None:
@@ -106,11 +97,11 @@ class Driver:
             return
         self.may_have_fault = False
         noted = np.zeros(record.FAULT_WORDS, np.int64)
-        self.download(noted, self._faults)
+        self.download(noted, self.record)
         if not noted.any():
             return
-        self.upload(self._faults, np.zeros_like(noted))
-        kind, value, limit, _ = noted.tolist()
+        self.upload(self.record, np.zeros_like(noted))
+        _, kind, value, limit, _ = noted.tolist()
         value = value % 2**64 if kind == record.BAD_UNSIGNED_INDEX else value
         message = f"{_FAULTS[kind].format(value, limit)}, in an earlier op on the GPU"
         raise IndexError(message) if kind else ArithmeticError(message)

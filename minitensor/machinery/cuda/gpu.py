@@ -18,8 +18,8 @@ from minitensor.core.loading import first_use
 from minitensor.core.spec import Array
 from minitensor.machinery import cache
 from minitensor.machinery.cuda import blas
-from minitensor.machinery.cuda.driver import Driver, Launch
-from minitensor.machinery.cuda.program import BLOCK, OWN, Program
+from minitensor.machinery.cuda.driver import Driver
+from minitensor.machinery.cuda.entries import Program, Start, for_gpu
 
 # The arguments of each function that we call, as in cuda.h. Each returns a status.
 PROTOTYPES: dict[str, tuple[Any, ...]] = {
@@ -130,8 +130,6 @@ def count() -> int:
 class Gpu(Driver):
     """A device's primary context, which PyTorch, CuPy and Numba share."""
 
-    threads = BLOCK
-    warp = 32
     capability: tuple[int, int]
     _context: int
 
@@ -194,39 +192,25 @@ class Gpu(Driver):
             )
         return index.value
 
-    def load(self, program: Program) -> Launch:
-        ptx = compiled(program, self.capability, self.threads)
+    def load(self, program: Program) -> Start:
+        ptx = compiled(program, self.capability)
         self.enter()
         module = _result("cuModuleLoadData", ptx)
-        function = _result(
-            "cuModuleGetFunction", module, re.findall(rb"\.entry\s+([\w$]+)", ptx)[0]
-        )
+        name = re.findall(rb"\.entry\s+([\w$]+)", ptx)[0]
+        function = _result("cuModuleGetFunction", module, name)
         # The driver reads each argument through a pointer, and has copied them when it returns.
-        values = (ctypes.c_int64 * (OWN + program.parameters))()
-        start = ctypes.addressof(values)
-        pointers = (c_void_p * len(values))(*range(start, start + 8 * len(values), 8))
-        in_use = threading.Lock()
+        values = (ctypes.c_int64 * program.words)()
+        first = ctypes.addressof(values)
+        pointers = (c_void_p * len(values))(*range(first, first + 8 * len(values), 8))
+        in_use, block = threading.Lock(), (program.threads, 1, 1)
 
-        def launch(blocks: int, parameters: Sequence[int]) -> None:
+        def start(blocks: int, words: Sequence[int]) -> None:
             self.enter()
             with in_use:
-                values[:] = list(parameters)
-                call(
-                    "cuLaunchKernel",
-                    function,
-                    blocks,
-                    1,
-                    1,
-                    self.threads,
-                    1,
-                    1,
-                    0,
-                    None,
-                    pointers,
-                    None,
-                )
+                values[:] = list(words)
+                call("cuLaunchKernel", function, blocks, 1, 1, *block, 0, None, pointers, None)
 
-        return launch
+        return start
 
 
 @functools.cache
@@ -235,19 +219,21 @@ def _environment() -> str:
 
     # The PTX version, which a driver must be new enough for, comes from NVVM.
     nvvm = [found.version for found in metadata.distributions(name="nvidia-nvvm")]
-    files = [Path(__file__).with_name(name) for name in ("adapter.py", "program.py")]
-    return cache.toolchain("numba_cuda", files=files) + repr(nvvm)
+    return cache.toolchain("numba_cuda", files=[Path(__file__).with_name("adapter.py")]) + repr(
+        nvvm
+    )
 
 
 @first_use()
-def compiled(program: Program, capability: tuple[int, int], threads: int) -> bytes:
+def compiled(program: Program, capability: tuple[int, int]) -> bytes:
     """The program's PTX, from the disk cache if it is there."""
-    key = cache.key_of(_environment(), (tuple(program), capability, threads))
+    options = program.words, program.threads, program.narrow, capability
+    key = cache.key_of(_environment(), (for_gpu(program), options))
     ptx = cache.read(key)
     if ptx is None:
         find_compiler()
         from minitensor.machinery.cuda import adapter
 
-        ptx = adapter.ptx_of(program, capability, threads).encode()
+        ptx = adapter.ptx_of(program, capability).encode()
         cache.write(key, ptx)
     return ptx

@@ -14,7 +14,7 @@ from minitensor.core.devices import CPU, Device, as_device
 from minitensor.core.errors import DeviceError
 from minitensor.core.loading import first_use
 from minitensor.core.registry import Call
-from minitensor.core.spec import Spec, dense, dense_strides, strided
+from minitensor.core.spec import Spec, dense_strides, strided
 
 if TYPE_CHECKING:
     from minitensor.machinery.cuda.driver import Driver
@@ -91,11 +91,6 @@ def allocator(spec: Spec) -> Callable[[], Any]:
         return DeviceArray(block.address, spec, block)
 
     return allocate
-
-
-def scratch(call: Call, size: int) -> Callable[[], Any]:
-    """An allocator of so many bytes for a call's own use."""
-    return allocator(dense((size,), dtypes.uint8).on(device_of(call)))
 
 
 def empty_cache() -> None:

@@ -1,28 +1,26 @@
-"""A device that is not there: with `NUMBA_ENABLE_CUDASIM=1`, "cuda" runs on Numba's simulator."""
+"""A device that is not there: with `NUMBA_ENABLE_CUDASIM=1`, "cuda" runs on the CPU."""
 
 from __future__ import annotations
 
 import ctypes
-from collections.abc import Sequence
 
 import numpy as np
 
 from minitensor.core.errors import DeviceError
-from minitensor.core.loading import lock
+from minitensor.core.registry import setting
 from minitensor.core.spec import Array
-from minitensor.machinery.cuda.driver import Driver, Launch
-from minitensor.machinery.cuda.program import Program
+from minitensor.machinery.cuda import entries
+from minitensor.machinery.cuda.driver import Driver
+from minitensor.machinery.cuda.entries import POISON, Program, Start
 
 MARGIN: int = 256  # bytes on each side of a block
-POISON: int = 0xFF  # as a float this is NaN, so reading what was never written shows
 
 
 class Simulator(Driver):
     """Its memory is the host's, with margins that are checked for stray writes."""
 
-    name = "Numba's CUDA simulator"
-    # Each simulated thread is a Python thread, so there are few.
-    threads, warp, blocks = 4, 1, 2
+    name = "minitensor's CUDA simulator"
+    blocks = 32  # as for one multiprocessor
     capacity: int = 1 << 32
     _memory: dict[int, Array]
 
@@ -62,13 +60,8 @@ class Simulator(Driver):
         if block[:MARGIN].tobytes() + block[-MARGIN:].tobytes() != bytes([POISON]) * 2 * MARGIN:
             raise DeviceError("a kernel wrote outside its memory")
 
-    def load(self, program: Program) -> Launch:
-        from minitensor.machinery.cuda import adapter
+    def load(self, program: Program) -> Start:
+        return entries.compiled_for_cpu(program)
 
-        simulate = adapter.simulated(program)
-
-        def launch(blocks: int, parameters: Sequence[int]) -> None:
-            with lock:  # the simulator runs one kernel at a time
-                simulate(blocks, self.threads, (ctypes.c_int64 * len(parameters))(*parameters))
-
-        return launch
+    def starter(self, program: Program) -> Start:
+        return entries.in_python(program) if setting() == "python" else super().starter(program)

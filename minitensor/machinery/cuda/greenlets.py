@@ -1,0 +1,81 @@
+"""A block's threads with no GPU. Each is a greenlet, which runs until it must wait for others.
+
+Their order is shuffled at every wait, so that a missing barrier shows as a wrong number.
+"""
+
+from __future__ import annotations
+
+import functools
+import random
+import struct
+import sys
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from minitensor.core.errors import DeviceError
+from minitensor.core.loading import lock
+from minitensor.machinery.cuda.intrinsics import WAIT, WARP, Collective
+
+try:
+    from greenlet import getcurrent, greenlet
+except ImportError:
+    raise DeviceError(
+        "a CUDA kernel needs greenlet to run on the CPU: pip install greenlet"
+    ) from None
+
+
+def wait(message: bytes) -> bytes:
+    """What a Collective calls in code that was compiled for the CPU."""
+    instruction = Collective.known[int.from_bytes(message[:8], "little")]
+    operands = struct.unpack_from(f"={instruction.operands}", message, 8)
+    return struct.pack(f"={instruction.results}", *Collective.wait((instruction, operands)))
+
+
+setattr(sys, WAIT, wait)
+
+
+def run_block(run: Callable[[int, int], None], threads: range, order: random.Random) -> None:
+    """Call `run(thread, thread + 1)` for each thread."""
+    everyone = [greenlet(functools.partial(_start, run, thread)) for thread in threads]
+    warps = [everyone[first : first + WARP] for first in range(0, len(threads), WARP)]
+    with lock:
+        Collective.wait = getcurrent().switch
+        try:
+            while not everyone[0].dead:
+                order.shuffle(warps)
+                _agreed({_run_warp(warp, order) for warp in warps})
+        finally:
+            for thread in filter(None, everyone):  # those that still wait
+                thread.throw()
+
+
+def _start(run: Callable[[int, int], None], thread: int, answer: object) -> tuple[None, None]:
+    run(thread, thread + 1)
+    return None, None
+
+
+def _run_warp(warp: list[Any], order: random.Random) -> Collective | None:
+    """Run a warp's threads up to the next barrier, which is returned, or to their end."""
+    lanes = list(range(len(warp)))
+    answers: list[Any] = [()] * len(warp)
+    while True:
+        order.shuffle(lanes)
+        for lane in lanes:
+            answers[lane] = warp[lane].switch(answers[lane])
+        instructions, operands = zip(*answers, strict=True)
+        reached = _agreed(set(instructions))
+        if reached is None or reached.combine is None:
+            return reached
+        results = reached.combine(*map(np.array, zip(*operands, strict=True), reached.operands))
+        answers = list(zip(*map(np.asarray, results, reached.results), strict=True))
+
+
+def _agreed(reached: set[Collective | None]) -> Collective | None:
+    if len(reached) > 1:
+        raise DeviceError(
+            "only some threads reached a syncthreads() or a shuffle, which is undefined on a GPU; "
+            "move it out of any branch, and let no thread return before it"
+        )
+    return reached.pop()
