@@ -17,7 +17,7 @@ from minitensor.core import dtypes
 from minitensor.core.device_array import window_of
 from minitensor.core.dispatch import check_writable
 from minitensor.core.errors import DTypeError
-from minitensor.core.grad_mode import enable_grad, mode, no_grad, restores_mode
+from minitensor.core.grad_mode import enable_grad, no_grad, restores_mode
 from minitensor.core.graph import version_of
 from minitensor.core.tensor import Tensor, wrap
 from minitensor.core.watching import observer, opaque, repeated, users_frame
@@ -253,17 +253,16 @@ class Optimizer(Generic[_Group_co, _State_co]):
                 "will never move; call requires_grad_() on it, or leave it out",
                 stacklevel=users_frame()[1],
             )
-        before = mode.get()
-        try:  # as `with no_grad()`, but quicker, and safe from a Ctrl-C at either end
-            mode.set((False, before))
-            for p, kept, made_for, options in work:
-                if made_for:
-                    self._state[p], self._made_for[p] = kept, made_for
-                kept["step"] += 1
-                self._step_one(p, kept, options, self.update)
-        finally:
-            mode.set(before)
+        self._step_all(work)
         return loss
+
+    @no_grad()
+    def _step_all(self, work: list[Any]) -> None:
+        for p, kept, made_for, options in work:
+            if made_for:
+                self._state[p], self._made_for[p] = kept, made_for
+            kept["step"] += 1
+            self._step_one(p, kept, options, self.update)
 
     @staticmethod
     def _is_stuck(p: Tensor) -> bool:

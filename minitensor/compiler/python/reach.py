@@ -23,6 +23,7 @@ from minitensor.compiler.obstacles import MOVE_IT, Place, Refuse
 from minitensor.compiler.python import purity
 from minitensor.compiler.python.guards import MISSING, Guards, Label, Store
 from minitensor.core.graph import LEAF, node_of
+from minitensor.core.switches import Switch
 from minitensor.core.tensor import Tensor
 from minitensor.core.value import Value
 from minitensor.core.watching import is_live
@@ -284,6 +285,9 @@ class Reach:
             return
         ours = [base for base in kind.__mro__ if purity.is_our_class(base)]
         is_library = issubclass(kind, types.ModuleType) and purity.is_library(own.get("__name__"))
+        if issubclass(kind, Switch):  # the rest of which only serves to end its block
+            self._expose_entries(own, ["_value"])
+            return
         self._add_namespace(own, label, is_fixed=is_library or is_live(type(x)))
         if is_live(type(x)):
             self._expose_entries(own, [name for name in own if type(own[name]) is Tensor])
