@@ -52,13 +52,17 @@ class _Values(NamedTuple):
     counts: list[int]
 
 
+_NO_VALUES = _Values([], [], [])
+
+
 class History:
     _outer: list[int | Node]  # the number of an argument, or a node that the guards hold to
     _outer_specs: list[Spec | None]
     _copies: list[_Copy]
     _windows: dict[Window, int]
     _roots: list[tuple[int, int]]  # a thing of the replay's, and its node
-    _folds: bool
+    _folded: Compiled | None
+    _has_arguments: bool  # among the outer nodes
     _backwards: dict[Hashable, Routine]
 
     def __init__(self, trace: CallTrace, results: dict[Tensor, int], may_fold: bool) -> None:
@@ -74,8 +78,11 @@ class History:
         own = nodes[len(self._outer) :]
         self._copies = [self._copy(trace, node, parents[node], numbers) for node in own]
         self._roots = [(number, numbers[node]) for number, node in roots.items()]
-        is_ours = all(is_our_class(type(node.op)) and node.saved is not None for node in own)
-        self._folds = may_fold and is_ours and len(roots) == 1 and bool(self._windows)
+        is_ours = all(is_our_class(type(node.op)) for node in own)
+        is_spent = bool(own) and type(parents[own[-1]]) is _Spent
+        folds = len(roots) == 1 and may_fold and (is_spent or (is_ours and bool(self._windows)))
+        self._folded = Compiled(next(iter(roots.values())).name) if folds else None
+        self._has_arguments = any(type(x) is int for x in self._outer)
 
     def __bool__(self) -> bool:
         return bool(self._roots)
@@ -85,16 +92,18 @@ class History:
 
     def attach(self, program: Program, run: Run, things: list[Any]) -> None:
         """Give a replay's results their histories."""
-        outer: list[Any] = [node_of(things[x]) if type(x) is int else x for x in self._outer]
-        values = _Values([], [], [])
+        outer: list[Any] = self._outer
+        if self._has_arguments:
+            outer = [node_of(things[x]) if type(x) is int else x for x in outer]
+        values = _NO_VALUES
         if self._windows:
             versions = [program.version(run, x.buffer) for x in self._windows]
-            arrays = [program.array(run.arrays, x) for x in self._windows]
+            arrays = [program.array(run[0], x) for x in self._windows]
             values = _Values(arrays, versions, [x.count for x in versions])
-        if self._folds:
-            root = self._copies[-1].node
-            node = Node(Compiled(root.op.name), root.spec, outer, [self, values])
-            attach(things[self._roots[0][0]], node)
+        if self._folded is not None:
+            x = things[self._roots[0][0]]
+            attach(x, node := Node(self._folded, x._spec, outer))
+            node.saved = [self, values] if self._windows else None
             return
         nodes = self.nodes(outer, values)
         for thing, node_number in self._roots:
@@ -114,7 +123,8 @@ class History:
         blank = Node(node.op, node.spec, (), (), node.plan)
         blank.scope, blank.width = node.scope, getattr(node, "width", 0)
         copy = _Copy(blank, [numbers.get(x) for x in parents], None, None)
-        if node.saved is None:
+        if node.saved is None or type(parents) is _Spent:
+            blank.op = Compiled(node.name)
             return copy
         if node.hooks or (node.holder and node.op is not LEAF):
             trace.refuse("a hook or retain_grad that outlasts the call", _WHOLE_STEP)
@@ -232,29 +242,33 @@ class Compiled(Folded):
 def _graph_below(roots: list[Node], start: int) -> dict[Node, Sequence[Node | None]]:
     """Each node's parents, down to the nodes from before the call.
 
-    A node that a backward pass has freed will only raise an error, so all between it and those is
-    left out.
+    A backward pass from a node that leads to a freed one will only raise an error. So such a root
+    counts as freed itself, and all between it and the older nodes is left out.
     """
     parents: dict[Node, Sequence[Node | None]] = {}
-    waiting = roots.copy()
-    for node in waiting:
-        if node not in parents:
-            parents[node] = () if node.order < start else node.parents
-            if node.saved is None and node.order >= start:
-                parents[node] = _older_ancestors(node, start)
-            waiting += filter(None, parents[node])
+    for root in roots:
+        below = _ancestors(root, start)
+        older = [x for x in below if x.order < start]
+        parents |= dict.fromkeys(older, ())
+        if any(x.saved is None and x.order >= start for x in below):
+            parents[root] = _Spent(older)
+        else:
+            parents |= {x: x.parents for x in below if x.order >= start}
     return parents
 
 
-def _older_ancestors(node: Node, start: int) -> list[Node]:
-    seen, waiting = {node}, [node]
-    for each in waiting:
-        new = [
-            x for x in dict.fromkeys(each.parents) if x and x not in seen and each.order >= start
-        ]
-        seen.update(new)
-        waiting += new
-    return [x for x in waiting if x.order < start]
+class _Spent(list[Node]):
+    """The parents of a node that counts as freed."""
+
+
+def _ancestors(node: Node, start: int) -> list[Node]:
+    found, seen = [node], {node}
+    for each in found:
+        for parent in each.parents if each.order >= start else ():
+            if parent is not None and parent not in seen:
+                seen.add(parent)
+                found.append(parent)
+    return found
 
 
 def _source(trace: CallTrace, node: Node) -> int | Node:

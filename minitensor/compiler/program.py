@@ -8,8 +8,9 @@ from __future__ import annotations
 
 import functools
 import itertools
+import operator
 from collections.abc import Callable, Iterable, Sequence
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 
@@ -31,14 +32,11 @@ from minitensor.machinery.cpu import pool
 from minitensor.nn.module import name_the_layer
 
 
-class Run(NamedTuple):
-    """The memory of one replay: its arrays, and the tensors that it has of whole ones so far."""
+# The memory of one replay: its arrays, and the tensors that it has of whole ones so far.
+Run: TypeAlias = tuple[list[Any], dict[int, Tensor]]
+Action: TypeAlias = Callable[[list[Any], dict[int, Tensor]], object]
 
-    arrays: list[Any]
-    tensors: dict[int, Tensor]
-
-
-Action: TypeAlias = Callable[[list[Any], dict[int, Tensor]], object]  # given the parts of a Run
+_DATA = operator.attrgetter("_data")
 
 
 class Together(Op):
@@ -88,24 +86,21 @@ class Program:
         self._actions = self._joined()
 
     def run(self, given: list[Tensor], arenas: Iterable[Any], watching: Observer | None) -> Run:
-        arrays = [x._data for x in given]
-        arrays += self._held
-        arrays += [allocate() for allocate in self._allocators]
-        arrays += arenas
+        arrays = [*map(_DATA, given), *self._held, *map(operator.call, self._allocators), *arenas]
         tensors = dict(enumerate(given))
         for action in self._watched(watching) if watching else self._actions:
             action(arrays, tensors)
-        return Run(arrays, tensors)
+        return arrays, tensors
 
     def slot(self, buffer: Buffer) -> int:
         return self._places[buffer][0]
 
     def whole(self, run: Run, buffer: Buffer) -> Tensor:
         """The one tensor that is all of a buffer that is given or exported."""
-        slot = self._places[buffer][0]
-        if slot not in run.tensors:
-            run.tensors[slot] = wrap(run.arrays[slot], buffer.spec)
-        return run.tensors[slot]
+        slot, (arrays, tensors) = self._places[buffer][0], run
+        if slot not in tensors:
+            tensors[slot] = wrap(arrays[slot], buffer.spec)
+        return tensors[slot]
 
     def version(self, run: Run, buffer: Buffer) -> Version:
         return buffer.version or version_of(self.whole(run, buffer))

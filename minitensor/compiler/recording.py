@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import operator
 from collections.abc import Callable
 from typing import Any
 
@@ -18,6 +19,9 @@ from minitensor.core.device_array import may_overlap
 from minitensor.core.spec import Spec
 from minitensor.core.tensor import Tensor
 from minitensor.core.watching import Observer
+
+OVERLAPS: object = object()
+_GRAD = operator.attrgetter("_grad")
 
 
 class Recording:
@@ -79,10 +83,10 @@ class Recording:
 
     def run(self, arguments: Arguments, watching: Observer | None) -> Any:
         """Replay, and return the result; or OVERLAPS, having done nothing."""
-        replay, old = self.replay, [x._grad for x in self._accumulating]
-        given: list[Any] = arguments.tensors + old
+        replay, old = self.replay, [*map(_GRAD, self._accumulating)]
+        given = arguments.tensors + old
         assert replay is not None
-        if not replay.can_write(given) or (self._arrays and self._writes_to_an_array(given)):
+        if replay.writes and (not replay.can_write(given) or self._writes_to_an_array(given)):
             return OVERLAPS
         for x in self._cleared:
             x._grad = None  # first, so that the new one can have its memory
@@ -96,11 +100,8 @@ class Recording:
         return self._results.tree(things)
 
     def _writes_to_an_array(self, given: list[Tensor]) -> bool:
-        written = self.replay.written_arrays(given) if self.replay else []
+        written = self.replay.written_arrays(given) if self.replay and self._arrays else []
         return any(may_overlap(a, b) for a in self._arrays for b in written)
-
-
-OVERLAPS: object = object()
 
 
 def record(

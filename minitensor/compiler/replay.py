@@ -24,6 +24,7 @@ Arenas: TypeAlias = list[dict[Device, Any]]
 
 
 class Replay:
+    writes: bool  # whether any op is in place
     _steps: Steps
     _given: list[Buffer]
     _exported: list[Buffer]
@@ -56,6 +57,7 @@ class Replay:
             if target.buffer is not other.buffer
             for pair in ((target.buffer, other.buffer), (other.buffer, target.buffer))
         }
+        self.writes = bool(writes)
         self._apart = [
             (numbers[a], numbers.get(b, b))
             for a, b in pairs
@@ -92,12 +94,14 @@ class Replay:
 
     def run(self, given: list[Tensor], watching: Observer | None) -> Run:
         program = self.program
-        versions: list[Any] = [*self._pinned_written]
-        for number in self._written:
-            versions.append(version_of(given[number]))
+        versions: Iterable[Any] = self._pinned_written
+        if self._written:
+            versions = [*versions, *(version_of(given[number]) for number in self._written)]
         for version in versions:
             version.count += 1
             version.writer = "a compiled function"
+        if not program.arena_sizes:
+            return program.run(given, (), watching)
         try:
             arenas = self._arenas.pop()
         except IndexError:

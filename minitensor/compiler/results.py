@@ -84,7 +84,7 @@ class Results:
             if is_whole:
                 things.append(program.whole(run, window.buffer))
                 continue
-            array = program.array(run.arrays, window)
+            array = program.array(run[0], window)
             if not is_writeable:
                 array = window_at(array, 0, window.spec)
                 array.flags.writeable = False

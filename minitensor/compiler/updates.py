@@ -10,19 +10,20 @@ import functools
 import itertools
 import operator
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import Any
 
 from minitensor.compiler.obstacles import Place
 from minitensor.compiler.python.guards import Guards, Label
-from minitensor.compiler.replay import Routine
-from minitensor.core.dtypes import DType
+from minitensor.compiler.replay import Replay, Routine
 from minitensor.core.grad_mode import no_grad
+from minitensor.core.quiet import quiet
+from minitensor.core.spec import Spec
 from minitensor.core.tensor import Tensor
 from minitensor.core.watching import observer
 from minitensor.optim.fused import Fused, packed
 from minitensor.optim.optimizer import Optimizer, working_dtype
 
-_GRAD = operator.attrgetter("_grad")
+_GRAD, _SPEC = operator.attrgetter("_grad"), operator.attrgetter("_spec")
 _LABEL = Label("the optimizer", Place("", 0))
 
 
@@ -54,13 +55,17 @@ class NativeStep:
         self._in_python()
 
 
-class _Lane(NamedTuple):
-    """What some parameters have in common, that makes their rates the same."""
+class _Lane:
+    """Parameters that have the same rates, since they have the same options and counts."""
 
     group: int
     is_excluded: bool  # from weight decay
-    dtype: DType
-    numbers: object  # as they were at first; they move on together
+    states: list[Any]
+    options: Any
+    rates: Tensor | None  # written anew for each step
+
+    def __init__(self, group: int, is_excluded: bool) -> None:
+        self.group, self.is_excluded, self.states, self.rates = group, is_excluded, [], None
 
 
 class _Layout:
@@ -68,96 +73,107 @@ class _Layout:
 
     _optimizer: Fused[Any, Any, Any]
     _guards: Guards
-    _params: list[Tensor]
-    _grad_specs: list[object]
     _moved: list[Tensor]
+    _idle: list[Tensor]  # with no gradient
+    _grad_specs: list[Spec]
     _excluded: list[bool]
     _switches: list[list[object]]
-    _lanes: dict[_Lane, list[Any]]  # the states of each
-    _members: list[tuple[Tensor, Any, int]]  # a parameter, its state, and its lane's number
-    _routine: Routine | None
+    _lanes: list[_Lane]
+    _members: list[tuple[Tensor, Any, _Lane]]  # each parameter that moves, with its state
+    _replay: Replay | None
     _is_usable: bool
 
     def __init__(self, optimizer: Fused[Any, Any, Any]) -> None:
-        self._optimizer, self._guards, self._routine = optimizer, Guards(), None
+        self._optimizer, self._guards, self._replay = optimizer, Guards(), None
         groups, guards = optimizer._groups, self._guards
-        self._params = [p for group in groups for p in group["params"]]
-        self._grad_specs = [None if p._grad is None else p._grad._spec for p in self._params]
-        self._moved = [p for p in self._params if p._grad is not None]
+        params = [p for group in groups for p in group["params"]]
+        self._moved = [p for p in params if p._grad is not None]
+        self._idle = [p for p in params if p._grad is None]
+        grads = [*map(_GRAD, self._moved)]
+        self._grad_specs, self._excluded = [*map(_SPEC, grads)], self._exclusions()
         self._switches = [optimizer._read(group)[1] for group in groups]
-        self._excluded, self._lanes, self._members = self._exclusions(), {}, []
-        self._is_usable = len({p._grad for p in self._moved}) == len(self._moved)
+        # It is for the step in Python to warn of a tensor that is stuck.
+        self._is_usable = len(set(grads)) == len(grads)
+        self._is_usable &= not any(map(optimizer._is_stuck, self._idle))
         excluded = set(itertools.compress(self._moved, self._excluded))
+        lanes: dict[object, _Lane] = {}
+        self._members = []
         guards.items(groups, groups, _LABEL)
         for number, group in enumerate(groups):
             guards.entry(group, "params", _LABEL)
             guards.items(group["params"], group["params"], _LABEL)
             for p in group["params"]:
                 guards.tensor(p, _LABEL)
-                if p._grad is not None:
-                    self._add(p, number, p in excluded)
-                elif optimizer._is_stuck(p):  # of which the step in Python warns
-                    self._is_usable = False
+                if p._grad is not None and (state := self._state_of(p, number)):
+                    key = number, p in excluded, p.dtype, optimizer._numbers(state)
+                    lane = lanes.setdefault(key, _Lane(number, p in excluded))
+                    lane.states.append(state)
+                    self._members.append((p, state, lane))
+        self._lanes = list(lanes.values())
+        self._is_usable &= len(self._members) == len(self._moved)
 
-    def _add(self, p: Tensor, group: int, is_excluded: bool) -> None:
+    def _state_of(self, p: Tensor, group: int) -> Any:
+        """A parameter's state, which is guarded from now on; or None if it has yet to be made."""
         optimizer = self._optimizer
-        state: Any = optimizer._state.get(p)
-        is_ready = state and optimizer._made_for.get(p) == (p._spec, self._switches[group])
-        if not is_ready or not p._data.flags.writeable:
-            self._is_usable = False
-            return
+        state = optimizer._state.get(p)
+        if not state or optimizer._made_for.get(p) != (p._spec, self._switches[group]):
+            return None
         self._guards.entry(optimizer._state, p, _LABEL)
         for name, value in state.items():
             if isinstance(value, Tensor):
                 self._guards.entry(state, name, _LABEL)
-        lane = _Lane(group, is_excluded, working_dtype(p.dtype), optimizer._numbers(state))
-        self._lanes.setdefault(lane, []).append(state)
-        self._members.append((p, state, list(self._lanes).index(lane)))
+        return state if p._data.flags.writeable else None
 
     def _exclusions(self) -> list[bool]:
         exclude = self._optimizer._exclude
-        return [] if exclude is None else [bool(exclude(p)) for p in self._moved]
+        return [] if exclude is None else [*map(bool, map(exclude, self._moved))]
+
+    def _fits(self, grads: list[Any]) -> bool:
+        """Whether this is still the layout. If so, each lane has been given its options."""
+        optimizer = self._optimizer
+        for p, grad, spec in zip(self._moved, grads, self._grad_specs):  # noqa: B905
+            if grad is None or grad._spec is not spec or (grad._version or 0) is p._version:
+                return False
+        for p in self._idle:
+            if p._grad is not None:
+                return False
+        if not self._guards.hold() or self._exclusions() != self._excluded:
+            return False
+        read = [*map(optimizer._read, optimizer._groups)]
+        for lane in self._lanes:
+            options, switches = read[lane.group]
+            lane.options = {**options, "weight_decay": 0.0} if lane.is_excluded else options
+            is_in_step = len({*map(optimizer._numbers, lane.states)}) == 1
+            if switches != self._switches[lane.group] or not is_in_step:
+                return False
+        return True
 
     def step(self) -> bool:
         """Take a step; or if this is no longer the layout, change nothing and return False."""
-        optimizer = self._optimizer
-        specs = [None if x is None else x._spec for x in map(_GRAD, self._params)]
-        if not (self._is_usable and specs == self._grad_specs and self._guards.hold()):
+        optimizer, grads = self._optimizer, [*map(_GRAD, self._moved)]
+        if not (self._is_usable and self._fits(grads)):
             return False
-        read = [optimizer._read(group) for group in optimizer._groups]
-        if [x for _, x in read] != self._switches or self._exclusions() != self._excluded:
-            return False
-        if any(len(set(map(optimizer._numbers, states))) > 1 for states in self._lanes.values()):
-            return False
-        inputs: list[Any] = [*map(_GRAD, self._moved)]
-        options = []
-        for lane, states in self._lanes.items():
-            own = read[lane.group][0]
-            options.append({**own, "weight_decay": 0.0} if lane.is_excluded else own)
-            count = states[0]["step"] + 1
-            inputs.append(
-                packed(optimizer.rates({**states[0], "step": count}, options[-1]), lane.dtype)
-            )
-        for _, state, _ in self._members:
-            state["step"] += 1
-        if self._routine is None:
-            self._record(inputs, options)
+        for lane in self._lanes:
+            for state in lane.states:
+                state["step"] += 1
+            rates = optimizer.rates(state, lane.options)
+            if lane.rates is None:
+                p = next(p for p, _, own in self._members if own is lane)
+                lane.rates = packed(rates, working_dtype(p.dtype)).clone()
+            else:
+                quiet().run(lane.rates._data.__setitem__, ..., rates)
+        if self._replay is None:
+            self._replay = Routine(self._move, grads).replay
+            self._is_usable = self._replay is not None
         else:
-            self._routine(inputs)
+            self._replay.run(grads, None)
         if type(optimizer).advance is not Fused.advance:
-            for _, state, number in self._members:
-                optimizer.advance(state, options[number])
+            for _, state, lane in self._members:
+                optimizer.advance(state, lane.options)
         return True
 
-    def _record(self, inputs: list[Tensor], options: list[Any]) -> None:
-        optimizer, grads = self._optimizer, inputs[: len(self._moved)]
-        rates = [x.clone() for x in inputs[len(grads) :]]  # lanes with equal ones share a tensor
-
-        @no_grad()
-        def move() -> None:
-            for p, state, number in self._members:
-                update = functools.partial(optimizer.move, rates=rates[number])
-                optimizer._step_one(p, state, options[number], update)
-
-        self._routine = Routine(move, [*grads, *rates])
-        self._is_usable = self._routine.replay is not None
+    @no_grad()
+    def _move(self) -> None:
+        for p, state, lane in self._members:
+            update = functools.partial(self._optimizer.move, rates=lane.rates)
+            self._optimizer._step_one(p, state, lane.options, update)

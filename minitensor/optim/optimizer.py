@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import collections
 import functools
+import math
 import operator
 import warnings
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -275,7 +276,12 @@ class Optimizer(Generic[_Group_co, _State_co]):
     def _read(self, group: Mapping[str, Any]) -> tuple[Any, list[object]]:
         """A group's options and its switches. They are kept while its values stay the same."""
         values, options, switches = self._last_read.get(id(group), _UNREAD)
-        if len(values) != len(group) or not all(map(operator.is_, values, group.values())):
+        is_alike = len(values) == len(group)
+        changes = sum(map(operator.is_not, values, group.values()))
+        if is_alike and changes == 1 and _is_new_rate(group["lr"], options["lr"]):
+            self.check_group(options := {**options, "lr": group["lr"]})
+            self._last_read[id(group)] = [*group.values()], options, switches
+        elif changes or not is_alike:
             options = self._options(group)
             switches = _switches(options)
             if isinstance(self, BuiltIn) and all(
@@ -416,6 +422,11 @@ def _switches(options: Mapping[str, Any]) -> list[object]:
     """What of a group can decide which state there is: flags, counts, and which amounts are 0."""
     values = [x for item in options.values() for x in (item if type(item) is tuple else (item,))]
     return [not x if type(x) is float else x for x in values if type(x) in _SIMPLE]
+
+
+def _is_new_rate(rate: object, old: float) -> bool:
+    """Whether a rate has moved, as a schedule moves it, but from and to a positive float."""
+    return type(rate) is float and rate != old and 0 < rate < math.inf and old > 0
 
 
 def _is_fixed(value: Any) -> bool:

@@ -52,9 +52,8 @@ def _in_classes(reach: Reach, kind: type, name: str) -> Any:
     for base in kind.__mro__:
         if purity.is_native(base):
             found = vars(base).get(name, MISSING)
-        else:  # a user's class is guarded against new names anyway
-            is_needed = name in vars(base) or purity.is_our_class(base)
-            found = reach.entry(base, name) if is_needed else MISSING
+        else:  # a user's class is guarded against new names anyway, and ours are taken as fixed
+            found = reach.entry(base, name) if name in vars(base) else MISSING
         if found is not MISSING:
             return found
     return MISSING

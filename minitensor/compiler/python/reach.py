@@ -213,6 +213,8 @@ class Reach:
             self._expect_pure(x, None if "vectorized" in x.__name__ else "numpy")
         elif kind is type(np.sum):
             self._expect_pure(x, x.__module__)
+        elif kind is staticmethod or kind is classmethod:
+            self._expose_all([x.__func__])
         elif kind is functools.cached_property:  # whose `__get__` only fills in the attribute
             self._expose_all([x.func])
         elif kind.__module__ == "minitensor.compiler.cache":
@@ -294,16 +296,16 @@ class Reach:
         elif issubclass(kind, types.ModuleType):
             self._expose_entries(own, ["__getattr__"] * (not is_library))
         elif issubclass(kind, Module) and all(map(_reads_only_members, ours)):
-            self._expose_members(x, own)
+            self._expose_members(x, own, ours)
         elif ours or issubclass(kind, types.SimpleNamespace):
             self._expose_all([own], label.name)
 
-    def _expose_members(self, module: Module, own: dict[str, Any]) -> None:
+    def _expose_members(self, module: Module, own: dict[str, Any], ours: list[type]) -> None:
         """Of a user's module, our code reads its own attributes, the members, and what they are."""
         for name, value in list(own.items()):
             is_member = issubclass(type(value), Module) or name in module._buffer_names
             is_parameter = issubclass(type(value), Tensor) and type(value) is not Tensor
-            if is_member or is_parameter or value is None or hasattr(Module, name):
+            if is_member or is_parameter or value is None or hasattr(ours[0], name):
                 self.expose(self.entry(own, name))
             else:
                 self.guards.link(

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, ClassVar, TypeVar
 
@@ -55,8 +56,11 @@ class Schedule:
         return [self._read("lr", amount, group["lr"]) for group in self.optimizer.param_groups]
 
     def _set_rates(self, rates: Sequence[float]) -> None:
-        self._last_lr = self._per_group("lr", amount, list(rates))
-        for group, rate in zip(self.optimizer.param_groups, self._last_lr, strict=True):
+        groups, checked = self.optimizer.param_groups, list(rates)
+        if len(checked) != len(groups) or not all(map(_is_amount, checked)):
+            checked = self._per_group("lr", amount, checked)
+        self._last_lr = checked
+        for group, rate in zip(groups, checked, strict=True):
             group["lr"] = rate
 
     def get_last_lr(self) -> list[float]:
@@ -96,6 +100,10 @@ class Schedule:
         # Making a schedule sets the rates, perhaps after the optimizer's state was loaded.
         self._set_rates(state.pop("lrs"))
         vars(self).update(state)
+
+
+def _is_amount(rate: object) -> bool:
+    return type(rate) is float and 0 <= rate < math.inf
 
 
 class LRScheduler(Schedule):
