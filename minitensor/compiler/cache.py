@@ -14,6 +14,7 @@ from minitensor.compiler.python.purity import is_value
 from minitensor.compiler.recording import OVERLAPS, Recording, record
 from minitensor.compiler.replay import Arenas
 from minitensor.compiler.settings import settings
+from minitensor.core import modes
 from minitensor.core.errors import CompileError
 from minitensor.core.watching import observer
 
@@ -47,7 +48,7 @@ class Cache:
             self._rest -= 1
             return self.function(*args, **kwargs)
         watching = observer.get()
-        if watching and not watching.sees_replays:
+        if (watching and not watching.sees_replays) or modes.regions.get():
             return self.function(*args, **kwargs)
         arguments = Arguments.of(args, kwargs)
         key = settings(), arguments.key

@@ -19,6 +19,7 @@ from minitensor.compiler.python.purity import is_our_class, is_value
 from minitensor.compiler.replay import Routine
 from minitensor.compiler.settings import settings
 from minitensor.compiler.steps import Buffer, Window
+from minitensor.core import modes
 from minitensor.core.graph import LEAF, Node, Version, attach, node_of, version_of
 from minitensor.core.op import Gradients
 from minitensor.core.spec import Spec
@@ -228,7 +229,7 @@ class Compiled(Folded):
             return True
         values = node.saved[1]
         is_intact = [x.count for x in values.versions] == values.counts
-        return is_intact and observer.get() is None and type(grad) is Tensor
+        return is_intact and observer.get() is None and not modes.regions.get()
 
     def unfold(self, node: Node) -> None:
         if node.saved is not None:

@@ -31,7 +31,6 @@ from minitensor.core.watching import Observer, Scope, scope
 from minitensor.machinery.cpu import pool
 from minitensor.nn.module import name_the_layer
 
-
 # The memory of one replay: its arrays, and the tensors that it has of whole ones so far.
 Run: TypeAlias = tuple[list[Any], dict[int, Tensor]]
 Action: TypeAlias = Callable[[list[Any], dict[int, Tensor]], object]

@@ -15,6 +15,7 @@ from minitensor.compiler.python.guards import Change, Guards
 from minitensor.compiler.replay import Arenas, Replay
 from minitensor.compiler.results import Results
 from minitensor.compiler.steps import Callback, Grads
+from minitensor.core import modes
 from minitensor.core.device_array import may_overlap
 from minitensor.core.spec import Spec
 from minitensor.core.tensor import Tensor
@@ -114,7 +115,7 @@ def record(
     """Run a call eagerly, and record it."""
     trace = CallTrace(arguments, Snapshot(args, kwargs))
     with trace.watching(arguments.tensors):
-        with trace.following(function, args):
+        with modes.own_casts(), trace.following(function, args):
             result = function(*args, **kwargs)
         return result, Recording(trace, result, arenas)
 

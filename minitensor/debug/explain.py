@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from typing import Any, Generic, NamedTuple, ParamSpec, TypeVar
 
+from minitensor.core import modes
 from minitensor.core.devices import DeviceLike
 from minitensor.core.dtypes import DType
 from minitensor.core.op import View
@@ -115,6 +116,7 @@ class _Recorder(Watcher):
         _, seconds = self.timed_run(plan, operands, results, run)
         call, kernel = plan.call, plan.kernel
         transforms = tuple(f"operand {change.operand}: {change.reason}" for change in plan.changes)
+        transforms += modes.remarks.get()
         self.steps.append(
             Step(
                 call.op.name,

@@ -288,7 +288,7 @@ class Reach:
         ours = [base for base in kind.__mro__ if purity.is_our_class(base)]
         is_library = issubclass(kind, types.ModuleType) and purity.is_library(own.get("__name__"))
         if issubclass(kind, Switch):  # the rest of which only serves to end its block
-            self._expose_entries(own, ["_value"])
+            self._expose_entries(own, ["_value", "_narrow"])
             return
         self._add_namespace(own, label, is_fixed=is_library or is_live(type(x)))
         if is_live(type(x)):
