@@ -31,17 +31,15 @@ def call(name, *arguments, gradients=True, **options):
 CALLS = [
     *(call(name, 3 * X) for name in ("lgamma", "digamma", "erfc", "erfcx", "i1e", "log_ndtr")),
     *(call(name, POSITIVE) for name in ("entr", "sinc", "i0", "cov", "corrcoef", "diag", "angle")),
-    *(
-        call(name, TIED, POSITIVE)
-        for name in ("xlogy", "xlog1py", "polar", "kron", "fmod", "cdist")
-    ),
+    *(call(name, TIED, POSITIVE) for name in ("xlogy", "xlog1py", "kron", "fmod", "cdist")),
     call("logit", X, 0.1),
+    call("polar", POSITIVE, X),
     call("polygamma", 2, X),
     call("mvlgamma", POSITIVE + 1, 3),
     call("igamma", POSITIVE, abs(Y), gradients=False),
     call("scatter", X, 0, INDEX, 2.0),
     *(
-        call("scatter_reduce", X, 0, INDEX, Y.round(), how, include_self=own)
+        call("scatter_reduce", X, 0, INDEX, Y[:2, :5].round(), how, include_self=own)
         for how in ("sum", "prod", "mean", "amax", "amin")
         for own in (True, False)
     ),
