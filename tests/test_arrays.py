@@ -1,8 +1,10 @@
 """Array functions beyond the standard: ties, special values, large inputs and bad arguments."""
 
+import gc
 import inspect
 import math
 import pickle
+import tracemalloc
 
 import numpy as np
 import pytest
@@ -11,6 +13,7 @@ from scipy import signal, spatial
 from support import assert_close, leaf, output_of, python
 
 import minitensor as mt
+from minitensor.core import memory
 from minitensor.ops import pairs
 
 inf, nan = math.inf, math.nan
@@ -250,6 +253,8 @@ def test_compiled_functions_follow_new_values():
             mt.histogram(x, 3).hist,
             x.index_reduce(0, index, x, "amax"),
             mt.linalg.lu(x).U,
+            mt.grad(mt.linalg.det)(x[:, :4]),
+            mt.repeat(x, 2, 0),
             mt.istft(mt.stft(x, 4), 4),
         ]
 
@@ -258,6 +263,44 @@ def test_compiled_functions_follow_new_values():
         x, index = mt.randn(4, 6), mt.randint(0, 4, 4)
         for actual, expected in zip(compiled(x, index), statistics(x, index), strict=True):
             assert_close(actual, expected.numpy(), scale=1)
+
+
+@pytest.mark.slow
+def test_nothing_that_is_kept_grows_with_the_data():
+    def step(length):
+        x = mt.randn(length, requires_grad=True)
+        index, rows = mt.randint(0, 9, length), x[: length // 4 * 4].reshape(4, -1)
+        results = [
+            *(
+                f(x)
+                for f in (mt.std, mt.median, mt.sort, mt.fft.rfft, mt.cumulative_sum, mt.lgamma)
+            ),
+            *(f(rows) for f in (mt.tril, mt.cov, mt.linalg.svdvals, mt.prod)),
+            x[index],
+            x.roll(3).tile(2),
+            x.unfold(0, 9, 2),
+            x.cummax(0).values,
+            x.index_reduce(0, index, x, "amax"),
+            mt.istft(mt.stft(x, 64), 64),
+        ]
+        sum(abs(y).sum() for y in results).backward()
+
+    def kept(length):
+        """By a step of a new length. The pool of large blocks has its own bound."""
+        step(length)
+        gc.collect()
+        tracemalloc.start()
+        try:
+            step(length + 4)
+            gc.collect()
+            traces = tracemalloc.take_snapshot().filter_traces(
+                [tracemalloc.Filter(False, memory.__file__)]
+            )
+        finally:
+            tracemalloc.stop()
+        return sum(trace.size for trace in traces.traces)
+
+    assert kept(200_000) < kept(20_000) + 180_000  # under a byte for each further element
 
 
 X, INDEX = mt.ones(2, 3), mt.tensor([0, 1])

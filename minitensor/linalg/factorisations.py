@@ -22,6 +22,7 @@ from minitensor.linalg.lapack import (
     square,
 )
 from minitensor.linalg.triangular import solve_triangular
+from minitensor.ops.checks import require
 from minitensor.ops.views import diagonal
 
 
@@ -80,11 +81,12 @@ class Qr(Lapack):
 
 def leading_columns(name: str, grad: Tensor, count: int) -> Tensor:
     """The gradient of a full basis's first columns. The others are arbitrary, so must be unused."""
-    if count < grad.shape[-1] and mt.any(grad[..., count:]):
-        raise AutogradError(
-            f"{name}: the vectors that only complete the basis are not unique, so they have no "
-            "gradient; use the reduced form"
+    if count < grad.shape[-1]:
+        rule = (
+            f"{name}: use the reduced form; the vectors that only complete the basis are not "
+            "unique, so their gradient must be 0"
         )
+        require(grad[..., count:] == 0, grad[..., count:], rule, AutogradError)
     return grad[..., :count]
 
 

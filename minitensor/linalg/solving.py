@@ -12,14 +12,13 @@ from minitensor.core import dtypes
 from minitensor.core.dispatch import apply, as_tensor
 from minitensor.core.dtypes import DType
 from minitensor.core.errors import ShapeError
-from minitensor.core.grad_mode import is_grad_enabled
 from minitensor.core.op import Gradients, Keep
 from minitensor.core.shapes import broadcast
 from minitensor.core.spec import Array, Spec, dense
 from minitensor.core.tensor import Tensor
 from minitensor.linalg.lapack import Lapack, adjoint, run, square
 from minitensor.ops.families import cast, conjugate
-from minitensor.ops.reductions import product_of_others
+from minitensor.ops.primitive import gradients_of
 
 _SINGULAR = "the matrix is singular; pinv gives a least-squares answer"
 
@@ -86,24 +85,48 @@ def inv(x: Tensor, /) -> Tensor:
 
 
 class Det(Lapack):
+    keeps = Keep.OPERANDS
     compute = staticmethod(np.linalg.det)
 
     def infer(self, dtype: DType, a: Spec) -> Spec:
         return dense(a.shape[:-2], dtype)
 
     def vjp(self, grad: Tensor, out: Tensor, a: Tensor) -> Gradients:
-        if mt.all(out != 0):
-            return ((grad * conjugate(out))[..., None, None] * adjoint(inv(a)),)
-        # A singular matrix has no inverse, but it still has cofactors.
-        if is_grad_enabled():  # as determinants, which differentiate again where an SVD would not
+        return (grad[..., None, None] * conjugate(apply(Cofactors(), a)),)
+
+
+class Cofactors(Lapack):
+    """The derivative of the determinant. A singular matrix has no inverse, but it has this."""
+
+    keeps = Keep.OPERANDS
+
+    def infer(self, dtype: DType, a: Spec) -> Spec:
+        return dense(a.shape, dtype)
+
+    def compute(self, a: Array) -> Any:
+        a = a.astype(np.result_type(a, np.float64))
+        determinants = np.linalg.det(a)
+        singular, unit = determinants == 0, np.eye(a.shape[-1])
+        inverses = np.linalg.inv(np.where(singular[..., None, None], unit, a))
+        result = determinants[..., None, None] * inverses.mT
+        if singular.any():
+            u, s, vh = np.linalg.svd(np.nan_to_num(a[singular]))
+            others = np.where(unit, 1, s[:, None, :]).prod(-1)
+            phases = np.linalg.det(u) * np.linalg.det(vh)
+            result[singular] = phases[:, None, None] * ((u * others[:, None, :]) @ vh).conj()
+        return result
+
+    def vjp(self, grad: Tensor, out: Tensor, a: Tensor) -> Gradients:
+        def definition(a: Tensor) -> Tensor:
+            if mt.all((determinants := det(a)) != 0):
+                return determinants[..., None, None] * inv(a).mT
+            # As determinants, which differentiate again where an SVD would not.
             unit = mt.eye(a.shape[-1], dtype=a.dtype, device=a.device)
-            replaced = mt.where(
-                unit[:, None, :, None] != 0, unit[:, None], a[..., None, None, :, :]
+            return det(
+                mt.where(unit[:, None, :, None] != 0, unit[:, None], a[..., None, None, :, :])
             )
-            return (grad[..., None, None] * conjugate(det(replaced)),)
-        u, s, vh = mt.linalg.svd(a)
-        scale = grad * conjugate(det(u) * det(vh))
-        return (scale[..., None, None] * (u * product_of_others(s)[..., None, :]) @ vh,)
+
+        return gradients_of(definition, grad, [a])
 
 
 def det(x: Tensor, /) -> Tensor:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import builtins
+from typing import Any
 
 import numpy as np
 
@@ -77,7 +78,7 @@ class Lerp(Elementwise):
         far = start if weight == 0.0 else end if rest == 0.0 else start * rest + end * weight
         return near if gap - gap == 0.0 else far
 
-    def numpy(self, start: Array, end: Array, weight: Array) -> Array:
+    def numpy(self, start: Array, end: Array, weight: Array) -> Any:
         gap, rest = end - start, 1 - weight
         near = np.where(abs(weight) < 0.5, start + weight * gap, end - rest * gap)
         if np.isfinite(gap).all():

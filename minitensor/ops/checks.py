@@ -17,6 +17,7 @@ from minitensor.scalar_math import Scalar
 
 class Require(Elementwise):
     rule: str
+    error: type[Exception]
 
     transforms = (Transform.NONE,)
     differentiable = False
@@ -28,9 +29,9 @@ class Require(Elementwise):
             raise ValueError
         return holds
 
-    def fault(self, holds: Array, values: Array) -> ValueError:
+    def fault(self, holds: Array, values: Array) -> Exception:
         holds, values = np.broadcast_arrays(holds, values)
-        return ValueError(f"{self.rule}, got {values[~holds].flat[0]!s}")
+        return self.error(f"{self.rule}, got {values[~holds].flat[0]!s}")
 
     def numpy(self, holds: Array, values: Array) -> Array:
         if not holds.all():
@@ -41,11 +42,11 @@ class Require(Elementwise):
         return dtypes.bool_
 
 
-def require(holds: Tensor, values: Tensor, rule: str) -> None:
-    """Raise a ValueError, with the rule and the first value that breaks it, unless all hold."""
+def require(holds: Tensor, values: Tensor, rule: str, error: type[Exception] = ValueError) -> None:
+    """Raise an error, with the rule and the first value that breaks it, unless all hold."""
     values = values.detach()
     if holds.device is not CPU and holds.size:  # a GPU could report it only later, and vaguely
         holds, values = (x.reshape(-1) for x in mt.broadcast_arrays(holds, values))
         first = mt.argmin(holds)
         holds, values = mt.take(holds, first).cpu(), mt.take(values, first).cpu()
-    apply(Require(rule), holds, values)
+    apply(Require(rule, error), holds, values)

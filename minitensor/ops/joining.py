@@ -16,6 +16,7 @@ from minitensor.core.op import Gradients, Keep, Op
 from minitensor.core.shapes import Axes, ShapeLike, as_axis, as_ints, with_length
 from minitensor.core.spec import Array, Spec, dense
 from minitensor.core.tensor import Tensor
+from minitensor.ops.checks import require
 from minitensor.ops.views import narrow, tensor_list
 
 
@@ -118,10 +119,9 @@ def repeat(x: Tensor, repeats: int | Tensor, /, axis: int | None = None) -> Tens
         raise ShapeError(
             f"repeat: repeats of shape {counts.shape} do not fit axis {axis} of {x.shape}"
         )
-    if mt.any(counts < 0):
-        raise ShapeError("repeat: repeats must not be negative")
-    if counts.size == 1:
-        return _repeated(x, axis, int(counts), each=True)
+    require(counts >= 0, counts, "repeat: repeats must not be negative", ShapeError)
+    if counts.size == 1:  # reading a tensor would keep `compile` from replaying this
+        return _repeated(x, axis, repeats if isinstance(repeats, int) else int(counts), each=True)
     dense((int(mt.sum(counts, dtype=dtypes.float64)),), x.dtype)  # refuses a total that would wrap
     ends = mt.cumulative_sum(counts, dtype=dtypes.int64, include_initial=True)
     return mt.take(

@@ -214,7 +214,8 @@ class Logit(Logarithmic):
         return math.log(x / (1.0 - x))
 
     def numpy(self, x: Array) -> Array:
-        return np.where(abs(x - 0.5) < 0.25, np.log1p((2 * x - 1) / (1 - x)), np.log(x / (1 - x)))
+        near, far = np.log1p((2 * x - 1) / (1 - x)), np.log(x / (1 - x))
+        return np.asarray(np.where(abs(x - 0.5) < 0.25, near, far))
 
     def vjp(self, grad: Tensor, out: Tensor, x: Tensor) -> Gradients:
         return (grad / mt.where((x < 0) | (x > 1), math.nan, x * (1 - x)),)
