@@ -56,10 +56,10 @@ def sizes(pair):
 
 
 def by_real_part(values, *vectors):
-    order = np.argsort(mt.asarray(values).cpu().numpy().real, -1)
     xp = mt if isinstance(values, mt.Tensor) else np
-    return [xp.take_along_axis(values, given(values, order), axis=-1)] + [
-        abs(xp.take_along_axis(v, given(v, order[..., None, :]), axis=-1)) for v in vectors
+    order = xp.argsort(values.real, -1)
+    return [xp.take_along_axis(values, order, axis=-1)] + [
+        abs(xp.take_along_axis(v, order[..., None, :], axis=-1)) for v in vectors
     ]
 
 

@@ -14,7 +14,7 @@ from typing import Any, Self
 import numpy as np
 
 import minitensor as mt
-from minitensor.core import convert, dtypes
+from minitensor.core import convert, dtypes, modes
 from minitensor.core.devices import Device, DeviceLike, as_device
 from minitensor.core.dispatch import apply, apply_many, as_tensor
 from minitensor.core.dtypes import DType, DTypeLike, as_dtype
@@ -113,7 +113,7 @@ def reserve(count: int) -> Tensor:
 
     Ranks get different noise from one state, so the state that rank 0 saves resumes them all.
     """
-    return _default._reserve(count, True)
+    return modes.draw(functools.partial(_default._reserve, per_rank=True), count)
 
 
 def get_rng_state() -> Tensor:
@@ -206,7 +206,7 @@ def _draw(op: Generate, generator: Generator | None, *parameters: Tensor) -> Ten
         raise TypeError(
             f"{op.name}: generator must be an mt.Generator, not {type(generator).__name__}"
         )
-    counter = (generator or _default)._reserve(dense(op.shape, op.dtype).size)
+    counter = modes.draw((generator or _default)._reserve, dense(op.shape, op.dtype).size)
     return apply_many(op, counter, *parameters)[0]
 
 
