@@ -3,6 +3,7 @@
 import functools
 import math
 
+import nn_references as plain
 import numpy as np
 from op_rows import ROWS, case, given, row
 from op_table import (
@@ -14,7 +15,7 @@ from op_table import (
     log_softmax,
     on_each,
 )
-from scipy import special
+from scipy import spatial, special, stats
 from support import INTEGER, REAL
 
 import minitensor as mt
@@ -124,9 +125,194 @@ for name, reference in {
 }.items():
     row(f"nn.functional.{name}", UNARY[:4], reference, domain=(-5.0, 5.0), **ACTIVATION)
 
+# Functions that are made of other ops. Those have met large inputs, so these meet only small ones.
+
+SUMS = {"dtypes": REAL, "ulps": 8, "scale": 10}  # of a few terms that may cancel
+LOSS = {**SUMS, **REAL_FUNCTION}
+
+
+def layer(name, cases, reference, **options):
+    row(f"nn.functional.{name}", cases, reference, **options)
+
+
+def passing(shapes, *arguments, **keywords):
+    """A case whose operands are followed by options. Lists among those become arrays."""
+
+    def call(f, x, *others):
+        constants = [given(x, a) if isinstance(a, list) else a for a in arguments]
+        return f(x, *others, *constants, **keywords)
+
+    return case(*shapes, call=call)
+
+
+FEW = UNARY[:3]
+layer("hardshrink", FEW, lambda x: x * (abs(x) > 0.5), dtypes=REAL)
+layer("softshrink", FEW, lambda x: np.sign(x) * np.maximum(abs(x) - 0.5, 0), dtypes=REAL)
+layer("tanhshrink", FEW, lambda x: x - np.tanh(x), result="float", scale=1)
+layer("rrelu", FEW, lambda x: np.maximum(x, x * 11 / 48), dtypes=REAL)
+layer("softmin", [case((2, 3))], lambda x: special.softmax(-x, -1), **ACTIVATION)
+layer(
+    "threshold",
+    [passing([(2, 3)], 1, 2)],
+    lambda x, low, value: np.where(x > low, x, value),
+    dtypes=INTEGER + REAL,
+)
+
+for axes, shape in {1: (2, 5), 2: (1, 3, 4), 3: (1, 3, 2, 4)}.items():
+    layer(
+        f"adaptive_max_pool{axes}d", [passing([shape], 2)], plain.adapted(axes, np.max), dtypes=REAL
+    )
+    layer(f"lp_pool{axes}d", [passing([shape], 2, 2, 1)], plain.norm_pooled(axes), **SUMS)
+    places = np.reshape([3, 0], (1, *[1] * (axes - 1), 2)).tolist()
+    layer(f"max_unpool{axes}d", [passing([np.shape(places)], places, 2)], plain.unpooled)
+for axes, shape in {2: (1, 1, 4, 5), 3: (1, 1, 3, 3, 3)}.items():
+    draws = np.full((1, 1, axes), 0.75)
+    layer(
+        f"fractional_max_pool{axes}d",
+        [
+            case(
+                shape,
+                call=lambda f, x, u=draws: f(
+                    x, 2, min(x.shape[2:]) - 1, _random_samples=given(x, u)
+                ),
+            )
+        ],
+        plain.fractionally_pooled(axes),
+        dtypes=REAL,
+    )
+VOLUMES = [passing([(1, 3, 2, 4)], 2, 1), passing([(2, 2, 5, 4, 3)], 3, 2)]
+layer("max_pool3d", VOLUMES, plain.pooled(3, np.max), dtypes=REAL)
+layer("avg_pool3d", VOLUMES, plain.pooled(3, np.mean), **SUMS)
+layer("adaptive_avg_pool3d", [passing([(1, 3, 2, 4)], 2)], plain.adapted(3, np.mean), **SUMS)
+FILTERED = [
+    passing([(2, 3, 1, 2), (2, 2, 2, 1, 1), (2,)], 1, 0),
+    passing([(2, 4, 3, 3), (2, 2, 3, 2, 2), (2,)], 2, 1),
+]
+layer("conv3d", FILTERED, plain.conv3d, **SUMS)
+layer("conv_transpose3d", FILTERED, plain.conv_transpose3d, **SUMS)
+
+layer("unfold", [passing([(2, 3, 4)], 2)], plain.unfold)
+layer("fold", [passing([(4, 6)], (3, 4), 2)], plain.fold, ulps=8, scale=10)
+layer("pixel_shuffle", [passing([(8, 1, 3)], 2)], plain.pixel_shuffle)
+layer("pixel_unshuffle", [passing([(2, 2, 4)], 2)], plain.pixel_unshuffle)
+layer("channel_shuffle", [passing([(2, 6, 1)], 2)], lambda x, _: x[:, [0, 3, 1, 4, 2, 5]])
+layer(
+    "grid_sample",
+    [
+        *(case((2, 2, 2, 2), (2, 1, 3, 2), padding_mode=mode) for mode in ("zeros", "reflection")),
+        case((1, 1, 2, 3, 2), (1, 2, 1, 2, 3), padding_mode="border"),
+    ],
+    plain.grid_sample,
+    domain=(-1.4, 1.4),
+    **SUMS,
+)
+GRIDS = [passing([(2, 2, 3)], (2, 1, 2, 3)), passing([(1, 3, 4)], (1, 1, 2, 1, 3))]
+layer("affine_grid", GRIDS, plain.affine_grid, **SUMS)
+
+layer(
+    "instance_norm",
+    [case((2, 2, 4), (2,), (2,), call=lambda f, x, w, b: f(x, weight=w, bias=b))],
+    plain.instance_norm,
+    **SUMS,
+)
+layer(
+    "local_response_norm",
+    [passing([(2, 4, 2)], size, 0.5) for size in (2, 3)],
+    plain.local_response_norm,
+    **SUMS,
+)
+layer(
+    "bilinear",
+    [case((2, 2), (2, 3), (2, 2, 3), (2,))],
+    lambda a, b, weight, bias: np.einsum("ni,kij,nj->nk", a, weight, b) + bias,
+    **SUMS,
+)
+layer(
+    "embedding_bag",
+    [
+        case(
+            (4, 3),
+            call=lambda f, x, m=mode: f(given(x, [3, 0, 0, 2]), x, given(x, [0, 1, 1]), mode=m),
+        )
+        for mode in ("sum", "mean", "max")
+    ],
+    plain.embedding_bag,
+    **SUMS,
+)
+layer(
+    "pairwise_distance",
+    [case((2, 3), (3,))],
+    lambda a, b: np.linalg.norm(a - b + 1e-6, axis=-1),
+    result="size",
+)
+layer("pdist", [case((4, 3))], spatial.distance.pdist, **REAL_FUNCTION)
+
+SIGNS = [1, -1, -1]
+layer(
+    "margin_ranking_loss",
+    [passing([(3,), (3,)], SIGNS, 0.5)],
+    lambda a, b, sign, margin: np.maximum(margin - sign * (a - b), 0).mean(),
+    **LOSS,
+)
+layer(
+    "hinge_embedding_loss",
+    [passing([(3,)], SIGNS)],
+    lambda x, sign: np.where(sign == 1, x, np.maximum(1 - x, 0)).mean(),
+    **LOSS,
+)
+layer(
+    "cosine_embedding_loss",
+    [passing([(3, 4), (3, 4)], SIGNS)],
+    plain.cosine_embedding_loss,
+    domain=(1.0, 3.0),
+    **LOSS,
+)
+layer(
+    "soft_margin_loss", [case((2, 3), (2, 3))], lambda x, y: np.logaddexp(0, -x * y).mean(), **LOSS
+)
+layer(
+    "multilabel_soft_margin_loss",
+    [case((2, 3), (2, 3))],
+    lambda x, y: (np.logaddexp(0, x) - x * y).mean(),
+    **LOSS,
+)
+layer(
+    "multi_margin_loss",
+    [passing([(2, 3)], [2, 0])],
+    lambda x, labels: plain.multilabel_margin_loss(x, labels[:, None]),
+    **SUMS,
+)
+layer(
+    "multilabel_margin_loss",
+    [passing([(3, 4)], [[3, 0, -1, 1], [-1, 0, 0, 0], [2, 2, 1, -1]])],
+    plain.multilabel_margin_loss,
+    **SUMS,
+)
+for name in ("triplet_margin_loss", "triplet_margin_with_distance_loss"):
+    layer(name, [case((3, 2), (3, 2), (3, 2))], plain.triplet_loss, **LOSS)
+layer(
+    "poisson_nll_loss",
+    [case((2, 3), (2, 3))],
+    lambda x, counts: (np.exp(x) - counts * x).mean(),
+    **LOSS,
+)
+layer(
+    "gaussian_nll_loss",
+    [case((2, 3), (2, 3), (2, 3), full=True)],
+    lambda x, y, var, full: -stats.norm.logpdf(y, x, np.sqrt(np.maximum(var, 1e-6))).mean(),
+    domain=(1.0, 3.0),
+    **LOSS,
+)
+layer(
+    "ctc_loss",
+    [passing([(4, 2, 3)], [[1, 1], [2, 0]], [4, 3], [2, 1], reduction=r) for r in ("mean", "none")],
+    plain.ctc_loss,
+    **SUMS,
+)
+
 # These are random, or are made of ops that have rows.
 COMPOSED = """binary_cross_entropy_with_logits celu dropout dropout1d dropout2d glu huber_loss
-    cosine_similarity
+    alpha_dropout cosine_similarity dropout3d feature_alpha_dropout gumbel_softmax
     interpolate kl_div l1_loss logsigmoid normalize one_hot pad prelu relu6 selu smooth_l1_loss"""
 ELSEWHERE["test_layer_functions.py"] = " ".join(f"nn.functional.{x}" for x in COMPOSED.split())
 PRIMITIVES = """adaptive_avg_pool1d adaptive_avg_pool2d avg_pool1d avg_pool2d batch_norm conv1d

@@ -100,11 +100,73 @@ def test_dropout_to_second_order_and_in_place():
 
 
 def test_dropout_of_channels():
-    for y in (F.dropout1d(mt.ones(4, 9, 6)), F.dropout2d(mt.ones(4, 9, 2, 3)).flatten(2)):
+    volumes = F.dropout3d(mt.ones(4, 9, 2, 1, 3)).flatten(2)
+    for y in (F.dropout1d(mt.ones(4, 9, 6)), F.dropout2d(mt.ones(4, 9, 2, 3)).flatten(2), volumes):
         assert {tuple(row) for row in y.flatten(0, 1).tolist()} == {(0,) * 6, (2,) * 6}
 
 
+def test_alpha_dropout_keeps_the_mean_and_the_variance():
+    x = mt.randn(1000, 1, 1)
+    for y in (F.alpha_dropout(x, 0.3, True), F.feature_alpha_dropout(x, 0.3, True)):
+        assert (y.mean().item(), y.var().item()) == pytest.approx((0, 1), abs=0.12)
+        assert stats.binomtest(int(mt.unique_counts(y).counts.max()), 1000, 0.3).pvalue > 1e-3
+    assert F.alpha_dropout(x) is x
+
+
+def test_random_slopes_are_even_and_the_gradient_follows_them():
+    x = mt.tensor([-1.0] * 999 + [2.0], requires_grad=True)
+    y = F.rrelu(x, 0.25, 0.75, training=True)
+    assert stats.kstest(-y[:-1].numpy(), stats.uniform(0.25, 0.5).cdf).pvalue > 1e-3
+    assert mt.autograd.grad(y.sum(), x)[0].tolist() == (y / x).tolist()
+
+
+def test_gumbel_softmax_draws_by_the_softmax_and_has_the_smooth_gradient():
+    p, found = np.array([0.5, 0.3, 0.2]), []
+    x = mt.tensor(np.log(p)[:, None].repeat(300, 1), requires_grad=True)
+    for hard in (False, True):
+        mt.manual_seed(0)
+        y = F.gumbel_softmax(x, 0.5, hard, axis=0)
+        found.append(mt.autograd.grad(y[0].sum(), x)[0])
+    assert (set(y.flatten().tolist()), mt.allclose(*found)) == ({0, 1}, True)
+    assert stats.chisquare(y.sum(1).numpy(), 300 * p).pvalue > 1e-3
+
+
+def test_fractional_pooling_draws_its_windows_for_each_channel():
+    x = mt.arange(10.0).broadcast_to((30, 2, 10))
+    rows = {tuple(row) for row in F.fractional_max_pool2d(x, 2, (1, 4))[:, 0].tolist()}
+    assert rows == {(1, 3, 6, 9), (1, 4, 6, 9), (1, 4, 7, 9)}
+
+
+def test_a_vector_whose_norm_overflows_still_has_a_direction():
+    x = mt.tensor([[-3e38, 3e38, 3e38, 3e38], [1e-5, 0, 0, 0]])
+    assert F.normalize(x).tolist() == [[-0.5, 0.5, 0.5, 0.5], [1, 0, 0, 0]]
+    assert F.cosine_similarity(x, x[1:]).tolist() == [-0.5, 1]
+
+
+def test_what_lies_outside_an_image_does_not_depend_on_its_edge():
+    image, places = mt.full((1, 1, 2, 2), np.inf), mt.tensor([[[[5.0, 0.0], [-1e30, 1e30]]]])
+    for mode in ("bilinear", "nearest", "bicubic"):
+        assert F.grid_sample(image, places, mode).tolist() == [[[[0, 0]]]]
+
+
+def test_ctc_passes_over_padding_impossible_classes_and_impossible_targets():
+    values = np.log(np.full((3, 2, 3), 0.5))
+    values[..., 2], values[2] = -np.inf, np.nan
+    x, targets = mt.tensor(values, requires_grad=True), mt.tensor([[1, -7], [1, 1]])
+    losses = F.ctc_loss(x, targets, [2, 2], [1, 2], reduction="none")
+    np.testing.assert_allclose(losses.tolist(), [-np.log(0.75), np.inf])
+    shares = np.zeros((3, 2, 3))
+    shares[:2, 0, :2] = 1 / 3, 2 / 3
+    np.testing.assert_allclose(mt.autograd.grad(losses.sum(), x)[0].numpy(), -shares)
+
+
+def test_a_window_of_zeros_passes_no_gradient_through_its_norm():
+    x = mt.tensor([[0.0, 0.0, 3.0, 4.0]], requires_grad=True)
+    assert mt.allclose(mt.autograd.grad(F.lp_pool1d(x, 2, 2).sum(), x)[0], x / 5)
+
+
 PAIRED = ["MSE", "L1", "SmoothL1", "Huber", "BCE", "BCEWithLogits", "KLDiv", "CrossEntropy", "NLL"]
+PAIRED += ["SoftMargin", "HingeEmbedding", "PoissonNLL", "MultiLabelSoftMargin"]
 
 
 @pytest.mark.parametrize("name", PAIRED)
@@ -129,7 +191,8 @@ def test_a_label_out_of_range_is_named(call, label):
         call(mt.tensor([0, label]))
 
 
-IMAGE = mt.ones(1, 1, 3, 3)
+IMAGE, VOLUME, MATRIX = mt.ones(1, 1, 3, 3), mt.ones(1, 1, 3, 3, 3), mt.ones(2, 3)
+IDS, FRAMES = mt.tensor([1, 1]), mt.ones(4, 2, 3)
 
 
 @pytest.mark.parametrize(
@@ -155,6 +218,47 @@ IMAGE = mt.ones(1, 1, 3, 3)
         (lambda: F.pad(IMAGE, (-2, -2)), mt.ShapeError, "cut 4"),
         (lambda: F.pad(IMAGE, (1, 1), "edge"), ValueError, "replicate"),
         (lambda: F.pad(mt.arange(2), (1, 1), value=0.5), mt.DTypeError, "int64"),
+        (lambda: F.conv3d(VOLUME, IMAGE), mt.ShapeError, "conv3d.*5 axes"),
+        (lambda: F.conv3d(VOLUME, VOLUME, dilation=(2, 1, 1)), mt.ShapeError, r"\(5, 3, 3\)"),
+        (lambda: F.conv3d(VOLUME, VOLUME, stride=(1, 1)), ValueError, "three"),
+        (lambda: F.max_pool3d(VOLUME, (4, 1, 1)), mt.ShapeError, "^max_pool3d.*too short"),
+        (lambda: F.avg_pool3d(MATRIX, 1), mt.ShapeError, "depth"),
+        (lambda: F.adaptive_max_pool2d(IMAGE, 0), mt.ShapeError, "empty"),
+        (lambda: F.fractional_max_pool2d(IMAGE, 2), ValueError, "either"),
+        (lambda: F.fractional_max_pool2d(IMAGE, 2, 3), mt.ShapeError, "do not fit"),
+        (lambda: F.lp_pool2d(IMAGE, 0, 2), ValueError, "norm_type"),
+        (lambda: F.max_unpool1d(MATRIX, MATRIX.to(mt.int64) * 6, 2), ValueError, "output_size.*6"),
+        (
+            lambda: F.max_unpool1d(MATRIX, MATRIX.to(mt.int64), 2, output_size=[8]),
+            mt.ShapeError,
+            "8",
+        ),
+        (lambda: F.instance_norm(IMAGE[..., :1, :1]), mt.ShapeError, "one value"),
+        (lambda: F.instance_norm(IMAGE, use_input_stats=False), ValueError, "^instance_norm"),
+        (lambda: F.unfold(IMAGE, 4), mt.ShapeError, "smaller than a patch"),
+        (lambda: F.fold(MATRIX, 3, 2), mt.ShapeError, r"C \* 4, 4"),
+        (lambda: F.pixel_shuffle(IMAGE, 2), mt.ShapeError, "multiple"),
+        (lambda: F.pixel_unshuffle(IMAGE, 0), ValueError, "positive"),
+        (lambda: F.grid_sample(IMAGE, IMAGE), mt.ShapeError, "columns, 2"),
+        (lambda: F.grid_sample(IMAGE, IMAGE, padding_mode="reflect"), ValueError, "reflection"),
+        (lambda: F.affine_grid(MATRIX, IMAGE.shape), mt.ShapeError, "N, 2, 3"),
+        (lambda: F.bilinear(MATRIX, MATRIX, FRAMES), mt.ShapeError, "in1"),
+        (lambda: F.embedding_bag(IDS, MATRIX), mt.ShapeError, "offsets"),
+        (lambda: F.embedding_bag(IDS, MATRIX, IDS), ValueError, "begin at 0.*got 1"),
+        (lambda: F.embedding_bag(IDS, MATRIX, mt.tensor([0, 3])), ValueError, "at most 2, got 3"),
+        (lambda: F.embedding_bag(IDS[None] * 2, MATRIX), IndexError, "^embedding_bag: id 2"),
+        (lambda: F.hinge_embedding_loss(IDS, IDS - 1), ValueError, "1 or -1.*got 0"),
+        (lambda: F.cosine_embedding_loss(MATRIX, MATRIX, IDS[:, None]), mt.ShapeError, "N,"),
+        (lambda: F.multi_margin_loss(MATRIX, IDS * 3), IndexError, "label 3"),
+        (lambda: F.multilabel_margin_loss(MATRIX, IDS), mt.ShapeError, "target"),
+        (lambda: F.triplet_margin_loss(MATRIX, MATRIX, MATRIX[0]), mt.ShapeError, "axes"),
+        (lambda: F.gaussian_nll_loss(MATRIX, MATRIX, -MATRIX), ValueError, "negative, got -1"),
+        (lambda: F.gaussian_nll_loss(MATRIX, MATRIX, MATRIX[0]), mt.ShapeError, "var"),
+        (lambda: F.ctc_loss(FRAMES, IDS, [4] * 4, [1, 1]), mt.ShapeError, "axis 1"),
+        (lambda: F.ctc_loss(FRAMES, IDS, [4, 5], [1, 1]), ValueError, "0 to 4, got 5"),
+        (lambda: F.ctc_loss(FRAMES, IDS, [4, 4], [1, 2]), ValueError, "add up to 2"),
+        (lambda: F.ctc_loss(FRAMES, IDS, [4, 4], [1, 1], blank=1), ValueError, "the blank"),
+        (lambda: F.ctc_loss(FRAMES, IDS * 3, [4, 4], [1, 1]), IndexError, "label 3"),
         (lambda: F.interpolate(IMAGE), ValueError, "either"),
         (lambda: F.interpolate(IMAGE, 4, mode="linear"), mt.ShapeError, "linear"),
         (lambda: F.interpolate(IMAGE, (4, 4, 4)), mt.ShapeError, "each"),

@@ -36,7 +36,9 @@ def test_parameters_are_found_once_and_saved_under_every_name():
 def test_forward_and_backward():
     model, x = Tied().to(mt.float64), mt.randn(4, 3, dtype="float64")
     w, b = model.body[0].weight.numpy(), model.body[0].bias.numpy()
-    np.testing.assert_allclose(model(x, shift=1), np.maximum(x.numpy() @ w.T + b, 0) @ w.T + 1)
+    np.testing.assert_allclose(
+        model(x, shift=1).numpy(), np.maximum(x.numpy() @ w.T + b, 0) @ w.T + 1
+    )
     assert mt.autograd.gradcheck(lambda *_: model(x), list(model.parameters()))
 
 

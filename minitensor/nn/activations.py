@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 from minitensor.core.devices import DeviceLike
+from minitensor.core.dispatch import as_tensor
 from minitensor.core.dtypes import DTypeLike
+from minitensor.core.errors import ShapeError
 from minitensor.core.tensor import Tensor
 from minitensor.nn import functional
 from minitensor.nn.functional import Approximation
@@ -75,28 +77,49 @@ class Tanh(Layer):
         return functional.tanh(input)
 
 
-class Softmax(Layer):
-    """exp(x) / sum(exp(x)) along an axis."""
-
+class _AlongAxis(Layer):
     axis: int
 
     def __init__(self, axis: int = -1) -> None:
         self.axis = axis
+
+
+class Softmax(_AlongAxis):
+    """exp(x) / sum(exp(x)) along an axis."""
 
     def forward(self, input: Tensor) -> Tensor:
         return functional.softmax(input, self.axis)
 
 
-class LogSoftmax(Layer):
+class LogSoftmax(_AlongAxis):
     """log(softmax(x)) along an axis."""
-
-    axis: int
-
-    def __init__(self, axis: int = -1) -> None:
-        self.axis = axis
 
     def forward(self, input: Tensor) -> Tensor:
         return functional.log_softmax(input, self.axis)
+
+
+class Softmin(_AlongAxis):
+    """softmax(-x) along an axis.
+
+    >>> nn.Softmin()(mt.tensor([0.0, 1000.0])).tolist()
+    [1.0, 0.0]
+    """
+
+    def forward(self, input: Tensor) -> Tensor:
+        return functional.softmin(input, self.axis)
+
+
+class Softmax2d(Layer):
+    """The softmax over the channels of each pixel, in (N, C, H, W) or (C, H, W).
+
+    >>> nn.Softmax2d()(mt.ones(2, 1, 1)).flatten().tolist()
+    [0.5, 0.5]
+    """
+
+    def forward(self, input: Tensor) -> Tensor:
+        if as_tensor("Softmax2d", input).ndim not in (3, 4):
+            raise ShapeError(f"Softmax2d: expected (N, C, H, W) or (C, H, W), got {input.shape}")
+        return functional.softmax(input, -3)
 
 
 class ReLU6(_InPlace):
@@ -197,13 +220,8 @@ class Softplus(Layer):
         return functional.softplus(input, self.beta, self.threshold)
 
 
-class GLU(Layer):
+class GLU(_AlongAxis):
     """The first half of an axis, times the sigmoid of the second."""
-
-    axis: int
-
-    def __init__(self, axis: int = -1) -> None:
-        self.axis = axis
 
     def forward(self, input: Tensor) -> Tensor:
         return functional.glu(input, self.axis)
@@ -233,3 +251,79 @@ class PReLU(Layer):
 
     def forward(self, input: Tensor) -> Tensor:
         return functional.prelu(input, self.weight)
+
+
+class RReLU(Layer):
+    """A LeakyReLU whose slopes are drawn between two bounds in training, and else are their mean.
+
+    >>> nn.RReLU(0.0, 0.5).eval()(mt.tensor([-4.0, 4.0])).tolist()
+    [-1.0, 4.0]
+    """
+
+    lower: float
+    upper: float
+    inplace: bool
+
+    def __init__(self, lower: float = 1 / 8, upper: float = 1 / 3, inplace: bool = False) -> None:
+        self.lower, self.upper, self.inplace = lower, upper, inplace
+
+    def forward(self, input: Tensor) -> Tensor:
+        return functional.rrelu(input, self.lower, self.upper, self.training, self.inplace)
+
+
+class Threshold(Layer):
+    """x where it is above the threshold, and `value` elsewhere.
+
+    >>> nn.Threshold(2, -1)(mt.tensor([1.0, 3.0])).tolist()
+    [-1.0, 3.0]
+    """
+
+    threshold: float
+    value: float
+    inplace: bool
+
+    def __init__(self, threshold: float, value: float, inplace: bool = False) -> None:
+        self.threshold, self.value, self.inplace = threshold, value, inplace
+
+    def forward(self, input: Tensor) -> Tensor:
+        return functional.threshold(input, self.threshold, self.value, self.inplace)
+
+
+class _Shrink(Layer):
+    lambd: float
+
+    def __init__(self, lambd: float = 0.5) -> None:
+        self.lambd = lambd
+
+
+class Hardshrink(_Shrink):
+    """x, with zeros where it is within ±lambd.
+
+    >>> nn.Hardshrink()(mt.tensor([0.25, 2.0])).tolist()
+    [0.0, 2.0]
+    """
+
+    def forward(self, input: Tensor) -> Tensor:
+        return functional.hardshrink(input, self.lambd)
+
+
+class Softshrink(_Shrink):
+    """x moved towards 0 by lambd, and no further than 0.
+
+    >>> nn.Softshrink()(mt.tensor([0.25, 2.0])).tolist()
+    [0.0, 1.5]
+    """
+
+    def forward(self, input: Tensor) -> Tensor:
+        return functional.softshrink(input, self.lambd)
+
+
+class Tanhshrink(Layer):
+    """x - tanh(x).
+
+    >>> nn.Tanhshrink()(mt.tensor([0.0, 20.0])).tolist()
+    [0.0, 19.0]
+    """
+
+    def forward(self, input: Tensor) -> Tensor:
+        return functional.tanhshrink(input)

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from typing import ClassVar, Literal, NamedTuple, TypeAlias
 
 import minitensor as mt
+from minitensor.core import modes
 from minitensor.core.devices import DeviceLike
 from minitensor.core.dispatch import as_tensor
 from minitensor.core.dtypes import DTypeLike
@@ -103,7 +104,7 @@ class Recurrent(Layer):
         for role, x, shape in zip("hc", state, shapes, strict=False):
             if x.shape != shape:
                 raise ShapeError(f"{name}: this input needs {role} of shape {shape}, not {x.shape}")
-            if x.dtype is not like.dtype:
+            if x.dtype is not like.dtype and modes.casting() is None:
                 raise DTypeError(
                     f"{name}: {role} is {x.dtype} but the weights are {like.dtype}; cast it with "
                     f"astype(mt.{like.dtype})"

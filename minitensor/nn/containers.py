@@ -26,11 +26,14 @@ class _Container(Module, Generic[_T]):
     @functools.cached_property
     def _names(self) -> tuple[str, ...]:
         """The members' names in order, so that reaching one does not go through them all."""
+        return self._listed()
+
+    def _listed(self) -> tuple[str, ...]:
         return tuple([name for name, x in vars(self).items() if isinstance(x, self._holds)])
 
     def _recount(self) -> None:
         # At once, since to `compile` doing it in a call would be a change in the model's state.
-        vars(self)["_names"] = _Container._names.func(self)
+        vars(self)["_names"] = self._listed()
 
     if not TYPE_CHECKING:
 

@@ -13,10 +13,14 @@ from minitensor.core.errors import ShapeError
 from minitensor.core.shapes import Shape, ShapeLike, as_ints
 from minitensor.core.tensor import Tensor
 from minitensor.nn import functional
-from minitensor.nn.layer import Layer, blank, draw_for_fan, per_axis
+from minitensor.nn.functional.arguments import per_axis
+from minitensor.nn.layer import Layer, blank, draw_for_fan
 from minitensor.nn.parameter import Parameter
 
 PaddingMode: TypeAlias = Literal["zeros", "reflect", "replicate", "circular"]
+
+_CONVOLVE = functional.conv1d, functional.conv2d, functional.conv3d
+_SPREAD = functional.conv_transpose1d, functional.conv_transpose2d, functional.conv_transpose3d
 
 
 class _Filters(Layer):
@@ -105,7 +109,7 @@ class _Convolution(_Filters):
             totals = self._spans() if isinstance(padding, str) else [2 * n for n in padding]
             amounts = [n for total in reversed(totals) for n in (total // 2, total - total // 2)]
             input, padding = functional.pad(input, amounts, self.padding_mode), "valid"
-        convolve = functional.conv1d if self._axes == 1 else functional.conv2d
+        convolve = _CONVOLVE[self._axes - 1]
         return convolve(
             input, self.weight, self.bias, self.stride, padding, self.dilation, self.groups
         )
@@ -129,7 +133,17 @@ class Conv2d(_Convolution):
     _axes = 2
 
 
-class _Transposed(_Filters):
+class Conv3d(_Convolution):
+    """Filters slid through an input of shape (N, C, D, H, W) or (C, D, H, W).
+
+    >>> nn.Conv3d(3, 8, kernel_size=3, stride=(1, 2, 2), padding=1)(mt.ones(3, 4, 8, 8)).shape
+    (8, 4, 4, 4)
+    """
+
+    _axes = 3
+
+
+class Transposed(_Filters):
     padding: Shape
     output_padding: Shape
 
@@ -161,7 +175,7 @@ class _Transposed(_Filters):
     def forward(self, input: Tensor, output_size: Sequence[int] | None = None) -> Tensor:
         extra = self.output_padding if output_size is None else self._to_reach(input, output_size)
         options = self.stride, self.padding, extra, self.groups, self.dilation
-        spread = functional.conv_transpose1d if self._axes == 1 else functional.conv_transpose2d
+        spread = _SPREAD[self._axes - 1]
         return spread(input, self.weight, self.bias, *options)
 
     def _to_reach(self, input: Tensor, output_size: Sequence[int]) -> Shape:
@@ -181,13 +195,13 @@ class _Transposed(_Filters):
         return extra
 
 
-class ConvTranspose1d(_Transposed):
+class ConvTranspose1d(Transposed):
     """The transpose of a Conv1d; see ConvTranspose2d."""
 
     _axes = 1
 
 
-class ConvTranspose2d(_Transposed):
+class ConvTranspose2d(Transposed):
     """The transpose of a Conv2d, which with a stride makes an image larger.
 
     Several sizes convolve down to one; `output_padding`, or `output_size` in a call, picks one.
@@ -195,3 +209,13 @@ class ConvTranspose2d(_Transposed):
     """
 
     _axes = 2
+
+
+class ConvTranspose3d(Transposed):
+    """The transpose of a Conv3d; see ConvTranspose2d.
+
+    >>> nn.ConvTranspose3d(8, 3, kernel_size=2, stride=2)(mt.ones(8, 2, 4, 4)).shape
+    (3, 4, 8, 8)
+    """
+
+    _axes = 3

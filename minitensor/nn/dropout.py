@@ -36,3 +36,36 @@ class Dropout2d(_Dropout):
 
     def forward(self, input: Tensor) -> Tensor:
         return functional.dropout2d(input, self.p, self.training, self.inplace)
+
+
+class Dropout3d(_Dropout):
+    """Dropout of whole channels, for an input of shape (N, C, D, H, W) or (C, D, H, W).
+
+    >>> nn.Dropout3d(0.2)(mt.ones(2, 3, 4, 4, 4)).shape
+    (2, 3, 4, 4, 4)
+    """
+
+    def forward(self, input: Tensor) -> Tensor:
+        return functional.dropout3d(input, self.p, self.training, self.inplace)
+
+
+class AlphaDropout(_Dropout):
+    """The dropout for a SELU, which keeps a mean of 0 and a variance of 1.
+
+    >>> round(nn.AlphaDropout(0.2)(mt.randn(100_000)).var().item(), 1)
+    1.0
+    """
+
+    def forward(self, input: Tensor) -> Tensor:
+        return functional.alpha_dropout(input, self.p, self.training, self.inplace)
+
+
+class FeatureAlphaDropout(_Dropout):
+    """AlphaDropout of whole channels, for an input of shape (N, C, ...).
+
+    >>> nn.FeatureAlphaDropout(0.2)(mt.ones(2, 3, 4)).shape
+    (2, 3, 4)
+    """
+
+    def forward(self, input: Tensor) -> Tensor:
+        return functional.feature_alpha_dropout(input, self.p, self.training, self.inplace)

@@ -10,14 +10,12 @@ from __future__ import annotations
 import math
 from typing import Literal, TypeAlias
 
-import numpy as np
-
 import minitensor as mt
 from minitensor.core import dtypes
 from minitensor.core.errors import DTypeError, ShapeError
 from minitensor.core.grad_mode import no_grad
 from minitensor.core.tensor import Tensor
-from minitensor.ops.random import Generator
+from minitensor.ops.random import Generator, ends_within
 
 __all__ = [
     "calculate_gain",
@@ -96,9 +94,12 @@ def uniform_(
         raise ValueError(f"uniform_: [{a}, {b}] is not a finite interval")
     unit = 1 + 1j if dtype in dtypes.COMPLEX else 1
     u = mt.rand(tensor.shape, dtype=dtype, device=tensor.device, generator=generator)
-    _shifted_into(tensor, (u - unit / 2) * (b - a), unit * (a + b) / 2)
-    may_round_out = tensor.dtype in dtypes.HALF or (a != -b and dtype in dtypes.REAL)
-    return _held_within(tensor, a, math.nextafter(b, a)) if may_round_out else tensor
+    values = (u - unit / 2) * (b - a)
+    # Rounding can reach the bounds, except in a wide dtype about 0, which is spared the kernels.
+    if tensor.dtype in dtypes.HALF or (a != -b and dtype in dtypes.REAL):
+        ends = ends_within("uniform_", a, b, tensor.dtype)
+        return tensor.copy_(mt.clip(values + (a + b) / 2, *ends))
+    return _shifted_into(tensor, values, unit * (a + b) / 2)
 
 
 @no_grad()
@@ -132,7 +133,8 @@ def trunc_normal_(
     z = mt.empty(0, dtype=dtype, device=tensor.device)
     while z.size < tensor.size:
         z = mt.concat([z, _normal_within(low, high, z, tensor.size - z.size + 64, generator)])
-    return _held_within(tensor.copy_(z[: tensor.size].reshape(tensor.shape) * std + mean), a, b)
+    ends = ends_within("trunc_normal_", a, math.nextafter(b, math.inf), tensor.dtype)
+    return tensor.copy_(mt.clip(z[: tensor.size].reshape(tensor.shape) * std + mean, *ends))
 
 
 def _normal_within(
@@ -231,15 +233,6 @@ def _drawn_dtype(name: str, tensor: Tensor) -> dtypes.DType:
 
 def _shifted_into(tensor: Tensor, values: Tensor, shift: complex) -> Tensor:
     return tensor.copy_(values + shift if shift else values)
-
-
-def _held_within(tensor: Tensor, low: float, high: float) -> Tensor:
-    """Bring back the values that rounding took out of [low, high], if the dtype has any in it."""
-    with np.errstate(over="ignore"):
-        least, most, down, up = np.array([low, high, -np.inf, np.inf]).astype(tensor.dtype._numpy)
-        low = float(least if float(least) >= low else np.nextafter(least, up))
-        high = float(most if float(most) <= high else np.nextafter(most, down))
-    return tensor.copy_(mt.clip(tensor, low, high)) if low <= high else tensor
 
 
 def _fans(name: str, weight: Tensor) -> tuple[int, int]:

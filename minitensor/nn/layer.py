@@ -7,10 +7,9 @@ from collections.abc import Iterable
 import minitensor as mt
 from minitensor.core.devices import DeviceLike
 from minitensor.core.dtypes import DTypeLike
-from minitensor.core.shapes import Shape, ShapeLike
+from minitensor.core.shapes import ShapeLike
 from minitensor.core.tensor import Tensor
 from minitensor.nn import init
-from minitensor.nn.functional.arguments import sizes
 from minitensor.nn.module import Module
 from minitensor.nn.parameter import Parameter
 
@@ -38,8 +37,3 @@ def draw_for_fan(fan: int, parameters: Iterable[Tensor | None]) -> None:
     for parameter in parameters:
         if parameter is not None:
             init.uniform_(parameter, -bound, bound)
-
-
-def per_axis(caller: str, name: str, value: ShapeLike, axes: int, least: int) -> Shape:
-    """An option that is one integer for all the spatial axes, or one for each."""
-    return sizes(caller, name, value, axes, least)[-axes:]

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+
 from minitensor.core.dispatch import as_tensor
 from minitensor.core.tensor import Tensor
 from minitensor.nn import functional
@@ -10,7 +12,7 @@ from minitensor.nn.module import Module
 from minitensor.nn.parameter import Parameter
 
 
-class _Loss(Module):
+class Loss(Module):
     reduction: Reduction
 
     def __init__(self, *, reduction: Reduction = "mean") -> None:
@@ -18,7 +20,7 @@ class _Loss(Module):
         self.reduction = reduction
 
 
-class _WeightedLoss(_Loss):
+class WeightedLoss(Loss):
     weight: Tensor | None
 
     def __init__(self, weight: Tensor | None = None, *, reduction: Reduction = "mean") -> None:
@@ -34,21 +36,21 @@ class _WeightedLoss(_Loss):
             self.register_buffer(name, None if weight is None else as_tensor(caller, weight))
 
 
-class MSELoss(_Loss):
+class MSELoss(Loss):
     """The squared differences between an input and a target of the same shape."""
 
     def forward(self, input: Tensor, target: Tensor) -> Tensor:
         return functional.mse_loss(input, target, reduction=self.reduction)
 
 
-class L1Loss(_Loss):
+class L1Loss(Loss):
     """The absolute differences between an input and a target of the same shape."""
 
     def forward(self, input: Tensor, target: Tensor) -> Tensor:
         return functional.l1_loss(input, target, reduction=self.reduction)
 
 
-class SmoothL1Loss(_Loss):
+class SmoothL1Loss(Loss):
     """The absolute differences, rounded off to a parabola within ±beta."""
 
     beta: float
@@ -61,7 +63,7 @@ class SmoothL1Loss(_Loss):
         return functional.smooth_l1_loss(input, target, reduction=self.reduction, beta=self.beta)
 
 
-class HuberLoss(_Loss):
+class HuberLoss(Loss):
     """Half the squared differences, continued as straight lines beyond ±delta."""
 
     delta: float
@@ -92,14 +94,14 @@ class KLDivLoss(Module):
         )
 
 
-class BCELoss(_WeightedLoss):
+class BCELoss(WeightedLoss):
     """The cross-entropy of probabilities against yes-or-no targets of the same shape."""
 
     def forward(self, input: Tensor, target: Tensor) -> Tensor:
         return functional.binary_cross_entropy(input, target, self.weight, reduction=self.reduction)
 
 
-class BCEWithLogitsLoss(_WeightedLoss):
+class BCEWithLogitsLoss(WeightedLoss):
     """The cross-entropy of logits against yes-or-no targets of the same shape."""
 
     pos_weight: Tensor | None
@@ -120,7 +122,7 @@ class BCEWithLogitsLoss(_WeightedLoss):
         )
 
 
-class NLLLoss(_WeightedLoss):
+class NLLLoss(WeightedLoss):
     """Minus the log-probability that the input gives to each class label."""
 
     ignore_index: int
@@ -141,7 +143,7 @@ class NLLLoss(_WeightedLoss):
         )
 
 
-class CrossEntropyLoss(_WeightedLoss):
+class CrossEntropyLoss(WeightedLoss):
     """The cross-entropy of logits against class labels; see `functional.cross_entropy`."""
 
     ignore_index: int
@@ -167,3 +169,79 @@ class CrossEntropyLoss(_WeightedLoss):
             reduction=self.reduction,
             label_smoothing=self.label_smoothing,
         )
+
+
+class PoissonNLLLoss(Loss):
+    """Minus the log-likelihood of counts, given the log of their rate or else the rate.
+
+    >>> nn.PoissonNLLLoss()(mt.zeros(2), mt.tensor([0, 3])).item()
+    1.0
+    """
+
+    log_input: bool
+    full: bool
+    eps: float
+
+    def __init__(
+        self,
+        log_input: bool = True,
+        full: bool = False,
+        *,
+        eps: float = 1e-8,
+        reduction: Reduction = "mean",
+    ) -> None:
+        super().__init__(reduction=reduction)
+        self.log_input, self.full, self.eps = log_input, full, eps
+
+    def forward(self, log_input: Tensor, target: Tensor) -> Tensor:
+        return functional.poisson_nll_loss(
+            log_input, target, self.log_input, self.full, eps=self.eps, reduction=self.reduction
+        )
+
+
+class GaussianNLLLoss(Loss):
+    """Minus the log-likelihood of a target, given a normal distribution's mean and variance.
+
+    >>> nn.GaussianNLLLoss()(mt.zeros(2), mt.full((2,), 2.0), mt.ones(2)).item()
+    2.0
+    """
+
+    full: bool
+    eps: float
+
+    def __init__(
+        self, *, full: bool = False, eps: float = 1e-6, reduction: Reduction = "mean"
+    ) -> None:
+        super().__init__(reduction=reduction)
+        self.full, self.eps = full, eps
+
+    def forward(self, input: Tensor, target: Tensor, var: Tensor | float) -> Tensor:
+        return functional.gaussian_nll_loss(input, target, var, self.full, self.eps, self.reduction)
+
+
+class CTCLoss(Loss):
+    """The loss of labels that are not aligned with the frames; see `functional.ctc_loss`.
+
+    >>> log_probs = mt.log_softmax(mt.randn(20, 2, 5))
+    >>> nn.CTCLoss(reduction="none")(log_probs, mt.tensor([1, 2, 2, 4]), [20, 15], [3, 1]).shape
+    (2,)
+    """
+
+    blank: int
+    zero_infinity: bool
+
+    def __init__(
+        self, blank: int = 0, reduction: Reduction = "mean", zero_infinity: bool = False
+    ) -> None:
+        super().__init__(reduction=reduction)
+        self.blank, self.zero_infinity = blank, zero_infinity
+
+    def forward(
+        self,
+        log_probs: Tensor,
+        targets: Tensor,
+        input_lengths: Tensor | Sequence[int] | int,
+        target_lengths: Tensor | Sequence[int] | int,
+    ) -> Tensor:
+        options = self.blank, self.reduction, self.zero_infinity
+        return functional.ctc_loss(log_probs, targets, input_lengths, target_lengths, *options)

@@ -41,7 +41,9 @@ class _Norm(Layer):
             init.zeros_(self.bias)
 
 
-class _BatchNorm(_Norm):
+class _Tracking(_Norm):
+    """A norm of each channel, which may keep running statistics."""
+
     num_features: int
     eps: float
     momentum: float | None
@@ -91,13 +93,18 @@ class _BatchNorm(_Norm):
         self.reset_running_stats()
         super().reset_parameters()
 
+    def _misfit(self, input: Tensor) -> ShapeError:
+        return ShapeError(
+            f"{type(self).__name__}: expected a shape {' or '.join(self._layouts.values())} "
+            f"with C = {self.num_features}, got {input.shape}"
+        )
+
+
+class _BatchNorm(_Tracking):
     def forward(self, input: Tensor) -> Tensor:
         input = as_tensor(type(self).__name__, input)
         if input.ndim not in self._layouts or input.shape[1] != self.num_features:
-            raise ShapeError(
-                f"{type(self).__name__}: expected a shape {' or '.join(self._layouts.values())} "
-                f"with C = {self.num_features}, got {input.shape}"
-            )
+            raise self._misfit(input)
         mean, var, seen = self.running_mean, self.running_var, self.num_batches_tracked
         if self.training and not self.track_running_stats:
             mean = var = None
@@ -128,6 +135,76 @@ class BatchNorm2d(_BatchNorm):
     """
 
     _layouts = {4: "(N, C, H, W)"}
+
+
+class BatchNorm3d(_BatchNorm):
+    """Standardises each channel of an (N, C, D, H, W) input; see BatchNorm2d.
+
+    >>> nn.BatchNorm3d(3)(mt.ones(2, 3, 4, 4, 4)).shape
+    (2, 3, 4, 4, 4)
+    """
+
+    _layouts = {5: "(N, C, D, H, W)"}
+
+
+class _InstanceNorm(_Tracking):
+    def __init__(
+        self,
+        num_features: int,
+        eps: float = 1e-5,
+        momentum: float | None = 0.1,
+        affine: bool = False,
+        track_running_stats: bool = False,
+        device: DeviceLike | None = None,
+        dtype: DTypeLike | None = None,
+        *,
+        bias: bool = True,
+    ) -> None:
+        options = eps, momentum, affine, track_running_stats, device, dtype
+        super().__init__(num_features, *options, bias=bias)
+
+    def forward(self, input: Tensor) -> Tensor:
+        input = as_tensor(type(self).__name__, input)
+        x = input[None] if input.ndim == min(self._layouts) else input
+        counts = self.affine or self.track_running_stats  # otherwise any number of channels will do
+        if input.ndim not in self._layouts or (counts and x.shape[1] != self.num_features):
+            raise self._misfit(input)
+        tensors = self.running_mean, self.running_var, self.weight, self.bias
+        from_input = self.training or not self.track_running_stats
+        output = functional.instance_norm(x, *tensors, from_input, self.momentum or 0.0, self.eps)
+        return output if x is input else output[0]
+
+
+class InstanceNorm1d(_InstanceNorm):
+    """Standardises each channel of each sample, in (N, C, L) or (C, L).
+
+    >>> nn.InstanceNorm1d(3)(mt.ones(2, 3, 4)).shape
+    (2, 3, 4)
+    """
+
+    _layouts = {3: "(N, C, L)", 2: "(C, L)"}
+
+
+class InstanceNorm2d(_InstanceNorm):
+    """Standardises each channel of each sample, in (N, C, H, W) or (C, H, W).
+
+    By default it learns nothing, and keeps no running statistics for evaluation.
+
+    >>> nn.InstanceNorm2d(3)(mt.ones(2, 3, 4, 4)).shape
+    (2, 3, 4, 4)
+    """
+
+    _layouts = {4: "(N, C, H, W)", 3: "(C, H, W)"}
+
+
+class InstanceNorm3d(_InstanceNorm):
+    """Standardises each channel of each sample, in (N, C, D, H, W) or (C, D, H, W).
+
+    >>> nn.InstanceNorm3d(3)(mt.ones(2, 3, 4, 4, 4)).shape
+    (2, 3, 4, 4, 4)
+    """
+
+    _layouts = {5: "(N, C, D, H, W)", 4: "(C, D, H, W)"}
 
 
 class LayerNorm(_Norm):
@@ -206,3 +283,22 @@ class GroupNorm(_Norm):
 
     def forward(self, input: Tensor) -> Tensor:
         return functional.group_norm(input, self.num_groups, self.weight, self.bias, self.eps)
+
+
+class LocalResponseNorm(Layer):
+    """Divides each value by a power of the mean square of `size` neighbouring channels.
+
+    >>> nn.LocalResponseNorm(5)(mt.ones(2, 8, 4, 4)).shape
+    (2, 8, 4, 4)
+    """
+
+    size: int
+    alpha: float
+    beta: float
+    k: float
+
+    def __init__(self, size: int, alpha: float = 1e-4, beta: float = 0.75, k: float = 1.0) -> None:
+        self.size, self.alpha, self.beta, self.k = size, alpha, beta, k
+
+    def forward(self, input: Tensor) -> Tensor:
+        return functional.local_response_norm(input, self.size, self.alpha, self.beta, self.k)

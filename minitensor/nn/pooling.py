@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, ClassVar, Generic
 
 from typing_extensions import TypeVar
@@ -32,7 +32,7 @@ class _MaxPool(_Pool, Generic[_R]):
     dilation: ShapeLike
     return_indices: bool
 
-    _function: ClassVar[Any]
+    _function: ClassVar[Callable[..., Any]]
 
     def __init__(
         self,
@@ -48,14 +48,14 @@ class _MaxPool(_Pool, Generic[_R]):
 
     def forward(self, input: Tensor) -> _R:
         window = self.kernel_size, self.stride, self.padding, self.dilation, self.ceil_mode
-        result: _R = self._function(input, *window, self.return_indices)
+        result: _R = type(self)._function(input, *window, self.return_indices)
         return result
 
 
 class MaxPool1d(_MaxPool[_R]):
     """The largest value in each window along the last axis."""
 
-    _function = staticmethod(functional.max_pool1d)
+    _function = functional.max_pool1d
 
 
 class MaxPool2d(_MaxPool[_R]):
@@ -65,7 +65,17 @@ class MaxPool2d(_MaxPool[_R]):
     planes. Tell a type checker so by writing `MaxPool2d[tuple[Tensor, Tensor]]`.
     """
 
-    _function = staticmethod(functional.max_pool2d)
+    _function = functional.max_pool2d
+
+
+class MaxPool3d(_MaxPool[_R]):
+    """The largest value in each window over the last three axes; see MaxPool2d.
+
+    >>> nn.MaxPool3d((1, 2, 2))(mt.ones(3, 4, 4, 4)).shape
+    (3, 4, 2, 2)
+    """
+
+    _function = functional.max_pool3d
 
 
 class AvgPool1d(_Pool):
@@ -89,11 +99,11 @@ class AvgPool1d(_Pool):
         return functional.avg_pool1d(input, *window, self.count_include_pad)
 
 
-class AvgPool2d(_Pool):
-    """The mean of each window over the last two axes, or its sum over `divisor_override`."""
-
+class _AvgPool(_Pool):
     count_include_pad: bool
     divisor_override: int | None
+
+    _function: ClassVar[Callable[..., Tensor]]
 
     def __init__(
         self,
@@ -109,28 +119,126 @@ class AvgPool2d(_Pool):
 
     def forward(self, input: Tensor) -> Tensor:
         window = self.kernel_size, self.stride, self.padding, self.ceil_mode
-        return functional.avg_pool2d(input, *window, self.count_include_pad, self.divisor_override)
+        return type(self)._function(input, *window, self.count_include_pad, self.divisor_override)
 
 
-class AdaptiveAvgPool1d(Layer):
-    """The means of as many windows along the last axis as `output_size` asks for."""
+class AvgPool2d(_AvgPool):
+    """The mean of each window over the last two axes, or its sum over `divisor_override`."""
 
-    output_size: ShapeLike
+    _function = functional.avg_pool2d
 
-    def __init__(self, output_size: ShapeLike) -> None:
-        self.output_size = output_size
+
+class AvgPool3d(_AvgPool):
+    """The mean of each window over the last three axes, or its sum over `divisor_override`.
+
+    >>> nn.AvgPool3d(2)(mt.ones(3, 4, 4, 4)).shape
+    (3, 2, 2, 2)
+    """
+
+    _function = functional.avg_pool3d
+
+
+class _LPPool(Layer):
+    norm_type: float
+    kernel_size: ShapeLike
+    stride: ShapeLike | None
+    ceil_mode: bool
+
+    _function: ClassVar[Callable[..., Tensor]]
+
+    def __init__(
+        self,
+        norm_type: float,
+        kernel_size: ShapeLike,
+        stride: ShapeLike | None = None,
+        ceil_mode: bool = False,
+    ) -> None:
+        self.norm_type, self.kernel_size = norm_type, kernel_size
+        self.stride, self.ceil_mode = stride, ceil_mode
 
     def forward(self, input: Tensor) -> Tensor:
-        return functional.adaptive_avg_pool1d(input, self.output_size)
+        window = self.kernel_size, self.stride, self.ceil_mode
+        return type(self)._function(input, self.norm_type, *window)
 
 
-class AdaptiveAvgPool2d(Layer):
-    """The means of a grid of windows of shape `output_size`, in which None keeps an axis."""
+class LPPool1d(_LPPool):
+    """(Σ xᵖ)^(1/p) of each window over the last axis, where p is `norm_type`.
 
-    output_size: int | Sequence[int | None]
+    >>> nn.LPPool1d(2, kernel_size=2)(mt.ones(3, 4)).shape
+    (3, 2)
+    """
 
-    def __init__(self, output_size: int | Sequence[int | None]) -> None:
-        self.output_size = output_size
+    _function = functional.lp_pool1d
 
-    def forward(self, input: Tensor) -> Tensor:
-        return functional.adaptive_avg_pool2d(input, self.output_size)
+
+class LPPool2d(_LPPool):
+    """(Σ xᵖ)^(1/p) of each window over the last two axes, where p is `norm_type`.
+
+    >>> nn.LPPool2d(2, kernel_size=2)(mt.ones(3, 4, 4)).shape
+    (3, 2, 2)
+    """
+
+    _function = functional.lp_pool2d
+
+
+class LPPool3d(_LPPool):
+    """(Σ xᵖ)^(1/p) of each window over the last three axes, where p is `norm_type`.
+
+    >>> nn.LPPool3d(2, kernel_size=2)(mt.ones(3, 4, 4, 4)).shape
+    (3, 2, 2, 2)
+    """
+
+    _function = functional.lp_pool3d
+
+
+class _MaxUnpool(Layer):
+    kernel_size: ShapeLike
+    stride: ShapeLike
+    padding: ShapeLike
+
+    _function: ClassVar[Callable[..., Tensor]]
+
+    def __init__(
+        self, kernel_size: ShapeLike, stride: ShapeLike | None = None, padding: ShapeLike = 0
+    ) -> None:
+        self.kernel_size, self.stride = kernel_size, kernel_size if stride is None else stride
+        self.padding = padding
+
+    def forward(
+        self, input: Tensor, indices: Tensor, output_size: Sequence[int] | None = None
+    ) -> Tensor:
+        window = self.kernel_size, self.stride, self.padding
+        return type(self)._function(input, indices, *window, output_size)
+
+
+class MaxUnpool1d(_MaxUnpool):
+    """Zeros, with the values of a MaxPool1d back at the indices that it returned.
+
+    >>> values, indices = nn.MaxPool1d(2, return_indices=True)(mt.ones(3, 4))
+    >>> nn.MaxUnpool1d(2)(values, indices).shape
+    (3, 4)
+    """
+
+    _function = functional.max_unpool1d
+
+
+class MaxUnpool2d(_MaxUnpool):
+    """Zeros, with the values of a MaxPool2d back at the indices that it returned.
+
+    >>> values, indices = nn.MaxPool2d(2, return_indices=True)(mt.ones(3, 4, 4))
+    >>> nn.MaxUnpool2d(2)(values, indices).shape
+    (3, 4, 4)
+    """
+
+    _function = functional.max_unpool2d
+
+
+class MaxUnpool3d(_MaxUnpool):
+    """Zeros, with the values of a MaxPool3d back at the indices that it returned.
+
+    >>> values, indices = nn.MaxPool3d(2, return_indices=True)(mt.ones(3, 4, 4, 4))
+    >>> nn.MaxUnpool3d(2)(values, indices).shape
+    (3, 4, 4, 4)
+    """
+
+    _function = functional.max_unpool3d

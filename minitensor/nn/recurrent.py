@@ -2,14 +2,20 @@
 
 from __future__ import annotations
 
+from typing import TypeVar
+
 import minitensor as mt
 from minitensor.core.devices import DeviceLike
 from minitensor.core.dtypes import DTypeLike
 from minitensor.core.errors import ShapeError
+from minitensor.core.shapes import Shape
 from minitensor.core.tensor import Tensor
 from minitensor.nn import functional
 from minitensor.nn.cells import Elman, Gated, LongShortTerm, Nonlinearity, Recurrent, State
 from minitensor.nn.functional.noise import check_probability
+from minitensor.nn.utils.rnn import PackedSequence, step_sizes
+
+_S = TypeVar("_S", Tensor, PackedSequence)
 
 
 class _Stack(Recurrent):
@@ -55,36 +61,72 @@ class _Stack(Recurrent):
         """The endings of a layer's parameters' names, one for each direction."""
         return [f"_l{layer}", f"_l{layer}_reverse"][: 2 if self.bidirectional else 1]
 
-    def _run(self, input: Tensor, hx: object, widths: list[int]) -> tuple[Tensor, State]:
+    def _run(self, input: _S, hx: object, widths: list[int]) -> tuple[_S, State]:
         """The outputs of the last layer, and the last state of each layer and direction."""
+        if isinstance(input, PackedSequence):
+            return self._run_packed(input, hx, widths)
         x = self._checked_input(input, "N, L" if self.batch_first else "L, N", 3)
         batched = x.ndim == 3
         x = x[:, None] if not batched else x.transpose(0, 1) if self.batch_first else x
         if not len(x):
             raise ShapeError(f"{type(self).__name__}: the sequence in {input.shape} is empty")
-        leading = (self.num_layers * len(self._suffixes(0)), *x.shape[1 : 1 + batched])
-        shapes = [(*leading, width) for width in widths]
-        first = self._first_state(hx, shapes, self._weights("_l0").weight_hh)
-        starts = zip(*[part if batched else part[:, None] for part in first], strict=True)
-        ends = []
-        for layer in range(self.num_layers):
-            x = functional.dropout(x, self.dropout, self.training) if layer else x
-            sweeps = [self._sweep(x, next(starts), suffix) for suffix in self._suffixes(layer)]
-            x = mt.concat([out for out, _ in sweeps], 2) if sweeps[1:] else sweeps[0][0]
-            ends += [state for _, state in sweeps]
-        last = [mt.stack(parts) for parts in zip(*ends, strict=True)]
+        first = self._starts(hx, x.shape[1 : 1 + batched], widths)
+        x, last = self._layers(x, None, first if batched else [part[:, None] for part in first])
         if not batched:
             return x[:, 0], [part[:, 0] for part in last]
         return x.transpose(0, 1) if self.batch_first else x, last
 
-    def _sweep(self, x: Tensor, state: State, suffix: str) -> tuple[Tensor, State]:
+    def _run_packed(
+        self, packed: PackedSequence, hx: object, widths: list[int]
+    ) -> tuple[PackedSequence, State]:
+        name, (x, _, order, back) = type(self).__name__, packed
+        sizes = step_sizes(name, packed)
+        if x.shape[1:] != (self.input_size,):
+            raise ShapeError(
+                f"{name}: packed data must be (rows, {self.input_size}), not {x.shape}"
+            )
+        first = self._starts(hx, sizes[:1], widths)
+        x, last = self._layers(x, sizes, first if hx is None else _in_order(first, order))
+        return packed._replace(data=x), _in_order(last, back)
+
+    def _starts(self, hx: object, batch: Shape, widths: list[int]) -> State:
+        shapes = [(self.num_layers * len(self._suffixes(0)), *batch, width) for width in widths]
+        return self._first_state(hx, shapes, next(self.parameters(recurse=False)))
+
+    def _layers(self, x: Tensor, sizes: Shape | None, first: State) -> tuple[Tensor, State]:
+        """For an input of (L, N, features); or of packed rows, with `sizes` at each step."""
+        starts, ends = zip(*first, strict=True), []
+        for layer in range(self.num_layers):
+            x = functional.dropout(x, self.dropout, self.training) if layer else x
+            sweeps = [self._sweep(x, sizes, next(starts), end) for end in self._suffixes(layer)]
+            x = mt.concat([out for out, _ in sweeps], -1) if sweeps[1:] else sweeps[0][0]
+            ends += [state for _, state in sweeps]
+        return x, [mt.stack(parts) for parts in zip(*ends, strict=True)]
+
+    def _sweep(
+        self, x: Tensor, sizes: Shape | None, state: State, suffix: str
+    ) -> tuple[Tensor, State]:
         """One layer in one direction. The input's product is taken for all the steps at once."""
         weights, outputs = self._weights(suffix), []
         order = -1 if suffix.endswith("_reverse") else 1
-        for gates in mt.unstack(self._from_input(x, weights))[::order]:
+        inputs = self._from_input(x, weights)
+        idle: State = ()  # of the sequences that have ended, or in reverse have not begun
+        for gates in (mt.unstack(inputs) if sizes is None else mt.split(inputs, sizes))[::order]:
+            if sizes is not None and (rows := len(gates)) != len(state[0]):
+                whole = _rejoined(state, idle)
+                state, idle = [part[:rows] for part in whole], [part[rows:] for part in whole]
             state = self._advance(gates, state, weights)
             outputs.append(state[0])
-        return mt.concat(outputs[::order]).reshape(len(x), *state[0].shape), state
+        output = mt.concat(outputs[::order])
+        return output.reshape(*x.shape[:-1], output.shape[1]), _rejoined(state, idle)
+
+
+def _rejoined(state: State, idle: State) -> State:
+    return [mt.concat(parts) for parts in zip(state, idle, strict=True)] if idle else state
+
+
+def _in_order(state: State, order: Tensor | None) -> State:
+    return state if order is None else [mt.take(part, order, 1) for part in state]
 
 
 class RNN(_Stack, Elman):
@@ -107,7 +149,7 @@ class RNN(_Stack, Elman):
         super().__init__(input_size, hidden_size, *options, device=device, dtype=dtype)
         self._set_nonlinearity(nonlinearity)
 
-    def forward(self, input: Tensor, hx: Tensor | None = None) -> tuple[Tensor, Tensor]:
+    def forward(self, input: _S, hx: Tensor | None = None) -> tuple[_S, Tensor]:
         output, (h,) = self._run(input, hx, [self.hidden_size])
         return output, h
 
@@ -118,7 +160,7 @@ class GRU(_Stack, Gated):
     The reset gate scales the state's product, bias included. The shapes are as for LSTM.
     """
 
-    def forward(self, input: Tensor, hx: Tensor | None = None) -> tuple[Tensor, Tensor]:
+    def forward(self, input: _S, hx: Tensor | None = None) -> tuple[_S, Tensor]:
         output, (h,) = self._run(input, hx, [self.hidden_size])
         return output, h
 
@@ -129,7 +171,8 @@ class LSTM(_Stack, LongShortTerm):
     The input is (L, N, input_size), or (N, L, input_size) with `batch_first`; N may be left out.
     The output joins the directions along its last axis. The states h and c are always
     (num_layers * directions, N, hidden_size), but that `proj_size` narrows h and the output.
-    `dropout` acts between layers.
+    `dropout` acts between layers. Given a PackedSequence it returns one, and the states are those
+    at each sequence's own end.
 
     >>> output, (h, c) = nn.LSTM(3, 8, num_layers=2, bidirectional=True)(mt.ones(5, 1, 3))
     >>> output.shape, h.shape
@@ -137,8 +180,8 @@ class LSTM(_Stack, LongShortTerm):
     """
 
     def forward(
-        self, input: Tensor, hx: tuple[Tensor, Tensor] | None = None
-    ) -> tuple[Tensor, tuple[Tensor, Tensor]]:
+        self, input: _S, hx: tuple[Tensor, Tensor] | None = None
+    ) -> tuple[_S, tuple[Tensor, Tensor]]:
         widths = [self.proj_size or self.hidden_size, self.hidden_size]
         output, (h, c) = self._run(input, hx, widths)
         return output, (h, c)

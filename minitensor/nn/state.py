@@ -67,7 +67,8 @@ def load(
     if not isinstance(given, Mapping):
         hint = "; read the file with mt.load" if isinstance(given, str | os.PathLike) else ""
         raise TypeError(f"load_state_dict: expected a dict, got {type(given).__name__}{hint}")
-    state, keys, slots, judges = dict(given), IncompatibleKeys([], []), {}, []
+    state, keys, judges = dict(given), IncompatibleKeys([], []), []
+    slots: dict[str, Slot] = {}
     problems: list[str] = []
     for module, prefix, leaving in _visits(model, ""):
         if leaving:

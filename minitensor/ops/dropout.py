@@ -14,7 +14,7 @@ from minitensor.core.shapes import Shape
 from minitensor.core.spec import Array
 from minitensor.core.tensor import Tensor
 from minitensor.ops.creation import Generate
-from minitensor.ops.random import bits_at, reserve
+from minitensor.ops.random import Rand, bits_at, reserve
 from minitensor.scalar_math import Scalar
 
 
@@ -55,3 +55,9 @@ def dropped(x: Tensor, p: float, mask_shape: Shape) -> Tensor:
     kept = apply_many(mask, reserve(math.prod(mask_shape)), floor)[0]
     scale = 1 / (1 - p) if p < 1 else 0.0
     return apply_many(Dropout(scale), x, kept, scale)[0]
+
+
+def noise(shape: Shape, like: Tensor) -> Tensor:
+    """For a layer, draws from [0, 1) in at least float32. Like the masks, they differ by rank."""
+    op = Rand(shape, dtypes.compute_dtype(like.dtype), like.device)
+    return apply_many(op, reserve(math.prod(shape)))[0]

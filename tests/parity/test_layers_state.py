@@ -32,6 +32,12 @@ def assert_alike(ours, theirs, name=""):
         layer("Conv2d", 6, 900, (3, 2), groups=2),
         layer("ConvTranspose1d", 6, 900, 3),
         layer("ConvTranspose2d", 6, 900, 3, groups=3),
+        layer("Conv3d", 6, 900, (3, 1, 2), groups=2),
+        layer("ConvTranspose3d", 6, 900, 2),
+        layer("Bilinear", 7, 3, 900),
+        layer("EmbeddingBag", 3, 5000, padding_idx=1),
+        layer("Transformer", 100, 2, 1, 2, 400, batch_first=True),
+        layer("InstanceNorm2d", 5, affine=True, track_running_stats=True),
         layer("BatchNorm1d", 5),
         layer("BatchNorm2d", 5),
         layer("LayerNorm", (2, 3)),
@@ -106,11 +112,15 @@ def test_init_patterns_and_gains():
         assert gains[0] == pytest.approx(gains[1], rel=1e-15)
 
 
-RENAMED = {"dim": "axis", "start_dim": "start_axis", "end_dim": "end_axis"}
+RENAMED = {"dim": "axis", "start_dim": "start_axis", "end_dim": "end_axis", "keepdim": "keepdims"}
 # These differ on purpose: the last axis by default, and a name for F.relu.
 OTHER_DEFAULTS = {
     ("Softmax", "axis"),
     ("LogSoftmax", "axis"),
+    ("Softmin", "axis"),
+    ("softmin", "axis"),
+    ("Transformer", "activation"),
+    ("TransformerDecoderLayer", "activation"),
     ("TransformerEncoderLayer", "activation"),
 }
 

@@ -13,13 +13,16 @@ from minitensor.core.errors import DTypeError, ShapeError
 from minitensor.core.op import Elementwise
 from minitensor.core.shapes import as_axis
 from minitensor.core.tensor import Tensor
+from minitensor.nn.functional.arguments import check_real, reported_as
 from minitensor.ops import activations, rectifiers
+from minitensor.ops.dropout import noise
 from minitensor.ops.families import cast, widened
 
 Approximation: TypeAlias = Literal["none", "tanh"]
 
 # The constants of Klambauer and others (2017), for which a mean of 0 and a variance of 1 persist.
-_SELU_SCALE, _SELU_ALPHA = 1.0507009873554805, 1.6732632423543772
+_SELU_SCALE = 1.0507009873554805
+SELU_DEPTH: float = _SELU_SCALE * 1.6732632423543772
 
 
 def activated(function: Callable[[Tensor], Tensor], x: Tensor, inplace: bool) -> Tensor:
@@ -67,8 +70,7 @@ def celu(input: Tensor, alpha: float = 1.0, inplace: bool = False) -> Tensor:
 
 def selu(input: Tensor, inplace: bool = False) -> Tensor:
     """1.0507 * elu(input, 1.6733)."""
-    depth = _SELU_SCALE * _SELU_ALPHA
-    return _with_numbers(rectifiers.Elu(), input, inplace, _SELU_SCALE, depth, 1)
+    return _with_numbers(rectifiers.Elu(), input, inplace, _SELU_SCALE, SELU_DEPTH, 1)
 
 
 def hardtanh(
@@ -142,3 +144,104 @@ def prelu(input: Tensor, weight: Tensor) -> Tensor:
         )
     shape = () if weight.size == 1 else weight.shape + (1,) * (x.ndim - 2)
     return apply(activations.LeakyRelu(), x, weight.reshape(shape))
+
+
+def hardshrink(input: Tensor, lambd: float = 0.5) -> Tensor:
+    """The input, with zeros where it is within ±lambd.
+
+    >>> nn.functional.hardshrink(mt.tensor([-2.0, 0.25, 1.0])).tolist()
+    [-2.0, 0.0, 1.0]
+    """
+    x = _real("hardshrink", input)
+    return mt.where(mt.abs(x) <= lambd, 0, x)
+
+
+def softshrink(input: Tensor, lambd: float = 0.5) -> Tensor:
+    """The input moved towards 0 by lambd, and no further than 0.
+
+    >>> nn.functional.softshrink(mt.tensor([-2.0, 0.25, 1.0])).tolist()
+    [-1.5, 0.0, 0.5]
+    """
+    if not lambd >= 0:
+        raise ValueError(f"softshrink: lambd must not be negative, got {lambd}")
+    x, dtype = widened(_real("softshrink", input))
+    return cast(x - mt.clip(x, -lambd, lambd), dtype)
+
+
+def tanhshrink(input: Tensor) -> Tensor:
+    """input - tanh(input).
+
+    >>> nn.functional.tanhshrink(mt.tensor([0.0, 20.0])).tolist()
+    [0.0, 19.0]
+    """
+    x, dtype = widened(as_tensor("tanhshrink", input))
+    return cast(x - mt.tanh(x), dtype)
+
+
+def threshold(input: Tensor, threshold: float, value: float, inplace: bool = False) -> Tensor:
+    """The input where it is above the threshold, and `value` elsewhere.
+
+    >>> nn.functional.threshold(mt.tensor([1.0, 3.0]), 2, -1).tolist()
+    [-1.0, 3.0]
+    """
+    x = as_tensor("threshold", input)
+    with reported_as("threshold"):
+        return activated(lambda x: mt.masked_fill(x, x <= threshold, value), x, inplace)
+
+
+def rrelu(
+    input: Tensor,
+    lower: float = 1 / 8,
+    upper: float = 1 / 3,
+    training: bool = False,
+    inplace: bool = False,
+) -> Tensor:
+    """`leaky_relu` with slopes drawn evenly between two bounds; unless `training`, their mean.
+
+    >>> nn.functional.rrelu(mt.tensor([-4.0, 4.0]), 0.0, 0.5).tolist()
+    [-1.0, 4.0]
+    """
+    x = _real("rrelu", input)
+    if not lower <= upper:
+        raise ValueError(f"rrelu: lower, {lower}, must not be above upper, {upper}")
+    if not training:
+        return leaky_relu(x, (lower + upper) / 2, inplace)
+    slopes = cast(lower + (upper - lower) * noise(x.shape, x), x.dtype)
+    return activated(lambda x: apply(activations.LeakyRelu(), x, slopes), x, inplace)
+
+
+def softmin(input: Tensor, axis: int = -1) -> Tensor:
+    """softmax(-input) along an axis.
+
+    >>> nn.functional.softmin(mt.tensor([0.0, 1000.0])).tolist()
+    [1.0, 0.0]
+    """
+    x, dtype = widened(as_tensor("softmin", input))
+    with reported_as("softmin"):
+        return cast(mt.softmax(-x, axis), dtype)
+
+
+def gumbel_softmax(logits: Tensor, tau: float = 1, hard: bool = False, *, axis: int = -1) -> Tensor:
+    """A draw from softmax(logits), smoothed at the temperature `tau` so that it has a gradient.
+
+    With `hard` the draw is one-hot, and has the smooth one's gradient.
+
+    >>> nn.functional.gumbel_softmax(mt.tensor([0.0, 1000.0]), hard=True).tolist()
+    [0.0, 1.0]
+    """
+    x, dtype = widened(_real("gumbel_softmax", logits))
+    axis = as_axis("gumbel_softmax", axis, x.ndim)
+    if not tau > 0:
+        raise ValueError(f"gumbel_softmax: tau must be positive, got {tau}")
+    u = mt.clip(noise(x.shape, x), mt.finfo(x.dtype).smallest_normal)
+    soft = mt.softmax((x - mt.log(-mt.log(u))) / tau, axis)
+    if not hard:
+        return cast(soft, dtype)
+    classes = mt.arange(x.shape[axis], device=x.device).reshape(-1, *[1] * (x.ndim - axis - 1))
+    return cast((soft - soft.detach()) + (classes == mt.argmax(soft, axis, keepdims=True)), dtype)
+
+
+def _real(name: str, input: Tensor) -> Tensor:
+    x = as_tensor(name, input)
+    check_real(name, "input", x.dtype)
+    return x

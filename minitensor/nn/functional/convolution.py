@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Literal, TypeAlias
+from typing import Any, Literal, NamedTuple, TypeAlias
 
 from minitensor.core.dispatch import apply_many
 from minitensor.core.errors import ShapeError
@@ -13,14 +13,32 @@ from minitensor.nn.functional.arguments import (
     Size,
     check_channels,
     in_working_precision,
+    per_axis,
     remembered,
-    sizes,
 )
 from minitensor.ops.convolution import Convolution, Geometry, TransposedConvolution, Windowed
 from minitensor.ops.families import cast
-from minitensor.ops.primitive import Pair
 
 Padding: TypeAlias = Size | Literal["same", "valid"]
+Shapes: TypeAlias = Sequence[Shape]
+
+
+class Sweep(NamedTuple):
+    """A convolution's checked options and the size of its result, along each spatial axis."""
+
+    stride: Shape
+    padding: Shape  # before the axis
+    dilation: Shape
+    size: Shape
+    groups: int
+
+    def op(self, kind: type[Windowed]) -> Windowed:
+        """The op for the last two axes. A single axis is the columns."""
+        stride, padding, dilation, size = [
+            (values[-2] if values[1:] else plain, values[-1])
+            for values, plain in zip(self[:4], (1, 0, 1, 1), strict=True)
+        ]
+        return kind(Geometry(stride, padding, dilation, self.groups), size)
 
 
 def conv1d(
@@ -117,14 +135,17 @@ def _convolve(
     groups: int,
 ) -> Tensor:
     operands, dtype = in_working_precision(name, input=input, weight=weight, bias=bias)
-    op = _convolution(
-        name, axes, stride, padding, dilation, groups, *[x._spec.shape for x in operands]
-    )
-    return cast(_applied(op, axes, *operands), dtype)
+    shapes = [x._spec.shape for x in operands]
+    op = _convolution(name, axes, stride, padding, dilation, groups, *shapes)
+    return cast(applied(op, axes, *operands), dtype)
 
 
 @remembered
-def _convolution(
+def _convolution(*arguments: Any) -> Windowed:
+    return convolution_of(*arguments).op(Convolution)
+
+
+def convolution_of(
     name: str,
     axes: int,
     stride: Size,
@@ -132,28 +153,26 @@ def _convolution(
     dilation: Size,
     groups: int,
     *shapes: Shape,
-) -> Convolution:
+) -> Sweep:
     lengths, taps = _checked(name, axes, shapes, groups, transposed=False)
-    steps, gaps = sizes(name, "stride", stride, axes), sizes(name, "dilation", dilation, axes)
-    reach = (taps[0] - 1) * gaps[0], (taps[1] - 1) * gaps[1]
+    steps, gaps = per_axis(name, "stride", stride, axes), per_axis(name, "dilation", dilation, axes)
+    reach = [(k - 1) * gap for k, gap in zip(taps, gaps, strict=True)]
     if not isinstance(padding, str):
-        rows, columns = sizes(name, "padding", padding, axes, 0)
-        added = 2 * rows, 2 * columns
-    elif padding == "valid" or (padding == "same" and steps == (1, 1)):
-        added = reach if padding == "same" else (0, 0)
+        added = [2 * n for n in per_axis(name, "padding", padding, axes, 0)]
+    elif padding == "valid" or (padding == "same" and max(steps) == 1):
+        added = reach if padding == "same" else [0] * axes
     else:
         raise ValueError(
             f"{name}: padding must be integers, 'valid', or with a stride of 1 'same'; "
             f"got {padding!r} with stride {stride}"
         )
-    height, width = [(lengths[i] + added[i] - reach[i] - 1) // steps[i] + 1 for i in (0, 1)]
-    if height < 1 or width < 1:
+    size = tuple((lengths[i] + added[i] - reach[i] - 1) // steps[i] + 1 for i in range(axes))
+    if min(size) < 1:
         raise ShapeError(
             f"{name}: an input of shape {shapes[0]} with padding {padding} is smaller than "
-            f"the kernel, which spans {(reach[0] + 1, reach[1] + 1)[-axes:]}"
+            f"the kernel, which spans {tuple(n + 1 for n in reach)}"
         )
-    geometry = Geometry(steps, (added[0] // 2, added[1] // 2), gaps, int(groups))
-    return Convolution(geometry, (height, width))
+    return Sweep(steps, tuple(n // 2 for n in added), gaps, size, int(groups))
 
 
 def _spread(
@@ -169,30 +188,42 @@ def _spread(
     dilation: Size,
 ) -> Tensor:
     operands, dtype = in_working_precision(name, input=input, weight=weight, bias=bias)
-    lengths, taps = _checked(name, axes, [x.shape for x in operands], groups, transposed=True)
-    steps, gaps = sizes(name, "stride", stride, axes), sizes(name, "dilation", dilation, axes)
-    cut = sizes(name, "padding", padding, axes, 0)
-    more = sizes(name, "output_padding", output_padding, axes, 0)
-    if any(more[i] >= max(steps[i], gaps[i]) for i in (0, 1)):
+    options = stride, padding, output_padding, groups, dilation
+    sweep = transposition_of(name, axes, *options, *[x.shape for x in operands])
+    return cast(applied(sweep.op(TransposedConvolution), axes, *operands), dtype)
+
+
+def transposition_of(
+    name: str,
+    axes: int,
+    stride: Size,
+    padding: Size,
+    output_padding: Size,
+    groups: int,
+    dilation: Size,
+    *shapes: Shape,
+) -> Sweep:
+    lengths, taps = _checked(name, axes, shapes, groups, transposed=True)
+    steps, gaps = per_axis(name, "stride", stride, axes), per_axis(name, "dilation", dilation, axes)
+    cut = per_axis(name, "padding", padding, axes, 0)
+    more = per_axis(name, "output_padding", output_padding, axes, 0)
+    if any(more[i] >= max(steps[i], gaps[i]) for i in range(axes)):
         raise ValueError(
             f"{name}: output_padding {output_padding} must be less than the stride or the dilation"
         )
-    height, width = [
+    size = tuple(
         (lengths[i] - 1) * steps[i] + (taps[i] - 1) * gaps[i] + 1 - 2 * cut[i] + more[i]
-        for i in (0, 1)
-    ]
-    if height < 1 or width < 1 or 0 in lengths:
-        raise ShapeError(
-            f"{name}: shape {operands[0].shape} with padding {padding} leaves no output"
-        )
-    op = TransposedConvolution(Geometry(steps, cut, gaps, int(groups)), (height, width))
-    return cast(_applied(op, axes, *operands), dtype)
+        for i in range(axes)
+    )
+    if min(size) < 1 or 0 in lengths:
+        raise ShapeError(f"{name}: shape {shapes[0]} with padding {padding} leaves no output")
+    return Sweep(steps, cut, gaps, size, int(groups))
 
 
 def _checked(
-    name: str, axes: int, shapes: Sequence[Shape], groups: int, *, transposed: bool
-) -> tuple[Pair, Pair]:
-    """The input's rows and columns, and the weight's, if the channels fit."""
+    name: str, axes: int, shapes: Shapes, groups: int, *, transposed: bool
+) -> tuple[Shape, Shape]:
+    """The input's spatial axes, and the weight's, if the channels fit."""
     x, weight, *bias = shapes
     check_channels(name, x, axes)
     if as_int(name, groups) < 1:
@@ -210,13 +241,13 @@ def _checked(
         )
     if bias and bias[0] != (outputs,):
         raise ShapeError(f"{name}: the bias has shape {bias[0]}, for {outputs} output channels")
-    return (x[-2] if axes == 2 else 1, x[-1]), (weight[-2] if axes == 2 else 1, weight[-1])
+    return x[-axes:], weight[2:]
 
 
-def _applied(op: Windowed, axes: int, x: Tensor, weight: Tensor, *bias: Tensor) -> Tensor:
+def applied(op: Windowed, axes: int, x: Tensor, weight: Tensor, *bias: Tensor) -> Tensor:
     """The op takes a batch of planes: a line is a plane of one row, and one sample a batch."""
     if x.ndim == axes + 1:
-        return _applied(op, axes, x[None], weight, *bias).squeeze(0)
+        return applied(op, axes, x[None], weight, *bias).squeeze(0)
     if axes == 1:
-        return _applied(op, 2, x.unsqueeze(2), weight.unsqueeze(2), *bias).squeeze(2)
+        return applied(op, 2, x.unsqueeze(2), weight.unsqueeze(2), *bias).squeeze(2)
     return apply_many(op, x, weight, *bias)[0]

@@ -1,11 +1,14 @@
-"""The fully connected layer as a function."""
+"""The fully connected layers as functions."""
 
 from __future__ import annotations
 
+import minitensor as mt
 from minitensor.core import dtypes
 from minitensor.core.dispatch import as_tensor
 from minitensor.core.errors import DTypeError, ShapeError
 from minitensor.core.tensor import Tensor
+from minitensor.nn.functional.arguments import in_working_precision
+from minitensor.ops.families import cast
 from minitensor.ops.matmul import Matmul, product
 
 
@@ -29,3 +32,23 @@ def linear(input: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
     if x.ndim == 1:
         return product(Matmul(False, True), x[None], *operands[1:])[0]
     return product(Matmul(False, True), *operands)
+
+
+def bilinear(input1: Tensor, input2: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
+    """input1 @ weight[k] @ input2 + bias[k] for each output k, over the inputs' last axes.
+
+    >>> nn.functional.bilinear(mt.ones(5, 2), mt.ones(5, 3), mt.ones(4, 2, 3)).shape
+    (5, 4)
+    """
+    operands = {"input1": input1, "input2": input2, "weight": weight, "bias": bias}
+    (a, b, w, *shift), dtype = in_working_precision("bilinear", **operands)
+    if w.ndim != 3 or a.shape[:-1] != b.shape[:-1] or a.shape[-1:] + b.shape[-1:] != w.shape[1:]:
+        raise ShapeError(
+            f"bilinear: the inputs {a.shape} and {b.shape} and the weight {w.shape} are not "
+            "(..., in1), (..., in2) and (out, in1, in2)"
+        )
+    if shift and shift[0].shape != w.shape[:1]:
+        raise ShapeError(f"bilinear: the bias has shape {shift[0].shape}, for {len(w)} outputs")
+    rows = linear(b, w.flatten(0, 1)).reshape(*b.shape[:-1], *w.shape[:2])
+    out = mt.sum(rows * a[..., None, :], -1)
+    return cast(out + shift[0] if shift else out, dtype)

@@ -39,7 +39,7 @@ def cross_entropy(
     if not 0 <= label_smoothing <= 1:
         raise ValueError(f"cross_entropy: label_smoothing must be in [0, 1], got {label_smoothing}")
     x, target = as_tensor("cross_entropy", input), as_tensor("cross_entropy", target)
-    axis = _class_axis("cross_entropy", x, weight)
+    axis = class_axis("cross_entropy", x, weight)
     soft = target.dtype in dtypes.REAL and target.shape == x.shape
     ignore_index = as_int("cross_entropy", ignore_index)
     if soft and ignore_index >= 0:
@@ -48,7 +48,7 @@ def cross_entropy(
             "probabilities; to leave a class out, give it a weight of 0"
         )
     if not soft:
-        _check_labels("cross_entropy", x, target, axis, ", or give probabilities")
+        check_labels("cross_entropy", x, target, axis, ", or give probabilities")
     x, dtype = widened(x)
     weight = None if weight is None else as_tensor("cross_entropy", weight).to(x.device, x.dtype)
     if x.ndim > 2:
@@ -92,8 +92,8 @@ def nll_loss(
     """Minus the log-probability of each label. It is `cross_entropy` without the log_softmax."""
     check_reduction("nll_loss", reduction)
     x, target = as_tensor("nll_loss", input), as_tensor("nll_loss", target)
-    axis, ignore_index = _class_axis("nll_loss", x, weight), as_int("nll_loss", ignore_index)
-    _check_labels("nll_loss", x, target, axis)
+    axis, ignore_index = class_axis("nll_loss", x, weight), as_int("nll_loss", ignore_index)
+    check_labels("nll_loss", x, target, axis)
     (labels,) = apply_many(CheckLabel("nll_loss"), target, x.shape[axis], ignore_index)
     losses, dtype = widened(-mt.gather(x, axis, labels.unsqueeze(axis)).squeeze(axis))
     total = counts = target != ignore_index
@@ -129,7 +129,7 @@ def one_hot(tensor: Tensor, num_classes: int = -1) -> Tensor:
     return cast(labels[..., None] == mt.arange(classes, device=labels.device), dtypes.int64)
 
 
-def _class_axis(name: str, x: Tensor, weight: Tensor | None) -> int:
+def class_axis(name: str, x: Tensor, weight: Tensor | None) -> int:
     if x.dtype not in dtypes.REAL or not x.ndim:
         error = DTypeError if x.ndim else ShapeError
         raise error(f"{name}: the input must be float logits with a class axis, not {x._spec}")
@@ -139,7 +139,7 @@ def _class_axis(name: str, x: Tensor, weight: Tensor | None) -> int:
     return axis
 
 
-def _check_labels(name: str, x: Tensor, target: Tensor, axis: int, other_way: str = "") -> None:
+def check_labels(name: str, x: Tensor, target: Tensor, axis: int, other_way: str = "") -> None:
     wanted, classes = x.shape[:axis] + x.shape[axis + 1 :], x.shape[axis]
     wrong_shape = ShapeError if target.dtype in dtypes.INTEGER else _TargetError
     if target.shape != wanted:

@@ -1,7 +1,8 @@
-"""Losses that compare an input with a target of the same shape."""
+"""Losses that compare an input with a target, element by element."""
 
 from __future__ import annotations
 
+import math
 from typing import Literal, TypeAlias
 
 import minitensor as mt
@@ -9,9 +10,10 @@ from minitensor.core import dtypes
 from minitensor.core.dispatch import apply, as_tensor
 from minitensor.core.dtypes import DType
 from minitensor.core.errors import DTypeError, ShapeError
-from minitensor.core.shapes import broadcasts_to
+from minitensor.core.shapes import broadcast, broadcasts_to
 from minitensor.core.tensor import Tensor
 from minitensor.nn.functional.activations import logsigmoid
+from minitensor.ops.checks import require
 from minitensor.ops.families import cast, widened
 from minitensor.ops.losses import BinaryCrossEntropy, weigh
 
@@ -31,20 +33,37 @@ def reduced(losses: Tensor, reduction: Reduction) -> Tensor:
     )
 
 
-def _pair(
+def together(name: str, reduction: Reduction, *tensors: Tensor) -> tuple[list[Tensor], DType]:
+    """Operands that broadcast, in one float dtype of at least 32 bits; and the loss's dtype."""
+    check_reduction(name, reduction)
+    given = [as_tensor(name, x) for x in tensors]
+    shapes = [x._spec.shape for x in given]
+    if len(set(shapes)) > 1:
+        try:
+            fits = broadcast(shapes) in shapes or len(set(map(len, shapes))) == 1
+        except ShapeError:
+            fits = False
+        if not fits:  # as (N, 1) and (N,), which would pair each with all
+            listed = " and ".join(map(str, shapes))
+            raise ShapeError(f"{name}: the shapes {listed} do not match; reshape one")
+    floats = [x for x in given if x._spec.dtype in dtypes.FLOATING] or given[:1]
+    x, dtype = widened(cast(given[0], mt.result_type(*floats)))
+    if dtype in dtypes.COMPLEX:
+        raise DTypeError(f"{name}: {dtype} is not supported; build a loss on abs(input - target)")
+    return [x, *[cast(other, x.dtype) for other in given[1:]]], dtype
+
+
+def pair(
     name: str, input: Tensor, target: Tensor, reduction: Reduction
 ) -> tuple[Tensor, Tensor, DType]:
-    """The input and the target in one float dtype of at least 32 bits, and the loss's dtype."""
-    check_reduction(name, reduction)
+    """`together`, for an input and a target that must have one shape."""
     x, target = as_tensor(name, input), as_tensor(name, target)
     if x.shape != target.shape:
         raise ShapeError(
             f"{name}: the input is {x.shape} but the target {target.shape}; reshape one"
         )
-    x, dtype = widened(cast(x, mt.result_type(x, target)))
-    if dtype in dtypes.COMPLEX:
-        raise DTypeError(f"{name}: {dtype} is not supported; build a loss on abs(input - target)")
-    return x, cast(target, x.dtype), dtype
+    (x, target), dtype = together(name, reduction, x, target)
+    return x, target, dtype
 
 
 def _weighted(name: str, losses: Tensor, weight: Tensor | None) -> Tensor:
@@ -60,13 +79,13 @@ def _weighted(name: str, losses: Tensor, weight: Tensor | None) -> Tensor:
 
 def mse_loss(input: Tensor, target: Tensor, *, reduction: Reduction = "mean") -> Tensor:
     """The squared differences. The shapes must be equal, since broadcasting here is a mistake."""
-    x, target, dtype = _pair("mse_loss", input, target, reduction)
+    x, target, dtype = pair("mse_loss", input, target, reduction)
     return cast(reduced(mt.square(x - target), reduction), dtype)
 
 
 def l1_loss(input: Tensor, target: Tensor, *, reduction: Reduction = "mean") -> Tensor:
     """The absolute differences."""
-    x, target, dtype = _pair("l1_loss", input, target, reduction)
+    x, target, dtype = pair("l1_loss", input, target, reduction)
     return cast(reduced(mt.abs(x - target), reduction), dtype)
 
 
@@ -79,7 +98,7 @@ def huber_loss(
     input: Tensor, target: Tensor, reduction: Reduction = "mean", delta: float = 1.0
 ) -> Tensor:
     """d² / 2 for a difference d within ±delta, and delta * (|d| - delta / 2) beyond."""
-    x, target, dtype = _pair("huber_loss", input, target, reduction)
+    x, target, dtype = pair("huber_loss", input, target, reduction)
     if not delta > 0:
         raise ValueError(f"huber_loss: delta must be positive, got {delta}")
     return cast(reduced(_huber(x - target, delta), reduction), dtype)
@@ -89,7 +108,7 @@ def smooth_l1_loss(
     input: Tensor, target: Tensor, *, reduction: Reduction = "mean", beta: float = 1.0
 ) -> Tensor:
     """d² / (2 beta) for a difference d within ±beta, and |d| - beta / 2 beyond."""
-    x, target, dtype = _pair("smooth_l1_loss", input, target, reduction)
+    x, target, dtype = pair("smooth_l1_loss", input, target, reduction)
     if not beta >= 0:
         raise ValueError(f"smooth_l1_loss: beta must not be negative, got {beta}")
     losses = _huber(x - target, beta) / beta if beta else mt.abs(x - target)
@@ -106,7 +125,7 @@ def binary_cross_entropy(
     name = "binary_cross_entropy"
     if (given := as_tensor(name, input).dtype) not in dtypes.REAL:
         raise DTypeError(f"{name}: the input must be float probabilities, not {given}")
-    x, target, dtype = _pair(name, input, target, reduction)
+    x, target, dtype = pair(name, input, target, reduction)
     losses = _weighted(name, apply(BinaryCrossEntropy(), x, target), weight)
     return cast(reduced(losses, reduction), dtype)
 
@@ -127,7 +146,7 @@ def binary_cross_entropy_with_logits(
     200.0
     """
     name = "binary_cross_entropy_with_logits"
-    x, target, dtype = _pair(name, input, target, reduction)
+    x, target, dtype = pair(name, input, target, reduction)
     if_yes = _weighted(name, weigh(target, logsigmoid(x)), pos_weight)
     losses = weigh(target - 1, logsigmoid(-x)) - if_yes
     return cast(reduced(_weighted(name, losses, weight), reduction), dtype)
@@ -146,7 +165,7 @@ def kl_div(
     "mean" divides it by the number of elements.
     """
     check_reduction("kl_div", reduction, "batchmean")
-    x, target, dtype = _pair("kl_div", input, target, "none")
+    x, target, dtype = pair("kl_div", input, target, "none")
     shares = mt.exp(target) if log_target else target
     absent = shares == 0
     log_shares = target if log_target else mt.log(mt.where(absent, 1, target))
@@ -154,3 +173,59 @@ def kl_div(
     if reduction == "batchmean":
         return cast(mt.sum(losses) / (len(x) if x.ndim else 1), dtype)
     return cast(reduced(losses, reduction), dtype)
+
+
+def poisson_nll_loss(
+    input: Tensor,
+    target: Tensor,
+    log_input: bool = True,
+    full: bool = False,
+    *,
+    eps: float = 1e-8,
+    reduction: Reduction = "mean",
+) -> Tensor:
+    """rate - target * log(rate), for counts. The input is the rate's log, or else the rate.
+
+    `full` adds Stirling's approximation of log(target!) where the target is above 1.
+
+    >>> nn.functional.poisson_nll_loss(mt.zeros(1), mt.tensor([3])).item()
+    1.0
+    """
+    (x, counts), dtype = together("poisson_nll_loss", reduction, input, target)
+    rate, log_rate = (mt.exp(x), x) if log_input else (x, mt.log(x + eps))
+    losses = rate - weigh(counts, log_rate)
+    if full:
+        n = mt.clip(counts, 1)
+        stirling = n * mt.log(n) - n + 0.5 * mt.log(2 * math.pi * n)
+        losses = losses + mt.where(counts > 1, stirling, 0)
+    return cast(reduced(losses, reduction), dtype)
+
+
+def gaussian_nll_loss(
+    input: Tensor,
+    target: Tensor,
+    var: Tensor | float,
+    full: bool = False,
+    eps: float = 1e-6,
+    reduction: Reduction = "mean",
+) -> Tensor:
+    """(log(var) + (input - target)² / var) / 2; `full` adds the constant, log(2π) / 2.
+
+    `var` may be one number, or lack the input's last axis. It counts as at least `eps`, and keeps
+    its gradient below that, so that it can come back.
+
+    >>> nn.functional.gaussian_nll_loss(mt.zeros(2), mt.full((2,), 3.0), 1.0).item()
+    4.5
+    """
+    name = "gaussian_nll_loss"
+    (x, target), dtype = together(name, reduction, input, target)
+    var = mt.tensor(var, dtype=x.dtype) if isinstance(var, int | float) else as_tensor(name, var)
+    var = cast(var[..., None] if x.ndim and var.shape == x.shape[:-1] else var, x.dtype)
+    if var.size == 1:
+        var = var.reshape(())
+    elif var.ndim != x.ndim or not broadcasts_to(var.shape, x.shape):
+        raise ShapeError(f"{name}: a var of shape {var.shape} does not suit an input of {x.shape}")
+    require(~(var < 0), var, f"{name}: var must not be negative")
+    var = mt.where(var < eps, var - var.detach() + eps, var)
+    losses = 0.5 * (mt.log(var) + mt.square(x - target) / var)
+    return cast(reduced(losses + 0.5 * math.log(2 * math.pi) if full else losses, reduction), dtype)

@@ -1,4 +1,4 @@
-"""Batch, layer, group and RMS normalisation."""
+"""Batch, instance, layer, group, RMS and local response normalisation."""
 
 from __future__ import annotations
 
@@ -14,7 +14,9 @@ from minitensor.core.errors import AutogradError, DeviceError, ShapeError
 from minitensor.core.shapes import Shape, as_int, as_ints
 from minitensor.core.spec import dense
 from minitensor.core.tensor import Tensor
-from minitensor.nn.functional.arguments import Size, in_working_precision
+from minitensor.nn.functional.arguments import Size, in_working_precision, reported_as
+from minitensor.nn.functional.padding import pad
+from minitensor.nn.functional.pooling import avg_pool2d
 from minitensor.ops.families import cast
 from minitensor.ops.normalization import ChannelNorm, LayerNorm, RunningStatistics
 
@@ -103,12 +105,69 @@ def batch_norm(
     return cast(out, dtype)
 
 
+def instance_norm(
+    input: Tensor,
+    running_mean: Tensor | None = None,
+    running_var: Tensor | None = None,
+    weight: Tensor | None = None,
+    bias: Tensor | None = None,
+    use_input_stats: bool = True,
+    momentum: float = 0.1,
+    eps: float = 1e-5,
+) -> Tensor:
+    """Normalise each channel of each sample in (batch, channels, ...).
+
+    With `use_input_stats`, any running statistics move towards the mean of the samples'. Without,
+    they are what is used.
+
+    >>> nn.functional.instance_norm(mt.tensor([[[1.0, 3.0], [9.0, 0.0]]]), eps=0).tolist()
+    [[[-1.0, 1.0], [1.0, -1.0]]]
+    """
+    name = "instance_norm"
+    x = _with_channels(name, input)
+    with reported_as(name):
+        if not use_input_stats:
+            return batch_norm(x, running_mean, running_var, weight, bias, False, momentum, eps)
+        (x, weight, bias), dtype = _operands(name, x, x.shape[1:2], weight, bias)
+        running = _running(x, dtype, running_mean, running_var, True)
+    if (count := math.prod(x.shape[2:])) == 1:
+        raise ShapeError(f"{name}: shape {x.shape} has one value in each channel, which is too few")
+    out, mean, _, variance = apply_many(ChannelNorm(x.shape[1], _eps(name, eps)), x, weight, bias)
+    if running and x.size:
+        mean, variance = [mt.mean(each.reshape(x.shape[:2]), 0) for each in (mean, variance)]
+        _track(running, mean, variance, momentum, count / (count - 1))
+    return cast(out, dtype)
+
+
+def local_response_norm(
+    input: Tensor, size: int, alpha: float = 1e-4, beta: float = 0.75, k: float = 1.0
+) -> Tensor:
+    """x / (k + alpha * m)^beta, where m is the mean of x² over `size` neighbouring channels.
+
+    >>> nn.functional.local_response_norm(mt.full((1, 2, 1), 2.0), 1, 1, 1, 0).flatten().tolist()
+    [0.5, 0.5]
+    """
+    name = "local_response_norm"
+    (x,), dtype = in_working_precision(name, input=input)
+    if x.ndim < 3:
+        raise ShapeError(f"{name}: expected at least (batch, channels, length), got {x.shape}")
+    if as_int(name, size) < 1:
+        raise ValueError(f"{name}: size must be positive, got {size}")
+    means = mt.square(x)
+    if x.size:
+        squares = pad(means.flatten(2), (0, 0, size // 2, (size - 1) // 2))
+        means = avg_pool2d(squares, (size, 1), 1).reshape(x.shape)
+    return cast(x / (k + alpha * means) ** beta, dtype)
+
+
 def _running(
     x: Tensor, dtype: DType, mean: Tensor | None, variance: Tensor | None, training: bool
 ) -> list[Tensor]:
     if mean is None or variance is None:
         if not training or mean is not variance:
-            raise ValueError("batch_norm: give both running statistics, or in training neither")
+            raise ValueError(
+                "batch_norm: give both running statistics, or to use the input's own, neither"
+            )
         return []
     running = [as_tensor("batch_norm", mean), as_tensor("batch_norm", variance)]
     usual = dense(x._spec.shape[1:2], dtype).on(x._spec.device)

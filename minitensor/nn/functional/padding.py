@@ -12,6 +12,7 @@ from minitensor.core.errors import ShapeError
 from minitensor.core.shapes import as_ints, with_length
 from minitensor.core.tensor import Tensor
 from minitensor.ops.views import narrow
+from minitensor.ops.writing import as_value
 
 PadMode: TypeAlias = Literal["constant", "reflect", "replicate", "circular"]
 
@@ -67,15 +68,20 @@ def _cut(x: Tensor, axis: int, before: int, after: int) -> Tensor:
     return narrow(x, axis, max(-before, 0), x.shape[axis] + min(after, 0))
 
 
+def filler(name: str, x: Tensor, value: float) -> Tensor:
+    """A number to pad `x` with, as a 0-d tensor like it. A whole one suits any dtype."""
+    if x.dtype not in dtypes.FLOATING and float(value).is_integer():
+        value = bool(value) if x.dtype is dtypes.bool_ else int(value)
+    return as_value(name, value, x, ()).to(x.device)
+
+
 def _on_constant(x: Tensor, sides: list[tuple[int, int, int]], value: float) -> Tensor:
     shape, inside = list(x.shape), [slice(None)] * x.ndim
     for axis, before, after in sides:
         x = _cut(x, axis, before, after)
         shape[axis] += before + after
         inside[axis] = slice(max(before, 0), max(before, 0) + x.shape[axis])
-    if x.dtype not in dtypes.FLOATING and float(value).is_integer():
-        value = bool(value) if x.dtype is dtypes.bool_ else int(value)
-    result = mt.empty(shape, dtype=x.dtype, device=x.device).fill_(value)
+    result = filler("pad", x, value).broadcast_to(shape).clone()
     result[tuple(inside)] = x
     return result
 

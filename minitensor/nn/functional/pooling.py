@@ -14,8 +14,8 @@ from minitensor.core.shapes import Shape, as_int
 from minitensor.core.tensor import Tensor
 from minitensor.nn.functional.arguments import (
     Size,
-    check_channels,
-    in_working_precision,
+    channels_first,
+    grid_of,
     remembered,
     sizes,
 )
@@ -165,11 +165,8 @@ def adaptive_avg_pool1d(input: Tensor, output_size: Size) -> Tensor:
 def adaptive_avg_pool2d(input: Tensor, output_size: int | Sequence[int | None]) -> Tensor:
     """The means of windows that cover the last two axes evenly. A size of None keeps an axis."""
     x, dtype = _planes("adaptive_avg_pool2d", input, 2)
-    wanted = output_size if isinstance(output_size, Sequence) else [output_size] * 2
-    filled = [x.shape[-2 + i % 2] if n is None else n for i, n in enumerate(wanted)]
-    return _restored(
-        _adapted(x, *sizes("adaptive_avg_pool2d", "output_size", filled, 2, 0)), 2, dtype
-    )
+    rows, columns = grid_of("adaptive_avg_pool2d", output_size, x.shape[-2:])
+    return _restored(_adapted(x, rows, columns), 2, dtype)
 
 
 def _adapted(x: Tensor, rows: int, columns: int) -> Tensor:
@@ -189,8 +186,7 @@ def _largest(
 
 def _planes(name: str, input: Tensor, axes: int) -> tuple[Tensor, DType]:
     """The input, with a line as a plane of one row, and its dtype."""
-    (x,), dtype = in_working_precision(name, input=input)
-    check_channels(name, x.shape, axes)
+    x, dtype = channels_first(name, input, axes)
     planes = x if axes == 2 else x.unsqueeze(-2)
     if not 0 < planes.shape[-2] * planes.shape[-1] < 2**31:
         raise ShapeError(

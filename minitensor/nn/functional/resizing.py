@@ -17,6 +17,7 @@ from minitensor.core.shapes import Shape, ShapeLike, as_ints, with_length
 from minitensor.core.spec import Array
 from minitensor.core.tensor import Tensor
 from minitensor.nn.functional.arguments import constant
+from minitensor.nn.functional.pooling import adaptive_avg_pool1d, adaptive_avg_pool2d
 from minitensor.ops.families import cast, widened
 
 ResizeMode: TypeAlias = Literal[
@@ -152,9 +153,9 @@ def _blended(x: Tensor, axis: int, indices: Array, weights: Array) -> Tensor:
 
 def _averaged(x: Tensor, lengths: Shape) -> Tensor:
     if len(lengths) == 2:
-        return mt.nn.functional.adaptive_avg_pool2d(x, lengths)
+        return adaptive_avg_pool2d(x, lengths)
     for axis, length in enumerate(lengths, 2):
         rows = mt.moveaxis(x, axis, -1)
-        means = mt.nn.functional.adaptive_avg_pool1d(rows.flatten(1, -2), length)
+        means = adaptive_avg_pool1d(rows.flatten(1, -2), length)
         x = mt.moveaxis(means.reshape(*rows.shape[:-1], length), -1, axis)
     return x

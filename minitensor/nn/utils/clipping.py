@@ -15,8 +15,6 @@ from minitensor.core.grad_mode import no_grad
 from minitensor.core.tensor import Tensor
 from minitensor.core.watching import users_frame
 
-__all__ = ["clip_grad_norm_", "clip_grad_value_"]
-
 
 @no_grad()
 def clip_grad_norm_(
