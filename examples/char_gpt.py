@@ -3,7 +3,7 @@
     python examples/char_gpt.py novel.txt --steps 2000
 
 Without a file, the text is the language reference that Python's own help() shows. The model is
-that of generate.py, at a small size.
+that of generate.py, at a small size, and it writes by replaying that file's compiled `next_token`.
 """
 
 import argparse

@@ -11,7 +11,7 @@ import json
 import math
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import NamedTuple, Self
+from typing import NamedTuple, Self, TypeAlias
 
 import minitensor as mt
 from minitensor import nn
@@ -33,6 +33,10 @@ class Config(NamedTuple):
     eos_token_id: int | None = None
 
 
+# One layer's keys and values, each (batch, heads, capacity, head size).
+Memory: TypeAlias = tuple[mt.Tensor, mt.Tensor]
+
+
 class Cache:
     """Room for each layer's keys and values, of which the first `length` positions are filled."""
 
@@ -44,30 +48,27 @@ class Cache:
         )
         self.capacity, self.length = capacity, 0
 
-    def extend(self, layer: int, k: mt.Tensor, v: mt.Tensor) -> tuple[mt.Tensor, mt.Tensor]:
-        """Write new keys and values in place, and return views of all so far."""
-        keys, values, end = self.keys[layer], self.values[layer], self.length + k.shape[2]
-        keys[:, :, self.length : end] = k
-        values[:, :, self.length : end] = v
-        return keys[:, :, :end], values[:, :, :end]
+    def layers(self) -> list[Memory]:
+        return list(zip(self.keys, self.values, strict=True))
 
 
 class Attention(nn.Module):
-    def __init__(self, config: Config, layer: int) -> None:
+    def __init__(self, config: Config) -> None:
         super().__init__()
-        self.heads, self.layer = config.n_head, layer
+        self.heads = config.n_head
         self.c_attn = nn.Linear(config.n_embd, 3 * config.n_embd)
         self.c_proj = nn.Linear(config.n_embd, config.n_embd)
 
-    def forward(self, x: mt.Tensor, cache: Cache | None) -> mt.Tensor:
+    def forward(self, x: mt.Tensor, places: mt.Tensor, memory: Memory | None) -> mt.Tensor:
         batch, new, _ = x.shape
         q, k, v = self.c_attn(x).reshape(batch, new, 3, self.heads, -1).permute(2, 0, 3, 1, 4)
-        if cache is not None:
-            k, v = cache.extend(self.layer, k, v)
-        past, mask = k.shape[2] - new, None
-        if past and new > 1:  # is_causal would line the new tokens up with the first keys
-            mask = mt.ones(new, past + new, dtype=mt.bool, device=x.device).tril(k=past)
-        mixed = F.scaled_dot_product_attention(q, k, v, attn_mask=mask, is_causal=not past)
+        if memory is None:
+            mixed = F.scaled_dot_product_attention(q, k, v, is_causal=True)
+        else:  # all of it is attended to, under a mask, so that no shape depends on the place
+            keys, values = memory
+            keys[:, :, places], values[:, :, places] = k, v
+            mask = mt.arange(keys.shape[2], device=x.device) <= places[:, None]
+            mixed = F.scaled_dot_product_attention(q, keys, values, attn_mask=mask)
         return self.c_proj(mixed.transpose(1, 2).reshape(x.shape))
 
 
@@ -82,16 +83,16 @@ class MLP(nn.Module):
 
 
 class Block(nn.Module):
-    def __init__(self, config: Config, layer: int) -> None:
+    def __init__(self, config: Config) -> None:
         super().__init__()
         self.ln_1 = nn.LayerNorm(config.n_embd, config.layer_norm_epsilon)
-        self.attn = Attention(config, layer)
+        self.attn = Attention(config)
         self.ln_2 = nn.LayerNorm(config.n_embd, config.layer_norm_epsilon)
         self.mlp = MLP(config.n_embd)
         self.drop = nn.Dropout(config.resid_pdrop)
 
-    def forward(self, x: mt.Tensor, cache: Cache | None) -> mt.Tensor:
-        x = x + self.drop(self.attn(self.ln_1(x), cache))
+    def forward(self, x: mt.Tensor, places: mt.Tensor, memory: Memory | None) -> mt.Tensor:
+        x = x + self.drop(self.attn(self.ln_1(x), places, memory))
         return x + self.drop(self.mlp(self.ln_2(x)))
 
 
@@ -103,7 +104,7 @@ class GPT2(nn.Module):
         self.config = config
         self.wte = nn.Embedding(config.vocab_size, config.n_embd)
         self.wpe = nn.Embedding(config.n_positions, config.n_embd)
-        self.h = nn.ModuleList([Block(config, layer) for layer in range(config.n_layer)])
+        self.h = nn.ModuleList([Block(config) for _ in range(config.n_layer)])
         self.ln_f = nn.LayerNorm(config.n_embd, config.layer_norm_epsilon)
         with mt.no_grad():  # at the usual size, an embedding would give huge first logits
             self.wte.weight *= 0.02
@@ -122,11 +123,18 @@ class GPT2(nn.Module):
         end = start + tokens.shape[1]
         if end > room:
             raise ValueError(f"GPT2: got {end} tokens, but there is room for {room}")
-        x = self.wte(tokens) + self.wpe.weight[start:end]
-        for block in self.h:
-            x = block(x, cache)
         if cache is not None:
             cache.length = end
+        places = mt.arange(start, end, device=tokens.device)
+        return self.logits(tokens, places, cache and cache.layers(), last_only)
+
+    def logits(
+        self, tokens: mt.Tensor, places: mt.Tensor, memories: list[Memory] | None, last_only: bool
+    ) -> mt.Tensor:
+        """The same, for tokens at some places in the text. It changes nothing but tensors."""
+        x = self.wte(tokens) + self.wpe(places)
+        for layer, block in enumerate(self.h):
+            x = block(x, places, memories[layer] if memories else None)
         return F.linear(self.ln_f(x[:, -1:] if last_only else x), self.wte.weight)
 
     @classmethod
@@ -166,13 +174,29 @@ def model_file(name_or_folder: str | Path, file: str) -> Path:
     return Path(hf_hub_download(str(name_or_folder), file))
 
 
-def choose(logits: mt.Tensor, temperature: float, top_k: int | None) -> int:
+def choose(logits: mt.Tensor, temperature: float, top_k: int | None) -> mt.Tensor:
     """The likeliest token at temperature 0, or else one drawn from the `top_k` likeliest."""
     if temperature == 0:
-        return int(logits.argmax())
+        return logits.argmax()
     if top_k and top_k < len(logits):
         logits = logits.masked_fill(logits < logits.topk(top_k).values[-1], -math.inf)
-    return int(mt.multinomial(mt.softmax(logits / temperature), 1)[0])
+    return mt.multinomial(mt.softmax(logits / temperature), 1)[0]
+
+
+def next_token(
+    model: GPT2,
+    token: mt.Tensor,
+    place: mt.Tensor,
+    memories: list[Memory],
+    temperature: float,
+    top_k: int | None,
+) -> mt.Tensor:
+    """The token after one. Its place is a tensor, so all calls replay one recording."""
+    logits = model.logits(token.reshape(1, 1), place, memories, last_only=True)
+    return choose(logits[0, 0], temperature, top_k)
+
+
+compiled_next_token = mt.compile(next_token)
 
 
 def generate(
@@ -182,6 +206,7 @@ def generate(
     temperature: float = 0.0,
     top_k: int | None = None,
     use_cache: bool = True,
+    compiled: bool = True,
 ) -> Iterator[int]:
     """The tokens that follow a prompt, one by one, up to and including an end-of-text token.
 
@@ -192,13 +217,20 @@ def generate(
     context, device = model.config.n_positions, model.wte.weight.device
     window = list(prompt[-context:])
     cache = Cache(model, min(len(window) + max_new_tokens, context))
+    step, memories = compiled_next_token if compiled else next_token, cache.layers()
+    token = None  # the last of the window, if the cache holds all the others
     for _ in range(max_new_tokens):
         if len(window) > context:
-            window, cache.length = window[-context // 2 :], 0
-        unseen = mt.tensor([window[cache.length :]], device=device)
+            window, token = window[-context // 2 :], None
         with mt.no_grad():
-            logits = model(unseen, cache if use_cache else None, last_only=True)
-        window.append(choose(logits[0, 0], temperature, top_k))
+            if token is not None and use_cache:
+                place = mt.tensor([len(window) - 1], device=device)
+                token = step(model, token, place, memories, temperature, top_k)
+            else:
+                cache.length, whole = 0, mt.tensor([window], device=device)
+                logits = model(whole, cache if use_cache else None, last_only=True)
+                token = choose(logits[0, 0], temperature, top_k)
+        window.append(int(token))
         yield window[-1]
         if window[-1] == model.config.eos_token_id:
             return

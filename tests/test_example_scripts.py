@@ -68,6 +68,7 @@ def test_generation_goes_on_past_the_context_and_stops_at_the_end_of_text(gpt2):
     drawn = sample(temperature=3.0)
     assert len(drawn) == 20
     assert drawn == sample(temperature=3.0, use_cache=False)
+    assert drawn == sample(temperature=3.0, compiled=False)
     assert drawn != sample() == sample(temperature=3.0, top_k=1)
     gpt2.config = TINY._replace(eos_token_id=drawn[5])
     assert sample(temperature=3.0) == drawn[: drawn.index(drawn[5]) + 1]

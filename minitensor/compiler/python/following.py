@@ -23,10 +23,13 @@ from minitensor.compiler.python.bytecode import Instruction, Kind
 from minitensor.compiler.python.guards import MISSING
 from minitensor.compiler.python.reach import Reach, contents_of
 from minitensor.compiler.python.stepping import Stepper
+from minitensor.core.watching import PACKAGE
 
 MAX_INSTRUCTIONS: int = 2_000_000  # some seconds' worth
 
 _NULL = object()
+_COMPILER = f"{PACKAGE}compiler"
+_SETTING_UP = ("<frozen importlib", f"{PACKAGE}backends", f"{PACKAGE}machinery")
 _FUNCTION_FIELDS = ("__code__", "__defaults__", "__kwdefaults__")
 
 
@@ -118,7 +121,7 @@ class Follower:
                 return False
             if self._asides:
                 self.unfollowed.append(code)
-            elif not any(map(_is_importing, callers(frame))):
+            elif not self._is_setting_up(frame):
                 self._reach.place = Place(code.co_filename, code.co_firstlineno)
                 self._refuse(f"{code.co_name}, which is called in a way that hides it,", MOVE_IT)
             return False
@@ -133,6 +136,15 @@ class Follower:
             for x in packed if type(packed) is tuple else ():
                 self._reach.expose(x)
         return True
+
+    def _is_setting_up(self, frame: FrameType) -> bool:
+        """Whether a frame is part of an import, or of a back end's loading."""
+        for caller in callers(frame):
+            if caller.f_code.co_filename.startswith(_SETTING_UP):
+                return True
+            if id(caller) in self._frames or caller.f_code.co_filename.startswith(_COMPILER):
+                break
+        return False
 
     def _is_ours(self, frame: FrameType) -> bool:
         """Whether a method of the library, which we have called, is of an object of our own."""
@@ -319,10 +331,6 @@ def callers(frame: FrameType | None) -> Iterator[FrameType]:
     while frame is not None:
         yield frame
         frame = frame.f_back
-
-
-def _is_importing(frame: FrameType) -> bool:
-    return frame.f_code.co_filename.startswith("<frozen importlib")
 
 
 def _local(frame: FrameType, name: str) -> Any:
