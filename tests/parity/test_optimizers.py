@@ -1,6 +1,8 @@
 """Optimizers, schedules and clipping take PyTorch's steps, in float64."""
 
 import itertools
+import tempfile
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -207,19 +209,13 @@ def test_clipping(limit, order):
     np.testing.assert_allclose(run(mt), run(torch), rtol=1e-13)
 
 
-def converted(value):
-    if isinstance(value, dict):
-        return {key: converted(item) for key, item in value.items()}
-    if isinstance(value, list):
-        return [converted(item) for item in value]
-    return mt.tensor(value.numpy()) if isinstance(value, torch.Tensor) else value
-
-
 def taken_over(name, params, optimizer):
     """Our optimizer, made with the defaults, in the state of PyTorch's."""
     ours = [mt.tensor(p.detach().numpy(), requires_grad=True) for p in params]
     mine = getattr(mt.optim, name)(ours)
-    mine.load_state_dict(converted(optimizer.state_dict()))
+    with tempfile.TemporaryDirectory() as folder:
+        torch.save(optimizer.state_dict(), path := Path(folder, "optimizer.pt"))
+        mine.load_state_dict(mt.load(path))
     return ours, mine
 
 

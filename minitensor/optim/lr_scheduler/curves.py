@@ -61,15 +61,8 @@ class CosineAnnealingWarmRestarts(LRScheduler):
         return [self.eta_min + (base - self.eta_min) * height for base in self.base_lrs]
 
 
-class LambdaLR(LRScheduler):
-    """The first rate times `lr_lambda(step)`. A list gives a function for each group.
-
-    The functions are not part of `state_dict`.
-
-    >>> optimizer = optim.SGD([mt.ones(1)], lr=1.0)
-    >>> optim.lr_scheduler.LambdaLR(optimizer, lambda step: min(1, (step + 1) / 4)).get_last_lr()
-    [0.25]
-    """
+class ByFunction(LRScheduler):
+    """A schedule that has a function of the step's number for each group."""
 
     lr_lambdas: list[Callable[[int], float]]
     _unsaved = ("optimizer", "lr_lambdas")
@@ -83,6 +76,17 @@ class LambdaLR(LRScheduler):
         self._attach(optimizer)
         self.lr_lambdas = self._per_group("lr_lambda", function, lr_lambda)
         super().__init__(optimizer, last_epoch)
+
+
+class LambdaLR(ByFunction):
+    """The first rate times `lr_lambda(step)`. A list gives a function for each group.
+
+    The functions are not part of `state_dict`.
+
+    >>> optimizer = optim.SGD([mt.ones(1)], lr=1.0)
+    >>> optim.lr_scheduler.LambdaLR(optimizer, lambda step: min(1, (step + 1) / 4)).get_last_lr()
+    [0.25]
+    """
 
     def get_lr(self) -> list[float]:
         pairs = zip(self.base_lrs, self.lr_lambdas, strict=True)

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable
 
 from minitensor.optim.lr_scheduler.base import LRScheduler
+from minitensor.optim.lr_scheduler.curves import ByFunction
 from minitensor.optim.optimizer import Optimizer
-from minitensor.optim.options import amount, count, fraction, function, whole
+from minitensor.optim.options import amount, count, fraction, whole
 from minitensor.optim.origins import Origin
 
 
@@ -120,7 +121,7 @@ class ExponentialLR(RatioSchedule):
         return [rate * self.gamma if self.last_epoch else rate for rate in self._rates()]
 
 
-class MultiplicativeLR(RatioSchedule):
+class MultiplicativeLR(ByFunction, RatioSchedule):
     """Multiply the rate by `lr_lambda(step)` at every step. A list gives a function for each group.
 
     The functions are not part of `state_dict`.
@@ -131,19 +132,6 @@ class MultiplicativeLR(RatioSchedule):
     >>> schedule.get_last_lr()
     [0.9]
     """
-
-    lr_lambdas: list[Callable[[int], float]]
-    _unsaved = ("optimizer", "lr_lambdas")
-
-    def __init__(
-        self,
-        optimizer: Optimizer,
-        lr_lambda: Callable[[int], float] | Sequence[Callable[[int], float]],
-        last_epoch: int = -1,
-    ) -> None:
-        self._attach(optimizer)
-        self.lr_lambdas = self._per_group("lr_lambda", function, lr_lambda)
-        super().__init__(optimizer, last_epoch)
 
     def get_lr(self) -> list[float]:
         t, pairs = self.last_epoch, zip(self._rates(), self.lr_lambdas, strict=True)
