@@ -164,6 +164,21 @@ def test_certain_and_tiny_probabilities_are_exact():
     assert d.Poisson(0.0).log_prob(mt.tensor([0, 1])).tolist() == [0, -INF]
 
 
+@pytest.mark.parametrize(
+    ("make", "reference"),
+    [
+        (lambda: d.Poisson(1e6), stats.poisson(1e6)),
+        (lambda: d.Gamma(1e6, 1.0), stats.gamma(1e6)),
+        (lambda: d.Beta(1e6, 1e6), stats.beta(1e6, 1e6)),
+    ],
+)
+def test_large_parameters_keep_their_digits_in_float32(make, reference):
+    x, density = reference.mean(), getattr(reference, "logpdf", None) or reference.logpmf
+    assert make().log_prob(x).item() == pytest.approx(density(x), rel=1e-6)
+    if not make().support.is_discrete:
+        assert make().entropy().item() == pytest.approx(reference.entropy(), rel=1e-6)
+
+
 EYE, ZEROS = mt.eye(2), mt.zeros(2)
 BAD_VALUES = [
     (lambda **o: d.Normal(0.0, mt.tensor([1.0, -2.0]), **o), "Normal: scale must .* got -2"),
@@ -179,7 +194,8 @@ BAD_VALUES = [
     (lambda **o: d.StudentT(0.0, **o), "StudentT: df"),
     (lambda **o: d.Poisson(-1.0, **o), "Poisson: rate"),
     (lambda **o: d.Bernoulli(1.5, **o), r"Bernoulli: probs must be a number in \[0, 1\], got 1.5"),
-    (lambda **o: d.Categorical(ZEROS, **o), "Categorical: probs"),
+    (lambda **o: d.Categorical(ZEROS, **o), "Categorical: each row of probs .* got 0"),
+    (lambda **o: d.Categorical(ZEROS + 3e38, **o), "finite sum, got inf"),
     (lambda **o: d.Categorical(ZEROS - 1, **o), "Categorical: probs .* got -1"),
     (lambda **o: d.Categorical(logits=ZEROS - INF, **o), "Categorical: .* logits"),
     (lambda **o: d.OneHotCategorical(logits=mt.tensor([0, NAN]), **o), "logits .* got nan"),
@@ -246,6 +262,8 @@ def test_parameters_take_one_floating_dtype():
     assert d.Normal(mt.tensor([0, 1]), 1).sample().dtype == mt.float32
     assert d.Normal(mt.zeros(2, dtype="float64"), 0.1).scale.tolist() == [0.1, 0.1]
     assert d.Normal(np.zeros(2), mt.ones(1)).scale.dtype == mt.float64
+    doubled = d.TransformedDistribution(d.Normal(0, 1), d.AffineTransform(0, 2))
+    assert doubled.log_prob(mt.tensor(1)).item() == pytest.approx(stats.norm(0, 2).logpdf(1))
     assert d.Bernoulli(0.25).log_prob(mt.tensor(True)).item() == pytest.approx(math.log(0.25))
 
 
@@ -314,3 +332,20 @@ def test_a_replay_refuses_bad_parameters():
         entropy(mt.ones(2))
     with pytest.raises(ValueError, match=r"Normal: scale .* got -1"):
         entropy(-mt.ones(2))
+
+
+@each_distribution
+def test_vmap_equals_a_loop(name):
+    make, *arrays = TABLE[name]
+    stacks = [mt.tensor(np.stack([x, 1.01 * x])) for x in arrays]
+    each = [make(d, *[x[i] for x in stacks]) for i in range(2)]
+    drawn = mt.vmap(lambda *parameters: make(d, *parameters).sample())(*stacks)
+    found = mt.vmap(lambda x, *parameters: make(d, *parameters).log_prob(x))(drawn, *stacks)
+    np.testing.assert_allclose(found, [one.log_prob(x) for one, x in zip(each, drawn, strict=True)])
+
+
+def test_vmap_draws_apart_and_refuses_a_bad_sample():
+    draw = mt.vmap(lambda scale: d.Normal(0.0, scale).sample())
+    assert len(set(draw(mt.ones(5)).tolist())) == 5
+    with pytest.raises(ValueError, match=r"Normal: scale .* got -1"):
+        draw(mt.tensor([1.0, -1.0]))

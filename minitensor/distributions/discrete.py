@@ -11,9 +11,11 @@ from minitensor.core.errors import ShapeError
 from minitensor.core.shapes import Shape, ShapeLike, as_ints
 from minitensor.core.tensor import Tensor
 from minitensor.distributions import constraints
+from minitensor.distributions.constraints import enforce
 from minitensor.distributions.distribution import Distribution
 from minitensor.distributions.utils import (
     common_shape,
+    in_double,
     lazy_property,
     log_of,
     log_of_rest,
@@ -153,14 +155,15 @@ class Classes(_Finite):
         """`_check_given` does this, since normalising hides some faults, and the bad value."""
 
     def _check_given(self, given: Tensor) -> None:
-        normalised = self._param.detach()
         if self._from_logits:
             largest = mt.max(given, -1)
             rule = f"{self._name}: the largest of each row of logits must be finite"
             require(mt.isfinite(largest), largest, rule)
         else:
-            rule = f"{self._name}: probs must be finite, not negative, and not all 0 in a row"
-            require((given >= 0) & (normalised == normalised), given, rule)
+            enforce(constraints.nonnegative, given, f"{self._name}: probs")
+            total = mt.sum(given, -1)
+            rule = f"{self._name}: each row of probs must have a positive, finite sum"
+            require((total > 0) & (total < math.inf), total, rule)
 
     @lazy_property
     def probs(self) -> Tensor:
@@ -320,5 +323,9 @@ class Poisson(Distribution):
         return mt.poisson(stretched(self.rate.detach(), self._extended_shape(sample_shape)))
 
     def log_prob(self, value: Tensor | float) -> Tensor:
-        count = self._value(value, self.rate)
-        return weighted(count, log_of(self.rate)) - self.rate - mt.lgamma(count + 1)
+        return _poisson_log_prob(self._value(value, self.rate), self.rate)
+
+
+@in_double
+def _poisson_log_prob(count: Tensor, rate: Tensor) -> Tensor:
+    return weighted(count, log_of(rate)) - rate - mt.lgamma(count + 1)

@@ -14,8 +14,56 @@ from minitensor.core.shapes import ShapeLike
 from minitensor.core.tensor import Tensor
 from minitensor.distributions import constraints
 from minitensor.distributions.distribution import Distribution
-from minitensor.distributions.utils import inside_unit, parameters, stretched
+from minitensor.distributions.utils import in_double, inside_unit, parameters, stretched
 from minitensor.ops.sampling import log_standard_gamma
+
+
+def log_beta(a: Tensor) -> Tensor:
+    """The logarithm of the beta function of the numbers along the last axis."""
+    return mt.sum(mt.lgamma(a), -1) - mt.lgamma(mt.sum(a, -1))
+
+
+def mean_log_shares(a: Tensor) -> Tensor:
+    """The mean of log x over a Dirichlet distribution."""
+    return mt.digamma(a) - mt.digamma(mt.sum(a, -1, keepdims=True))
+
+
+@in_double
+def _gamma_log_prob(x: Tensor, a: Tensor, rate: Tensor) -> Tensor:
+    return a * mt.log(rate) - mt.lgamma(a) + mt.xlogy(a - 1, x) - rate * x
+
+
+@in_double
+def _gamma_entropy(a: Tensor, rate: Tensor) -> Tensor:
+    return a - mt.log(rate) + mt.lgamma(a) + (1 - a) * mt.digamma(a)
+
+
+@in_double
+def _dirichlet_log_prob(x: Tensor, a: Tensor) -> Tensor:
+    return mt.sum(mt.xlogy(a - 1, x), -1) - log_beta(a)
+
+
+@in_double
+def _dirichlet_entropy(a: Tensor) -> Tensor:
+    return log_beta(a) - mt.sum((a - 1) * mean_log_shares(a), -1)
+
+
+@in_double
+def _beta_log_prob(x: Tensor, a: Tensor, b: Tensor) -> Tensor:
+    normaliser = mt.lgamma(a) + mt.lgamma(b) - mt.lgamma(a + b)
+    return mt.xlogy(a - 1, x) + mt.xlog1py(b - 1, -x) - normaliser
+
+
+@in_double
+def _student_normaliser(df: Tensor) -> Tensor:
+    return 0.5 * mt.log(math.pi * df) + mt.lgamma(df / 2) - mt.lgamma(df / 2 + 0.5)
+
+
+@in_double
+def _student_entropy(df: Tensor) -> Tensor:
+    return (df / 2 + 0.5) * (mt.digamma(df / 2 + 0.5) - mt.digamma(df / 2)) + _student_normaliser(
+        df
+    )
 
 
 class Gamma(Distribution):
@@ -55,15 +103,13 @@ class Gamma(Distribution):
         return mt.clip(x, mt.finfo(x.dtype).smallest_normal)
 
     def log_prob(self, value: Tensor | float) -> Tensor:
-        x, a, rate = self._value(value, self.rate), self.concentration, self.rate
-        return a * mt.log(rate) - mt.lgamma(a) + mt.xlogy(a - 1, x) - rate * x
+        return _gamma_log_prob(self._value(value, self.rate), self.concentration, self.rate)
 
     def cdf(self, value: Tensor | float) -> Tensor:
         return mt.igamma(self.concentration, self.rate * self._value(value, self.rate))
 
     def entropy(self) -> Tensor:
-        a = self.concentration
-        return a - mt.log(self.rate) + mt.lgamma(a) + (1 - a) * mt.digamma(a)
+        return _gamma_entropy(self.concentration, self.rate)
 
 
 class Dirichlet(Distribution):
@@ -107,22 +153,10 @@ class Dirichlet(Distribution):
         return inside_unit(mt.softmax(logs, -1).to(self.concentration.dtype))
 
     def log_prob(self, value: Tensor) -> Tensor:
-        a = self.concentration
-        return mt.sum(mt.xlogy(a - 1, self._value(value, a)), -1) - log_beta(a)
+        return _dirichlet_log_prob(self._value(value, self.concentration), self.concentration)
 
     def entropy(self) -> Tensor:
-        return log_beta(self.concentration) - mt.sum(
-            (self.concentration - 1) * self._mean_log(), -1
-        )
-
-    def _mean_log(self) -> Tensor:
-        a = self.concentration
-        return mt.digamma(a) - mt.digamma(mt.sum(a, -1, keepdims=True))
-
-
-def log_beta(a: Tensor) -> Tensor:
-    """The logarithm of the beta function of the numbers along the last axis."""
-    return mt.sum(mt.lgamma(a), -1) - mt.lgamma(mt.sum(a, -1))
+        return _dirichlet_entropy(self.concentration)
 
 
 class Beta(Distribution):
@@ -173,9 +207,7 @@ class Beta(Distribution):
 
     def log_prob(self, value: Tensor | float) -> Tensor:
         a, b = self.concentration1, self.concentration0
-        x = self._value(value, a)
-        normaliser = mt.lgamma(a) + mt.lgamma(b) - mt.lgamma(a + b)
-        return mt.xlogy(a - 1, x) + mt.xlog1py(b - 1, -x) - normaliser
+        return _beta_log_prob(self._value(value, a), a, b)
 
     def entropy(self) -> Tensor:
         return self._as_pair().entropy()
@@ -230,14 +262,8 @@ class StudentT(Distribution):
 
     def log_prob(self, value: Tensor | float) -> Tensor:
         z = (self._value(value, self.loc) - self.loc) / self.scale
-        return -0.5 * (self.df + 1) * mt.log1p(z * z / self.df) - self._log_normaliser()
+        normaliser = _student_normaliser(self.df) + mt.log(self.scale)
+        return -0.5 * (self.df + 1) * mt.log1p(z * z / self.df) - normaliser
 
     def entropy(self) -> Tensor:
-        half = self.df.to(mt.float64) / 2
-        spread = (half + 0.5) * (mt.digamma(half + 0.5) - mt.digamma(half))
-        return spread.to(self.df.dtype) + self._log_normaliser()
-
-    def _log_normaliser(self) -> Tensor:
-        half = self.df.to(mt.float64) / 2  # the terms nearly cancel when there are many degrees
-        unscaled = 0.5 * mt.log(math.tau * half) + mt.lgamma(half) - mt.lgamma(half + 0.5)
-        return unscaled.to(self.df.dtype) + mt.log(self.scale)
+        return _student_entropy(self.df) + mt.log(self.scale)

@@ -15,9 +15,16 @@ from minitensor.distributions.continuous import HALF_LOG_TAU, Exponential, Lapla
 from minitensor.distributions.derived import Independent, TransformedDistribution
 from minitensor.distributions.discrete import Bernoulli, Categorical, OneHotCategorical, Poisson
 from minitensor.distributions.distribution import Distribution
-from minitensor.distributions.gamma import Beta, Dirichlet, Gamma, log_beta
+from minitensor.distributions.gamma import Beta, Dirichlet, Gamma, log_beta, mean_log_shares
 from minitensor.distributions.multivariate_normal import MultivariateNormal, solve_lower
-from minitensor.distributions.utils import common_shape, log_of, stretched, sum_last, weighted
+from minitensor.distributions.utils import (
+    common_shape,
+    in_double,
+    log_of,
+    stretched,
+    sum_last,
+    weighted,
+)
 
 _Rule = TypeVar("_Rule", bound=Callable[[Any, Any], Tensor])
 _rules: dict[tuple[type, type], Callable[[Any, Any], Tensor]] = {}
@@ -109,15 +116,21 @@ def _multivariate_normals(p: MultivariateNormal, q: MultivariateNormal) -> Tenso
 
 @register_kl(Gamma, Gamma)
 def _gammas(p: Gamma, q: Gamma) -> Tensor:
-    a, b, ratio = p.concentration, q.concentration, q.rate / p.rate
-    shapes = mt.lgamma(b) - mt.lgamma(a) + (a - b) * mt.digamma(a)
-    return shapes + a * (ratio - 1) - b * mt.log(ratio)
+    @in_double
+    def divergence(a: Tensor, b: Tensor, of_p: Tensor, of_q: Tensor) -> Tensor:
+        shapes = mt.lgamma(b) - mt.lgamma(a) + (a - b) * mt.digamma(a)
+        return shapes + a * (of_q / of_p - 1) - b * mt.log(of_q / of_p)
+
+    return divergence(p.concentration, q.concentration, p.rate, q.rate)
 
 
 @register_kl(Dirichlet, Dirichlet)
 def _dirichlets(p: Dirichlet, q: Dirichlet) -> Tensor:
-    a, b = p.concentration, q.concentration
-    return log_beta(b) - log_beta(a) + mt.sum((a - b) * p._mean_log(), -1)
+    @in_double
+    def divergence(a: Tensor, b: Tensor) -> Tensor:
+        return log_beta(b) - log_beta(a) + mt.sum((a - b) * mean_log_shares(a), -1)
+
+    return divergence(p.concentration, q.concentration)
 
 
 @register_kl(Beta, Beta)
@@ -142,7 +155,7 @@ def _classes(p: Categorical | OneHotCategorical, q: Categorical | OneHotCategori
 
 @register_kl(Poisson, Poisson)
 def _poissons(p: Poisson, q: Poisson) -> Tensor:
-    return weighted(p.rate, log_of(p.rate) - log_of(q.rate)) + q.rate - p.rate
+    return in_double(lambda a, b: weighted(a, log_of(a) - log_of(b)) + b - a)(p.rate, q.rate)
 
 
 @register_kl(Independent, Independent)
@@ -186,7 +199,7 @@ def _to_exponential(p: _Positive, q: Exponential) -> Tensor:
 @_for_each((Beta, Exponential, Uniform), Gamma)
 def _to_gamma(p: Beta | Exponential | Uniform, q: Gamma) -> Tensor:
     if isinstance(p, Beta):
-        mean_log = p._as_pair()._mean_log()[..., 0]
+        mean_log = mean_log_shares(p._as_pair().concentration)[..., 0]
     elif isinstance(p, Exponential):
         mean_log = -np.euler_gamma - mt.log(p.rate)
     else:

@@ -329,7 +329,9 @@ class AffineTransform(Transform):
         if isinstance(self.scale, Tensor):
             each = mt.log(abs(self.scale))
         else:
-            each = mt.full((), math.log(abs(self.scale)), dtype=y.dtype, device=y.device)
+            each = mt.full(
+                (), math.log(abs(self.scale)), dtype=mt.result_type(x, y, 1.0), device=y.device
+            )
         return sum_last(stretched(each, self.forward_shape(x.shape)), self.event_dim)
 
     def forward_shape(self, shape: Shape) -> Shape:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import math
 import numbers
 from collections.abc import Callable
@@ -140,6 +141,16 @@ def log_of_rest(p: Tensor) -> Tensor:
 def weighted(p: Tensor, x: Tensor) -> Tensor:
     """p·x, where what cannot happen counts for nothing even if x is not finite."""
     return p * mt.where((p != 0) | mt.isfinite(x), x, 0)
+
+
+def in_double(formula: Callable[..., Tensor]) -> Callable[..., Tensor]:
+    """A formula, worked out in float64 because its terms nearly cancel for large parameters."""
+
+    @functools.wraps(formula)
+    def call(*tensors: Tensor) -> Tensor:
+        return formula(*[x.to(dtypes.float64) for x in tensors]).to(mt.result_type(*tensors))
+
+    return call
 
 
 def sum_last(x: Tensor, count: int) -> Tensor:
