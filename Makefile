@@ -25,13 +25,14 @@ test-bounds: $(VENV)/.with-test
 
 # The core's tests on Arm Linux under qemu, and on Windows under wine. Each sets itself up in PLATFORMS.
 PLATFORMS ?= build
-CORE_TESTS := kernel_families.py formulas.py dlpack.py
-# What a processor may get wrong: rounding, special values and threads.
-check-arm: TESTS = $(CORE_TESTS) values.py::test_floats_that_no_integer_holds
+CORE_TESTS := kernel_families.py formulas.py dlpack.py examples.py::test_the_manuals_code[README.md]
+# What a processor may get wrong: special values, and threads.
+check-arm: TESTS = $(CORE_TESTS) values.py::test_floats_that_no_integer_holds \
+	values.py::test_infinities_and_nans process.py::test_threads_that_add_to_one_gradient_lose_nothing
 # What a system may get wrong: files, processes and signals.
 check-windows: TESTS = $(CORE_TESTS) process.py kernel_cache.py checkpoint.py data.py
 check-arm check-windows: check-%: | $(BIN)/python
-	$(BIN)/python tools/emulate.py --folder "$(PLATFORMS)" $* -m pytest -q -m "not slow" $(TESTS:%=tests/test_%)
+	$(BIN)/python tools/emulate.py --folder "$(PLATFORMS)" $* -m pytest -q -m "not slow" $(TESTS:%='tests/test_%')
 
 parity: $(VENV)/.with-test $(VENV)/.with-parity
 	$(BIN)/python -m pytest -q tests/parity/test_*.py

@@ -39,6 +39,7 @@ FAMILIES = {
     "matmul": ([ROWS, (67, 181), (67,)], F.linear, lambda x, w, b: x @ w.T + b),
     "vector product": ([ROWS, (181,)], mt.matmul, np.matmul),
     "softmax": ([ROWS], mt.softmax, softmax),
+    "log softmax": ([ROWS], mt.log_softmax, lambda x: np.log(softmax(x))),
     "cross entropy": (
         [ROWS],
         lambda x: F.cross_entropy(x, mt.tensor(IDS), reduction="none"),
