@@ -92,6 +92,8 @@ def test_a_write_to_shared_memory_cannot_spoil_a_gradient(load):
 def test_a_file_from_a_big_endian_machine(load):
     data = struct.pack(">4f", 1, 2, 3, 4)
     assert load(forged(tensor(), data, byteorder="big")).tolist() == [1, 2, 3, 4]
+    halves = tensor(shape=(4,), strides=(2,), count=8, kind="BFloat16")
+    assert load(forged(halves, data, byteorder="big")).tolist() == [1, 2, 3, 4]
     pairs = tensor(shape=(2,), count=2, kind="ComplexFloat")
     assert load(forged(pairs, data, byteorder="big")).tolist() == [1 + 2j, 3 + 4j]
 

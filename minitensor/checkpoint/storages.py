@@ -72,13 +72,11 @@ def _counts(values: Any) -> Shape:
 
 
 def _tensor(
-    storage: _Storage,
-    offset: Any,
-    shape: Any,
-    strides: Any,
+    place: tuple[Any, ...],
     element: _Element | None = None,
     flags: dict[str, object] | None = None,
 ) -> _Pending:
+    storage, offset, shape, strides = place
     if not isinstance(storage, _Storage) or not isinstance(element, _Element | None):
         raise TypeError("a tensor has no storage or no dtype")
     element, flags = element or storage.element, flags or {}
@@ -143,9 +141,9 @@ _NAMES: dict[str, object] = {
     "torch._utils._rebuild_parameter": _parameter,
     "torch._utils._rebuild_parameter_with_state": _parameter,
     # After the first four arguments come requires_grad and the hooks, which are dropped.
-    "torch._utils._rebuild_tensor": lambda *given: _tensor(*given[:4]),
-    "torch._utils._rebuild_tensor_v2": lambda *given: _tensor(*given[:4], None, *given[6:]),
-    "torch._utils._rebuild_tensor_v3": lambda *given: _tensor(*given[:4], given[6], *given[7:]),
+    "torch._utils._rebuild_tensor": lambda *given: _tensor(given),
+    "torch._utils._rebuild_tensor_v2": lambda *given: _tensor(given[:4], None, *given[6:]),
+    "torch._utils._rebuild_tensor_v3": lambda *given: _tensor(given[:4], *given[6:]),
 }
 
 

@@ -243,7 +243,7 @@ def _dict(items: Any = ()) -> dict[Any, Any]:
     return {_key(key): value for key, value in pairs}
 
 
-def _bytes(text: str | bytes = b"", encoding: str = "latin1") -> bytes:
+def as_bytes(text: str | bytes = b"", encoding: str = "latin1") -> bytes:
     """Old protocols write bytes as the text that encodes to them."""
     if isinstance(text, bytes):
         return text
@@ -259,7 +259,7 @@ def numpy_dtype(shell: Shell) -> np.dtype[Any]:
         raise TypeError("a NumPy dtype is malformed")
     if code not in "b1 i1 i2 i4 i8 u1 u2 u4 u8 f2 f4 f8 c8 c16".split():  # noqa: SIM905
         raise CheckpointError(f"it has a NumPy value of the dtype {code!r:.40}, not a number")
-    return np.dtype(order + code)
+    return np.dtype(f"{order}{code}")
 
 
 # The names that pickles of plain values use.
@@ -269,11 +269,11 @@ PLAIN: dict[str, object] = {
     "builtins.set": lambda items=(): set(map(_key, items)),
     "builtins.frozenset": lambda items=(): frozenset(map(_key, items)),
     "builtins.complex": lambda real, imag: complex(real, imag),
-    "builtins.bytes": _bytes,
-    "builtins.bytearray": _bytes,
-    "_codecs.encode": _bytes,
+    "builtins.bytes": as_bytes,
+    "builtins.bytearray": as_bytes,
+    "_codecs.encode": as_bytes,
     "numpy.dtype": lambda code, *_: Shell("dtype", code),
     "numpy._core.multiarray.scalar": lambda dtype, data: np.frombuffer(
-        _bytes(data), numpy_dtype(dtype)
+        as_bytes(data), numpy_dtype(dtype)
     ).item(),
 }

@@ -64,7 +64,7 @@ def save(obj: object, path: str | os.PathLike[str]) -> None:
         for name, x in arrays.items()
     }
     try:
-        with _replacing(os.fsdecode(path)) as draft:
+        with replacing(os.fsdecode(path)) as draft:
             safetensors.serialize_file(specs, draft, metadata)
             _check_loads(draft)
     except safetensors.SafetensorError as error:
@@ -100,7 +100,7 @@ def _free_name(place: tree.Path, taken: dict[str, Array]) -> str:
 
 
 @contextlib.contextmanager
-def _replacing(path: str) -> Iterator[str]:
+def replacing(path: str) -> Iterator[str]:
     """Give a name to write to. If all goes well, that file then replaces `path`, durably."""
     with lock:
         import tempfile

@@ -68,8 +68,9 @@ class IterableDataset(Dataset[_T_co]):
 class ChainDataset(IterableDataset[_T_co]):
     """Streams one after another. `a + b` makes one too.
 
+    >>> from collections.abc import Iterator
     >>> class Letters(mt.data.IterableDataset[str]):
-    ...     def __iter__(self):
+    ...     def __iter__(self) -> Iterator[str]:
     ...         return iter("ab")
     >>> list(mt.data.ChainDataset([Letters(), Letters()]))
     ['a', 'b', 'a', 'b']

@@ -33,7 +33,8 @@ class Fetcher(NamedTuple):
         opaque("taking a batch from a DataLoader")
         dataset, indices = self.dataset, as_indices("DataLoader", task)
         while isinstance(dataset, Subset):
-            dataset, indices = dataset.dataset, [dataset.indices[i] for i in indices]
+            indices = [dataset.indices[i] for i in indices]
+            dataset = dataset.dataset
         return dataset[mt.tensor(indices, dtype=mt.int64)]
 
     def fetch(self, task: Any) -> Any:

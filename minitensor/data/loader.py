@@ -264,7 +264,7 @@ class DataLoader(Generic[_Batch_co]):
         from minitensor.data.workers import Workers
 
         workers = self._workers
-        if workers is None or not workers.free or workers.job.count != self.num_workers:
+        if workers is None or not workers.free or workers.job.workers != self.num_workers:
             stream = self._tasks() if isinstance(self.dataset, IterableDataset) else None
             job = Job(fetcher, stream, self._worker_init_fn, self.num_workers)
             workers = Workers(job, self._context)

@@ -23,7 +23,7 @@ class Job(NamedTuple):
     fetcher: Fetcher
     stream: Iterable[object] | None
     init: Callable[[int], object] | None
-    count: int
+    workers: int
 
 
 class Request(NamedTuple):
@@ -101,7 +101,7 @@ class _Worker:
 
     def _begin(self, request: Request) -> None:
         job, seed = self._job, request.seed + self._number
-        info = sharing.WorkerInfo(self._number, job.count, seed, job.fetcher.dataset)
+        info = sharing.WorkerInfo(self._number, job.workers, seed, job.fetcher.dataset)
         sharing.role = self._role = sharing.Role(info)
         if not self._set_up:
             seeding.seed_globals(seed)

@@ -50,8 +50,9 @@ def get_worker_info() -> WorkerInfo | None:
     An `IterableDataset` that calls this, or whose `worker_init_fn` does, is read by every worker
     and must give only that worker's share. Any other is read by one worker.
 
+    >>> from collections.abc import Iterator
     >>> class Numbers(mt.data.IterableDataset[int]):
-    ...     def __iter__(self):
+    ...     def __iter__(self) -> Iterator[int]:
     ...         info = mt.data.get_worker_info()
     ...         return iter(range(info.id, 4, info.num_workers) if info else range(4))
     >>> list(Numbers())

@@ -28,7 +28,7 @@ class Workers:
             context = multiprocessing.get_context(context)
         self.job, self._context = job, context
         self._started: dict[int, tuple[Any, Any]] = {}  # each one's process, and the pipe to it
-        self._owed, self._unwanted = [0] * job.count, [0] * job.count  # counts of replies
+        self._owed, self._unwanted = [0] * job.workers, [0] * job.workers  # counts of replies
         self.close = weakref.finalize(self, _end, self._started, os.getpid())
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -143,7 +143,7 @@ class Pass(Iterator[Any]):
         if self._hire is not None:  # only now, so that samplers draw when they would with none
             self._workers, self._hire = self._hire(), None
             self._workers.take(self)
-            everyone = [*range(self._workers.job.count)]
+            everyone = [*range(self._workers.job.workers)]
             self._ask(self._workers, [0] if self._trying else everyone * self._ahead)
         while self._due and (workers := self._workers):
             reply = self._take(workers)
@@ -169,7 +169,7 @@ class Pass(Iterator[Any]):
             reply = Reply(error=failure)
         wanted = [] if reply.ended else [number]
         if self._trying:
-            readers = range(1, workers.job.count) if reply.shared else ()
+            readers = range(1, workers.job.workers) if reply.shared else ()
             wanted, self._trying = [*readers, *wanted] * self._ahead, False
         self._ask(workers, wanted)
         return reply

@@ -14,12 +14,15 @@ import sys
 import time
 from collections.abc import Iterator
 
+# A rank's children, such as a loader's workers, inherit the launcher's variables. This one tells
+# them that they are not ranks.
+PARENT: str = "_MINITENSOR_PARENT_RANK"
 _PROXY = "hydra_pmi_proxy"  # the launcher's process on each host, which starts the ranks there
 
 
 def die_if_failed() -> None:
     """At exit after an uncaught exception, die in the way that the launcher notices."""
-    if hasattr(sys, "last_value"):
+    if hasattr(sys, "last_value") and PARENT not in os.environ:
         try:
             sys.stdout.flush()
             sys.stderr.flush()

@@ -14,15 +14,13 @@ from typing import Any
 from minitensor.core import threads
 from minitensor.core.loading import lock
 from minitensor.distributed.cores import share_cores, unbound_share, warn_of_binding
-from minitensor.distributed.early_failure import watching_ranks
+from minitensor.distributed.early_failure import PARENT, watching_ranks
 from minitensor.distributed.world import World
 from minitensor.ops import random
 
 # Launchers' variables: those that hold the number of ranks, and those that only show one is there.
 _SIZES = "OMPI_COMM_WORLD_SIZE", "PMI_SIZE", "MV2_COMM_WORLD_SIZE", "SLURM_STEP_NUM_TASKS"
 _SIGNS = "PMIX_RANK", "PMI_RANK", "PMI_ID"
-# A rank's children, such as a loader's workers, inherit those. This tells them not to start MPI.
-_PARENT = "_MINITENSOR_PARENT_RANK"
 
 
 def init() -> None:
@@ -52,7 +50,7 @@ def current() -> World:
 
 @functools.cache
 def _join() -> World:
-    if parent := os.environ.get(_PARENT):
+    if parent := os.environ.get(PARENT):
         own, size = map(int, parent.split("/"))
         return World(own, size)
     stated = next((int(os.environ[x]) for x in _SIZES if os.environ.get(x, "").isdecimal()), None)
@@ -69,7 +67,7 @@ def _join() -> World:
             )
         return _alone()
     world = World(own, size, mpi)
-    os.environ[_PARENT] = f"{own}/{size}"
+    os.environ[PARENT] = f"{own}/{size}"
     sys.excepthook = functools.partial(_abort, world, mpi, sys.excepthook)
     atexit.register(world.leave)
     random.rank = own

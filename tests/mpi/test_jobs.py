@@ -68,6 +68,7 @@ def test_a_failure_before_init_ends_the_job(failure, message):
     status, output = launch(2, "-c", program + PRELUDE + "distributed.init()")
     assert status != 0
     assert message in output
+    assert ("another rank" in output) == ("another rank" in message)
 
 
 def test_a_rank_may_be_late_to_join():
