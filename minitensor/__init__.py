@@ -17,6 +17,7 @@ from minitensor import (
     linalg,
     nn,
     optim,
+    vision,
 )
 from minitensor import debug as debug
 from minitensor import ops as ops
@@ -604,6 +605,7 @@ __all__ = [
     "value_and_grad",
     "var",
     "vecdot",
+    "vision",
     "vjp",
     "vmap",
     "where",

@@ -3,6 +3,8 @@
 from collections.abc import Iterator
 from typing import Any, NamedTuple, assert_type
 
+from PIL import Image
+
 import minitensor as mt
 from minitensor import Tensor
 from minitensor.data import (
@@ -13,6 +15,7 @@ from minitensor.data import (
     default_collate,
     random_split,
 )
+from minitensor.vision import datasets, transforms
 
 
 class Labelled(Dataset[tuple[Tensor, int]]):
@@ -53,6 +56,17 @@ def valid(a: Tensor, pairs: list[Pair], rows: list[dict[str, float]]) -> None:
     assert_type(DataLoader(Lines(), 8), DataLoader[Any])
     assert_type(default_collate([(a, 1)]), tuple[Tensor, ...])
     assert_type(len(DataLoader(train).dataset), int)
+
+
+def images(a: Tensor, picture: Image.Image) -> None:
+    assert_type(datasets.MNIST("data")[0], tuple[Image.Image, int])
+    assert_type(datasets.CIFAR100("data", transform=transforms.ToTensor())[0], tuple[Tensor, int])
+    prepare = transforms.Compose[Tensor]([transforms.Resize(8), transforms.ToTensor()])
+    for x, _ in DataLoader(datasets.ImageFolder("data", prepare), 2):
+        assert_type(x, Tensor)
+    assert_type(transforms.functional.hflip(picture), Image.Image)
+    assert_type(transforms.Resize(8)(a), Tensor)
+    assert_type(transforms.Resize(8)(picture), Image.Image)
 
 
 def mistakes(a: Tensor) -> None:

@@ -1,0 +1,253 @@
+"""Transforms that do the same to every image. Most are modules, and fit in `nn.Sequential`."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any, Generic
+
+from typing_extensions import TypeVar
+
+from minitensor.core.dtypes import DTypeLike
+from minitensor.core.spec import Array
+from minitensor.core.tensor import Tensor
+from minitensor.nn.module import Module
+from minitensor.vision.pillow import Image
+from minitensor.vision.transforms import functional as F
+from minitensor.vision.transforms.arguments import (
+    Fill,
+    Interpolation,
+    InterpolationMode,
+    Picture,
+    Size,
+    as_mode,
+    as_sides,
+    as_size,
+)
+from minitensor.vision.transforms.base import Crops, Settings, Transform
+from minitensor.vision.transforms.framing import PaddingMode, check_padding_mode
+
+# What a chain of transforms returns. A list cannot tell a checker: write `Compose[Tensor]`.
+Result = TypeVar("Result", default=Any)
+Transforms = Sequence[Callable[[Any], object]]
+
+
+def check_transforms(owner: str, transforms: Transforms) -> None:
+    if not hasattr(transforms, "__len__"):
+        raise TypeError(f"{owner}: expected a list of transforms, got {transforms!r:.60}")
+    for transform in transforms:
+        ours = isinstance(transform, type) and transform.__module__.startswith(__package__)
+        if ours or not callable(transform):
+            hint = f"; write {getattr(transform, '__name__', '')}()" * ours
+            raise TypeError(f"{owner}: {transform!r:.80} is not a transform{hint}")
+
+
+@dataclass(eq=False, repr=False)
+class Compose(Settings, Generic[Result]):
+    """Transforms, one after another.
+
+    >>> T = mt.vision.transforms
+    >>> T.Compose([T.ToPILImage(), T.Resize(2), T.ToTensor()])(mt.rand(3, 4, 6)).shape
+    (3, 2, 3)
+    """
+
+    transforms: Transforms
+
+    def __post_init__(self) -> None:
+        check_transforms(type(self).__name__, self.transforms)
+
+    def __call__(self, img: Any) -> Result:
+        for transform in self.transforms:
+            img = transform(img)
+        result: Result = img
+        return result
+
+
+@dataclass(eq=False, repr=False)
+class Lambda(Settings, Generic[Result]):
+    """A function as a transform. `Compose` takes plain functions too.
+
+    >>> mt.vision.transforms.Lambda(mt.negative)(mt.ones(1)).tolist()
+    [-1.0]
+    """
+
+    lambd: Callable[[Any], Result]
+
+    def __post_init__(self) -> None:
+        check_transforms("Lambda", [self.lambd])
+
+    def __call__(self, img: object) -> Result:
+        return self.lambd(img)
+
+
+class ToTensor(Settings):
+    """A Pillow image, or an array of (H, W, C), as a tensor of (C, H, W). Bytes become 0 to 1.
+
+    >>> from PIL import Image
+    >>> mt.vision.transforms.ToTensor()(Image.new("L", (2, 1), 255)).tolist()
+    [[[1.0, 1.0]]]
+    """
+
+    def __call__(self, pic: Image.Image | Array) -> Tensor:
+        return F.to_tensor(pic)
+
+
+class PILToTensor(Settings):
+    """A Pillow image as a tensor of (C, H, W), with its values and dtype unchanged.
+
+    >>> from PIL import Image
+    >>> mt.vision.transforms.PILToTensor()(Image.new("L", (2, 1), 255)).tolist()
+    [[[255, 255]]]
+    """
+
+    def __call__(self, pic: Image.Image) -> Tensor:
+        return F.pil_to_tensor(pic)
+
+
+@dataclass(eq=False, repr=False)
+class ToPILImage(Settings):
+    """A tensor of (C, H, W), or an array of (H, W, C), as a Pillow image.
+
+    >>> mt.vision.transforms.ToPILImage()(mt.zeros(1, 4, 6)).mode
+    'L'
+    """
+
+    mode: str | None = None
+
+    def __call__(self, pic: Tensor | Array) -> Image.Image:
+        return F.to_pil_image(pic, self.mode)
+
+
+@dataclass(eq=False, repr=False)
+class ConvertImageDtype(Settings, Module):
+    """A tensor in another dtype, scaled so that white stays white.
+
+    >>> mt.vision.transforms.ConvertImageDtype(mt.uint8)(mt.ones(1, 1)).tolist()
+    [[255]]
+    """
+
+    dtype: DTypeLike
+
+    def forward(self, image: Tensor) -> Tensor:
+        return F.convert_image_dtype(image, self.dtype)
+
+
+@dataclass(eq=False, repr=False)
+class Normalize(Settings, Module):
+    """(x - mean) / std, with one mean and deviation, or one of each for each channel.
+
+    >>> mt.vision.transforms.Normalize([0.5], [0.5])(mt.zeros(1, 1, 1)).tolist()
+    [[[-1.0]]]
+    """
+
+    mean: float | Sequence[float] | Tensor
+    std: float | Sequence[float] | Tensor
+    inplace: bool = False
+
+    def forward(self, tensor: Tensor) -> Tensor:
+        return F.normalize(tensor, self.mean, self.std, self.inplace)
+
+
+@dataclass(eq=False, repr=False)
+class Resize(Transform):
+    """An image at (height, width). One number is the shorter side, and `max_size` caps the longer.
+
+    >>> mt.vision.transforms.Resize(2)(mt.zeros(3, 4, 6)).shape
+    (3, 2, 3)
+    """
+
+    size: Size
+    interpolation: Interpolation = InterpolationMode.BILINEAR
+    max_size: int | None = None
+    antialias: bool | None = True
+
+    def __post_init__(self) -> None:
+        as_size("Resize", self.size)
+        self.interpolation = as_mode("Resize", self.interpolation)
+
+    def forward(self, img: Picture) -> Picture:
+        return F.resize(img, self.size, self.interpolation, self.max_size, self.antialias)
+
+
+@dataclass(eq=False, repr=False)
+class Cropping(Transform):
+    """A transform that is first given the (height, width) of its results, or a square's side."""
+
+    size: Size
+
+    def __post_init__(self) -> None:
+        self.size = as_size(type(self).__name__, self.size)
+
+
+class CenterCrop(Cropping):
+    """The middle of an image, with zeros around it if it is too small.
+
+    >>> mt.vision.transforms.CenterCrop(2)(mt.zeros(3, 4, 6)).shape
+    (3, 2, 2)
+    """
+
+    def forward(self, img: Picture) -> Picture:
+        return F.center_crop(img, self.size)
+
+
+@dataclass(eq=False, repr=False)
+class FiveCrop(Crops):
+    """The corners of an image, row by row, and then its middle.
+
+    >>> len(mt.vision.transforms.FiveCrop(2)(mt.zeros(3, 4, 6)))
+    5
+    """
+
+    size: Size
+
+    def forward(self, img: Picture) -> tuple[Picture, ...]:
+        return F.five_crop(img, self.size)
+
+
+@dataclass(eq=False, repr=False)
+class TenCrop(Crops):
+    """The `FiveCrop` of an image, and that of its mirror image.
+
+    >>> len(mt.vision.transforms.TenCrop(2)(mt.zeros(3, 4, 6)))
+    10
+    """
+
+    size: Size
+    vertical_flip: bool = False
+
+    def forward(self, img: Picture) -> tuple[Picture, ...]:
+        return F.ten_crop(img, self.size, self.vertical_flip)
+
+
+@dataclass(eq=False, repr=False)
+class Pad(Transform):
+    """An image with a border: of one width, (sides, top and bottom), or (left, top, right, bottom).
+
+    >>> mt.vision.transforms.Pad((1, 2))(mt.zeros(3, 4, 4)).shape
+    (3, 8, 6)
+    """
+
+    padding: Size
+    fill: Fill = 0
+    padding_mode: PaddingMode = "constant"
+
+    def __post_init__(self) -> None:
+        as_sides("Pad", self.padding)
+        check_padding_mode("Pad", self.padding_mode)
+
+    def forward(self, img: Picture) -> Picture:
+        return F.pad(img, self.padding, self.fill, self.padding_mode)
+
+
+@dataclass(eq=False, repr=False)
+class Grayscale(Transform):
+    """An image's brightness, in 1 channel or in 3 equal ones.
+
+    >>> mt.vision.transforms.Grayscale()(mt.zeros(3, 4, 4)).shape
+    (1, 4, 4)
+    """
+
+    num_output_channels: int = 1
+
+    def forward(self, img: Picture) -> Picture:
+        return F.rgb_to_grayscale(img, self.num_output_channels)
