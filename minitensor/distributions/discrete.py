@@ -25,6 +25,7 @@ from minitensor.distributions.utils import (
     weighted,
 )
 from minitensor.ops.checks import require
+from minitensor.ops.losses import weigh
 
 
 class _Finite(Distribution):
@@ -115,7 +116,7 @@ class Bernoulli(_Finite):
 
     def log_prob(self, value: Tensor | float) -> Tensor:
         x, (of_0, of_1) = self._value(value, self._param), self._logs()
-        return weighted(1 - x, of_0) + weighted(x, of_1)
+        return weigh(1 - x, of_0) + weigh(x, of_1)
 
     def entropy(self) -> Tensor:
         of_0, of_1 = self._logs()
@@ -196,7 +197,7 @@ class Classes(_Finite):
         return mt.take_along_axis(logits, classes[..., None], axis=-1)[..., 0]
 
     def entropy(self) -> Tensor:
-        return -mt.sum(self.probs * mt.where(self.logits == -math.inf, 0, self.logits), -1)
+        return -mt.sum(weighted(self.probs, self.logits), -1)
 
 
 class Categorical(Classes):
@@ -328,4 +329,4 @@ class Poisson(Distribution):
 
 @in_double
 def _poisson_log_prob(count: Tensor, rate: Tensor) -> Tensor:
-    return weighted(count, log_of(rate)) - rate - mt.lgamma(count + 1)
+    return weigh(count, log_of(rate)) - rate - mt.lgamma(count + 1)

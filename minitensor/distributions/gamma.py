@@ -61,9 +61,8 @@ def _student_normaliser(df: Tensor) -> Tensor:
 
 @in_double
 def _student_entropy(df: Tensor) -> Tensor:
-    return (df / 2 + 0.5) * (mt.digamma(df / 2 + 0.5) - mt.digamma(df / 2)) + _student_normaliser(
-        df
-    )
+    half = df / 2
+    return (half + 0.5) * (mt.digamma(half + 0.5) - mt.digamma(half)) + _student_normaliser(df)
 
 
 class Gamma(Distribution):

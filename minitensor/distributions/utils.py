@@ -139,8 +139,8 @@ def log_of_rest(p: Tensor) -> Tensor:
 
 
 def weighted(p: Tensor, x: Tensor) -> Tensor:
-    """p·x, where what cannot happen counts for nothing even if x is not finite."""
-    return p * mt.where((p != 0) | mt.isfinite(x), x, 0)
+    """A term of a mean. Where p is 0 it is 0, as is p's gradient, even if x is infinite or NaN."""
+    return p * mt.where(p == 0, 0, x)
 
 
 def in_double(formula: Callable[..., Tensor]) -> Callable[..., Tensor]:
