@@ -48,6 +48,7 @@ from minitensor.core.dtypes import (
 from minitensor.core.dtypes import bool_ as bool
 from minitensor.core.errors import (
     AutogradError,
+    BatchError,
     CheckpointError,
     CompileError,
     DeviceError,
@@ -293,6 +294,7 @@ newaxis: None = None
 __all__ = [
     "AnomalyError",
     "AutogradError",
+    "BatchError",
     "CheckpointError",
     "CompileError",
     "DType",

@@ -26,6 +26,10 @@ from minitensor.ops.views import Reshape
 Tangents = dict[Node, Tensor]
 
 
+class Forward(modes.Region):
+    """The call that `jvp` records. It needs the whole history, so nothing in it is checkpointed."""
+
+
 def push(known: Tangents, ends: Sequence[Node]) -> Tangents:
     """The tangents of some nodes, from those of others. A node that has none is left out."""
     tangents = dict(known)

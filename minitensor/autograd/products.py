@@ -31,7 +31,7 @@ def jvp(f: Callable[..., _R], primals: tuple[Any, ...], tangents: tuple[Any, ...
         raise TypeError("jvp: primals and tangents must be tuples; for one tensor, write (x,)")
     directions = _alike("jvp: tangents", tangents, primals)
     outer = is_grad_enabled()
-    variables, returned, outputs = _call("jvp", f, primals)
+    variables, returned, outputs = _call("jvp", f, primals, forward.Forward())
     keeps_history = outer and reaches_other_leaves(outputs, variables)
     known = {x._history("jvp"): t for x, t in zip(variables, directions, strict=True)}
     with (
@@ -58,7 +58,7 @@ def vjp(f: Callable[..., _R], *primals: Any) -> tuple[_R, Callable[[_R], tuple[A
     >>> [grad.item() for grad in pull(mt.tensor(1.0))]
     [5.0, 2.0]
     """
-    variables, returned, outputs = _call("vjp", f, primals)
+    variables, returned, outputs = _call("vjp", f, primals, modes.Region())
     keeps_history = is_grad_enabled() and reaches_other_leaves(outputs, variables)
     # The caller gets copies, so that a write to one cannot spoil what the rules have kept.
     with set_grad_enabled(keeps_history):
@@ -76,10 +76,12 @@ def vjp(f: Callable[..., _R], *primals: Any) -> tuple[_R, Callable[[_R], tuple[A
     return trees.rebuilt(returned, values), pull
 
 
-def _call(name: str, f: Callable[..., Any], primals: Any) -> tuple[list[Tensor], Any, list[Tensor]]:
+def _call(
+    name: str, f: Callable[..., Any], primals: Any, region: modes.Region
+) -> tuple[list[Tensor], Any, list[Tensor]]:
     """The stand-ins for the primals, what `f` returns for them, and the tensors in that."""
     outer = is_grad_enabled()
-    with enable_grad(), modes.inside(*modes.regions.get(), modes.Region()):  # see `modes.regions`
+    with enable_grad(), modes.inside(*modes.regions.get(), region):
         variables = [variable(name, x, keep_history=outer) for x in trees.leaves(primals)]
         returned = f(*trees.rebuilt(primals, [x.clone() for x in variables]))
     outputs = trees.leaves(returned)

@@ -8,6 +8,7 @@ from typing import Any, ParamSpec, TypeVar
 
 import numpy as np
 
+from minitensor.autograd.forward import Forward
 from minitensor.autograd.saved import changed
 from minitensor.autograd.walk import walk
 from minitensor.core import modes, trees
@@ -35,7 +36,7 @@ def checkpoint(f: Callable[_P, _R], /, *args: _P.args, **kwargs: _P.kwargs) -> _
     >>> block[0].weight.grad.shape
     (4, 4)
     """
-    if not is_grad_enabled():
+    if not is_grad_enabled() or any(isinstance(x, Forward) for x in modes.regions.get()):
         return f(*args, **kwargs)
     call = _Call(f, args, kwargs)
     with modes.inside(*modes.regions.get(), call), modes.own_casts():
@@ -49,7 +50,7 @@ def checkpoint(f: Callable[_P, _R], /, *args: _P.args, **kwargs: _P.kwargs) -> _
     if not ends:
         return returned
     call.specs = {i: results[i]._spec for i in ends}
-    call.sources = _sources(list(ends.values()), lambda node: node.order < call.start)
+    call.sources = _sources(list(ends.values()), call.start)
     joint = Node(Checkpoint(), None, [None, *call.sources], [call, *[None] * len(call.sources)])
     joint.width = len(ends)
     for index, i in enumerate(ends):
@@ -111,7 +112,7 @@ class _Call(modes.Region):
     def again(self) -> list[Node]:
         """Run the function again, and return the new histories of its results."""
         given = map(_with_history, trees.leaves(self._arguments), self._histories)
-        args, kwargs = trees.rebuilt(self._arguments, given)
+        args, kwargs = trees.mapped(lambda _: next(given), self._arguments)
         repeat = _Repeat(self._counters)
         with modes.inside(*self._levels, repeat), modes.cast_as(self._casting), enable_grad():
             results = trees.leaves(self._function(*args, **kwargs))
@@ -122,7 +123,7 @@ class _Call(modes.Region):
             if isinstance(x, Tensor) and (x.shape, x.dtype) == (spec.shape, spec.dtype)
             if (node := node_of(x))
         ]
-        reached = _sources(ends, lambda node: node.order < self.start)
+        reached = _sources(ends, self.start)
         old = [{x for x in nodes if x.order < self.start} for nodes in (reached, self.sources)]
         if len(ends) < len(self.specs) or repeat.counters or old[0] != old[1]:
             raise _differs()
@@ -155,12 +156,12 @@ class Checkpoint(Op):
         return [None, *map(found.get, call.sources)]
 
 
-def _sources(ends: list[Node], is_outside: Callable[[Node], bool]) -> list[Node]:
-    """The leaves and the nodes from outside at which some histories begin, oldest first."""
+def _sources(ends: list[Node], start: int) -> list[Node]:
+    """The leaves and the nodes older than `start` at which some histories begin, oldest first."""
     seen, stack, found = set(ends), list(set(ends)), []
     while stack:
         node = stack.pop()
-        if node.op is LEAF or is_outside(node):
+        if node.op is LEAF or node.order < start:
             found.append(node)
         else:
             parents = {x for x in node.parents if x is not None} - seen

@@ -15,7 +15,7 @@ from minitensor.core.batches import Level, levels_of
 from minitensor.core.dispatch import as_tensor
 from minitensor.core.errors import BatchError, DTypeError, ShapeError, type_name
 from minitensor.core.grad_mode import is_grad_enabled
-from minitensor.core.graph import LEAF, node_of
+from minitensor.core.graph import LEAF, node_of, version_of
 from minitensor.core.shapes import as_axis
 from minitensor.core.tensor import Tensor
 
@@ -57,11 +57,12 @@ def vmap(
         level = Mapping(_size(list(batches.values())))
         with modes.inside(*modes.regions.get(), level):
             entered = {i: _enter(level, x) for i, x in batches.items()}
-            histories = {i: node_of(x) for i, x in entered.items()}
+            histories = {i: (node_of(x), version_of(x).count) for i, x in entered.items()}
             own = trees.rebuilt(args, [entered.get(i, x) for i, x in enumerate(given)])
             returned = f(*own, **kwargs)
         for i, x in entered.items():
-            if node_of(x) is not histories[i]:  # it has been written to, which its owner must know
+            node, count = histories[i]
+            if version_of(x).count != count and node_of(x) is not node:  # a recorded write
                 batches[i].copy_(level.stack(x))
         places = trees.matched("vmap: out_axes", out_axes, returned)
         pairs = zip(trees.leaves(returned), places, strict=True)

@@ -28,18 +28,18 @@ def _names(text: str) -> frozenset[str]:
 
 NARROWED: frozenset[str] = _names("""
     matmul linear conv1d conv2d conv3d conv_transpose1d conv_transpose2d conv_transpose3d prelu
-    scaled_dot_product_attention vecdot
+    scaled_dot_product_attention vecdot bilinear einsum
 """)
 _WIDENED_ANYWHERE = _names("""
     cross_entropy nll_loss binary_cross_entropy binary_cross_entropy_with_logits mse_loss l1_loss
     smooth_l1_loss huber_loss kl_div ctc_loss poisson_nll_loss cosine_embedding_loss
     hinge_embedding_loss margin_ranking_loss multi_margin_loss multilabel_margin_loss
-    soft_margin_loss triplet_margin_loss prod cdist
+    soft_margin_loss triplet_margin_loss prod cdist grid_sample
 """)
 WIDENED: dict[str, frozenset[str]] = {
     "cpu": _WIDENED_ANYWHERE
     | _names("""
-        quantile nanquantile trace polar grid_sample avg_pool3d max_pool3d adaptive_avg_pool3d
+        quantile nanquantile trace polar avg_pool3d max_pool3d adaptive_avg_pool3d
         adaptive_max_pool3d max_unpool2d max_unpool3d cholesky qr solve inv pinv lstsq eig eigh
         eigvals eigvalsh svd svdvals matrix_rank
     """),

@@ -15,7 +15,7 @@ import numpy as np
 
 from minitensor.core import registry
 from minitensor.core.errors import MinitensorError
-from minitensor.core.graph import Node, next_order
+from minitensor.core.graph import Node
 from minitensor.core.modes import Region
 from minitensor.core.op import Op
 from minitensor.core.plan import Described, Plan
@@ -33,11 +33,10 @@ class Level(Region):
     """One call of `vmap`. The package `batching` fills in what it does."""
 
     size: int
-    order: int  # an inner call's is higher
 
     def __init__(self, size: int) -> None:
         super().__init__()
-        self.size, self.order = size, next_order()
+        self.size = size
 
     def apply(self, plan: Plan, operands: Sequence[Any]) -> tuple[Tensor, ...]:
         """Run an op for every sample, unrecorded. An op in place has no results."""

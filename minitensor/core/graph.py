@@ -12,9 +12,9 @@ from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any
 
 import minitensor as mt
-from minitensor.core.dtypes import FLOATING
+from minitensor.core.dtypes import FLOATING, Kind
 from minitensor.core.errors import AutogradError
-from minitensor.core.modes import Region, active, regions
+from minitensor.core.modes import active, regions
 from minitensor.core.op import Gradients, Keep, Op
 from minitensor.core.spec import Spec
 from minitensor.core.watching import Scope, scope
@@ -35,7 +35,7 @@ class Version:
     writer: str = ""  # the op that wrote last
     # Whether it is a NumPy operand's, which may be written to uncounted. A rule then gets a copy.
     borrowed: bool = False
-    regions: Sequence[Region] = ()  # those in which it was allocated
+    regions: Sequence[int] = ()  # the orders of those in which it was allocated
 
 
 class Node:
@@ -134,7 +134,7 @@ def version_of(x: Value) -> Version:
     if version is None:
         version = x._version = Version()
         if active:
-            version.regions = [region for region in regions.get() if id(x) in region.tensors]
+            version.regions = [own.order for own in regions.get() if id(x) in own.tensors]
     return version
 
 
@@ -210,7 +210,7 @@ def record(op: Op, operands: Sequence[Any], results: Sequence[Tensor], plan: Pla
     node = Node(op, out._spec, parents, saved, plan)
     if len(results) > 1:
         _fan_out(node, results)
-    elif out._spec.dtype not in FLOATING:
+    elif out._spec.dtype._kind < _REAL:
         return
     elif out._version is None:
         out._node, out._tracked = node, True
@@ -253,3 +253,4 @@ def _fan_out(node: Node, results: Sequence[Tensor]) -> None:
 
 _OPERANDS, _RESULT, _OTHERS = Keep.OPERANDS.value, Keep.RESULT.value, Keep.OTHERS.value
 _READS_OPERANDS = _OPERANDS | _OTHERS
+_REAL = Kind.REAL

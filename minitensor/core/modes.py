@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 import contextvars
 import functools
+import itertools
 import weakref
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -19,6 +20,8 @@ if TYPE_CHECKING:
 # An entry for each mode that is on in any thread. So one test, of this list, is all that they cost
 # while they are off. An entry goes when the last context lets go of its mode.
 active: list[weakref.ref[Any]] = []
+
+_orders = itertools.count()
 
 # Why the ops that now run do so, for `explain`.
 remarks: contextvars.ContextVar[tuple[str, ...]] = contextvars.ContextVar("remarks", default=())
@@ -37,14 +40,15 @@ def remark(text: str) -> Iterator[None]:
 class Region:
     """A call that a transform such as `vmap` watches. It knows which tensors are made in it."""
 
+    order: int  # an inner one's is higher
     tensors: weakref.WeakValueDictionary[int, Tensor]  # by id, with views of those from outside
 
     def __init__(self) -> None:
-        self.tensors = weakref.WeakValueDictionary()
+        self.order, self.tensors = next(_orders), weakref.WeakValueDictionary()
 
     def owns(self, x: Tensor) -> bool:
         """Whether a tensor's memory was allocated inside."""
-        return id(x) in self.tensors if x._version is None else self in x._version.regions
+        return id(x) in self.tensors if x._version is None else self.order in x._version.regions
 
     def use(self, operands: Sequence[Any], written: tuple[int, ...]) -> None:
         """Called before an op runs, with the places of the operands that it will write to."""

@@ -11,8 +11,8 @@ from typing import Any, ClassVar, ParamSpec, TypeAlias, TypeVar, cast
 _P = ParamSpec("_P")
 _R = TypeVar("_R")
 
-# A setting's variable holds its innermost block: [value, outer block, inner block, id of the
-# switch]. With the stack there, one switch can be nested and shared between threads.
+# A setting's variable holds its innermost block: [value, outer block, inner block, the switch
+# that began it]. With the stack there, one switch can be nested and shared between threads.
 Block: TypeAlias = list[Any]
 _VALUE, _OUTER, _INNER, _OWNER = 0, 1, 2, -1
 _ENDED = object()
@@ -31,17 +31,19 @@ class Switch:
     _last: Block | None = None
 
     def __enter__(self) -> None:
-        self._last = block = [self._value, _innermost(self._variable), None, id(self)]
+        outer = self._variable.get()
+        if outer[_OWNER] is _ENDED:
+            outer = _innermost(self._variable)
+        self._last = block = [self._value, outer, None, self]
         self._variable.set(block)
 
     def __exit__(self, *exception: object) -> None:
-        block = _innermost(self._variable)
-        if block[_OWNER] == id(self):
+        block = self._variable.get()
+        if block is self._last or (block := _innermost(self._variable))[_OWNER] is self:
             self._variable.set(block[_OUTER])
         elif self._last is not None:
             _end(self._last)
-        if block is self._last:
-            self._last = None
+        self._last = None
 
     def _set(self) -> None:
         """Change the setting until the block around this call ends, if there is one."""

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 import operator
 from collections.abc import Callable, Iterable
 from typing import Any
@@ -37,7 +38,10 @@ def _held(nest: Any) -> Iterable[Any]:
 
 def _holding(model: Any, items: list[Any]) -> Any:
     if isinstance(model, dict):
-        return dict(zip(model, items, strict=True))
+        made = copy.copy(model)  # so that it keeps its class
+        for key, item in zip(model, items, strict=True):
+            made[key] = item
+        return made
     return type(model)(*items) if hasattr(model, "_fields") else type(model)(items)
 
 
