@@ -205,6 +205,16 @@ def test_collation_keeps_the_kind_of_mapping_and_leaves_the_samples_alone(make):
         assert getattr(batch, name, None) == getattr(samples[0], name, None)
 
 
+def test_a_mapping_that_cannot_hold_a_batch_becomes_a_dict():
+    class Whole(collections.UserDict):
+        def __setitem__(self, key, value):
+            self.data[key] = int(value)
+
+    for count in (1, 2):  # one value would be converted, and two refused
+        batch = default_collate([Whole(x=1)] * count)
+        assert (type(batch), batch["x"].tolist()) == (dict, [1] * count)
+
+
 @pytest.mark.parametrize(
     ("call", "error", "message"),
     [

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import copy
 from collections.abc import Mapping, MutableMapping, Sequence
 from typing import Any, TypeAlias, TypeVar, overload
@@ -71,17 +72,18 @@ def _mapping_like(sample: Mapping[Any, Any], items: dict[Any, object]) -> object
     kind: Any = type(sample)
     if kind is dict:
         return items
-    try:
-        if not isinstance(sample, MutableMapping):
-            return kind(items)
-        # A copy keeps what the constructor was given. It is deep, since a shallow one may share the
-        # sample's own store; the memo spares it the values.
-        batch = copy.deepcopy(sample, {id(value): value for value in sample.values()})
-        for key, value in items.items():
-            batch[key] = value
-    except TypeError:
-        return items
-    return batch
+    with contextlib.suppress(Exception):  # the class is the user's, and may object in any way
+        if isinstance(sample, MutableMapping):
+            # A copy keeps what the constructor was given. It is deep, since a shallow one may share
+            # the sample's own store; the memo spares it the values.
+            batch = copy.deepcopy(sample, {id(value): value for value in sample.values()})
+            for key, value in items.items():
+                batch[key] = value
+        else:
+            batch = kind(items)
+        if len(batch) == len(items) and all(type(batch[k]) is type(v) for k, v in items.items()):
+            return batch
+    return items
 
 
 def _form(value: object, path: str) -> str:
