@@ -146,8 +146,9 @@ def _as_numpy(action: Any, context: Any, builder: Builder, signature: Any, given
             require(builder, builder.icmp_unsigned("<", value, builder.add(length, length)))
     plain = types.Array(array.dtype, array.ndim, array.layout)
     signature = signature.replace(args=(plain, *signature.args[1:]))
-    unchecked = context.subtarget(enable_boundscheck=False)
-    return unchecked.get_function(action, signature)(builder, given)
+    if context.enable_boundscheck:  # which numba-cuda's never is
+        context = context.subtarget(enable_boundscheck=False)
+    return context.get_function(action, signature)(builder, given)
 
 
 def _indexed(context: Any, builder: Builder, signature: Any, given: Any) -> Window:

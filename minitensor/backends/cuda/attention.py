@@ -78,9 +78,8 @@ def _score(product: Scalar, mask: Array, query: int, key: int, rules: Rules) -> 
 
 def _dropout(position: int, counter: tuple[Scalar], rules: Rules) -> Scalar:
     """What dropout multiplies a weight by, from its position among all the batch's scores."""
-    if rules.threshold == 0:
-        return ONE
-    return rules.boost if survives(position, counter[0], rules.threshold) else ZERO
+    keeps = rules.threshold == 0 or survives(position, counter[0], rules.threshold)
+    return rules.boost if keeps else ZERO
 
 
 def _across_row(merge: Callable[..., Scalar], value: Scalar, thread: int) -> Scalar:
