@@ -1,23 +1,17 @@
-"""Walking strided arrays: simplifying the loops in Python, and finding elements in kernels."""
+"""Walking strided arrays: simplifying their loops, and viewing them with an axis for each."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Sequence
-from typing import Any, NamedTuple, TypeAlias, TypeVar
+from collections.abc import Iterable, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from minitensor.core import dtypes
 from minitensor.core.dtypes import DType
-from minitensor.machinery.instructions import read_like, words
-from minitensor.machinery.intrinsics import quotient
+from minitensor.machinery.intrinsics import parts
 from minitensor.machinery.signatures import Region
 from minitensor.scalar_math import Scalar, halves, identity
-
-# A field of a kernel's parameters that is given as a list or an array of integers. The kernel finds
-# there how many bytes past the parameters' start they lie.
-Table: TypeAlias = Any
-_Record = TypeVar("_Record", bound=NamedTuple)
 
 
 class Loop(NamedTuple):
@@ -60,56 +54,9 @@ def walked(x: Region, loops: Sequence[Loop], array: int) -> Region:
     return x.view([loop.length for loop in loops], [loop.steps[array] for loop in loops])
 
 
-def table(loops: Sequence[Loop], array: int) -> list[int]:
-    """One array's way through some loops, in the form that `offset` reads."""
-    return [len(loops), *(n for loop in reversed(loops) for n in (loop.length, loop.steps[array]))]
-
-
-def offset(address: int, index: int) -> int:
-    """In a kernel: where the index-th step of the loops in the table at `address` leads."""
-    entries = words(address)
-    total = 0
-    for level in range(entries[0]):
-        length = entries[1 + 2 * level]
-        rest = 0 if index < length else quotient(index, length)
-        total += (index - rest * length) * entries[2 + 2 * level]
-        index = rest
-    return total
-
-
-def parts(length: int, size: int) -> int:
-    """In a kernel too: how many parts of a size it takes to cover a length."""
-    return (length + size - 1) // size
-
-
 def even_part(length: int, most: int, multiple: int = 1) -> int:
     """The size of the fewest, nearly equal, parts of about `most` at most that cover `length`."""
     return max(1, parts(length, max(1, parts(length, most)) * multiple)) * multiple
-
-
-def after(address: int) -> int:
-    """In a kernel: the address that follows a table."""
-    size: int = 8 + 16 * words(address)[0]
-    return address + size
-
-
-def reader(record: type[_Record]) -> Callable[[int], _Record]:
-    """For a kernel: the function that reads a named tuple of parameters from `flattened` form."""
-    example = record(*[0] * len(record._fields))  # type: ignore[call-overload]
-    return lambda address: read_like(address, example)
-
-
-def flattened(record: NamedTuple) -> list[int]:
-    """A named tuple as words. A float becomes its bits, and a Table moves to the end."""
-    fields: list[int] = []
-    tables: list[int] = []
-    for value in record:
-        if isinstance(value, list | np.ndarray):
-            fields.append(8 * (len(record) + len(tables)))
-            tables += np.ravel(value).tolist()
-        else:
-            fields.append(int(np.float64(value).view(np.int64) if type(value) is float else value))
-    return fields + tables
 
 
 class Codec(NamedTuple):
@@ -132,8 +79,3 @@ def codec(dtype: DType) -> Codec:
     if dtype is dtypes.bool_:
         return Codec(np.uint8(0), _to_bool, _to_bool)
     return Codec(dtype._numpy.type(0))
-
-
-def copied_as(size: int) -> Any:
-    """A value of a type of so many bytes, for kernels that only move them."""
-    return np.zeros((), {16: "c16"}.get(size, f"i{size}"))[()]

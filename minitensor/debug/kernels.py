@@ -22,6 +22,7 @@ from minitensor.machinery import formulas
 from minitensor.machinery.cuda import gpu, runtime
 from minitensor.machinery.cuda.driver import Driver
 from minitensor.machinery.cuda.entries import Program, Start
+from minitensor.machinery.cuda.jobs import Job
 from minitensor.scalar_math import by_type
 
 _NOWHERE = Device("cuda:9999")
@@ -102,7 +103,7 @@ def _natives(plan: Plan) -> list[Callable[..., object]]:
 def _programs(plan: Plan) -> _Listener:
     """Build the kernel again, for a GPU that only listens."""
     call, ran = plan.call, plan.kernel.device == "cuda"
-    listener = _Listener(runtime.driver_for(call) if ran else None)
+    listener = _Listener(Job(call).driver if ran else None)
     with lock:
         runtime._drivers[_NOWHERE] = listener
         try:

@@ -166,21 +166,6 @@ def words(builder: Builder, address: Register) -> Register:
     return at(builder, address)
 
 
-@instruction("pointer")
-def inside(
-    builder: Builder, buffers: Register, buffer: Register, start: Register, example: Register
-) -> Register:
-    """A pointer `start` values into one of the arrays whose addresses are listed at `buffers`."""
-    array = builder.load(builder.gep(at(builder, buffers), [buffer]))
-    return builder.gep(at(builder, array, example.type), [start])
-
-
-@instruction("like")
-def read_like(builder: Builder, address: Register, example: Register) -> Register:
-    """The value at an address that has the example's type, which may be a tuple's."""
-    return builder.load(at(builder, address, example.type))
-
-
 @instruction("widest")
 def fused_muladd(builder: Builder, a: Register, b: Register, c: Register) -> Register:
     name = "fma" if on_gpu(builder) else "fmuladd"
@@ -226,12 +211,6 @@ def describe_loop(branch: Any, *hints: tuple[Any, ...]) -> None:
     node = module.add_metadata([f"loop {len(module.metadata)}"])
     node.operands = node, *map(module.add_metadata, hints)  # it must begin with itself
     branch.set_metadata("llvm.loop", node)
-
-
-@instruction("int64")
-def quotient(builder: Builder, a: Register, b: Register) -> Register:
-    """a // b for a >= 0 and b > 0, without the tests that Python's rules need."""
-    return builder.udiv(a, b)
 
 
 @instruction("int64")

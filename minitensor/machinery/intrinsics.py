@@ -6,7 +6,7 @@ Each is written twice: in Python, which says what it means, and as the LLVM IR t
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from contextvars import ContextVar
 from typing import Any
 
@@ -133,7 +133,7 @@ def spaced(x: Array, shape: tuple[int, ...], steps: tuple[int, ...]) -> Array:
 # These mark all the loops of the function that calls them. The CPU's compiler reads the marks.
 
 
-def _mark(name: str) -> Any:
+def _mark(name: str) -> Callable[[Callable[[], None]], Callable[[], None]]:
     return compiled_as(lambda builder: setattr(builder.function, name, True))
 
 

@@ -4,11 +4,13 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
+from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
 from llvmlite import ir
 
+from minitensor.core.device_array import address_of
 from minitensor.core.spec import Array
 from minitensor.machinery.binding import Group, Kind, Laid, Number
 from minitensor.machinery.instructions import (
@@ -96,22 +98,36 @@ def _field_names(kind: Any) -> list[Any]:
     return [name for x in kind for name in _field_names(x)] if isinstance(kind, tuple) else []
 
 
-def in_python(value: Any, buffers: Sequence[Array], workspace: dict[Any, Array]) -> Any:
-    """One of a Bound's `values`, with NumPy arrays for its Regions.
+def in_python(
+    value: Any,
+    buffers: Sequence[Array | int],
+    workspace: dict[Any, Array],
+    shared: Array | None = None,
+) -> Any:
+    """One of a Bound's `values`, with NumPy arrays for its Regions. A buffer may be an address.
 
-    Scratch and shared memory is new. A part of the `workspace` is made on first use, and kept.
+    Scratch memory is new. A part of the `workspace` is made on first use, and kept.
     """
     if type(value) is tuple:
-        return tuple(in_python(x, buffers, workspace) for x in value)
+        return tuple(in_python(x, buffers, workspace, shared) for x in value)
     if not isinstance(value, Region):
         return value
-    dtype = np.dtype(object if isinstance(value.element, TupleType) else value.element)
-    if 0 <= value.buffer < len(buffers):
-        # Not `view`, which needs a contiguous axis. A Region may lie anywhere in its buffer's span.
-        start = np.lib.stride_tricks.as_strided(buffers[value.buffer], (1,), (0,)).view(dtype)
+    owner = shared if value.buffer < 0 else [*buffers, None][value.buffer]
+    if owner is not None:
+        dtype = _dtype(value.element)
+        address = value.offset + (owner if isinstance(owner, int) else address_of(owner))
+        interface = {"data": (address, False), "shape": (1,), "typestr": f"|V{dtype.itemsize}"}
+        start = np.asarray(SimpleNamespace(__array_interface__=interface, owner=owner)).view(dtype)
     else:
-        start = np.zeros(math.prod(value.shape), dtype)
+        holds_tuples = isinstance(value.element, TupleType)
+        start = np.zeros(math.prod(value.shape), object if holds_tuples else value.element)
         start = start if value.buffer < 0 else workspace.setdefault(value.offset, start)
-    strides = [step * dtype.itemsize for step in value.steps]
+    strides = [step * start.itemsize for step in value.steps]
     writes = Access.READ_ONLY not in value.access
     return np.lib.stride_tricks.as_strided(start, value.shape, strides, writeable=writes)
+
+
+def _dtype(element: Any) -> Any:
+    if isinstance(element, TupleType):
+        return np.dtype([("", _dtype(field)) for field in element.fields], align=True)
+    return np.dtype(element)

@@ -26,7 +26,7 @@ on_the_simulator = pytest.mark.skipif(
 def job_of(kernel, blocks, threads, tensors, *numbers):
     job = Job(Call(Assign(), tensors[0].dtype, tuple(x._spec for x in tensors), ()))
     arrays = [x._replace(access=CHECKED) for x in job.arrays]
-    return job.launch(kernel, blocks, *arrays, *numbers, threads=threads)
+    return job.launch(kernel, (blocks, threads), *arrays, *numbers)
 
 
 def launched(kernel, blocks, threads, arrays, *numbers):
@@ -65,7 +65,8 @@ def multiply_fragments(a0, a1, b, *c):
 
 
 mma = Collective(
-    "mma.sync.aligned.m16n8k4.row.col.f64.f64.f64.f64 {$0,$1,$2,$3}, {$4,$5}, {$6}, {$7,$8,$9,$10};",
+    "mma.sync.aligned.m16n8k4.row.col.f64.f64.f64.f64 "
+    "{$0,$1,$2,$3}, {$4,$5}, {$6}, {$7,$8,$9,$10};",
     "d" * 7,
     "d" * 4,
     multiply_fragments,

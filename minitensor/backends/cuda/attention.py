@@ -22,16 +22,7 @@ from typing import Annotated, Any, NamedTuple, TypeAlias, cast
 
 import numpy as np
 
-from minitensor.backends.cuda import teams
-from minitensor.backends.cuda.teams import (
-    LOWEST,
-    ONE,
-    ZERO,
-    States,
-    Team,
-    merge_team,
-    seat,
-)
+from minitensor.backends.cuda.teams import LOWEST, ONE, ZERO
 from minitensor.backends.cuda.tile import EDGE, Slabs, add_product, lies_down, span_of
 from minitensor.backends.cuda.views import batched, sliced, transposed
 from minitensor.core import dtypes
@@ -41,7 +32,9 @@ from minitensor.machinery.cuda.intrinsics import read_or_zero, registers, shuffl
 from minitensor.machinery.cuda.jobs import Job
 from minitensor.machinery.intrinsics import parts, unravel
 from minitensor.machinery.signatures import Dense, Region, Shared, Strided
+from minitensor.ops.arithmetic import Multiply
 from minitensor.ops.attention import Attending, Attention, AttentionGrad, survives
+from minitensor.ops.reductions import Sum
 from minitensor.scalar_math import Scalar, muladd
 
 Own: TypeAlias = Annotated[Strided, "*batch", "lines", "features"]
@@ -122,9 +115,8 @@ def _attend(
                 kept = _dropout((matrix * queries + row) * keys + first + column, counter, rules)
                 weights[y + r * EDGE, column] = weight * kept
                 totals[r, c] = totals[r, c] * shrink if shrink else ZERO
-        _add_matmul(
-            totals, weights[:, : keys - first], values[at][left:, first:], thread, slabs, True
-        )
+        seen = weights[:, : keys - first]
+        _add_matmul(totals, seen, values[at][left:, first:], thread, slabs, True)
     for r in range(span):
         row, total = top + y + r * EDGE, _across_row(operator.add, sums[r], thread)
         share = ONE / total if total else ZERO
@@ -166,29 +158,13 @@ def _gradient(
                     slope = (slopes[r, c] * kept if kept else ZERO) - deltas[matrix, query]
                     weight *= kept if of_values or not weight else slope * rules.scale
                 weights[y + r * EDGE, x + c * EDGE] = weight
-        _add_matmul(
-            totals, weights[:, : count - first], values[at][left:, first:], thread, slabs, True
-        )
+        seen = weights[:, : count - first]
+        _add_matmul(totals, seen, values[at][left:, first:], thread, slabs, True)
     for r in range(span):
         for c in range(span):
             line, column = top + y + r * EDGE, left + x + c * EDGE
             if line < out.shape[1] and column < out.shape[2]:
                 out[matrix, line, column] = totals[r, c]
-
-
-def _deltas(
-    block: int, thread: int, out: Annotated[Strided, "*rows", "width"],
-    grad: Annotated[Strided, "*rows", "width"], deltas: Annotated[Dense, "size"], team: Team,
-    states: States, rows: tuple[int, ...],
-) -> None:  # fmt: skip
-    """The product of each query's result with that result's gradient."""
-    row, _, lane, mine = seat(block, thread, team)
-    at, total = unravel(row, rows), ZERO
-    for i in mine:
-        total += out[at][i] * grad[at][i]
-    total = merge_team(operator.add, total, thread, team, states)
-    if lane == 0:
-        deltas[row] = total
 
 
 def _matrices(job: Job, *more: Region) -> list[Region]:
@@ -223,10 +199,11 @@ def attention(call: Call) -> Run:
 def attention_grad(call: Call) -> Run:
     job = Job(call)
     tops, shares, out, grad, query_grad, key_grad, value_grad = job.arrays[-7:]
-    query, key, value, mask, out, grad = _matrices(job, out, grad)
-    deltas, width = job.scratch((tops.size,), tops), out.shape[-1]
-    team = teams.team_for(job, tops.size, width, in_runs=width >= EDGE)
-    job.launch(_deltas, team.blocks, out, grad, deltas, team)
+    # Each query's delta is the product of its result and that result's gradient.
+    products, deltas = job.scratch(out.shape, out), job.scratch(tops.shape, tops)
+    job.apply(Multiply(), out, grad, out=products)
+    job.apply(Sum((len(tops.shape),), False), products, out=deltas)
+    query, key, value, mask, grad = _matrices(job, grad)
     for result, own, others, values, sloping in [
         (query_grad, query, key, key, [grad, value]),
         (key_grad, key, query, query, [value, grad]),

@@ -12,18 +12,10 @@ from collections.abc import Iterator
 from typing import Annotated, Any, NamedTuple, TypeAlias, cast
 
 from minitensor.backends.cuda import teams
-from minitensor.backends.cuda.teams import (
-    ZERO,
-    States,
-    Team,
-    add_carefully,
-    merge_team,
-    seat,
-)
+from minitensor.backends.cuda.teams import ZERO, States, Team, merge_team, seat
 from minitensor.backends.cuda.tile import EDGE, Slabs, add_product, span_of
 from minitensor.backends.cuda.views import permuted, sliced
 from minitensor.core import dtypes
-from minitensor.core.plan import plan_for
 from minitensor.core.registry import Call, Run, cuda_kernel, nothing
 from minitensor.machinery.cuda.intrinsics import read_or_zero, registers
 from minitensor.machinery.cuda.jobs import Job
@@ -108,7 +100,7 @@ def _directly(
             while v < taps.shape[2]:
                 line += taps[k, u, v] * read_or_zero(planes[k], _met(slides, i, j, u, v))
                 v += team.size
-            total, excess = add_carefully(total, excess, line)
+            total, excess = teams.add_carefully(total, excess, line)
     total = merge_team(operator.add, total, thread, team, states)
     if lane == 0:
         out[part, group, sample, output, i, j] = total + bias[group, output]
@@ -120,18 +112,16 @@ def _closest(lengths: tuple[int, ...], *steps: int) -> float:
 
 
 def _tiles(out: Region) -> tuple[int, ...]:
-    (count, groups, samples, outputs, down, across), side = out.shape, EDGE * span_of(out.element)
-    return count, groups, parts(outputs, side), parts(samples * down * across, side)
+    (*stacked, samples, outputs, down, across), side = out.shape, EDGE * span_of(out.element)
+    return *stacked, parts(outputs, side), parts(samples * down * across, side)
 
 
 def _convolve(job: Job, x: Region, weight: Region, bias: Any, out: Region, *slides: Slide) -> None:
+    out = out.broadcast_to((1, *out.shape)[-6:])  # one part, unless there are more
     (count, groups, samples, outputs, down, across), taps = out.shape, weight.shape[2:]
     bias = bias[0].view((groups, outputs)) if bias else job.zeros((groups, outputs), x)
-    given, (rows, columns), (_, sample, channel, row, column) = (
-        (x, weight, bias, out, slides),
-        slides,
-        x.steps,
-    )
+    given, (rows, columns) = (x, weight, bias, out, slides), slides
+    _, sample, channel, row, column = x.steps
     apart = _closest(taps, channel, row * rows.dilation, column * columns.dilation)
     if outputs < THIN:
         # Neighbouring threads take neighbouring results, unless the taps lie in long runs.
@@ -150,8 +140,8 @@ def _grouped(x: Region, axis: int, groups: int) -> Region:
     return x.view((groups, *each.shape), (each.shape[axis] * x.steps[axis], *x.steps))
 
 
-def _unsplit(x: Region) -> Region:
-    return x.broadcast_to((1, *x.shape))
+def _swapped(x: Region) -> Region:
+    return permuted(x, 0, 2, 1, 3, 4)
 
 
 @cuda_kernel(ops.Convolution, dtypes.WIDE_REAL)
@@ -159,9 +149,7 @@ def convolution(call: Call) -> Run:
     job, (stride, padding, dilation, groups) = Job(call), cast("ops.Windowed", call.op).geometry
     x, weight, *bias, y = job.arrays
     x, weight, y = _grouped(x, 1, groups), _grouped(weight, 0, groups), _grouped(y, 1, groups)
-    _convolve(
-        job, x, weight, bias, _unsplit(y), *map(Slide, [-n for n in padding], stride, dilation)
-    )
+    _convolve(job, x, weight, bias, y, *map(Slide, [-n for n in padding], stride, dilation))
     return job
 
 
@@ -181,10 +169,10 @@ def transposed_convolution(call: Call) -> Run:
     job, (stride, padding, dilation, groups) = Job(call), cast("ops.Windowed", call.op).geometry
     y, weight, *bias, x = job.arrays
     axes = map(_phases, x.shape[2:], weight.shape[2:], stride, padding, dilation)
-    y, x = _grouped(y, 1, groups), _unsplit(_grouped(x, 1, groups))
-    weight = permuted(_grouped(weight, 0, groups), 0, 2, 1, 3, 4)
+    y, x = _grouped(y, 1, groups), _grouped(x, 1, groups)
+    weight = _swapped(_grouped(weight, 0, groups))
     for (rows, tall, down), (columns, wide, across) in itertools.product(*axes):
-        taps, out = sliced(sliced(weight, 3, tall), 4, wide), sliced(sliced(x, 4, rows), 5, columns)
+        taps, out = sliced(sliced(weight, 3, tall), 4, wide), sliced(sliced(x, 3, rows), 4, columns)
         _convolve(job, y, taps, bias, out, down, across)
     return job
 
@@ -199,18 +187,11 @@ def convolution_weight_grad(call: Call) -> Run:
     x, y, weight = job.arrays
     if weight.size == 0:
         return nothing
-    x, y, out = (
-        permuted(_grouped(*pair, groups), 0, 2, 1, 3, 4) for pair in [(x, 1), (y, 1), (weight, 0)]
-    )
-    terms, filling = (
-        math.prod(y.shape[2:]),
-        job.driver.blocks // (8 * math.prod(_tiles(_unsplit(out)))),
-    )
+    x, y, out = (_swapped(_grouped(*each, groups)) for each in [(x, 1), (y, 1), (weight, 0)])
+    terms, filling = math.prod(y.shape[2:]), job.driver.blocks // (8 * math.prod(_tiles(out)))
     count = max(1, min(filling, terms // SHORTEST_PART), terms // LONGEST_PART)
     count = max(1, y.shape[2]) if y.shape[1] < THIN else count  # one for each sample
     stack = job.scratch((count, *weight.shape), weight) if count > 1 else weight
     out = stack.view((count, *out.shape), (weight.size, *out.steps))
     _convolve(job, x, y, [], out, *map(Slide, [-n for n in padding], dilation, stride))
-    if count > 1:
-        job.then(plan_for(Sum((0,), False), [job.spec(stack)]).run, stack, weight)
-    return job
+    return job.apply(Sum((0,), False), stack, out=weight) if count > 1 else job

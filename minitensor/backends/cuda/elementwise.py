@@ -44,9 +44,8 @@ def _kernel(form: Form, held: tuple[int, ...], pack: int) -> Callable[..., None]
         f"    loop(rest, 1, {each('x{}[rest:]')})",
     ]
     strided = ["if i < size:", "    at = unravel(i, shape)", f"    loop(i, 1, {each('x{}[at]')})"]
-    head = (
-        f"def kernel(block, thread, {each('x{}: Array', 'x{}: tuple')}, size: int, shape: tuple):"
-    )
+    arrays = each("x{}: Array", "x{}: tuple")
+    head = f"def kernel(block, thread, {arrays}, size: int, shape: tuple):"
     source = "\n    ".join([head, "i = block * BLOCK + thread", *(packed if pack else strided)])
     names: dict[str, Any] = {"__name__": __name__, "loop": loop_of(form), "PACK": pack}
     names |= {"BLOCK": BLOCK, "registers": registers, "quotient": quotient, "unravel": unravel}

@@ -12,7 +12,6 @@ from minitensor.backends.codecs import codec
 from minitensor.backends.cuda.copying import assigner
 from minitensor.core import dtypes
 from minitensor.core.dtypes import DType
-from minitensor.core.plan import plan_for
 from minitensor.core.registry import Call, Run, cuda_kernel
 from minitensor.core.spec import dense
 from minitensor.machinery.cuda.intrinsics import BAD_ID, BLOCK, Faults, atomic_add, report
@@ -71,6 +70,4 @@ def embedding_grad(call: Call) -> Run:
     sums = out if wide is call.dtype else job.scratch(out.shape, wide)
     clear, zero = assigner(job.spec(sums), dense((), wide)), np.zeros((), wide._numpy)
     _look_up(job.then(lambda table: clear(table, zero), sums), sums, grad, adds=True)
-    if sums is not out:
-        job.then(plan_for(Cast(call.dtype), [job.spec(sums)]).run, sums, out)
-    return job
+    return job if sums is out else job.apply(Cast(call.dtype), sums, out=out)

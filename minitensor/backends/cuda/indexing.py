@@ -36,14 +36,14 @@ def _check(
     i = block * BLOCK + thread
     if i >= len(out):
         return
-    index, end = np.int64(given[unravel(i, given.shape)]), length[0]
+    index: Any = np.int64(given[unravel(i, given.shape)])
     if kind == intrinsics.BAD_LABEL and index == ignored[0]:
         index = 0
-    elif not (-end if kind == intrinsics.BAD_INDEX else 0) <= index < end:
-        intrinsics.report(faults, kind, index, end)
+    elif not (-length[0] if kind == intrinsics.BAD_INDEX else 0) <= index < length[0]:
+        intrinsics.report(faults, kind, index, length[0])
         index = 0 if kind == intrinsics.BAD_LABEL else -1
     elif index < 0:
-        index += end
+        index += length[0]
     out[i] = index
 
 

@@ -87,7 +87,7 @@ def _suits_cublas(call: Call) -> bool:
 def _described(job: Job, x: Region) -> tuple[Region, blas.Factor]:
     """A factor, or a copy of it if cuBLAS cannot describe its layout."""
     batch = layout.padded(layout.merged(layout.loops_over(x.shape[:-2], x.steps)), 1)
-    factor = blas.factor(*x.shape[-2:], *x.steps[-2:], batch[0].steps[0])
+    factor = blas.factor(x.shape[-2], x.shape[-1], x.steps[-2], x.steps[-1], batch[0].steps[0])
     if factor and len(batch) == 1:
         return x, factor
     assign(job, copy := job.scratch(x.shape, job.call.dtype), x)

@@ -13,14 +13,7 @@ from typing import Annotated, Any, TypeAlias, cast
 import numpy as np
 
 from minitensor.backends.cuda import teams
-from minitensor.backends.cuda.teams import (
-    ZERO,
-    States,
-    Team,
-    add_carefully,
-    merge_team,
-    seat,
-)
+from minitensor.backends.cuda.teams import ZERO, States, Team, merge_team, seat
 from minitensor.backends.cuda.views import permuted
 from minitensor.backends.moments import NO_MOMENTS, merge_moments
 from minitensor.core import dtypes
@@ -116,8 +109,8 @@ def _gradient(
         element = at + unravel(i, (runs, run))
         g = grad[element] if of_weights else grad[element] * weight[element]
         standard = _standard(x[element], means[element], scales[element])
-        plain, plain_excess = add_carefully(plain, plain_excess, g)
-        along, along_excess = add_carefully(along, along_excess, g * standard)
+        plain, plain_excess = teams.add_carefully(plain, plain_excess, g)
+        along, along_excess = teams.add_carefully(along, along_excess, g * standard)
     sums = _merge_set(teams.add_pairs, (plain, along), block, thread, stage, team, partial, states)
     if of_weights and stage != LEAVE and lane == 0 and segment == 0:
         bias_grad[which], weight_grad[which] = sums
@@ -181,16 +174,9 @@ def norm(call: Call) -> Run:
 @cuda_kernel(NormGrad, dtypes.WIDE_REAL)
 def norm_grad(call: Call) -> Run:
     job, op = Job(call), call.op
-    grad, x, weight, means, scales, out, *grads = job.arrays
+    _, x, weight, _, _, _, *grads = job.arrays  # first come those that the kernel takes as Sets
     (shape, weights, each), pair = _shapes(call, x, weight), (x.element(0), x.element(0))
-    arrays = (
-        (grad, shape),
-        (x, shape),
-        (weight, weights),
-        (means, each),
-        (scales, each),
-        (out, shape),
-    )
+    arrays = [*zip(job.arrays, (shape, shape, weights, each, each, shape), strict=False)]
     over_batch, grads = getattr(op, "groups", None) == 0, [g.view((g.size,)) for g in grads]
     centred = getattr(op, "centred", True) and not getattr(op, "given", False)
     _launch(job, _gradient, pair, arrays, True, False, *grads, True, centred)

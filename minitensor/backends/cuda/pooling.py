@@ -7,14 +7,9 @@ same on every run.
 from __future__ import annotations
 
 import math
-from collections.abc import Callable
-from typing import Annotated, NamedTuple, TypeAlias, cast
+from typing import Annotated, Any, NamedTuple, TypeAlias, cast
 
-from minitensor.backends.cuda.teams import (
-    LOWEST,
-    ZERO,
-    add_carefully,
-)
+from minitensor.backends.cuda.teams import LOWEST, ZERO, add_carefully
 from minitensor.backends.windows import covering, divisor, window
 from minitensor.core import dtypes
 from minitensor.core.registry import Call, Run, cuda_kernel
@@ -33,8 +28,9 @@ Pooled: TypeAlias = Annotated[Dense, "planes", "down", "across"]
 class Pooling(NamedTuple):
     rows: Windows
     columns: Windows
-    counts_padding: bool
-    divisor: int
+    counts_padding: bool = False
+    divisor: int = 0
+    spreads: bool = False
 
 
 def _largest(block: int, thread: int, x: Planes, out: Pooled, places: Pooled, how: Pooling) -> None:
@@ -76,27 +72,19 @@ def _share(value: Scalar, how: Pooling, i: int, j: int) -> Scalar:
 
 
 def _average(block: int, thread: int, x: Planes, out: Pooled, how: Pooling) -> None:
+    """Each window's average; or, if it `spreads`, each place's share of the windows' gradients."""
     plane, i, j = unravel(block * BLOCK + thread, out.shape)
     if plane >= len(out):
         return
-    (top, bottom), (left, right) = window(how.rows, i), window(how.columns, j)
+    top, bottom = covering(how.rows, i) if how.spreads else window(how.rows, i)
+    left, right = covering(how.columns, j) if how.spreads else window(how.columns, j)
     total = excess = ZERO
     for row in range(top, bottom):
         for column in range(left, right):
-            total, excess = add_carefully(total, excess, x[plane, row, column])
-    out[plane, i, j] = _share(total, how, i, j)
-
-
-def _spread(block: int, thread: int, grad: Pooled, out: Planes, how: Pooling) -> None:
-    plane, row, column = unravel(block * BLOCK + thread, out.shape)
-    if plane >= len(out):
-        return
-    (top, bottom), (left, right) = covering(how.rows, row), covering(how.columns, column)
-    total = excess = ZERO
-    for i in range(top, bottom):
-        for j in range(left, right):
-            total, excess = add_carefully(total, excess, _share(grad[plane, i, j], how, i, j))
-    out[plane, row, column] = total
+            value = x[plane, row, column]
+            value = _share(value, how, row, column) if how.spreads else value
+            total, excess = add_carefully(total, excess, value)
+    out[plane, i, j] = total if how.spreads else _share(total, how, i, j)
 
 
 @cuda_kernel(MaxPool, dtypes.WIDE_REAL)
@@ -105,9 +93,7 @@ def _spread(block: int, thread: int, grad: Pooled, out: Planes, how: Pooling) ->
 def pooling(call: Call) -> Run:
     op, job = cast("Pool", call.op), Job(call)
     arrays = [x.view((math.prod(x.shape[:-2]), *x.shape[-2:])) for x in job.arrays]
-    kernel: Callable[..., None] = _largest if isinstance(op, MaxPool) else _largest_grad
-    how = Pooling(op.rows, op.columns, False, 0)
-    if isinstance(op, AveragePool):
-        kernel = _spread if op.spreads else _average
-        how = Pooling(op.rows, op.columns, bool(op.counts_padding), int(op.divisor))
+    averages = (op.counts_padding, op.divisor, op.spreads) if isinstance(op, AveragePool) else ()
+    how = Pooling(op.rows, op.columns, *averages)
+    kernel: Any = {MaxPool: _largest, MaxPoolGrad: _largest_grad}.get(type(op), _average)
     return job.each(kernel, arrays[-1].size, *arrays, how)

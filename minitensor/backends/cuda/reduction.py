@@ -68,11 +68,8 @@ def block_reduction(call: Call) -> Run:
     kind = type(op), call.operands[0].dtype, call.results[0].dtype
     start, count = op.start(kind[1]), op.count(x.shape)
     partial = job.scratch((segments if segments > 1 else 0, out.size), start)
-    x, team = (
-        layout.walked(x, kept + reduced, 0),
-        team_for(job, out.size, length, in_runs, segments),
-    )
-    rest = partial, out, count
+    x, rest = layout.walked(x, kept + reduced, 0), (partial, out, count)
+    team = team_for(job, out.size, length, in_runs, segments)
     job.launch(_kernel(*kind, False), team.blocks, x, *rest, team, start, x.shape[: len(kept)])
     if segments > 1:
         x, team = transposed(partial), team_for(job, out.size, segments, in_runs=False)

@@ -59,9 +59,6 @@ def segmented_scan(call: Call) -> Run:
     segments = max(1, min(BLOCK * job.driver.blocks // lines, math.isqrt(length), length // 32))
     x = x.view((outer, length, lines // outer))
     totals = job.scratch((segments - 1, outer, lines // outer), op.reduction.start(dtype))
-    for writes in (False, True):
-        count = lines * (segments - 1 + writes)
-        job.each(
-            _kernel(op.reduction, dtype), count, x, out, totals, parts(length, segments), writes
-        )
-    return job
+    kernel, size = _kernel(op.reduction, dtype), parts(length, segments)
+    job.each(kernel, totals.size, x, out, totals, size, False)
+    return job.each(kernel, lines * segments, x, out, totals, size, True)

@@ -9,16 +9,7 @@ from typing import Annotated, TypeAlias, cast
 import numpy as np
 
 from minitensor.backends.cuda import teams
-from minitensor.backends.cuda.teams import (
-    LOWEST,
-    ONE,
-    ZERO,
-    States,
-    Team,
-    add_carefully,
-    merge_team,
-    seat,
-)
+from minitensor.backends.cuda.teams import LOWEST, ONE, ZERO, States, Team, merge_team, seat
 from minitensor.core import dtypes
 from minitensor.core.registry import Call, Run, cuda_kernel
 from minitensor.core.spec import Array
@@ -49,7 +40,7 @@ def _top_and_total(row: Array, mine: range, thread: int, team: Team, states: Arr
     for i in mine:
         top = row[i] if row[i] > top else top
     for i in mine:
-        total, excess = add_carefully(total, excess, _weight(row[i], top))
+        total, excess = teams.add_carefully(total, excess, _weight(row[i], top))
     return merge_team(_merge, (top, total), thread, team, states)
 
 
@@ -72,7 +63,7 @@ def _softmax_grad(
     total = excess = ZERO
     for i in mine:
         term = grad[row, i] if of_log else grad[row, i] * y[row, i]
-        total, excess = add_carefully(total, excess, term)
+        total, excess = teams.add_carefully(total, excess, term)
     total = merge_team(operator.add, total, thread, team, states)
     for i in mine:
         g = grad[row, i]
@@ -119,7 +110,8 @@ def _over_count(
     total, excess, count = ZERO, ZERO, 0
     for row in mine:
         count += labels[row] != ignored
-        total, excess = add_carefully(total, excess, values[row] if row < len(values) else ZERO)
+        if row < len(values):
+            total, excess = teams.add_carefully(total, excess, values[row])
     total, count = merge_team(teams.add_pairs, (total, count), thread, team, states)
     if lane == 0:
         out[0] = total / float_like(total, count)
@@ -129,7 +121,7 @@ def _by_rows(job: Job) -> tuple[Region, Team, Scalar]:
     """The first operand as rows, a team for each, and an example of (top, total)."""
     x = job.arrays[0]
     x = x.view((math.prod(x.shape[:-1]), x.shape[-1]))
-    return x, teams.team_for(job, *x.shape), (x.element(0), x.element(0))
+    return x, teams.team_for(job, x.shape[0], x.shape[1]), (x.element(0), x.element(0))
 
 
 @cuda_kernel(ops.Softmax, dtypes.WIDE_REAL)
@@ -151,9 +143,7 @@ def softmax_grad(call: Call) -> Run:
 def _average(job: Job, values: Region, out: Region) -> Job:
     labels, ignored = job.arrays[1], cast("ops.Labelled", job.call.op).ignore_index
     team, state = teams.team_for(job, 1, labels.size), (out.element(0), np.int64(0))
-    return job.launch(
-        _over_count, 1, values.view((values.size,)), labels, out, ignored, team, state
-    )
+    return job.launch(_over_count, 1, values, labels, out, ignored, team, state, count=values.size)
 
 
 @cuda_kernel(ops.CrossEntropy, dtypes.WIDE_REAL)

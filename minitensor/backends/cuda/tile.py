@@ -13,12 +13,10 @@ from __future__ import annotations
 
 from typing import Annotated, Any, TypeAlias
 
-import numpy as np
-
 from minitensor.core.spec import Array
 from minitensor.machinery.cuda.intrinsics import registers, syncthreads, wide_copy
 from minitensor.machinery.intrinsics import parts
-from minitensor.machinery.signatures import Shared
+from minitensor.machinery.signatures import Shared, size_of
 
 EDGE: int = 16  # threads along the square, and terms in a slab
 
@@ -32,7 +30,7 @@ _copy_span = wide_copy(16)
 
 
 def span_of(element: Any) -> int:
-    return 16 // np.dtype(element).itemsize
+    return 16 // size_of(element)
 
 
 def lies_down(x: Array) -> bool:

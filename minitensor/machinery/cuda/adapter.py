@@ -40,10 +40,8 @@ def _linker(narrow: bool) -> Linker:
     """One for each width of indices, since a linker keeps the helpers that it has compiled."""
     from numba.cuda import extending
 
-    spelled = {
-        getattr(np, name): _libdevice(name) for name in ("floor", "ceil", "trunc", "rint", "fmod")
-    }
-    return Linker(extending, {"forceinline": True}, spelled)
+    names = "floor", "ceil", "trunc", "rint", "fmod"
+    return Linker(extending, {"forceinline": True}, {getattr(np, x): _libdevice(x) for x in names})
 
 
 @contextlib.contextmanager

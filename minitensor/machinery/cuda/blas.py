@@ -36,16 +36,17 @@ PROTOTYPES: dict[str, tuple[Any, ...]] = {
     "cublasSetMathMode": (c_void_p, c_int),
     # handle, two operations, m, n, k, alpha, A, B, beta, C, batch count, compute type, algorithm
     "cublasGemmStridedBatchedEx": (
-        c_void_p,
-        *[c_int] * 5,
-        c_void_p,
-        *_MATRIX,
-        *_MATRIX,
-        c_void_p,
-        *_MATRIX,
-        *[c_int] * 3,
+        c_void_p, *[c_int] * 5, c_void_p, *_MATRIX, *_MATRIX, c_void_p, *_MATRIX, *[c_int] * 3
     ),
-}
+}  # fmt: skip
+
+
+def declared(library: Any, prototypes: dict[str, tuple[Any, ...]]) -> dict[str, Any]:
+    """Some functions of one of NVIDIA's libraries. Each returns a status."""
+    functions = {name: getattr(library, name) for name in prototypes}
+    for name, function in functions.items():
+        function.argtypes, function.restype = prototypes[name], c_int
+    return functions
 
 
 class Factor(NamedTuple):
@@ -73,17 +74,14 @@ def factor(
 def open_library() -> Any:
     from cuda import pathfinder
 
-    try:
-        return ctypes.CDLL(pathfinder.load_nvidia_dynamic_lib("cublas").abs_path)
-    except RuntimeError as error:
-        raise OSError(error) from None
+    return ctypes.CDLL(pathfinder.load_nvidia_dynamic_lib("cublas").abs_path)
 
 
 def connect(enter: Callable[[], None]) -> Cublas | None:
     """cuBLAS for the device that `enter` makes current, or None if it is not installed."""
     try:
         library = open_library()
-    except OSError:
+    except (OSError, RuntimeError):
         return None
     return Cublas(library, enter)
 
@@ -91,20 +89,12 @@ def connect(enter: Callable[[], None]) -> Cublas | None:
 class Cublas:
     """A handle, on the default stream. float32 stays float32: there is no TF32."""
 
-    _functions: dict[str, Any]
-    _enter: Callable[[], None]
-    _handle: c_void_p
-    _in_use: threading.Lock
-
     def __init__(self, library: Any, enter: Callable[[], None]) -> None:
-        self._functions = {name: getattr(library, name) for name in PROTOTYPES}
-        for name, function in self._functions.items():
-            function.argtypes, function.restype = PROTOTYPES[name], c_int
-        self._enter, self._handle, self._in_use = enter, c_void_p(), threading.Lock()
+        self._functions, self._enter = declared(library, PROTOTYPES), enter
+        self._handle, self._in_use = c_void_p(), threading.Lock()
         self._call("cublasCreate_v2", byref(self._handle))
-        self._call(
-            "cublasSetMathMode", self._handle, CUBLAS_MATH_DISALLOW_REDUCED_PRECISION_REDUCTION
-        )
+        mode = CUBLAS_MATH_DISALLOW_REDUCED_PRECISION_REDUCTION
+        self._call("cublasSetMathMode", self._handle, mode)
 
     def _call(self, name: str, *arguments: Any) -> None:
         self._enter()

@@ -31,13 +31,12 @@ class Driver:
 
     name: str
     blocks: int  # as many as keep the device busy
+    is_on_host: bool = False  # whether Python can read its memory
     blas: Any = None
-    pool: Pool
     may_have_fault: bool = False
-    _loaded: dict[Program, Start]
 
     def __init__(self) -> None:
-        self.pool, self._loaded = Pool(self), {}
+        self.pool, self._loaded = Pool(self), dict[Program, Start]()
 
     # What a real or a simulated device provides
 

@@ -57,22 +57,17 @@ def open_library() -> Any:
 @functools.cache
 def _functions() -> dict[str, Any]:
     try:
-        library = open_library()
-        functions = {name: getattr(library, name) for name in PROTOTYPES}
+        return blas.declared(open_library(), PROTOTYPES)
     except (OSError, AttributeError):
         raise DeviceError("no NVIDIA driver was found; install one that supports CUDA 13") from None
-    for name, function in functions.items():
-        function.argtypes, function.restype = PROTOTYPES[name], c_int
-    return functions
 
 
 def _check(name: str, status: int) -> None:
     if status:
         text = c_char_p()
         _functions()["cuGetErrorName"](status, byref(text))
-        raise DeviceError(
-            f"CUDA's {name} failed with {(text.value or b'an error').decode()} ({status})"
-        )
+        reason = (text.value or b"an error").decode()
+        raise DeviceError(f"CUDA's {name} failed with {reason} ({status})")
 
 
 def call(name: str, *arguments: Any) -> None:
@@ -111,10 +106,8 @@ def _capability(index: int) -> tuple[int, int]:
 
 def _supported(capability: tuple[int, int]) -> tuple[int, int]:
     if capability < (7, 5):
-        raise DeviceError(
-            f"the GPU is an sm_{capability[0]}{capability[1]}, and CUDA 13 needs sm_75 (Turing) "
-            'or later; use a newer one, or "cpu"'
-        )
+        found = "the GPU is an sm_{}{}".format(*capability)
+        raise DeviceError(f'{found}, and CUDA 13 needs sm_75 (Turing); use a newer one, or "cpu"')
     return capability
 
 
@@ -122,16 +115,12 @@ def count() -> int:
     """The number of GPUs. Raises if there is no driver, or if they are all too old."""
     call("cuInit", 0)
     found = [_capability(index) for index in range(_result("cuDeviceGetCount"))]
-    if found:
-        _supported(max(found))
+    _supported(max(found, default=(7, 5)))
     return len(found)
 
 
 class Gpu(Driver):
     """A device's primary context, which PyTorch, CuPy and Numba share."""
-
-    capability: tuple[int, int]
-    _context: int
 
     def __init__(self, index: int) -> None:
         super().__init__()
@@ -145,10 +134,14 @@ class Gpu(Driver):
         """Make this the thread's device. Another library may have chosen otherwise meanwhile."""
         call("cuCtxSetCurrent", self._context)
 
+    def _call(self, name: str, *arguments: Any) -> None:
+        self.enter()
+        call(name, *arguments)
+
     @functools.cached_property
+    @first_use()
     def blas(self) -> blas.Cublas | None:
-        with first_use():
-            return blas.connect(self.enter)
+        return blas.connect(self.enter)
 
     def allocate(self, size: int) -> int | None:
         self.enter()
@@ -164,32 +157,25 @@ class Gpu(Driver):
         call("cuMemFree_v2", address)
 
     def memory_info(self) -> tuple[int, int]:
-        self.enter()
         free, total = c_size_t(), c_size_t()
-        call("cuMemGetInfo_v2", byref(free), byref(total))
+        self._call("cuMemGetInfo_v2", byref(free), byref(total))
         return free.value, total.value
 
     def upload(self, address: int, source: Array) -> None:
-        self.enter()
-        call("cuMemcpyHtoD_v2", address, source.ctypes.data, source.nbytes)
+        self._call("cuMemcpyHtoD_v2", address, source.ctypes.data, source.nbytes)
 
     def download(self, target: Array, address: int) -> None:
-        self.enter()
-        call("cuMemcpyDtoH_v2", target.ctypes.data, address, target.nbytes)
+        self._call("cuMemcpyDtoH_v2", target.ctypes.data, address, target.nbytes)
 
     def wait(self) -> None:
-        self.enter()
-        call("cuCtxSynchronize")
+        self._call("cuCtxSynchronize")
 
     def adopt(self, address: int, stream: int | None) -> int:
-        self.enter()
         if stream not in (None, 1):
-            call("cuStreamSynchronize", stream)
-        index = c_int()
+            self._call("cuStreamSynchronize", stream)
+        index, which = c_int(), CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL
         if address:
-            call(
-                "cuPointerGetAttribute", byref(index), CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL, address
-            )
+            self._call("cuPointerGetAttribute", byref(index), which, address)
         return index.value
 
     def load(self, program: Program) -> Start:
@@ -202,13 +188,12 @@ class Gpu(Driver):
         values = (ctypes.c_int64 * program.words)()
         first = ctypes.addressof(values)
         pointers = (c_void_p * len(values))(*range(first, first + 8 * len(values), 8))
-        in_use, block = threading.Lock(), (program.threads, 1, 1)
+        in_use, sizes = threading.Lock(), (1, 1, program.threads, 1, 1)
 
         def start(blocks: int, words: Sequence[int]) -> None:
-            self.enter()
             with in_use:
                 values[:] = list(words)
-                call("cuLaunchKernel", function, blocks, 1, 1, *block, 0, None, pointers, None)
+                self._call("cuLaunchKernel", function, blocks, *sizes, 0, None, pointers, None)
 
         return start
 
@@ -218,10 +203,8 @@ def _environment() -> str:
     from importlib import metadata
 
     # The PTX version, which a driver must be new enough for, comes from NVVM.
-    nvvm = [found.version for found in metadata.distributions(name="nvidia-nvvm")]
-    return cache.toolchain("numba_cuda", files=[Path(__file__).with_name("adapter.py")]) + repr(
-        nvvm
-    )
+    nvvm = repr([found.version for found in metadata.distributions(name="nvidia-nvvm")])
+    return cache.toolchain("numba_cuda", files=[Path(__file__).with_name("adapter.py")]) + nvvm
 
 
 @first_use()

@@ -15,15 +15,8 @@ from typing import Any
 import numpy as np
 
 from minitensor.core.errors import DeviceError
-from minitensor.core.loading import lock
+from minitensor.core.loading import first_use, lock
 from minitensor.machinery.cuda.intrinsics import WAIT, WARP, Collective
-
-try:
-    from greenlet import getcurrent, greenlet
-except ImportError:
-    raise DeviceError(
-        "a CUDA kernel needs greenlet to run on the CPU: pip install greenlet"
-    ) from None
 
 
 def wait(message: bytes) -> bytes:
@@ -33,15 +26,23 @@ def wait(message: bytes) -> bytes:
     return struct.pack(f"={instruction.results}", *Collective.wait((instruction, operands)))
 
 
-setattr(sys, WAIT, wait)
+@functools.cache
+@first_use()
+def _greenlet() -> Any:
+    try:
+        import greenlet
+    except ImportError:
+        raise DeviceError("CUDA kernels need greenlet on the CPU: pip install greenlet") from None
+    setattr(sys, WAIT, wait)
+    return greenlet
 
 
-def run_block(run: Callable[[int, int], None], threads: range, order: random.Random) -> None:
-    """Call `run(thread, thread + 1)` for each thread."""
-    everyone = [greenlet(functools.partial(_start, run, thread)) for thread in threads]
+def run_block(run: Callable[[int], Any], threads: range, order: random.Random) -> None:
+    """Call `run(thread)` for each thread."""
+    everyone = [_greenlet().greenlet(lambda _, i=i: run(i) or (None, ())) for i in threads]
     warps = [everyone[first : first + WARP] for first in range(0, len(threads), WARP)]
     with lock:
-        Collective.wait = getcurrent().switch
+        Collective.wait = _greenlet().getcurrent().switch
         try:
             while not everyone[0].dead:
                 order.shuffle(warps)
@@ -49,11 +50,6 @@ def run_block(run: Callable[[int, int], None], threads: range, order: random.Ran
         finally:
             for thread in filter(None, everyone):  # those that still wait
                 thread.throw()
-
-
-def _start(run: Callable[[int, int], None], thread: int, answer: object) -> tuple[None, None]:
-    run(thread, thread + 1)
-    return None, None
 
 
 def _run_warp(warp: list[Any], order: random.Random) -> Collective | None:

@@ -12,23 +12,8 @@ from llvmlite import ir
 
 from minitensor.core.spec import Array
 from minitensor.machinery import formulas
-from minitensor.machinery.instructions import (
-    I8,
-    I32,
-    I64,
-    ArrayType,
-    Builder,
-    Instruction,
-    Register,
-    TupleType,
-    Window,
-    call_named,
-    compiled_as,
-    fields_of,
-    on_gpu,
-    require,
-    stack_slot,
-)
+from minitensor.machinery import instructions as emitting
+from minitensor.machinery.instructions import I8, I32, I64, Builder, Register, Window, compiled_as
 from minitensor.machinery.intrinsics import index_type, moved, row_major
 from minitensor.machinery.signatures import Dense
 from minitensor.scalar_math import Scalar, by_type
@@ -47,7 +32,7 @@ _REGISTERS = {"i": (I32, "r"), "q": (I64, "l"), "f": (ir.FloatType(), "f")}
 _REGISTERS["d"] = ir.DoubleType(), "d"
 
 
-class Collective(Instruction):
+class Collective(emitting.Instruction):
     """An instruction that threads run together: a barrier, or a warp's shuffle or `mma`.
 
     `operands` and `results` have one of `struct`'s letters i, q, f and d for each register. With no
@@ -58,14 +43,12 @@ class Collective(Instruction):
     known: ClassVar[dict[int, Collective]] = {}
     wait: ClassVar[Callable[..., Any]]  # set while a simulated block runs
 
-    def __init__(
-        self, ptx: str, operands: str = "", results: str = "", combine: Any = None
-    ) -> None:
+    def __init__(self, ptx: str, operands: str, results: str, combine: Any) -> None:
         self.ptx, self.operands, self.results, self.combine = ptx, operands, results, combine
         self.key = zlib.crc32(f"{ptx}{operands}:{results}".encode())
         self.known[self.key] = self
         kinds = tuple(np.dtype(letter).type for letter in results)
-        returns = TupleType(tuple, kinds) if len(kinds) > 1 else kinds and kinds[0]
+        returns = emitting.TupleType(tuple, kinds) if len(kinds) > 1 else kinds and kinds[0]
         super().__init__(self._emit, (lambda *_: returns) if kinds else "void", self._meaning)
 
     def fingerprint(self) -> str:
@@ -79,45 +62,44 @@ class Collective(Instruction):
         pairs = zip(given, self.operands, strict=True)
         operands = [builder.trunc(x, I32) if letter == "i" else x for x, letter in pairs]
         kinds = [_REGISTERS[letter][0] for letter in self.results]
-        emit = self._on_gpu if on_gpu(builder) else self._on_greenlets
+        emit = self._on_gpu if emitting.on_gpu(builder) else self._on_greenlets
         results = emit(builder, operands, kinds)
         return results[0] if len(results) == 1 else results
 
     def _on_gpu(self, builder: Builder, operands: list[Register], kinds: list[Any]) -> Any:
         if self.combine is None:  # by its name, so that NVVM moves no access across it
-            return [call_named(builder, "llvm.nvvm.barrier0", ir.VoidType())]
+            return [emitting.call_named(builder, "llvm.nvvm.barrier0", ir.VoidType())]
         places = [f"={_REGISTERS[x][1]}" for x in self.results]
         places += [_REGISTERS[x][1] for x in self.operands]
         returns = ir.LiteralStructType(kinds) if len(kinds) > 1 else kinds[0]
         kind = ir.FunctionType(returns, [x.type for x in operands])
         found = builder.asm(kind, self.ptx, ",".join(places), operands, side_effect=True)
         found.attributes.add("convergent")
-        return fields_of(builder, found) if len(kinds) > 1 else [found]
+        return emitting.fields_of(builder, found) if len(kinds) > 1 else [found]
 
     def _on_greenlets(self, builder: Builder, operands: list[Register], kinds: list[Any]) -> Any:
         """Call WAIT with the key and the operands as bytes. It returns the results as bytes."""
 
         def python(name: str, *arguments: Register) -> Register:
-            return call_named(builder, name, I64, *arguments)
+            return emitting.call_named(builder, name, I64, *arguments)
 
-        fields, name = [I64(self.key), *operands], bytearray(f"{WAIT}\0".encode())
-        sent = stack_slot(builder, ir.LiteralStructType([x.type for x in fields], packed=True))
-        for i, field in enumerate(fields):
-            builder.store(field, builder.gep(sent, [I32(0), I32(i)]), align=1)
+        def stored(*fields: Register) -> Register:
+            packed = ir.LiteralStructType([x.type for x in fields], packed=True)
+            slot = emitting.stack_slot(builder, packed)
+            for i, field in enumerate(fields):
+                builder.store(field, builder.gep(slot, [I32(0), I32(i)]), align=1)
+            return builder.ptrtoint(slot, I64)
+
         size = I64(struct.calcsize(f"=q{self.operands}"))
-        message = python("PyBytes_FromStringAndSize", builder.ptrtoint(sent, I64), size)
-        text = stack_slot(builder, ir.ArrayType(I8, len(name)))
-        builder.store(text.type.pointee(name), text)
-        wait = python("PySys_GetObject", builder.ptrtoint(text, I64))
+        message = python("PyBytes_FromStringAndSize", stored(I64(self.key), *operands), size)
+        wait = python("PySys_GetObject", stored(*map(I8, f"{WAIT}\0".encode())))
         answer = python("PyObject_CallOneArg", wait, message)
         python("Py_DecRef", message)
-        require(builder, builder.icmp_unsigned("!=", answer, I64(0)))
-        received = ir.LiteralStructType(kinds, packed=True).as_pointer()
-        found = builder.load(
-            builder.inttoptr(python("PyBytes_AsString", answer), received), align=1
-        )
+        emitting.require(builder, builder.icmp_unsigned("!=", answer, I64(0)))
+        data, packed = python("PyBytes_AsString", answer), ir.LiteralStructType(kinds, packed=True)
+        found = builder.load(emitting.at(builder, data, packed), align=1)
         python("Py_DecRef", answer)
-        return fields_of(builder, found)
+        return emitting.fields_of(builder, found)
 
 
 def waits(kernel: Callable[..., object]) -> bool:
@@ -126,7 +108,7 @@ def waits(kernel: Callable[..., object]) -> bool:
 
 
 # Each thread waits until all of its block have come, and then sees all that they have written.
-syncthreads: Callable[[], None] = Collective("bar.sync 0;")
+syncthreads: Callable[[], None] = Collective("bar.sync 0;", "", "", None)
 
 
 def _shuffler(letter: str) -> Collective:
@@ -144,12 +126,12 @@ shuffle: by_type = by_type(float32=_shuffler("f"), float64=_shuffler("d"), integ
 
 def _registers(builder: Builder, like: Window, *shape: Register) -> Window:
     room = ir.ArrayType(like.start.type.pointee, 16)
-    slot = stack_slot(builder, room)
+    slot = emitting.stack_slot(builder, room)
     builder.store(room(None), slot)
     return Window(slot, shape, row_major(builder, list(shape)))
 
 
-@compiled_as(_registers, lambda like, *shape: ArrayType(like.dtype, len(shape)))
+@compiled_as(_registers, lambda like, *shape: emitting.ArrayType(like.dtype, len(shape)))
 def registers(like: Array, *shape: int) -> Array:
     """A thread's own array of up to 16 zeros. It is in registers if its loops can be unrolled."""
     return np.zeros(shape, like.dtype)
@@ -165,14 +147,13 @@ def wide_copy(size: int) -> Callable[[Array, Array], None]:
 
     @compiled_as(emit)
     def copy(target: Array, source: Array) -> None:
-        count = size // source.itemsize
-        target[count - 1], target[:count] = source[count - 1], source[:count]  # neither is short
+        target[: size // source.itemsize] = source[: size // source.itemsize]
 
     return copy
 
 
 def _listed(builder: Builder, index: Register) -> list[Register]:
-    fields = [index] if isinstance(index.type, ir.IntType) else fields_of(builder, index)
+    fields = [index] if isinstance(index.type, ir.IntType) else emitting.fields_of(builder, index)
     return [builder.sext(i, I64) for i in fields]
 
 
@@ -186,7 +167,7 @@ def _holds(builder: Builder, x: Window, index: Register) -> Register:
 
 @compiled_as(_holds, "boolean")
 def holds(x: Array, index: Any) -> bool:
-    """Whether an array has an element at an index. None is negative."""
+    """Whether an array has an element at an index. A negative one is outside it."""
     pairs = zip(index if isinstance(index, tuple) else (index,), x.shape, strict=True)
     return all(0 <= i < length for i, length in pairs)
 
@@ -203,7 +184,7 @@ def _old_value(x: Any, index: Any, cell: Any) -> Any:
 
 def _atomic(operation: str, combine: Any) -> Callable[[Array, Any, Scalar], Scalar]:
     def emit(builder: Builder, x: Window, index: Register, cell: Window) -> Register:
-        require(builder, _holds(builder, x, index))
+        emitting.require(builder, _holds(builder, x, index))
         place = moved(builder, x.start, _listed(builder, index), x.steps)
         is_complex = isinstance(place.type.pointee, ir.BaseStructType)
         for path in [[0, 0], [0, 1]] if is_complex else [[0]]:
@@ -211,10 +192,10 @@ def _atomic(operation: str, combine: Any) -> Callable[[Array, Any, Scalar], Scal
             new = builder.load(part)
             if isinstance(new.type, ir.IntType):
                 old = builder.atomic_rmw(operation, to, new, "monotonic")
-            elif on_gpu(builder):
+            elif emitting.on_gpu(builder):
                 kind = new.type.intrinsic_name
                 name = f"llvm.nvvm.atomic.load.add.{kind}.p0{kind}"
-                old = call_named(builder, name, new.type, to, new)
+                old = emitting.call_named(builder, name, new.type, to, new)
             else:
                 old = builder.atomic_rmw("fadd", to, new, "monotonic")
             builder.store(old, part)

@@ -23,10 +23,6 @@ class Block:
 
     __slots__ = ("__weakref__", "_returns", "address", "size")
 
-    address: int
-    size: int
-    _returns: deque[tuple[int, int]]
-
     def __init__(self, address: int, size: int, returns: deque[tuple[int, int]]) -> None:
         self.address, self.size, self._returns = address, size, returns
 
@@ -41,12 +37,10 @@ class Pool:
     reserved: int = 0
     peak: int = 0
     _held: int = 0
-    _driver: Driver
-    _idle: dict[int, list[int]]
-    _returns: deque[tuple[int, int]]
 
     def __init__(self, driver: Driver) -> None:
-        self._driver, self._idle, self._returns = driver, {}, deque()
+        self._driver, self._returns = driver, deque[tuple[int, int]]()
+        self._idle: dict[int, list[int]] = {}  # addresses, by size
 
     def allocated(self) -> int:
         """The bytes that tensors hold."""

@@ -10,10 +10,9 @@ import numpy as np
 
 from minitensor.core import dtypes
 from minitensor.core.device_array import DeviceArray
-from minitensor.core.devices import CPU, Device, as_device
+from minitensor.core.devices import Device, as_device
 from minitensor.core.errors import DeviceError
 from minitensor.core.loading import first_use
-from minitensor.core.registry import Call
 from minitensor.core.spec import Spec, dense_strides, strided
 
 if TYPE_CHECKING:
@@ -26,6 +25,7 @@ def _simulated() -> bool:
     return os.environ.get("NUMBA_ENABLE_CUDASIM", "0") not in ("", "0")
 
 
+@first_use()
 def _count() -> int:
     """The number of devices. Raises, saying what to install, if there can be none."""
     if _simulated():
@@ -33,23 +33,19 @@ def _count() -> int:
     from minitensor.machinery.cuda import gpu
 
     missing = []
-    try:
-        gpu.find_compiler()
-    except DeviceError as error:
-        missing.append(str(error))
-    try:
-        count = gpu.count()
-    except DeviceError as error:
-        missing.append(str(error))
+    for check in (gpu.find_compiler, gpu.count):
+        try:
+            count = check()
+        except DeviceError as error:
+            missing.append(str(error))
     if missing:
         raise DeviceError("; and ".join(missing))
-    return count
+    return count or 0
 
 
 def device_count() -> int:
     try:
-        with first_use():
-            return _count()
+        return _count()
     except DeviceError:
         return 0
 
@@ -71,15 +67,6 @@ def _connect(device: Device) -> Driver:
     from minitensor.machinery.cuda import gpu, simulator
 
     return simulator.Simulator() if _simulated() else gpu.Gpu(device.index)
-
-
-def device_of(call: Call) -> Device:
-    """The GPU that a call runs on."""
-    return next(x.device for x in call.results + call.operands if x.device is not CPU)
-
-
-def driver_for(call: Call) -> Driver:
-    return driver_of(device_of(call))
 
 
 def allocator(spec: Spec) -> Callable[[], Any]:

@@ -7,11 +7,9 @@ import ctypes
 import numpy as np
 
 from minitensor.core.errors import DeviceError
-from minitensor.core.registry import setting
 from minitensor.core.spec import Array
-from minitensor.machinery.cuda import entries
 from minitensor.machinery.cuda.driver import Driver
-from minitensor.machinery.cuda.entries import POISON, Program, Start
+from minitensor.machinery.cuda.entries import POISON, compiled_for_cpu
 
 MARGIN: int = 256  # bytes on each side of a block
 
@@ -21,12 +19,13 @@ class Simulator(Driver):
 
     name = "minitensor's CUDA simulator"
     blocks = 32  # as for one multiprocessor
+    is_on_host = True
     capacity: int = 1 << 32
-    _memory: dict[int, Array]
+    load = staticmethod(compiled_for_cpu)
 
     def __init__(self) -> None:
         super().__init__()
-        self._memory = {}
+        self._memory: dict[int, Array] = {}
 
     def allocate(self, size: int) -> int | None:
         if size > self.memory_info()[0]:
@@ -59,9 +58,3 @@ class Simulator(Driver):
     def _check_margins(self, block: Array) -> None:
         if block[:MARGIN].tobytes() + block[-MARGIN:].tobytes() != bytes([POISON]) * 2 * MARGIN:
             raise DeviceError("a kernel wrote outside its memory")
-
-    def load(self, program: Program) -> Start:
-        return entries.compiled_for_cpu(program)
-
-    def starter(self, program: Program) -> Start:
-        return entries.in_python(program) if setting() == "python" else super().starter(program)
