@@ -45,6 +45,10 @@ def test_assign_takes_the_tensors_themselves():
     state["weight"] += 1
     assert (model.weight.tolist(), model.running_var.dtype) == ([2, 2], mt.float64)
     assert [x.requires_grad for x in model.parameters()] == [True, False]
+    model.load_state_dict(
+        {key: x.to(mt.float16) for key, x in state.items() if x.ndim}, assign=True
+    )
+    assert (model.weight.dtype, model.running_var.dtype) == (mt.float16, mt.float32)
     with pytest.raises(mt.CheckpointError, match="int64"):
         model.load_state_dict(state | {"weight": mt.arange(2)}, assign=True)
     with pytest.raises(TypeError, match=r"mt\.load"):

@@ -24,14 +24,22 @@ class _InPlace(Layer):
 
 
 class ReLU(_InPlace):
-    """max(x, 0)."""
+    """max(x, 0).
+
+    >>> nn.ReLU()(mt.tensor([-1.0, 2.0])).tolist()
+    [0.0, 2.0]
+    """
 
     def forward(self, input: Tensor) -> Tensor:
         return functional.relu(input, self.inplace)
 
 
 class LeakyReLU(Layer):
-    """x where it is positive, and negative_slope * x elsewhere."""
+    """x where it is positive, and negative_slope * x elsewhere.
+
+    >>> nn.LeakyReLU()(mt.tensor([-100.0, 2.0])).tolist()
+    [-1.0, 2.0]
+    """
 
     negative_slope: float
     inplace: bool
@@ -45,14 +53,22 @@ class LeakyReLU(Layer):
 
 
 class SiLU(_InPlace):
-    """x * sigmoid(x)."""
+    """x * sigmoid(x).
+
+    >>> nn.SiLU()(mt.tensor([0.0, 20.0])).tolist()
+    [0.0, 20.0]
+    """
 
     def forward(self, input: Tensor) -> Tensor:
         return functional.silu(input, self.inplace)
 
 
 class GELU(Layer):
-    """x * Φ(x), where Φ is the normal distribution function or its "tanh" approximation."""
+    """x * Φ(x), where Φ is the normal distribution function or its "tanh" approximation.
+
+    >>> nn.GELU()(mt.tensor([0.0, 20.0])).tolist()
+    [0.0, 20.0]
+    """
 
     approximate: Approximation
 
@@ -64,14 +80,22 @@ class GELU(Layer):
 
 
 class Sigmoid(Layer):
-    """1 / (1 + exp(-x))."""
+    """1 / (1 + exp(-x)).
+
+    >>> nn.Sigmoid()(mt.tensor([0.0, 20.0])).tolist()
+    [0.5, 1.0]
+    """
 
     def forward(self, input: Tensor) -> Tensor:
         return functional.sigmoid(input)
 
 
 class Tanh(Layer):
-    """The hyperbolic tangent."""
+    """The hyperbolic tangent.
+
+    >>> nn.Tanh()(mt.tensor([0.0, 20.0])).tolist()
+    [0.0, 1.0]
+    """
 
     def forward(self, input: Tensor) -> Tensor:
         return functional.tanh(input)
@@ -85,14 +109,22 @@ class _AlongAxis(Layer):
 
 
 class Softmax(_AlongAxis):
-    """exp(x) / sum(exp(x)) along an axis."""
+    """exp(x) / sum(exp(x)) along an axis.
+
+    >>> nn.Softmax()(mt.tensor([3.0, 3.0])).tolist()
+    [0.5, 0.5]
+    """
 
     def forward(self, input: Tensor) -> Tensor:
         return functional.softmax(input, self.axis)
 
 
 class LogSoftmax(_AlongAxis):
-    """log(softmax(x)) along an axis."""
+    """log(softmax(x)) along an axis.
+
+    >>> nn.LogSoftmax()(mt.tensor([0.0, -200.0])).tolist()
+    [0.0, -200.0]
+    """
 
     def forward(self, input: Tensor) -> Tensor:
         return functional.log_softmax(input, self.axis)
@@ -123,49 +155,77 @@ class Softmax2d(Layer):
 
 
 class ReLU6(_InPlace):
-    """x held between 0 and 6."""
+    """x held between 0 and 6.
+
+    >>> nn.ReLU6()(mt.tensor([-1.0, 7.0])).tolist()
+    [0.0, 6.0]
+    """
 
     def forward(self, input: Tensor) -> Tensor:
         return functional.relu6(input, self.inplace)
 
 
 class SELU(_InPlace):
-    """The scaled ELU that keeps activations near a mean of 0 and a variance of 1."""
+    """The scaled ELU that keeps activations near a mean of 0 and a variance of 1.
+
+    >>> nn.SELU()(mt.tensor([-100.0, 0.0])).round().tolist()
+    [-2.0, 0.0]
+    """
 
     def forward(self, input: Tensor) -> Tensor:
         return functional.selu(input, self.inplace)
 
 
 class Mish(_InPlace):
-    """x * tanh(softplus(x))."""
+    """x * tanh(softplus(x)).
+
+    >>> nn.Mish()(mt.tensor([0.0, 20.0])).tolist()
+    [0.0, 20.0]
+    """
 
     def forward(self, input: Tensor) -> Tensor:
         return functional.mish(input, self.inplace)
 
 
 class Hardsigmoid(_InPlace):
-    """x / 6 + 1/2, held between 0 and 1."""
+    """x / 6 + 1/2, held between 0 and 1.
+
+    >>> nn.Hardsigmoid()(mt.tensor([-4.0, 0.0, 4.0])).tolist()
+    [0.0, 0.5, 1.0]
+    """
 
     def forward(self, input: Tensor) -> Tensor:
         return functional.hardsigmoid(input, self.inplace)
 
 
 class Hardswish(_InPlace):
-    """x * hardsigmoid(x)."""
+    """x * hardsigmoid(x).
+
+    >>> nn.Hardswish()(mt.tensor([0.0, 1.5, 4.0])).tolist()
+    [0.0, 1.125, 4.0]
+    """
 
     def forward(self, input: Tensor) -> Tensor:
         return functional.hardswish(input, self.inplace)
 
 
 class LogSigmoid(Layer):
-    """log(sigmoid(x))."""
+    """log(sigmoid(x)).
+
+    >>> nn.LogSigmoid()(mt.tensor([-200.0])).tolist()
+    [-200.0]
+    """
 
     def forward(self, input: Tensor) -> Tensor:
         return functional.logsigmoid(input)
 
 
 class Softsign(Layer):
-    """x / (1 + |x|)."""
+    """x / (1 + |x|).
+
+    >>> nn.Softsign()(mt.tensor([-1.0, 3.0])).tolist()
+    [-0.5, 0.75]
+    """
 
     def forward(self, input: Tensor) -> Tensor:
         return functional.softsign(input)
@@ -180,21 +240,33 @@ class _Exponential(Layer):
 
 
 class ELU(_Exponential):
-    """x where it is positive, and alpha * (exp(x) - 1) elsewhere."""
+    """x where it is positive, and alpha * (exp(x) - 1) elsewhere.
+
+    >>> nn.ELU()(mt.tensor([-100.0, 2.0])).tolist()
+    [-1.0, 2.0]
+    """
 
     def forward(self, input: Tensor) -> Tensor:
         return functional.elu(input, self.alpha, self.inplace)
 
 
 class CELU(_Exponential):
-    """x where it is positive, and alpha * (exp(x / alpha) - 1) elsewhere."""
+    """x where it is positive, and alpha * (exp(x / alpha) - 1) elsewhere.
+
+    >>> nn.CELU()(mt.tensor([-100.0, 2.0])).tolist()
+    [-1.0, 2.0]
+    """
 
     def forward(self, input: Tensor) -> Tensor:
         return functional.celu(input, self.alpha, self.inplace)
 
 
 class Hardtanh(Layer):
-    """x held between two bounds."""
+    """x held between two bounds.
+
+    >>> nn.Hardtanh()(mt.tensor([-2.0, 0.5, 2.0])).tolist()
+    [-1.0, 0.5, 1.0]
+    """
 
     min_val: float
     max_val: float
@@ -208,7 +280,11 @@ class Hardtanh(Layer):
 
 
 class Softplus(Layer):
-    """log(1 + exp(beta * x)) / beta, or x itself where beta * x is above the threshold."""
+    """log(1 + exp(beta * x)) / beta, or x itself where beta * x is above the threshold.
+
+    >>> nn.Softplus()(mt.tensor([-200.0, 30.0])).tolist()
+    [0.0, 30.0]
+    """
 
     beta: float
     threshold: float
@@ -221,14 +297,22 @@ class Softplus(Layer):
 
 
 class GLU(_AlongAxis):
-    """The first half of an axis, times the sigmoid of the second."""
+    """The first half of an axis, times the sigmoid of the second.
+
+    >>> nn.GLU()(mt.tensor([6.0, 0.0])).tolist()
+    [3.0]
+    """
 
     def forward(self, input: Tensor) -> Tensor:
         return functional.glu(input, self.axis)
 
 
 class PReLU(Layer):
-    """A LeakyReLU that learns its slope: one in all, or one for each channel."""
+    """A LeakyReLU that learns its slope: one in all, or one for each channel.
+
+    >>> nn.PReLU()(mt.tensor([-4.0, 2.0])).tolist()
+    [-1.0, 2.0]
+    """
 
     num_parameters: int
     init: float

@@ -202,7 +202,11 @@ class ModuleList(_List[_M]):
 
 
 class ParameterList(_List[Parameter]):
-    """A list whose parameters belong to the model."""
+    """A list whose parameters belong to the model.
+
+    >>> list(nn.ParameterList([nn.Parameter(mt.ones(2))]).state_dict())
+    ['0']
+    """
 
     _holds = Parameter
 
@@ -282,7 +286,11 @@ class ModuleDict(_Dict[_M]):
 
 
 class ParameterDict(_Dict[Parameter]):
-    """A dict whose parameters belong to the model."""
+    """A dict whose parameters belong to the model.
+
+    >>> list(nn.ParameterDict({"gain": nn.Parameter(mt.ones(2))}).state_dict())
+    ['gain']
+    """
 
     _holds = Parameter
 

@@ -116,7 +116,11 @@ class _Convolution(_Filters):
 
 
 class Conv1d(_Convolution):
-    """Filters slid along an input of shape (N, C, L) or (C, L)."""
+    """Filters slid along an input of shape (N, C, L) or (C, L).
+
+    >>> nn.Conv1d(3, 8, kernel_size=5)(mt.ones(2, 3, 20)).shape
+    (2, 8, 16)
+    """
 
     _axes = 1
 
@@ -196,7 +200,11 @@ class Transposed(_Filters):
 
 
 class ConvTranspose1d(Transposed):
-    """The transpose of a Conv1d; see ConvTranspose2d."""
+    """The transpose of a Conv1d; see ConvTranspose2d.
+
+    >>> nn.ConvTranspose1d(8, 3, kernel_size=2, stride=2)(mt.ones(8, 5)).shape
+    (3, 10)
+    """
 
     _axes = 1
 
@@ -206,6 +214,9 @@ class ConvTranspose2d(Transposed):
 
     Several sizes convolve down to one; `output_padding`, or `output_size` in a call, picks one.
     The weight has the shape (in_channels, out_channels / groups, *kernel_size).
+
+    >>> nn.ConvTranspose2d(8, 3, kernel_size=4, stride=2, padding=1)(mt.ones(8, 5, 5)).shape
+    (3, 10, 10)
     """
 
     _axes = 2

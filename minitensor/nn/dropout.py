@@ -18,21 +18,33 @@ class _Dropout(Layer):
 
 
 class Dropout(_Dropout):
-    """In training, zeroes each element with probability p, and divides the rest by 1 - p."""
+    """In training, zeroes each element with probability p, and divides the rest by 1 - p.
+
+    >>> nn.Dropout(0.5).eval()(mt.ones(2)).tolist()
+    [1.0, 1.0]
+    """
 
     def forward(self, input: Tensor) -> Tensor:
         return functional.dropout(input, self.p, self.training, self.inplace)
 
 
 class Dropout1d(_Dropout):
-    """Dropout of whole channels, for an input of shape (N, C, L) or (C, L)."""
+    """Dropout of whole channels, for an input of shape (N, C, L) or (C, L).
+
+    >>> nn.Dropout1d(0.2)(mt.ones(2, 3, 4)).shape
+    (2, 3, 4)
+    """
 
     def forward(self, input: Tensor) -> Tensor:
         return functional.dropout1d(input, self.p, self.training, self.inplace)
 
 
 class Dropout2d(_Dropout):
-    """Dropout of whole channels, for an input of shape (N, C, H, W)."""
+    """Dropout of whole channels, for an input of shape (N, C, H, W).
+
+    >>> nn.Dropout2d(0.2)(mt.ones(2, 3, 4, 4)).shape
+    (2, 3, 4, 4)
+    """
 
     def forward(self, input: Tensor) -> Tensor:
         return functional.dropout2d(input, self.p, self.training, self.inplace)

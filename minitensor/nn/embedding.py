@@ -76,6 +76,9 @@ class Embedding(_Table):
     """Looks up a row of `weight` for each integer id. The rows start standard normal.
 
     The row at `padding_idx` starts as zeros, and gets no gradient.
+
+    >>> nn.Embedding(10, 3)(mt.tensor([[1, 2], [9, 0]])).shape
+    (2, 2, 3)
     """
 
     @classmethod

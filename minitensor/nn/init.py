@@ -42,7 +42,11 @@ _GAINS = dict.fromkeys(_LINEAR, 1.0) | {"sigmoid": 1.0, "tanh": 5 / 3, "selu": 3
 
 
 def calculate_gain(nonlinearity: str, param: float | None = None) -> float:
-    """The factor for weights that makes up for an activation. `param` is leaky_relu's slope."""
+    """The factor for weights that makes up for an activation. `param` is leaky_relu's slope.
+
+    >>> nn.init.calculate_gain("selu")
+    0.75
+    """
     slope = 0.01 if param is None else param
     gains = _GAINS | {"relu": math.sqrt(2), "leaky_relu": math.sqrt(2 / (1 + slope**2))}
     if nonlinearity not in gains:
@@ -52,30 +56,50 @@ def calculate_gain(nonlinearity: str, param: float | None = None) -> float:
 
 @no_grad()
 def constant_(tensor: Tensor, val: float) -> Tensor:
-    """Fill with one value."""
+    """Fill with one value.
+
+    >>> nn.init.constant_(mt.empty(2), 0.5).tolist()
+    [0.5, 0.5]
+    """
     return _checked("constant_", tensor).fill_(val)
 
 
 def zeros_(tensor: Tensor) -> Tensor:
-    """Fill with zeros."""
+    """Fill with zeros.
+
+    >>> nn.init.zeros_(nn.Linear(3, 2).bias).tolist()
+    [0.0, 0.0]
+    """
     return constant_(tensor, False)
 
 
 def ones_(tensor: Tensor) -> Tensor:
-    """Fill with ones."""
+    """Fill with ones.
+
+    >>> nn.init.ones_(mt.empty(2)).tolist()
+    [1.0, 1.0]
+    """
     return constant_(tensor, True)
 
 
 @no_grad()
 def eye_(tensor: Tensor) -> Tensor:
-    """Fill a matrix with ones on its diagonal and zeros elsewhere."""
+    """Fill a matrix with ones on its diagonal and zeros elsewhere.
+
+    >>> nn.init.eye_(mt.empty(2, 3)).tolist()
+    [[1.0, 0.0, 0.0], [0.0, 1.0, 0.0]]
+    """
     rows, columns = _checked("eye_", tensor, 2, 2).shape
     return tensor.copy_(mt.eye(rows, columns, dtype=tensor.dtype, device=tensor.device))
 
 
 @no_grad()
 def dirac_(tensor: Tensor, groups: int = 1) -> Tensor:
-    """Fill a convolution's weight so that it passes on as many channels as it can, unchanged."""
+    """Fill a convolution's weight so that it passes on as many channels as it can, unchanged.
+
+    >>> nn.init.dirac_(mt.empty(1, 1, 3)).tolist()
+    [[[0.0, 1.0, 0.0]]]
+    """
     outputs, inputs, *kernel = _checked("dirac_", tensor, 3).shape
     if groups < 1 or outputs % groups:
         raise ShapeError(f"dirac_: {outputs} output channels do not divide into {groups} groups")
@@ -88,7 +112,11 @@ def dirac_(tensor: Tensor, groups: int = 1) -> Tensor:
 def uniform_(
     tensor: Tensor, a: float = 0.0, b: float = 1.0, generator: Generator | None = None
 ) -> Tensor:
-    """Fill with values drawn evenly from [a, b); so are both parts of a complex one."""
+    """Fill with values drawn evenly from [a, b); so are both parts of a complex one.
+
+    >>> round(nn.init.uniform_(mt.empty(10_000), 1, 3).mean().item())
+    2
+    """
     dtype = _drawn_dtype("uniform_", tensor)
     if not -math.inf < a <= b < math.inf:
         raise ValueError(f"uniform_: [{a}, {b}] is not a finite interval")
@@ -106,7 +134,11 @@ def uniform_(
 def normal_(
     tensor: Tensor, mean: float = 0.0, std: float = 1.0, generator: Generator | None = None
 ) -> Tensor:
-    """Fill with values from a normal distribution."""
+    """Fill with values from a normal distribution.
+
+    >>> round(nn.init.normal_(mt.empty(10_000), std=3).std().item())
+    3
+    """
     dtype = _drawn_dtype("normal_", tensor)
     if not std >= 0:
         raise ValueError(f"normal_: std must not be negative, got {std}")
@@ -123,7 +155,11 @@ def trunc_normal_(
     b: float = 2.0,
     generator: Generator | None = None,
 ) -> Tensor:
-    """Fill with normal values that lie in [a, b]. The bounds are values, not multiples of `std`."""
+    """Fill with normal values that lie in [a, b]. The bounds are values, not multiples of `std`.
+
+    >>> bool(abs(nn.init.trunc_normal_(mt.empty(1000))).max() <= 2)
+    True
+    """
     dtype = _drawn_dtype("trunc_normal_", tensor)
     if dtype in dtypes.COMPLEX:
         raise DTypeError(f"trunc_normal_: {dtype} has no order, so it cannot be truncated")
@@ -156,13 +192,21 @@ def _normal_within(
 def xavier_uniform_(
     tensor: Tensor, gain: float = 1.0, generator: Generator | None = None
 ) -> Tensor:
-    """Glorot and Bengio's uniform values, of variance 2 gain² / (fan_in + fan_out)."""
+    """Glorot and Bengio's uniform values, of variance 2 gain² / (fan_in + fan_out).
+
+    >>> round(nn.init.xavier_uniform_(mt.empty(300, 100)).var().item(), 3)
+    0.005
+    """
     bound = gain * math.sqrt(6 / max(sum(_fans("xavier_uniform_", tensor)), 1))
     return uniform_(tensor, -bound, bound, generator)
 
 
 def xavier_normal_(tensor: Tensor, gain: float = 1.0, generator: Generator | None = None) -> Tensor:
-    """Glorot and Bengio's normal values, of variance 2 gain² / (fan_in + fan_out)."""
+    """Glorot and Bengio's normal values, of variance 2 gain² / (fan_in + fan_out).
+
+    >>> round(nn.init.xavier_normal_(mt.empty(300, 100)).var().item(), 3)
+    0.005
+    """
     std = gain * math.sqrt(2 / max(sum(_fans("xavier_normal_", tensor)), 1))
     return normal_(tensor, 0.0, std, generator)
 
@@ -174,7 +218,11 @@ def kaiming_uniform_(
     nonlinearity: str = "leaky_relu",
     generator: Generator | None = None,
 ) -> Tensor:
-    """He's uniform values, of variance gain² / fan. `a` is the slope of a leaky_relu."""
+    """He's uniform values, of variance gain² / fan. `a` is the slope of a leaky_relu.
+
+    >>> round(nn.init.kaiming_uniform_(mt.empty(300, 100)).var().item(), 2)
+    0.02
+    """
     bound = calculate_gain(nonlinearity, a) * math.sqrt(3 / _fan("kaiming_uniform_", tensor, mode))
     return uniform_(tensor, -bound, bound, generator)
 
@@ -186,14 +234,23 @@ def kaiming_normal_(
     nonlinearity: str = "leaky_relu",
     generator: Generator | None = None,
 ) -> Tensor:
-    """He's normal values, of variance gain² / fan. `a` is the slope of a leaky_relu."""
+    """He's normal values, of variance gain² / fan. `a` is the slope of a leaky_relu.
+
+    >>> round(nn.init.kaiming_normal_(mt.empty(300, 100)).var().item(), 2)
+    0.02
+    """
     std = calculate_gain(nonlinearity, a) / math.sqrt(_fan("kaiming_normal_", tensor, mode))
     return normal_(tensor, 0.0, std, generator)
 
 
 @no_grad()
 def orthogonal_(tensor: Tensor, gain: float = 1, generator: Generator | None = None) -> Tensor:
-    """Fill with a random matrix of orthonormal rows or columns. Axes after the first are joined."""
+    """Fill with a random matrix of orthonormal rows or columns. Axes after the first are joined.
+
+    >>> q = nn.init.orthogonal_(mt.empty(2, 5))
+    >>> mt.allclose(q @ q.T, mt.eye(2), atol=1e-5)
+    True
+    """
     dtype = _drawn_dtype("orthogonal_", tensor)
     rows, columns = len(_checked("orthogonal_", tensor, 2)), math.prod(tensor.shape[1:])
     tall = max(rows, columns), min(rows, columns)
@@ -206,7 +263,11 @@ def orthogonal_(tensor: Tensor, gain: float = 1, generator: Generator | None = N
 def sparse_(
     tensor: Tensor, sparsity: float, std: float = 0.01, generator: Generator | None = None
 ) -> Tensor:
-    """Fill a matrix with normal values, but for a fraction of each column, which is zero."""
+    """Fill a matrix with normal values, but for a fraction of each column, which is zero.
+
+    >>> mt.count_nonzero(nn.init.sparse_(mt.empty(10, 2), 0.7), 0).tolist()
+    [3, 3]
+    """
     rows = len(_checked("sparse_", tensor, 2, 2))
     if not 0 <= sparsity <= 1:
         raise ValueError(f"sparse_: sparsity must be in [0, 1], got {sparsity}")

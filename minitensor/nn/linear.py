@@ -12,7 +12,11 @@ from minitensor.nn.parameter import Parameter
 
 
 class Linear(Module):
-    """x @ weight.T + bias, over the last axis. Both start uniform within ±1/√in_features."""
+    """x @ weight.T + bias, over the last axis. Both start uniform within ±1/√in_features.
+
+    >>> nn.Linear(3, 8)(mt.ones(2, 5, 3)).shape
+    (2, 5, 8)
+    """
 
     in_features: int
     out_features: int

@@ -37,21 +37,33 @@ class WeightedLoss(Loss):
 
 
 class MSELoss(Loss):
-    """The squared differences between an input and a target of the same shape."""
+    """The squared differences between an input and a target of the same shape.
+
+    >>> nn.MSELoss()(mt.tensor([0.5, 3.0]), mt.zeros(2)).item()
+    4.625
+    """
 
     def forward(self, input: Tensor, target: Tensor) -> Tensor:
         return functional.mse_loss(input, target, reduction=self.reduction)
 
 
 class L1Loss(Loss):
-    """The absolute differences between an input and a target of the same shape."""
+    """The absolute differences between an input and a target of the same shape.
+
+    >>> nn.L1Loss()(mt.tensor([0.5, 3.0]), mt.zeros(2)).item()
+    1.75
+    """
 
     def forward(self, input: Tensor, target: Tensor) -> Tensor:
         return functional.l1_loss(input, target, reduction=self.reduction)
 
 
 class SmoothL1Loss(Loss):
-    """The absolute differences, rounded off to a parabola within ±beta."""
+    """The absolute differences, rounded off to a parabola within ±beta.
+
+    >>> nn.SmoothL1Loss()(mt.tensor([0.5, 3.0]), mt.zeros(2)).item()
+    1.3125
+    """
 
     beta: float
 
@@ -64,7 +76,11 @@ class SmoothL1Loss(Loss):
 
 
 class HuberLoss(Loss):
-    """Half the squared differences, continued as straight lines beyond ±delta."""
+    """Half the squared differences, continued as straight lines beyond ±delta.
+
+    >>> nn.HuberLoss()(mt.tensor([0.5, 3.0]), mt.zeros(2)).item()
+    1.3125
+    """
 
     delta: float
 
@@ -77,7 +93,11 @@ class HuberLoss(Loss):
 
 
 class KLDivLoss(Module):
-    """The Kullback-Leibler divergence of log-probabilities from a target distribution."""
+    """The Kullback-Leibler divergence of log-probabilities from a target distribution.
+
+    >>> nn.KLDivLoss(reduction="batchmean")(mt.tensor([[-0.5, -1.0]]), mt.eye(1, 2)).item()
+    0.5
+    """
 
     reduction: DivergenceReduction
     log_target: bool
@@ -95,14 +115,22 @@ class KLDivLoss(Module):
 
 
 class BCELoss(WeightedLoss):
-    """The cross-entropy of probabilities against yes-or-no targets of the same shape."""
+    """The cross-entropy of probabilities against yes-or-no targets of the same shape.
+
+    >>> nn.BCELoss()(mt.zeros(1), mt.ones(1)).item()
+    100.0
+    """
 
     def forward(self, input: Tensor, target: Tensor) -> Tensor:
         return functional.binary_cross_entropy(input, target, self.weight, reduction=self.reduction)
 
 
 class BCEWithLogitsLoss(WeightedLoss):
-    """The cross-entropy of logits against yes-or-no targets of the same shape."""
+    """The cross-entropy of logits against yes-or-no targets of the same shape.
+
+    >>> nn.BCEWithLogitsLoss()(mt.tensor([-200.0]), mt.ones(1)).item()
+    200.0
+    """
 
     pos_weight: Tensor | None
 
@@ -123,7 +151,11 @@ class BCEWithLogitsLoss(WeightedLoss):
 
 
 class NLLLoss(WeightedLoss):
-    """Minus the log-probability that the input gives to each class label."""
+    """Minus the log-probability that the input gives to each class label.
+
+    >>> nn.NLLLoss()(mt.tensor([[-0.5, -1.0]]), mt.tensor([1])).item()
+    1.0
+    """
 
     ignore_index: int
 
@@ -144,7 +176,11 @@ class NLLLoss(WeightedLoss):
 
 
 class CrossEntropyLoss(WeightedLoss):
-    """The cross-entropy of logits against class labels; see `functional.cross_entropy`."""
+    """The cross-entropy of logits against class labels; see `functional.cross_entropy`.
+
+    >>> nn.CrossEntropyLoss()(mt.tensor([[200.0, 0.0]]), mt.tensor([1])).item()
+    200.0
+    """
 
     ignore_index: int
     label_smoothing: float

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import itertools
-import sys
 import textwrap
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import TYPE_CHECKING, Any, ClassVar, ParamSpec, Protocol, Self, TypeVar
@@ -74,7 +73,7 @@ class Module(Hookable):
             warn_at_first_call(self)
         token = scope.set((self, caller))
         try:
-            if self._module_hooks is None:
+            if not self._module_hooks:
                 return self.forward(*args, **kwargs)
             return self._module_hooks.around(self, self.forward, args, kwargs)
         except (MinitensorError, IndexError) as error:
@@ -101,7 +100,7 @@ class Module(Hookable):
                     "saved; assign a Tensor or None"
                 )
             if isinstance(value, Tensor) and scope.get() is None:
-                check_plain_tensor(self, name, value, sys._getframe(1).f_code.co_name)
+                check_plain_tensor(self, name, value)
             super().__setattr__(name, value)
 
         def __delattr__(self, name: str) -> None:

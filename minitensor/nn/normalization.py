@@ -122,7 +122,11 @@ class _BatchNorm(_Tracking):
 
 
 class BatchNorm1d(_BatchNorm):
-    """Standardises each channel of an (N, C) or (N, C, L) input; see BatchNorm2d."""
+    """Standardises each channel of an (N, C) or (N, C, L) input; see BatchNorm2d.
+
+    >>> nn.BatchNorm1d(1, eps=0)(mt.tensor([[1.0], [3.0]])).tolist()
+    [[-1.0], [1.0]]
+    """
 
     _layouts = {2: "(N, C)", 3: "(N, C, L)"}
 
@@ -132,6 +136,9 @@ class BatchNorm2d(_BatchNorm):
 
     In training it uses the batch's statistics, and moves its running ones towards them by
     `momentum`, or with None keeps their plain mean. In eval mode it uses the running ones.
+
+    >>> list(nn.BatchNorm2d(3).state_dict())
+    ['weight', 'bias', 'running_mean', 'running_var', 'num_batches_tracked']
     """
 
     _layouts = {4: "(N, C, H, W)"}
@@ -208,7 +215,11 @@ class InstanceNorm3d(_InstanceNorm):
 
 
 class LayerNorm(_Norm):
-    """Standardises over the last axes, whose shape is `normalized_shape`."""
+    """Standardises over the last axes, whose shape is `normalized_shape`.
+
+    >>> nn.LayerNorm(2, eps=0)(mt.tensor([1.0, 3.0])).tolist()
+    [-1.0, 1.0]
+    """
 
     normalized_shape: Shape
     eps: float
@@ -232,7 +243,11 @@ class LayerNorm(_Norm):
 
 
 class RMSNorm(_Norm):
-    """Divides by the root mean square over the last axes. `eps` is the dtype's own by default."""
+    """Divides by the root mean square over the last axes. `eps` is the dtype's own by default.
+
+    >>> nn.RMSNorm(2, eps=0)(mt.tensor([-4.0, 4.0])).tolist()
+    [-1.0, 1.0]
+    """
 
     normalized_shape: Shape
     eps: float | None
@@ -255,7 +270,11 @@ class RMSNorm(_Norm):
 
 
 class GroupNorm(_Norm):
-    """Standardises each group of channels in each sample of an (N, C, ...) input."""
+    """Standardises each group of channels in each sample of an (N, C, ...) input.
+
+    >>> nn.GroupNorm(2, 4, eps=0)(mt.tensor([[1.0, 3.0, 9.0, 5.0]])).tolist()
+    [[-1.0, 1.0, 1.0, -1.0]]
+    """
 
     num_groups: int
     num_channels: int

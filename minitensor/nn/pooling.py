@@ -53,7 +53,11 @@ class _MaxPool(_Pool, Generic[_R]):
 
 
 class MaxPool1d(_MaxPool[_R]):
-    """The largest value in each window along the last axis."""
+    """The largest value in each window along the last axis.
+
+    >>> nn.MaxPool1d(2)(mt.tensor([[1.0, 3.0, 8.0, 4.0]])).tolist()
+    [[3.0, 8.0]]
+    """
 
     _function = functional.max_pool1d
 
@@ -63,6 +67,9 @@ class MaxPool2d(_MaxPool[_R]):
 
     With `return_indices` the result is a pair: the values, and their places in the flattened
     planes. Tell a type checker so by writing `MaxPool2d[tuple[Tensor, Tensor]]`.
+
+    >>> nn.MaxPool2d(3, stride=2, padding=1)(mt.ones(3, 4, 6)).shape
+    (3, 2, 3)
     """
 
     _function = functional.max_pool2d
@@ -79,7 +86,11 @@ class MaxPool3d(_MaxPool[_R]):
 
 
 class AvgPool1d(_Pool):
-    """The mean of each window along the last axis."""
+    """The mean of each window along the last axis.
+
+    >>> nn.AvgPool1d(2)(mt.tensor([[1.0, 3.0, 4.0, 8.0]])).tolist()
+    [[2.0, 6.0]]
+    """
 
     count_include_pad: bool
 
@@ -123,7 +134,11 @@ class _AvgPool(_Pool):
 
 
 class AvgPool2d(_AvgPool):
-    """The mean of each window over the last two axes, or its sum over `divisor_override`."""
+    """The mean of each window over the last two axes, or its sum over `divisor_override`.
+
+    >>> nn.AvgPool2d(2)(mt.ones(3, 4, 6)).shape
+    (3, 2, 3)
+    """
 
     _function = functional.avg_pool2d
 

@@ -13,6 +13,7 @@ from minitensor.core.tensor import Tensor
 from minitensor.nn import functional
 from minitensor.nn.cells import Elman, Gated, LongShortTerm, Nonlinearity, Recurrent, State
 from minitensor.nn.functional.noise import check_probability
+from minitensor.nn.module import Module
 from minitensor.nn.utils.rnn import PackedSequence, step_sizes
 
 _S = TypeVar("_S", Tensor, PackedSequence)
@@ -91,7 +92,8 @@ class _Stack(Recurrent):
 
     def _starts(self, hx: object, batch: Shape, widths: list[int]) -> State:
         shapes = [(self.num_layers * len(self._suffixes(0)), *batch, width) for width in widths]
-        return self._first_state(hx, shapes, next(self.parameters(recurse=False)))
+        _, weight = next(self._from_each_module(Module._own_parameters))
+        return self._first_state(hx, shapes, weight)
 
     def _layers(self, x: Tensor, sizes: Shape | None, first: State) -> tuple[Tensor, State]:
         """For an input of (L, N, features); or of packed rows, with `sizes` at each step."""
@@ -130,7 +132,11 @@ def _in_order(state: State, order: Tensor | None) -> State:
 
 
 class RNN(_Stack, Elman):
-    """h' = tanh(W_ih x + b_ih + W_hh h + b_hh), or with relu. The shapes are as for LSTM."""
+    """h' = tanh(W_ih x + b_ih + W_hh h + b_hh), or with relu. The shapes are as for LSTM.
+
+    >>> [x.shape for x in nn.RNN(3, 8)(mt.ones(5, 2, 3))]
+    [(5, 2, 8), (1, 2, 8)]
+    """
 
     def __init__(
         self,
@@ -158,6 +164,9 @@ class GRU(_Stack, Gated):
     """Gated recurrent units, with the gates in the order reset, update, new.
 
     The reset gate scales the state's product, bias included. The shapes are as for LSTM.
+
+    >>> [x.shape for x in nn.GRU(3, 8)(mt.ones(5, 2, 3))]
+    [(5, 2, 8), (1, 2, 8)]
     """
 
     def forward(self, input: _S, hx: Tensor | None = None) -> tuple[_S, Tensor]:

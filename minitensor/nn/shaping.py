@@ -16,7 +16,11 @@ from minitensor.nn.layer import Layer
 
 
 class Identity(Layer):
-    """Returns its input. It takes any arguments, so that it can stand in for another layer."""
+    """Returns its input. It takes any arguments, so that it can stand in for another layer.
+
+    >>> nn.Identity(64, bias=False)(mt.ones(2)).tolist()
+    [1.0, 1.0]
+    """
 
     def __init__(self, *args: object, **kwargs: object) -> None:
         pass
@@ -26,7 +30,11 @@ class Identity(Layer):
 
 
 class Flatten(Layer):
-    """Joins a range of axes into one: by default, all but the batch axis."""
+    """Joins a range of axes into one: by default, all but the batch axis.
+
+    >>> nn.Flatten()(mt.ones(2, 3, 4)).shape
+    (2, 12)
+    """
 
     start_axis: int
     end_axis: int
@@ -39,7 +47,11 @@ class Flatten(Layer):
 
 
 class Unflatten(Layer):
-    """Splits one axis into several. One of the new lengths may be -1."""
+    """Splits one axis into several. One of the new lengths may be -1.
+
+    >>> nn.Unflatten(1, (3, -1))(mt.ones(2, 12)).shape
+    (2, 3, 4)
+    """
 
     axis: int
     unflattened_size: tuple[int, ...]
@@ -61,7 +73,11 @@ class Unflatten(Layer):
 
 
 class Upsample(Layer):
-    """Resizes the spatial axes, to a size or by a factor; see `functional.interpolate`."""
+    """Resizes the spatial axes, to a size or by a factor; see `functional.interpolate`.
+
+    >>> nn.Upsample(scale_factor=2)(mt.tensor([[[1.0, 2.0]]])).tolist()
+    [[[1.0, 1.0, 2.0, 2.0]]]
+    """
 
     size: ShapeLike | None
     scale_factor: float | Sequence[float] | None

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import minitensor as mt
 from minitensor.core.dispatch import check_writable
+from minitensor.core.dtypes import compute_dtype
 from minitensor.core.errors import CheckpointError
 from minitensor.core.grad_mode import no_grad
 from minitensor.core.graph import version_of
@@ -137,9 +138,8 @@ def _sources(
 
 
 def _holds(x: Tensor, value: Tensor, assign: bool) -> bool:
-    if assign and x.requires_grad:
-        return value.dtype._kind == x.dtype._kind
-    return value.dtype._kind <= x.dtype._kind
+    """Whether the value is of a kind that the slot may take."""
+    return value.dtype._kind == x.dtype._kind if assign else value.dtype._kind <= x.dtype._kind
 
 
 def _agree(a: Tensor, b: Tensor, like: Tensor) -> bool:
@@ -168,5 +168,6 @@ def _copy(changes: list[tuple[Slot, Tensor]]) -> None:
 def _assign(changes: list[tuple[Slot, Tensor]]) -> None:
     new: dict[int, Tensor] = {}
     for (module, name, x), value in changes:
+        value = value.to(compute_dtype(value.dtype)) if name in module._wide_buffers else value
         made = Parameter(value, x.requires_grad) if isinstance(x, Parameter) else value.detach()
         setattr(module, name, new.setdefault(id(x), made))

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import itertools
+import sys
+import traceback
 import warnings
 import weakref
 from collections.abc import Iterator
@@ -25,10 +27,12 @@ _ITEMS_READ, _DEPTH_READ = 32, 3
 called: dict[int, weakref.ref[Module]] = {}
 
 
-def check_plain_tensor(module: Module, name: str, x: Tensor, caller: str) -> None:
+def check_plain_tensor(module: Module, name: str, x: Tensor) -> None:
     """Refuse what was meant for a parameter. A module may keep what it is given and works out."""
     if isinstance(x, Parameter) or not x.requires_grad or _is_member(module, name):
         return
+    names = (frame.f_code.co_name for frame, _ in traceback.walk_stack(sys._getframe(1)))
+    caller = next(name for name in names if name != "__setattr__")
     if caller == "__init__":  # where `randn(3, requires_grad=True) * 0.01` is a mistake too
         own = module._from_each_module(mt.nn.Module._own_parameters)
         if any(x._base is parameter for _, parameter in own):

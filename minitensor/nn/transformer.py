@@ -168,6 +168,9 @@ class TransformerEncoder(Module):
     """Copies of an encoder layer, which all start with its weights, and then an optional norm.
 
     The last two arguments choose among PyTorch's ways of running it, and change nothing here.
+
+    >>> nn.TransformerEncoder(nn.TransformerEncoderLayer(8, 2, 16), 2)(mt.randn(5, 2, 8)).shape
+    (5, 2, 8)
     """
 
     layers: ModuleList[TransformerEncoderLayer]

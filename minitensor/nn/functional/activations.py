@@ -31,22 +31,38 @@ def activated(function: Callable[[Tensor], Tensor], x: Tensor, inplace: bool) ->
 
 
 def relu(input: Tensor, inplace: bool = False) -> Tensor:
-    """max(input, 0)."""
+    """max(input, 0).
+
+    >>> nn.functional.relu(mt.tensor([-1.0, 2.0])).tolist()
+    [0.0, 2.0]
+    """
     return activated(mt.relu, input, inplace)
 
 
 def leaky_relu(input: Tensor, negative_slope: float = 0.01, inplace: bool = False) -> Tensor:
-    """The input where it is positive, and negative_slope * input elsewhere."""
+    """The input where it is positive, and negative_slope * input elsewhere.
+
+    >>> nn.functional.leaky_relu(mt.tensor([-100.0, 2.0])).tolist()
+    [-1.0, 2.0]
+    """
     return activated(lambda x: apply(activations.LeakyRelu(), x, negative_slope), input, inplace)
 
 
 def silu(input: Tensor, inplace: bool = False) -> Tensor:
-    """input * sigmoid(input)."""
+    """input * sigmoid(input).
+
+    >>> nn.functional.silu(mt.tensor([0.0, 20.0])).tolist()
+    [0.0, 20.0]
+    """
     return activated(lambda x: apply(activations.Silu(), x), input, inplace)
 
 
 def gelu(input: Tensor, approximate: Approximation = "none") -> Tensor:
-    """input * Φ(input), where Φ is the normal distribution function or its "tanh" approximation."""
+    """input * Φ(input), where Φ is the normal distribution function or its "tanh" approximation.
+
+    >>> nn.functional.gelu(mt.tensor([0.0, 20.0])).tolist()
+    [0.0, 20.0]
+    """
     if approximate not in ("none", "tanh"):
         raise ValueError(f"gelu: approximate must be 'none' or 'tanh', not {approximate!r}")
     return apply(activations.Gelu() if approximate == "none" else activations.GeluTanh(), input)
@@ -57,70 +73,118 @@ def _with_numbers(op: Elementwise, input: Tensor, inplace: bool, *numbers: float
 
 
 def elu(input: Tensor, alpha: float = 1.0, inplace: bool = False) -> Tensor:
-    """The input where it is positive, and alpha * (exp(input) - 1) elsewhere."""
+    """The input where it is positive, and alpha * (exp(input) - 1) elsewhere.
+
+    >>> nn.functional.elu(mt.tensor([-100.0, 2.0])).tolist()
+    [-1.0, 2.0]
+    """
     return _with_numbers(rectifiers.Elu(), input, inplace, 1, alpha, 1)
 
 
 def celu(input: Tensor, alpha: float = 1.0, inplace: bool = False) -> Tensor:
-    """The input where it is positive, and alpha * (exp(input / alpha) - 1) elsewhere."""
+    """The input where it is positive, and alpha * (exp(input / alpha) - 1) elsewhere.
+
+    >>> nn.functional.celu(mt.tensor([-100.0, 2.0])).tolist()
+    [-1.0, 2.0]
+    """
     if not alpha:
         raise ValueError("celu: alpha must not be 0")
     return _with_numbers(rectifiers.Elu(), input, inplace, 1, alpha, 1 / alpha)
 
 
 def selu(input: Tensor, inplace: bool = False) -> Tensor:
-    """1.0507 * elu(input, 1.6733)."""
+    """1.0507 * elu(input, 1.6733).
+
+    >>> nn.functional.selu(mt.tensor([-100.0, 0.0])).round().tolist()
+    [-2.0, 0.0]
+    """
     return _with_numbers(rectifiers.Elu(), input, inplace, _SELU_SCALE, SELU_DEPTH, 1)
 
 
 def hardtanh(
     input: Tensor, min_val: float = -1.0, max_val: float = 1.0, inplace: bool = False
 ) -> Tensor:
-    """The input held between two bounds. Unlike `clip`, its gradient on a bound is 0."""
+    """The input held between two bounds. Unlike `clip`, its gradient on a bound is 0.
+
+    >>> nn.functional.hardtanh(mt.tensor([-2.0, 0.5, 2.0])).tolist()
+    [-1.0, 0.5, 1.0]
+    """
     if not min_val <= max_val:
         raise ValueError(f"hardtanh: min_val, {min_val}, must not be above max_val, {max_val}")
     return _with_numbers(rectifiers.Hardtanh(), input, inplace, min_val, max_val)
 
 
 def relu6(input: Tensor, inplace: bool = False) -> Tensor:
-    """The input held between 0 and 6."""
+    """The input held between 0 and 6.
+
+    >>> nn.functional.relu6(mt.tensor([-1.0, 7.0])).tolist()
+    [0.0, 6.0]
+    """
     return hardtanh(input, 0.0, 6.0, inplace)
 
 
 def hardsigmoid(input: Tensor, inplace: bool = False) -> Tensor:
-    """input / 6 + 1/2, held between 0 and 1."""
+    """input / 6 + 1/2, held between 0 and 1.
+
+    >>> nn.functional.hardsigmoid(mt.tensor([-4.0, 0.0, 4.0])).tolist()
+    [0.0, 0.5, 1.0]
+    """
     return _with_numbers(rectifiers.Hardsigmoid(), input, inplace)
 
 
 def hardswish(input: Tensor, inplace: bool = False) -> Tensor:
-    """input * hardsigmoid(input)."""
+    """input * hardsigmoid(input).
+
+    >>> nn.functional.hardswish(mt.tensor([0.0, 1.5, 4.0])).tolist()
+    [0.0, 1.125, 4.0]
+    """
     return _with_numbers(rectifiers.Hardswish(), input, inplace)
 
 
 def softplus(input: Tensor, beta: float = 1.0, threshold: float = 20.0) -> Tensor:
-    """log(1 + exp(beta * input)) / beta, or the input where beta * input is above the threshold."""
+    """log(1 + exp(beta * input)) / beta, or the input where beta * input is above the threshold.
+
+    >>> nn.functional.softplus(mt.tensor([-200.0, 30.0])).tolist()
+    [0.0, 30.0]
+    """
     if not beta:
         raise ValueError("softplus: beta must not be 0")
     return _with_numbers(rectifiers.Softplus(), input, False, beta, threshold)
 
 
 def logsigmoid(input: Tensor) -> Tensor:
-    """log(sigmoid(input)), accurate where the sigmoid would round to 0 or 1."""
+    """log(sigmoid(input)), accurate where the sigmoid would round to 0 or 1.
+
+    >>> nn.functional.logsigmoid(mt.tensor([-200.0])).tolist()
+    [-200.0]
+    """
     return softplus(input, -1.0, math.inf)
 
 
 def mish(input: Tensor, inplace: bool = False) -> Tensor:
-    """input * tanh(softplus(input))."""
+    """input * tanh(softplus(input)).
+
+    >>> nn.functional.mish(mt.tensor([0.0, 20.0])).tolist()
+    [0.0, 20.0]
+    """
     return _with_numbers(rectifiers.Mish(), input, inplace)
 
 
 def softsign(input: Tensor) -> Tensor:
-    """input / (1 + |input|)."""
+    """input / (1 + |input|).
+
+    >>> nn.functional.softsign(mt.tensor([-1.0, 3.0])).tolist()
+    [-0.5, 0.75]
+    """
     return apply(rectifiers.Softsign(), input)
 
 
 def glu(input: Tensor, axis: int = -1) -> Tensor:
-    """The first half of an axis, times the sigmoid of the second."""
+    """The first half of an axis, times the sigmoid of the second.
+
+    >>> nn.functional.glu(mt.tensor([6.0, 0.0])).tolist()
+    [3.0]
+    """
     x, dtype = widened(as_tensor("glu", input))
     length = x.shape[as_axis("glu", axis, x.ndim)]
     if length % 2:
@@ -130,7 +194,11 @@ def glu(input: Tensor, axis: int = -1) -> Tensor:
 
 
 def prelu(input: Tensor, weight: Tensor) -> Tensor:
-    """`leaky_relu` with a tensor of slopes: one in all, or one for each channel on axis 1."""
+    """`leaky_relu` with a tensor of slopes: one in all, or one for each channel on axis 1.
+
+    >>> nn.functional.prelu(-mt.ones(1, 2), mt.tensor([0.25, 0.5])).tolist()
+    [[-0.25, -0.5]]
+    """
     x, weight = as_tensor("prelu", input), as_tensor("prelu", weight)
     if weight.ndim > 1 or (weight.size != 1 and weight.shape != x.shape[1:2]):
         raise ShapeError(

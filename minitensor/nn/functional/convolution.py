@@ -50,7 +50,11 @@ def conv1d(
     dilation: Size = 1,
     groups: int = 1,
 ) -> Tensor:
-    """Slide a weight of (outputs, inputs / groups, taps) along (batch, inputs, length)."""
+    """Slide a weight of (outputs, inputs / groups, taps) along (batch, inputs, length).
+
+    >>> nn.functional.conv1d(mt.tensor([[1.0, 4.0, 9.0]]), mt.tensor([[[-1.0, 1.0]]])).tolist()
+    [[3.0, 5.0]]
+    """
     return _convolve("conv1d", 1, input, weight, bias, stride, padding, dilation, groups)
 
 
@@ -83,7 +87,11 @@ def conv_transpose1d(
     groups: int = 1,
     dilation: Size = 1,
 ) -> Tensor:
-    """The transpose of `conv1d`, with a weight of (inputs, outputs / groups, taps)."""
+    """The transpose of `conv1d`, with a weight of (inputs, outputs / groups, taps).
+
+    >>> nn.functional.conv_transpose1d(mt.tensor([[1.0, 4.0]]), mt.ones(1, 1, 2)).tolist()
+    [[1.0, 5.0, 4.0]]
+    """
     return _spread(
         "conv_transpose1d",
         1,
@@ -108,7 +116,11 @@ def conv_transpose2d(
     groups: int = 1,
     dilation: Size = 1,
 ) -> Tensor:
-    """The transpose of `conv2d`, with a weight of (inputs, outputs / groups, rows, columns)."""
+    """The transpose of `conv2d`, with a weight of (inputs, outputs / groups, rows, columns).
+
+    >>> nn.functional.conv_transpose2d(mt.ones(8, 5, 5), mt.ones(8, 3, 2, 2), stride=2).shape
+    (3, 10, 10)
+    """
     return _spread(
         "conv_transpose2d",
         2,

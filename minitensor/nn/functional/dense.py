@@ -13,7 +13,11 @@ from minitensor.ops.matmul import Matmul, product
 
 
 def linear(input: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
-    """input @ weight.T + bias, over the input's last axis, in one kernel."""
+    """input @ weight.T + bias, over the input's last axis, in one kernel.
+
+    >>> nn.functional.linear(mt.tensor([1.0, 2.0]), mt.ones(1, 2), mt.tensor([10.0])).tolist()
+    [13.0]
+    """
     x, weight = as_tensor("linear", input), as_tensor("linear", weight)
     operands = (x, weight) if bias is None else (x, weight, as_tensor("linear", bias))
     shape, dtype = weight._spec.shape, weight._spec.dtype

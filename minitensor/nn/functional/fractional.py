@@ -77,13 +77,14 @@ def _fractional(
         raise ShapeError(f"{name}: {counts} windows of {taps} do not fit in shape {x.shape}")
     shape = (*x.shape[:-axes], axes)
     draws = noise(shape, x) if draws is None else draws.detach()
-    if draws.shape not in (shape, (1, *shape)):
+    draws = draws[0] if draws.ndim > len(shape) else draws  # one sample takes a batch's first
+    if draws.shape != shape:
         raise ShapeError(f"{name}: _random_samples must have shape {shape}, not {draws.shape}")
-    draws, tables = cast(draws, x.dtype).reshape(shape), []
+    draws, tables = cast(draws, x.dtype), []
     for axis, (count, k, n) in enumerate(zip(counts, taps, lengths, strict=True)):
         u, step = draws[..., 1 - axis if axes == 2 else axis, None], (n - k) / max(count - 1, 1)
         order = mt.arange(count, device=x.device)
-        starts = cast(mt.floor((order + u) * step) - mt.floor(u * step), dtypes.int64)
+        starts = cast(mt.trunc((order + u) * step) - mt.trunc(u * step), dtypes.int64)
         starts = mt.where(order == count - 1, n - k, starts)
         tables.append(starts[..., None] + mt.arange(k, device=x.device))
     return _largest_of(cast(x, dtype), tables, with_places)

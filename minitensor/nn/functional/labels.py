@@ -89,7 +89,11 @@ def nll_loss(
     ignore_index: int = -100,
     reduction: Reduction = "mean",
 ) -> Tensor:
-    """Minus the log-probability of each label. It is `cross_entropy` without the log_softmax."""
+    """Minus the log-probability of each label. It is `cross_entropy` without the log_softmax.
+
+    >>> nn.functional.nll_loss(mt.tensor([[-0.5, -1.0]]), mt.tensor([1])).item()
+    1.0
+    """
     check_reduction("nll_loss", reduction)
     x, target = as_tensor("nll_loss", input), as_tensor("nll_loss", target)
     axis, ignore_index = class_axis("nll_loss", x, weight), as_int("nll_loss", ignore_index)

@@ -78,13 +78,21 @@ def _weighted(name: str, losses: Tensor, weight: Tensor | None) -> Tensor:
 
 
 def mse_loss(input: Tensor, target: Tensor, *, reduction: Reduction = "mean") -> Tensor:
-    """The squared differences. The shapes must be equal, since broadcasting here is a mistake."""
+    """The squared differences. The shapes must be equal, since broadcasting here is a mistake.
+
+    >>> nn.functional.mse_loss(mt.tensor([0.5, 3.0]), mt.zeros(2)).item()
+    4.625
+    """
     x, target, dtype = pair("mse_loss", input, target, reduction)
     return cast(reduced(mt.square(x - target), reduction), dtype)
 
 
 def l1_loss(input: Tensor, target: Tensor, *, reduction: Reduction = "mean") -> Tensor:
-    """The absolute differences."""
+    """The absolute differences.
+
+    >>> nn.functional.l1_loss(mt.tensor([0.5, 3.0]), mt.zeros(2)).item()
+    1.75
+    """
     x, target, dtype = pair("l1_loss", input, target, reduction)
     return cast(reduced(mt.abs(x - target), reduction), dtype)
 
@@ -97,7 +105,11 @@ def _huber(difference: Tensor, delta: float) -> Tensor:
 def huber_loss(
     input: Tensor, target: Tensor, reduction: Reduction = "mean", delta: float = 1.0
 ) -> Tensor:
-    """d² / 2 for a difference d within ±delta, and delta * (|d| - delta / 2) beyond."""
+    """d² / 2 for a difference d within ±delta, and delta * (|d| - delta / 2) beyond.
+
+    >>> nn.functional.huber_loss(mt.tensor([0.5, 3.0]), mt.zeros(2)).item()
+    1.3125
+    """
     x, target, dtype = pair("huber_loss", input, target, reduction)
     if not delta > 0:
         raise ValueError(f"huber_loss: delta must be positive, got {delta}")
@@ -107,7 +119,11 @@ def huber_loss(
 def smooth_l1_loss(
     input: Tensor, target: Tensor, *, reduction: Reduction = "mean", beta: float = 1.0
 ) -> Tensor:
-    """d² / (2 beta) for a difference d within ±beta, and |d| - beta / 2 beyond."""
+    """d² / (2 beta) for a difference d within ±beta, and |d| - beta / 2 beyond.
+
+    >>> nn.functional.smooth_l1_loss(mt.tensor([0.5, 3.0]), mt.zeros(2)).item()
+    1.3125
+    """
     x, target, dtype = pair("smooth_l1_loss", input, target, reduction)
     if not beta >= 0:
         raise ValueError(f"smooth_l1_loss: beta must not be negative, got {beta}")
@@ -121,6 +137,9 @@ def binary_cross_entropy(
     """-y log(p) - (1 - y) log(1 - p), for probabilities p. Each log is held above -100.
 
     An input or a target outside [0, 1] is a ValueError.
+
+    >>> nn.functional.binary_cross_entropy(mt.tensor([0.0, 1.0]), mt.ones(2)).item()
+    50.0
     """
     name = "binary_cross_entropy"
     if (given := as_tensor(name, input).dtype) not in dtypes.REAL:
@@ -163,6 +182,9 @@ def kl_div(
 
     "batchmean" divides the sum by the length of the first axis, which gives the mean divergence.
     "mean" divides it by the number of elements.
+
+    >>> nn.functional.kl_div(mt.tensor([-0.5, -1.0]), mt.tensor([1.0, 0.0]), reduction="sum").item()
+    0.5
     """
     check_reduction("kl_div", reduction, "batchmean")
     x, target, dtype = pair("kl_div", input, target, "none")

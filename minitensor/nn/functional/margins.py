@@ -162,6 +162,7 @@ def multilabel_margin_loss(
     """
     name = "multilabel_margin_loss"
     (x, dtype), labels = widened(_scores(name, input, reduction)), as_tensor(name, target)
+    labels = labels if labels.ndim else labels[None]
     if labels.shape != x.shape:
         raise ShapeError(f"{name}: the input is {x.shape} but the target {labels.shape}")
     classes = x.shape[-1]
@@ -187,7 +188,8 @@ def multilabel_margin_loss(
 def _scores(name: str, input: Tensor, reduction: Reduction) -> Tensor:
     check_reduction(name, reduction)
     x = as_tensor(name, input)
-    if x.ndim not in (1, 2) or not x.shape[-1]:
+    x = x if x.ndim else x[None]
+    if x.ndim > 2 or not x.shape[-1]:
         raise ShapeError(f"{name}: expected scores of shape (N, C) or (C,), got {x.shape}")
     class_axis(name, x, None)
     return x

@@ -43,14 +43,22 @@ def dropout(input: Tensor, p: float = 0.5, training: bool = True, inplace: bool 
 def dropout1d(
     input: Tensor, p: float = 0.5, training: bool = True, inplace: bool = False
 ) -> Tensor:
-    """`dropout` of whole channels, for an input of shape (N, C, L) or (C, L)."""
+    """`dropout` of whole channels, for an input of shape (N, C, L) or (C, L).
+
+    >>> mt.unique_values(nn.functional.dropout1d(mt.ones(1, 9))).size
+    1
+    """
     return _dropout("dropout1d", input, p, training, inplace, 1)
 
 
 def dropout2d(
     input: Tensor, p: float = 0.5, training: bool = True, inplace: bool = False
 ) -> Tensor:
-    """`dropout` of whole channels, for an input of shape (N, C, H, W)."""
+    """`dropout` of whole channels, for an input of shape (N, C, H, W).
+
+    >>> mt.unique_values(nn.functional.dropout2d(mt.ones(1, 1, 3, 3))).size
+    1
+    """
     return _dropout("dropout2d", input, p, training, inplace, 2)
 
 
@@ -88,7 +96,7 @@ def feature_alpha_dropout(
     """
     name = "feature_alpha_dropout"
     x = as_tensor(name, input)
-    if x.ndim < 2:
+    if training and x.ndim < 2:
         raise ShapeError(f"{name}: expected a shape (N, C, ...), got {x.shape}")
     return _dropout(name, x, p, training, inplace, x.ndim - 2, _saturated)
 

@@ -44,6 +44,9 @@ def rms_norm(
     """Divide the last axes by their root mean square, then scale.
 
     `eps` defaults to that of the dtype in which this is worked out: float32 or float64.
+
+    >>> nn.functional.rms_norm(mt.tensor([-4.0, 4.0]), 2, eps=0).tolist()
+    [-1.0, 1.0]
     """
     if eps is None:
         eps = 2.0**-52 if as_tensor("rms_norm", input).dtype is dtypes.float64 else 2.0**-23
@@ -57,7 +60,11 @@ def group_norm(
     bias: Tensor | None = None,
     eps: float = 1e-5,
 ) -> Tensor:
-    """Normalise each group of each sample's channels, in (batch, channels, ...)."""
+    """Normalise each group of each sample's channels, in (batch, channels, ...).
+
+    >>> nn.functional.group_norm(mt.tensor([[1.0, 3.0, 9.0, 5.0]]), 2, eps=0).tolist()
+    [[-1.0, 1.0, 1.0, -1.0]]
+    """
     x = _with_channels("group_norm", input)
     if as_int("group_norm", num_groups) < 1 or x.shape[1] % num_groups:
         raise ShapeError(
@@ -87,7 +94,11 @@ def batch_norm(
     """Normalise each channel of (batch, channels, ...).
 
     In training this uses the batch's statistics, and moves the running ones towards them in place.
-    Otherwise it uses the running ones.
+    Otherwise it uses the running ones. Keep those in float32 for a half-precision input, as the
+    modules do: half precision cannot hold a small step.
+
+    >>> nn.functional.batch_norm(mt.tensor([[7.0]]), mt.ones(1), mt.full((1,), 4.0), eps=0).item()
+    3.0
     """
     x = _with_channels("batch_norm", input)
     (x, weight, bias), dtype = _operands("batch_norm", x, x.shape[1:2], weight, bias)

@@ -68,11 +68,11 @@ def _cut(x: Tensor, axis: int, before: int, after: int) -> Tensor:
     return narrow(x, axis, max(-before, 0), x.shape[axis] + min(after, 0))
 
 
-def filler(name: str, x: Tensor, value: float) -> Tensor:
-    """A number to pad `x` with, as a 0-d tensor like it. A whole one suits any dtype."""
+def filler(name: str, x: Tensor, value: float, shape: Sequence[int] = ()) -> Tensor:
+    """A new tensor like `x`, full of a number to pad it with. A whole one suits any dtype."""
     if x.dtype not in dtypes.FLOATING and float(value).is_integer():
         value = bool(value) if x.dtype is dtypes.bool_ else int(value)
-    return as_value(name, value, x, ()).to(x.device)
+    return mt.empty(shape, dtype=x.dtype, device=x.device).fill_(as_value(name, value, x, ()))
 
 
 def _on_constant(x: Tensor, sides: list[tuple[int, int, int]], value: float) -> Tensor:
@@ -81,7 +81,7 @@ def _on_constant(x: Tensor, sides: list[tuple[int, int, int]], value: float) -> 
         x = _cut(x, axis, before, after)
         shape[axis] += before + after
         inside[axis] = slice(max(before, 0), max(before, 0) + x.shape[axis])
-    result = filler("pad", x, value).broadcast_to(shape).clone()
+    result = filler("pad", x, value, shape)
     result[tuple(inside)] = x
     return result
 

@@ -63,7 +63,11 @@ def max_pool1d(
     ceil_mode: bool = False,
     return_indices: bool = False,
 ) -> Tensor | tuple[Tensor, Tensor]:
-    """The largest value in each window along the last axis; see `max_pool2d`."""
+    """The largest value in each window along the last axis; see `max_pool2d`.
+
+    >>> nn.functional.max_pool1d(mt.tensor([[1.0, 3.0, 8.0, 4.0]]), 2).tolist()
+    [[3.0, 8.0]]
+    """
     x, dtype = _planes("max_pool1d", input, 1)
     windows = _windows("max_pool1d", 1, x.shape, kernel_size, stride, padding, dilation, ceil_mode)
     return _largest(MaxPool(*windows), x, 1, dtype, return_indices)
@@ -129,7 +133,11 @@ def avg_pool1d(
     ceil_mode: bool = False,
     count_include_pad: bool = True,
 ) -> Tensor:
-    """The mean of each window along the last axis. The stride defaults to the kernel."""
+    """The mean of each window along the last axis. The stride defaults to the kernel.
+
+    >>> nn.functional.avg_pool1d(mt.tensor([[1.0, 3.0, 4.0, 8.0]]), 2).tolist()
+    [[2.0, 6.0]]
+    """
     x, dtype = _planes("avg_pool1d", input, 1)
     windows = _windows("avg_pool1d", 1, x.shape, kernel_size, stride, padding, 1, ceil_mode)
     return _restored(apply(AveragePool(*windows, bool(count_include_pad), 0, False), x), 1, dtype)
@@ -144,7 +152,11 @@ def avg_pool2d(
     count_include_pad: bool = True,
     divisor_override: int | None = None,
 ) -> Tensor:
-    """The mean of each window over the last two axes. The stride defaults to the kernel."""
+    """The mean of each window over the last two axes. The stride defaults to the kernel.
+
+    >>> nn.functional.avg_pool2d(mt.arange(8.0).reshape(1, 2, 4), 2).tolist()
+    [[[2.5, 4.5]]]
+    """
     if divisor_override == 0:
         raise ValueError("avg_pool2d: divisor_override must not be 0")
     x, dtype = _planes("avg_pool2d", input, 2)
@@ -156,14 +168,22 @@ def avg_pool2d(
 
 
 def adaptive_avg_pool1d(input: Tensor, output_size: Size) -> Tensor:
-    """The means of `output_size` windows that cover the last axis evenly."""
+    """The means of `output_size` windows that cover the last axis evenly.
+
+    >>> nn.functional.adaptive_avg_pool1d(mt.tensor([[1.0, 3.0, 7.0]]), 2).tolist()
+    [[2.0, 5.0]]
+    """
     x, dtype = _planes("adaptive_avg_pool1d", input, 1)
     _, columns = sizes("adaptive_avg_pool1d", "output_size", output_size, 1, 0)
     return _restored(_adapted(x, 1, columns), 1, dtype)
 
 
 def adaptive_avg_pool2d(input: Tensor, output_size: int | Sequence[int | None]) -> Tensor:
-    """The means of windows that cover the last two axes evenly. A size of None keeps an axis."""
+    """The means of windows that cover the last two axes evenly. A size of None keeps an axis.
+
+    >>> nn.functional.adaptive_avg_pool2d(mt.ones(3, 5, 7), (None, 2)).shape
+    (3, 5, 2)
+    """
     x, dtype = _planes("adaptive_avg_pool2d", input, 2)
     rows, columns = grid_of("adaptive_avg_pool2d", output_size, x.shape[-2:])
     return _restored(_adapted(x, rows, columns), 2, dtype)

@@ -8,15 +8,20 @@ import minitensor as mt
 from minitensor.core import dtypes
 from minitensor.core.dispatch import as_tensor
 from minitensor.core.errors import DTypeError, ShapeError
-from minitensor.core.shapes import Axes, as_axis
+from minitensor.core.shapes import Axes, as_axes, as_axis
 from minitensor.core.tensor import Tensor
 from minitensor.nn.functional.arguments import constant, reported_as
 from minitensor.ops.families import cast, widened
 
 
 def normalize(input: Tensor, p: float = 2.0, axis: Axes = 1, eps: float = 1e-12) -> Tensor:
-    """input / max(‖input‖ₚ, eps), with the norm taken along an axis."""
+    """input / max(‖input‖ₚ, eps), with the norm taken along an axis.
+
+    >>> nn.functional.normalize(mt.tensor([[1.0, 3.0]]), p=1).tolist()
+    [[0.25, 0.75]]
+    """
     x, dtype = widened(as_tensor("normalize", input))
+    axis = as_axes("normalize", axis, x.ndim)
     if x.size and dtype is not dtypes.float16:  # a norm may overflow where its values do not
         huge = mt.max(mt.abs(x.detach()), axis, keepdims=True) > mt.finfo(x.dtype).max * 2.0**-32
         x = x * cast(mt.where(huge, 2.0**-32, 1.0), x.dtype)
