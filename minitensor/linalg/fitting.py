@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import NamedTuple
 
 import minitensor as mt
-from minitensor.core import dtypes
+from minitensor.core import dtypes, modes
 from minitensor.core.dispatch import apply, as_tensor
 from minitensor.core.errors import ShapeError
 from minitensor.core.shapes import as_int
@@ -68,6 +68,7 @@ def lstsq(A: Tensor, B: Tensor, /, rcond: float | None = None) -> LstsqResult:
     )
 
 
+@modes.full_precision
 def svd_lowrank(
     x: Tensor, /, q: int = 6, niter: int = 2, *, generator: Generator | None = None
 ) -> SVDResult:

@@ -7,7 +7,7 @@ import math
 from collections.abc import Sequence
 
 import minitensor as mt
-from minitensor.core import dtypes
+from minitensor.core import dtypes, modes
 from minitensor.core.dispatch import as_tensor
 from minitensor.core.dtypes import DTypeLike
 from minitensor.core.errors import ShapeError
@@ -88,7 +88,8 @@ def multi_dot(tensors: Sequence[Tensor], /) -> Tensor:
             return cast(chain[i], dtypes.compute_dtype(dtype)).reshape(sides[i], sides[j])
         return product(i, best[i, j][1]) @ product(best[i, j][1], j)
 
-    return cast(product(0, len(chain)).reshape(shapes[0][:-1] + shapes[-1][1:]), dtype)
+    result = product(0, len(chain)).reshape(shapes[0][:-1] + shapes[-1][1:])
+    return cast(result, dtype) if dtype in dtypes.HALF else result
 
 
 def vander(x: Tensor, /, N: int | None = None) -> Tensor:
@@ -107,6 +108,7 @@ def vander(x: Tensor, /, N: int | None = None) -> Tensor:
     return mt.cumulative_prod(factors, -1, include_initial=True)[..., :count]
 
 
+@modes.full_precision
 def householder_product(A: Tensor, tau: Tensor, /) -> Tensor:
     """The first columns of the product of the reflections I - tau[i] v vᴴ, in the shape of A.
 

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 
 import minitensor as mt
-from minitensor.core import dtypes
+from minitensor.core import dtypes, modes
 from minitensor.core.dispatch import apply
 from minitensor.core.dtypes import DType
 from minitensor.core.op import Gradients, Transform
@@ -247,4 +247,5 @@ def pinv(x: Tensor, /, *, rtol: float | Tensor | None = None) -> Tensor:
     if mt.all(kept | (s <= _tolerance(x, None) * s[..., :1])):
         return cast(apply(Pinv(), x, _tolerance(x, rtol)), dtype)
     inverted = mt.where(kept, 1 / nonzero_divisor(s), 0)
-    return cast((adjoint(vh) * inverted[..., None, :]) @ adjoint(u), dtype)
+    with modes.full_precision:
+        return cast((adjoint(vh) * inverted[..., None, :]) @ adjoint(u), dtype)

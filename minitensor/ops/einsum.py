@@ -59,7 +59,8 @@ def einsum(equation: str, /, *operands: Tensor | Sequence[Tensor]) -> Tensor:
         i, j = min(itertools.combinations(range(len(terms)), 2), key=size_of_product)
         terms[i] = _contracted(terms[i], terms[j], needed_beyond(i, j), lengths)
         del terms[j]
-    result = cast(terms[0].arranged(output), dtype)
+    result = terms[0].arranged(output)
+    result = cast(result, dtype) if dtype in dtypes.HALF else result  # or as autocast left it
     return result.clone() if len(tensors) == 1 else result  # never a view of an operand
 
 

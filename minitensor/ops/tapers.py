@@ -8,9 +8,8 @@ from collections.abc import Callable
 import minitensor as mt
 from minitensor.core import dtypes
 from minitensor.core.devices import DeviceLike
-from minitensor.core.dtypes import DTypeLike, Kind, as_dtype
+from minitensor.core.dtypes import DTypeLike, as_dtype
 from minitensor.core.errors import DTypeError
-from minitensor.core.promotion import promote
 from minitensor.core.shapes import as_int
 from minitensor.core.tensor import Tensor
 from minitensor.ops.creation import finished
@@ -27,7 +26,7 @@ def _window(
     requires_grad: bool,
 ) -> Tensor:
     """Samples of a curve from -1 to 1."""
-    dtype = as_dtype(dtype, promote([Kind.REAL]))
+    dtype = as_dtype(dtype, dtypes.default_float())
     if dtype not in dtypes.REAL:
         raise DTypeError(f"{name}: {dtype} is not a real floating dtype")
     if as_int(name, length) < 0:
