@@ -5,6 +5,7 @@ import pytest
 import sklearn
 from einops import array_api as einops
 from scipy import special
+from sklearn import metrics
 from sklearn.decomposition import PCA
 from sklearn.linear_model import Ridge
 from sklearn.preprocessing import StandardScaler
@@ -32,6 +33,18 @@ def test_scikit_learn(name, dtype):
     np.testing.assert_allclose(
         result, MODELS[name](X, Y), atol=1e-3 if dtype == "float32" else 1e-10
     )
+
+
+def test_scikit_learn_meets_functions_beyond_the_standard():
+    labels, guesses = np.digitize(Y, [0, 9]), np.digitize(X[:, 0], [2, 4])
+    expected = metrics.f1_score(labels, guesses, sample_weight=abs(Y), average="macro")
+    with sklearn.config_context(array_api_dispatch=True):
+        pair = mt.tensor(labels), mt.tensor(guesses)
+        score = metrics.f1_score(*pair, sample_weight=mt.tensor(abs(Y)), average="macro")
+        assert score == pytest.approx(expected)
+        # It expects NumPy's median, and must not average ours with its index.
+        with pytest.raises(TypeError):
+            metrics.median_absolute_error(mt.tensor(Y), mt.tensor(X[:, 0]))
 
 
 @pytest.mark.parametrize(

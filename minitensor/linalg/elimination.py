@@ -20,23 +20,29 @@ from minitensor.linalg.solving import solved
 from minitensor.linalg.triangular import solve_triangular, substitute
 from minitensor.ops.families import conjugate
 
+NARROW: int = 32  # so many columns are eliminated one at a time, by Crout's method
+
 
 def _eliminate(a: Array, pivots: Array, start: int, stop: int, swaps: bool) -> None:
     """Factorise some columns of a stack of matrices in place: the left half, then the right."""
-    if stop - start > 1:
+    if stop - start > NARROW:
         middle = (start + stop) // 2
         _eliminate(a, pivots, start, middle, swaps)
         _update(a, start, middle, stop)
         _eliminate(a, pivots, middle, stop, swaps)
         return
-    column = a[:, start:, start]
-    if swaps:  # by LAPACK's measure of size
-        rows, each = start + (abs(column.real) + abs(column.imag)).argmax(1), np.arange(len(a))
-        a[each, start], a[each, rows], pivots[:, start] = a[each, rows], a[each, start], rows + 1
-    pivot = column[:, :1]
-    if not swaps and column[pivot[:, 0] == 0].any():
-        raise np.linalg.LinAlgError
-    column[:, 1:] /= np.where(pivot == 0, 1, pivot)
+    each = np.arange(len(a))
+    for j in range(start, stop):
+        column = a[:, j:, j]
+        column -= (a[:, j:, start:j] @ a[:, start:j, j, None])[..., 0]
+        if swaps:  # by LAPACK's measure of size
+            sizes = abs(column.real) + abs(column.imag) if a.dtype.kind == "c" else abs(column)
+            rows = j + sizes.argmax(1)
+            a[:, j], a[each, rows], pivots[:, j] = a[each, rows], a[:, j].copy(), rows + 1
+        elif column[column[:, 0] == 0].any():
+            raise np.linalg.LinAlgError
+        column[:, 1:] /= column[:, :1] + (column[:, :1] == 0)
+        a[:, j, j + 1 : stop] -= (a[:, None, j, start:j] @ a[:, start:j, j + 1 : stop])[:, 0]
 
 
 def _update(a: Array, start: int, middle: int, stop: int) -> None:

@@ -5,18 +5,23 @@ from __future__ import annotations
 import itertools
 import math
 
+import numpy as np
+
 import minitensor as mt
-from minitensor.core import dtypes
+from minitensor.core import convert, dtypes
 from minitensor.core.devices import DeviceLike
 from minitensor.core.dispatch import as_tensor
 from minitensor.core.dtypes import DTypeLike, Kind, as_dtype
 from minitensor.core.errors import ShapeError
 from minitensor.core.promotion import promote
 from minitensor.core.shapes import ShapeLike, as_axes, as_int, as_ints, check_shape
+from minitensor.core.spec import Array
 from minitensor.core.tensor import Tensor
+from minitensor.core.watching import made
 from minitensor.ops.creation import finished, plain_numbers
 from minitensor.ops.families import cast
 from minitensor.ops.gathering import checked
+from minitensor.ops.random import check_holds
 from minitensor.ops.views import tensor_list
 
 
@@ -122,23 +127,26 @@ def combinations(x: Tensor, /, r: int = 2, with_replacement: bool = False) -> Te
     (x,) = _vectors("combinations", x)
     if as_int("combinations", r) < 0:
         raise ValueError(f"combinations: r must not be negative, got {r}")
-    # A choice with repeats is one without, from r - 1 more, less 0, 1, 2 and so on.
-    n = len(x) + max(r - 1, 0) * bool(with_replacement)
-    check_shape((math.comb(n, r), r), 8)
-    rows = mt.zeros(int(r <= n), 0, dtype=dtypes.int64, device=x.device)
-    last, line = mt.full(len(rows), -1, device=x.device), mt.arange(n, device=x.device)
-    for column in range(r):
-        parents, last = mt.nonzero((line > last[:, None]) & (line <= n - r + column))
-        rows = mt.concat([rows[parents], last[:, None]], 1)
-    return mt.take(x, rows - mt.arange(r, device=x.device) if with_replacement else rows)
+    choose = itertools.combinations_with_replacement if with_replacement else itertools.combinations
+    count = math.comb(len(x) + max(r - 1, 0) * bool(with_replacement), r)
+    check_shape((count, r), 8)
+    choices = itertools.chain.from_iterable(choose(range(len(x)), r))
+    return mt.take(x, _table(np.fromiter(choices, np.int64, count * r).reshape(count, r)))
+
+
+def _table(indices: Array) -> Tensor:
+    """Indices that depend on no tensor's values, so that `compile` may keep them."""
+    return made(convert.from_array(indices.astype(np.int64)))
 
 
 def _triangle(
     name: str, row: int, col: int, offset: int, dtype: DTypeLike | None, device: DeviceLike | None
 ) -> Tensor:
-    everywhere = mt.ones(as_int(name, row), as_int(name, col), dtype=dtypes.bool_, device=device)
-    kept = (mt.tril if name == "tril_indices" else mt.triu)(everywhere, k=offset)
-    return cast(mt.stack(mt.nonzero(kept)), as_dtype(dtype, dtypes.int64))
+    row, col, offset = as_ints(name, (row, col, offset))
+    dtype = as_dtype(dtype, dtypes.int64)
+    check_shape((row, col))
+    check_holds(name, 0, max(row, col) - 1, dtype)
+    return mt.astype(_table(np.stack(getattr(np, name)(row, offset, col))), dtype, device=device)
 
 
 def tril_indices(

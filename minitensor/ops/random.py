@@ -303,7 +303,7 @@ def ends_within(name: str, low: float, high: float, dtype: DType) -> tuple[float
     return first, last
 
 
-def _check_holds(name: str, low: int, high: int, dtype: DType) -> None:
+def check_holds(name: str, low: int, high: int, dtype: DType) -> None:
     """Refuse a dtype that lacks some of the integers from `low` to `high`."""
     if dtype in dtypes.INTEGER:
         least, most = mt.iinfo(dtype).min, mt.iinfo(dtype).max
@@ -336,7 +336,7 @@ def randint(
     if low >= high:
         raise ValueError(f"randint: there is no integer from {low} up to {high}")
     drawn = dtype if dtype in dtypes.INTEGER else dtypes.int64
-    _check_holds("randint", low, high - 1, dtype)
+    check_holds("randint", low, high - 1, dtype)
     numbers = low, high - low, 2**64 % (high - low)
     parameters = [convert.from_number("randint", n % 2**64, dtypes.uint64) for n in numbers]
     return _draw(Randint(as_ints("randint", shape), drawn, device), generator, *parameters).to(
@@ -353,7 +353,7 @@ def randperm(
 ) -> Tensor:
     """The integers from 0 to n - 1 in a random order."""
     dtype = as_dtype(dtype, dtypes.int64)
-    _check_holds("randperm", 0, as_int("randperm", n) - 1, dtype)
+    check_holds("randperm", 0, as_int("randperm", n) - 1, dtype)
     return mt.argsort(
         randint(0, 2**64, n, dtype=dtypes.uint64, device=device, generator=generator)
     ).to(dtype)

@@ -62,7 +62,9 @@ def _promoted(name: str, x: Tensor, values: Tensor | Number) -> tuple[Tensor, Te
         values = convert.from_number(name, values, mt.result_type(x, values))
     values = as_tensor(name, values)
     dtype = mt.result_type(x, values)
-    return cast(x, dtype), cast(values, dtype)
+    return cast(x, dtype), values.astype(
+        dtype, copy=False, device=None if values.ndim else x.device
+    )
 
 
 def _by_element(
@@ -71,6 +73,7 @@ def _by_element(
     """The tensor and the values in one dtype, and the places, for an index with all the axes."""
     x, src = _promoted(name, x, src)
     axis, index, _ = index_along(name, x, index, axis)
+    index = index.to(x.device)
     corner(name, x, with_length(index.shape, axis, x.shape[axis]))
     src = corner(name, src, index.shape) if src.ndim else src.broadcast_to(index.shape)
     picks = tuple(a for a in range(x.ndim) if a == axis or index.shape[a] != x.shape[a])
@@ -85,7 +88,7 @@ def _by_slice(
     """The same, for a vector of indices."""
     x, source = _promoted(name, x, source)
     axis = as_axis(name, axis, x.ndim)
-    index = checked(name, index, x.shape[axis])
+    index = checked(name, index, x.shape[axis]).to(x.device)
     if index.ndim > 1:
         raise ShapeError(f"{name}: the index must be a vector, not of shape {index.shape}")
     shape = with_length(x.shape, axis, index.size)

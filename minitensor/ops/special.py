@@ -209,9 +209,10 @@ class Logarithmic(Elementwise):
 class Logit(Logarithmic):
     @staticmethod
     def scalar(x: Scalar) -> Scalar:
-        if 0.25 < x < 0.75:
-            return math.log1p((2.0 * x - 1.0) / (1.0 - x))
-        return math.log(x / (1.0 - x))
+        # Near a half, the logarithm is mended by what rounding took from the odds.
+        odds, excess = x / (1.0 - x), (2.0 * x - 1.0) / (1.0 - x)
+        lost = (excess - (odds - 1.0)) / odds
+        return scalar_math.log(odds) + (lost if abs(x - 0.5) < 0.15 else 0.0)
 
     def numpy(self, x: Array) -> Array:
         near, far = np.log1p((2 * x - 1) / (1 - x)), np.log(x / (1 - x))
