@@ -9,7 +9,7 @@ import numpy as np
 
 import minitensor as mt
 from minitensor.core import dtypes
-from minitensor.core.dispatch import apply_many, as_tensor
+from minitensor.core.dispatch import apply, as_tensor
 from minitensor.core.dtypes import DType
 from minitensor.core.op import Elementwise, Gradients, Keep, Reduction
 from minitensor.core.promotion import Promote
@@ -149,18 +149,18 @@ def root_mean_square(x: Tensor, axis: Axes, keepdims: bool, divisor: float = 1.0
 
 
 class Centre(Elementwise):
-    """(x - mean) * scale, where the difference alone might overflow. Only x has a gradient."""
+    """(x - mean) / 4, since the difference itself may overflow. Only x has a gradient."""
 
-    keeps = Keep.OTHERS
+    keeps = Keep.NOTHING
 
     @staticmethod
-    def scalar(x: Scalar, mean: Scalar, scale: Scalar) -> Scalar:
-        return x * scale - mean * scale
+    def scalar(x: Scalar, mean: Scalar) -> Scalar:
+        return 0.25 * x - 0.25 * mean
 
     numpy = scalar
 
-    def vjp(self, grad: Tensor, out: Tensor, x: Tensor, mean: Tensor, scale: Tensor) -> Gradients:
-        return grad * scale, None, None
+    def vjp(self, grad: Tensor, out: Tensor, x: Tensor, mean: Tensor) -> Gradients:
+        return grad * 0.25, None
 
 
 def _spread(name: str, x: Tensor, axis: Axes, correction: float, keepdims: bool) -> Tensor:
@@ -174,18 +174,15 @@ def _spread(name: str, x: Tensor, axis: Axes, correction: float, keepdims: bool)
     )
     axes = as_axes(name, axis, x.ndim)
     freedom = float(math.prod(x.shape[a] for a in axes) - correction)
-    freedom = freedom if freedom > 0 else math.nan
-    mean = mt.mean(x.detach(), axes, keepdims=True)
-    scale = mt.where(mt.abs(mean) > 2.0**100, 0.25, 1.0)  # only a huge mean makes x - mean overflow
-    (rough,) = apply_many(Centre(), x, mean, scale)
+    divisor = freedom / 16 if freedom > 0 else math.nan  # which makes up for Centre's quarter
+    rough = apply(Centre(), x, mt.mean(x.detach(), axes, keepdims=True))
     # The second mean is what rounding left of the first, which matters when the spread is small.
     exact = rough - mt.mean(rough, axes, keepdims=True)
-    scale = scale if keepdims else mt.squeeze(scale, axes)
     if name == "std":
-        result = root_mean_square(exact, axes, keepdims, freedom) / scale
+        result = root_mean_square(exact, axis, keepdims, divisor)
     else:
         op = ScaledMeanSquare if dtypes.real_dtype(x.dtype) is dtypes.float64 else MeanSquare
-        result = reduce(op, exact, axes, keepdims, freedom) / (scale * scale)
+        result = reduce(op, exact, axis, keepdims, divisor)
     return cast(result, dtypes.real_dtype(dtype))
 
 
