@@ -81,7 +81,7 @@ class autocast(Switch):
         self._change = {Device(str(device_type)).type: dtype if enabled else None}
 
     @property
-    def _value(self) -> modes.Casting | None:  # type: ignore[override]
+    def _value(self) -> modes.Casting | None:
         narrow = (modes.casting() or modes.Narrow())._replace(**self._change)
         return modes.Casting(narrow, self._variable.get()[0]) if any(narrow) else None
 

@@ -129,7 +129,7 @@ class cast_as(Switch):
         self._narrow = narrow
 
     @property
-    def _value(self) -> Casting | None:  # type: ignore[override]
+    def _value(self) -> Casting | None:
         return None if self._narrow is None else Casting(self._narrow)
 
 

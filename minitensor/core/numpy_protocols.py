@@ -72,7 +72,7 @@ def call_ufunc(ufunc: np.ufunc, method: str, inputs: Any, kwargs: dict[str, Any]
         if ufunc in _OPERATORS:
             return getattr(mt, _OPERATORS[ufunc])(*inputs)
         if ufunc in _COMPARISONS:  # before which NumPy makes its scalars 0-d arrays
-            left = inputs[0] if inputs[0].ndim else inputs[0][()]
+            left = inputs[0] if inputs[0].ndim else np.asarray(inputs[0])[()]
             return getattr(mt, _COMPARISONS[ufunc])(left, inputs[1])
     options = {key: _arrays(ufunc.__name__, value) for key, value in kwargs.items()}
     return getattr(ufunc, method)(*_arrays(ufunc.__name__, inputs), **options)
