@@ -97,7 +97,7 @@ class Detector(Watcher):
     def turn_to(self, node: Node | None) -> None:
         self._acquit()
         super().turn_to(node)
-        if node is not None and isinstance(node.op, function._Custom):
+        if node is not None and isinstance(node.op, function.Custom):
             self._watch(_Suspect({NAN, INFINITY} if self.infinities else {NAN}, None, node))
 
     def view(self, op: View, operand: Spec, result: Spec) -> None:
