@@ -2,13 +2,9 @@
 
 from __future__ import annotations
 
-import collections
 import functools
 import inspect
-import textwrap
-from collections.abc import Callable, Iterable
-from types import CodeType
-from typing import Any
+from collections.abc import Callable
 
 from minitensor.core import registry
 from minitensor.core.devices import CPU, Device, DeviceLike
@@ -18,13 +14,13 @@ from minitensor.core.op import Elementwise
 from minitensor.core.plan import Plan, plans
 from minitensor.core.registry import Call
 from minitensor.core.spec import Spec
-from minitensor.machinery import formulas
+from minitensor.debug.listing import listing, text_of
 from minitensor.machinery.cuda import gpu, runtime
 from minitensor.machinery.cuda.driver import Driver
 from minitensor.machinery.cuda.entries import Program, Start
 from minitensor.machinery.cuda.jobs import Job
-from minitensor.scalar_math import by_type
 
+_AROUND = "minitensor.machinery", "minitensor.extend"
 _NOWHERE = Device("cuda:9999")
 
 
@@ -34,6 +30,7 @@ class _Listener(Driver):
     blocks = 4096
     capability: tuple[int, int] = (9, 0)
     programs: dict[Program, None]
+    build: Callable[[Call], object]
 
     def __init__(self, like: Driver | None) -> None:
         super().__init__()
@@ -47,15 +44,22 @@ class _Listener(Driver):
 
 
 def source_of(plan: Plan, device: DeviceLike | None) -> str:
-    """The Python of a kernel, followed by that of every helper that it reaches."""
-    if _on_cuda(plan, device):
-        return listing(x.kernel for x in _programs(plan).programs)
-    if natives := _natives(plan):
-        return listing(natives)
+    """The Python of a kernel, with its module's explanation and every helper that it reaches."""
     build, op = plan.kernel.build, plan.call.op
-    if isinstance(build, functools.partial):  # a user's kernel, bound by `register_kernel`
-        return _text(build.args[0])
-    return _text(op.numpy_into or op.numpy or build)
+    if _on_cuda(plan, device):
+        found = _programs(plan)
+        kernels, build = [x.kernel for x in found.programs], found.build
+    elif natives := _natives(plan):
+        kernels = [x.kernel for x in natives if hasattr(x, "kernel")]
+    elif isinstance(build, functools.partial):  # a user's function, bound by `register_kernel`
+        return text_of(build.args[0]) + "\n"
+    else:
+        return text_of(op.numpy_into or op.numpy or build) + "\n"
+    # Around a formula or a user's kernel, ours that cut tiles or clear results are by the way.
+    own = [x for x in kernels if not x.__module__.startswith(_AROUND)]
+    return listing(
+        own, build if inspect.isfunction(build) and not isinstance(op, Elementwise) else None
+    )
 
 
 def assembly_of(plan: Plan, device: DeviceLike | None) -> str:
@@ -77,7 +81,7 @@ def assembly_of(plan: Plan, device: DeviceLike | None) -> str:
         )
     # The driver that all elementwise ops share would be most of the text, and of the wait.
     if isinstance(plan.call.op, Elementwise):
-        natives = [x for x in natives if hasattr(x, "source")] or natives
+        natives = [x for x in natives if x.__name__ == "loop"] or natives
     with first_use():
         from minitensor.machinery.cpu import compiler
 
@@ -96,8 +100,7 @@ def _natives(plan: Plan) -> list[Callable[..., object]]:
         return []
     from minitensor.machinery.cpu import pool
 
-    # What was written for this very op comes first.
-    return sorted(pool.functions_of(plan.run), key=lambda x: not hasattr(x, "source"))
+    return pool.functions_of(plan.run)
 
 
 def _programs(plan: Plan) -> _Listener:
@@ -111,6 +114,7 @@ def _programs(plan: Plan) -> _Listener:
             kernel = plan.kernel if ran else registry.select(moved, "cuda")
             if kernel.backend == "cuda":
                 kernel.build(moved)
+                listener.build = kernel.build
         except DTypeError:
             raise ValueError(
                 f"no CUDA kernel serves this {call.op.name}; a GPU would run other ops, or refuse"
@@ -141,31 +145,3 @@ def _moved(call: Call, ran_on_cuda: bool) -> Call:
             x if ran_on_cuda and x.device is CPU else x.on(_NOWHERE) for x in call.results
         ),
     )
-
-
-def listing(functions: Iterable[Any]) -> str:
-    """Each function and then its helpers, nearest first, under the names that they are used by."""
-    texts: dict[CodeType, str] = {}
-    for function in functions:
-        queue = collections.deque([(function, "")])
-        while queue:
-            value, name = queue.popleft()
-            if isinstance(value, by_type):
-                queue += [(case, f"{name}, for {kind}") for kind, case in value.cases.items()]
-            elif formulas.is_formula(value) and value.__code__ not in texts:
-                texts[value.__code__] = _text(value, name)
-                used = formulas._outside_values(value).items()
-                queue += [(helper, ".".join(path)) for path, helper in used]
-    return "\n\n".join(texts.values())
-
-
-def _text(function: Any, name: str = "") -> str:
-    function = formulas.plain(function)
-    title = getattr(function, "__qualname__", None) or getattr(function, "__name__", repr(function))
-    title = f"{getattr(function, '__module__', None) or 'numpy'}.{title}"
-    title = f"{name}: {title}" if name and not title.endswith(f".{name}") else title
-    try:
-        text = getattr(function, "source", None) or textwrap.dedent(inspect.getsource(function))
-    except (OSError, TypeError):
-        text = "# (Python has no source text for this)"
-    return f"# {title}\n{text.rstrip()}\n"

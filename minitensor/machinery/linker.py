@@ -2,19 +2,24 @@
 
 from __future__ import annotations
 
+import linecache
+import os
 import re
 from typing import Any
 
+import numba
 import numpy as np
 from numba.core import types as numba_types
 from numba.np.numpy_support import as_dtype
 
+import minitensor
 from minitensor.machinery import arrays, formulas, instructions
 from minitensor.machinery.instructions import Instruction
 from minitensor.scalar_math import by_type, primitives
 
 types: Any = numba_types  # Numba's own annotations of it are incomplete
 
+_TELLING = "Untyped", "Unknown attribute", "Cannot", "Use of", "No conversion", ">>>", "Invalid"
 _PRIMITIVES: dict[Any, Any] = {
     primitives.muladd: instructions.fused_muladd,
     primitives.regrouped_sum: instructions.add_in_any_order,
@@ -141,22 +146,30 @@ def _signature(returns: Any, given: tuple[Any, ...]) -> tuple[list[Any], Any]:
 
 
 def does_not_compile(error: Exception) -> TypeError:
-    """A short error, from the line of Numba's long report that says what is wrong."""
-    lines = [line.strip() for line in re.sub(r"\x1b\[[0-9;]*m", "", str(error)).splitlines()]
-    telling = (
-        "Untyped",
-        "Unknown attribute",
-        "Cannot",
-        "Use of",
-        "No conversion",
-        ">>>",
-        "Invalid",
-    )
-    found = [line.removeprefix(">>> ") for line in lines if line.startswith(telling)]
-    if "No implementation" in str(error) and found and found[-1].endswith(")"):
-        found[-1] = f"Numba has no form of {found[-1].replace('by_type', 'a math function for ')}"
-    if found and (found[-1].startswith("Cannot cast") or "setitem" in found[-1]):
-        found = ["it must return one number, of the op's kind"]
-    return TypeError(
-        f"the formula does not compile: {found[-1] if found else ' '.join(lines)[:400]}"
-    )
+    """A short error, from the line of Numba's long report that says what is wrong, and where."""
+    text = re.sub(r"\x1b\[[0-9;]*m", "", str(error))
+    lines = [line.strip() for line in text.splitlines()]
+    found = [line.removeprefix(">>> ") for line in lines if line.startswith(_TELLING)]
+    reason = found[-1] if found else " ".join(lines)[:400]
+    if "No implementation" in text and reason.endswith(")"):
+        reason = f"Numba has no form of {reason.replace('by_type', 'a math function for ')}"
+    if "NRT required" in text or "array_allocate" in text:
+        reason = "it cannot make new arrays; write a loop, or declare Shared memory"
+    elif "setitem(array" in reason and "READ_ONLY" in reason.partition(")")[0]:
+        reason = "an Input cannot be written"
+    elif reason.startswith("Cannot cast") or ("setitem" in reason and "AS_NUMPY" not in reason):
+        reason = "it must return one number, of the op's kind"
+    reason = re.sub(r"array\((\w+), (\d+)d, \w, [\w|]+\)", r"\2-d \1 array", reason)
+    return TypeError(f"the formula does not compile: {reason}{_users_line(text)}")
+
+
+def _users_line(report: str) -> str:
+    """The innermost place in the report that is neither ours nor Numba's."""
+    libraries = tuple(os.path.dirname(str(x.__file__)) + os.sep for x in (minitensor, numba))
+    for match in re.finditer(r'File "(.+)", line (\d+)|During: .* at (.+) \((\d+)\)', report):
+        path, number = match[1] or match[3], int(match[2] or match[4])
+        path = os.path.abspath(path) if os.path.exists(path) else path
+        if not path.startswith(libraries) and "numba_cuda" not in path and path != "<string>":
+            line = linecache.getline(path, number).strip()
+            return f'\n  File "{path}", line {number}\n    {line}'
+    return ""

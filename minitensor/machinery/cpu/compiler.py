@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Callable
 from typing import Any
 
@@ -121,13 +122,21 @@ _OPTIONS = {
     "_nrt": False,
 }
 
-_linker = Linker(extending, {**_OPTIONS, "forceinline": True}, {})
+
+@functools.cache
+def _linker(allocates: bool) -> Linker:
+    return Linker(extending, {**_OPTIONS, "_nrt": allocates, "forceinline": True}, {})
 
 
 def compile_function(function: Callable[..., object], symbol: str) -> tuple[bytes, list[str]]:
     """An object file that defines `symbol`, and what must be loaded before it."""
     module = _optimised(function, symbol)
     outside = [x.name for x in [*module.functions, *module.global_variables] if x.is_declaration]
+    if "numba_gil_ensure" in outside:  # which would wait for the caller, who waits for it
+        raise TypeError(
+            "the formula does not compile: it calls Python, as `print` and `@` do. Write a loop; "
+            "or, to debug it as plain Python, set MINITENSOR_KERNELS=python"
+        )
     lacking = [x for x in outside if not x.startswith("llvm.") and not process_has(x)]
     needs = {x if x.startswith(ROUTINE) else NUMBA for x in lacking}
     return host().machine().emit_object(module), sorted(needs)
@@ -139,18 +148,24 @@ def assembly(function: Callable[..., object]) -> str:
     return text
 
 
-def _optimised(function: Callable[..., object], symbol: str) -> Any:
-    count = function.__code__.co_argcount
+def _lowered(function: Callable[..., object], allocates: bool = False) -> Any:
+    """Numba's result. Its allocator slows every view, so only a kernel that needs it has it."""
     returns = types.void if function.__annotations__.get("return") == "None" else types.int64
-    signature = returns(*[types.int64] * count)
-    disabled, _numba.config.DISABLE_JIT = _numba.config.DISABLE_JIT, 0  # kernels need pointers
+    signature = returns(*[types.int64] * function.__code__.co_argcount)
+    disabled, _numba.config.DISABLE_JIT = _numba.config.DISABLE_JIT, 0  # entries need pointers
     try:
-        compiled = _numba.njit(signature, **_OPTIONS)(_linker.specialise(function))
+        compile_now = _numba.njit(signature, **{**_OPTIONS, "_nrt": allocates})
+        return compile_now(_linker(allocates).specialise(function)).overloads[signature.args]
     except (errors.NumbaError, errors.UnsupportedBytecodeError) as error:
-        raise does_not_compile(error) from None
+        if allocates or not getattr(function, "may_allocate", False):
+            raise does_not_compile(error) from None
     finally:
         _numba.config.DISABLE_JIT = disabled
-    result = compiled.overloads[signature.args]
+    return _lowered(function, allocates=True)
+
+
+def _optimised(function: Callable[..., object], symbol: str) -> Any:
+    result, count = _lowered(function), function.__code__.co_argcount
     if result.library.has_dynamic_globals:
         raise TypeError("the formula refers to an array too large to compile in; pass an operand")
     module = llvm.parse_assembly(result.library.get_llvm_str())

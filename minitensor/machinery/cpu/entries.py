@@ -17,11 +17,12 @@ from minitensor.core.registry import Call, Run, nothing, setting
 from minitensor.core.spec import Array
 from minitensor.machinery.binding import Bound, Group, Laid
 from minitensor.machinery.cpu import pool
-from minitensor.machinery.instructions import I64, Builder, Register, word_at, words
+from minitensor.machinery.instructions import I64, Builder, Register, c_function, word_at, words
 from minitensor.machinery.signatures import Memory, Region, end_of, parameters_of
 from minitensor.machinery.unpacking import Arguments, in_python
 
-_ITEMS, _EACH = range(2)  # the first two words
+_ITEMS, _EACH, _SCRATCH_BYTES = range(3)  # the first words
+_memset = c_function("memset")
 
 
 class _FromPool(Arguments):
@@ -45,11 +46,16 @@ class _FromPool(Arguments):
 @functools.cache
 def _entry(kernel: Callable[..., None], kinds: Group) -> Callable[..., int]:
     arguments = _FromPool(kinds)
+    # A user's kernel finds its scratch memory clear, so that no item sees what another has left.
+    users = [x.memory for x in kinds.fields if isinstance(x, Laid) and x.access]
+    clears = Memory.SCRATCH in users
 
     def each_item(buffers: int, parameters: int, chunk: int, scratch: int) -> int:
         items, each = words(parameters)[_ITEMS], words(parameters)[_EACH]
         given = arguments(buffers, parameters, scratch)
         for item in range(chunk * each, min((chunk + 1) * each, items)):
+            if clears:
+                _memset(scratch, 0, words(parameters)[_SCRATCH_BYTES])
             kernel(item, *given)
         return 0
 
@@ -61,7 +67,7 @@ def _entry(kernel: Callable[..., None], kinds: Group) -> Callable[..., int]:
 
     entry = all_items if _takes_range(kernel) else each_item
     entry.__name__ = entry.__qualname__ = kernel.__name__
-    vars(entry)["kernel"] = kernel
+    vars(entry).update(kernel=kernel, may_allocate=bool(users))
     return entry
 
 
@@ -80,7 +86,8 @@ class Launch:
     ) -> None:
         self.kernel, self.items, self.work = kernel, items, work
         self.chunks, each = pool.split(max(items, 1), work, 4 if _takes_range(kernel) else 8)
-        self.bound = Bound(kernel, 1, given, named, [items, each])
+        self.bound = Bound(kernel, 1, given, named, [items, each, 0])
+        self.bound.words[_SCRATCH_BYTES] = self.bound.reserved
 
     def phase(self) -> pool.Phase:
         bound = self.bound
@@ -89,10 +96,10 @@ class Launch:
         entry, parameters = _entry(self.kernel, bound.kinds), np.array(bound.words, np.int64)
         return pool.Phase(entry, self.chunks, parameters, bound.reserved, finishes)
 
-    def in_python(self, arrays: Sequence[Array], made: dict[Any, Array], items: range) -> None:
+    def in_python(self, arrays: Sequence[Array], workspace: dict[Any, Array], items: range) -> None:
         """Run the kernel as it is written, on NumPy arrays."""
-        given = [in_python(x, arrays, made) for x in self.bound.values]
         for item in [items] if _takes_range(self.kernel) else items:
+            given = [in_python(x, arrays, workspace) for x in self.bound.values]
             quiet().run(self.kernel, item, *given)
 
 
