@@ -40,6 +40,15 @@ def kernels(request, monkeypatch):
 
 
 @pytest.fixture
+def python_kernels(monkeypatch):
+    """The kernels run uncompiled."""
+    monkeypatch.setenv("MINITENSOR_KERNELS", "python")
+    plans.clear()
+    yield
+    plans.clear()
+
+
+@pytest.fixture
 def threads():
     """`mt.set_num_threads`, undone after the test."""
     before = mt.get_num_threads()

@@ -97,7 +97,7 @@ def test_every_elementwise_op_has_a_formula():
 
 
 def test_plans_are_kept_within_a_bound(monkeypatch):
-    monkeypatch.setattr(plan, "MAX_PLANS", 20)
+    monkeypatch.setattr(plan, "MAX_BYTES", 20 * plan.PLAN_BYTES)
     x = mt.ones(100)
     assert [x[:n].sum().item() for n in range(100)] == list(range(100))
     assert len(plan.plans) <= 20

@@ -113,6 +113,7 @@ def test_no_kernel_touches_memory_outside_its_arrays():
     assert output_of(python(GUARDS + WORK, MINITENSOR_KERNELS="numba")) == "done"
 
 
+@pytest.mark.slow
 def test_a_generic_processor():
     code = "\n    placed = lambda array: array" + WORK
     assert (
@@ -126,11 +127,13 @@ def test_a_generic_processor():
 
 
 @pytest.mark.skipif(not host().has("avx2"), reason="the processor cannot run AVX2")
+@pytest.mark.slow
 def test_avx2():
     code, features = "\n    placed = lambda array: array" + WORK, "+avx,+avx2,+fma"
     assert output_of(python(code, NUMBA_CPU_NAME="haswell", NUMBA_CPU_FEATURES=features)) == "done"
 
 
+@pytest.mark.slow
 def test_the_tiles_for_avx512():
     """LLVM splits vectors that are too wide for the processor, so this runs anywhere."""
     wide = """

@@ -1,17 +1,12 @@
-"""Walking strided arrays: simplifying their loops, and viewing them with an axis for each."""
+"""Loop nests: the fewest loops that walk some strided arrays together."""
 
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-import numpy as np
-
-from minitensor.core import dtypes
-from minitensor.core.dtypes import DType
 from minitensor.machinery.intrinsics import parts
 from minitensor.machinery.signatures import Region
-from minitensor.scalar_math import Scalar, halves, identity
 
 
 class Loop(NamedTuple):
@@ -57,25 +52,3 @@ def walked(x: Region, loops: Sequence[Loop], array: int) -> Region:
 def even_part(length: int, most: int, multiple: int = 1) -> int:
     """The size of the fewest, nearly equal, parts of about `most` at most that cover `length`."""
     return max(1, parts(length, max(1, parts(length, most)) * multiple)) * multiple
-
-
-class Codec(NamedTuple):
-    """How a dtype lies in memory: a value of the stored type, and formulas to read and write it."""
-
-    stored: Any
-    load: Any = identity
-    store: Any = identity
-
-
-def _to_bool(x: Scalar) -> Scalar:
-    return x != 0
-
-
-def codec(dtype: DType) -> Codec:
-    if dtype is dtypes.float16:
-        return Codec(np.uint16(0), halves.from_float16, halves.to_float16)
-    if dtype is dtypes.bfloat16:
-        return Codec(np.uint16(0), halves.from_bfloat16, halves.to_bfloat16)
-    if dtype is dtypes.bool_:
-        return Codec(np.uint8(0), _to_bool, _to_bool)
-    return Codec(dtype._numpy.type(0))

@@ -7,7 +7,7 @@ import functools
 from collections.abc import Collection, Iterable
 from typing import Any, NamedTuple, cast
 
-from minitensor.backends import layout
+from minitensor.backends.codecs import codec
 from minitensor.compiler.steps import Buffer, Callback, Kind, Step, Steps, Window
 from minitensor.core import registry
 from minitensor.core.devices import CPU, Device
@@ -19,6 +19,7 @@ from minitensor.core.spec import strided
 from minitensor.cuda import synchronize
 from minitensor.machinery import formulas
 from minitensor.machinery.cpu import pool
+from minitensor.machinery.signatures import stored_as
 from minitensor.ops.casting import Cast
 from minitensor.ops.joining import Concat
 from minitensor.ops.writing import Assign
@@ -77,8 +78,7 @@ def _composed(op: Fused) -> Any:
 @functools.cache
 def _as_stored(dtype: DType) -> Any:
     """What a value would be after a trip through memory, so that fusing changes no result."""
-    stored, load, store = layout.codec(dtype)
-    kind = type(stored)
+    (load, store), kind = codec(dtype), stored_as(dtype)
 
     def rounded(x: Scalar) -> Scalar:
         return load(kind(store(x)))

@@ -9,6 +9,7 @@ from __future__ import annotations
 
 import copy
 import functools
+import inspect
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple, TypeAlias
 
@@ -29,7 +30,8 @@ from minitensor.core.spec import Array, Spec, dense
 # A tensor is described by its spec, and a scalar by its type.
 Described: TypeAlias = Spec | type
 
-MAX_PLANS: int = 4096
+MAX_BYTES: int = 16 << 20  # that the cached plans hold
+PLAN_BYTES: int = 4096  # about what one holds, besides its kernel's parameters
 
 
 class Change(NamedTuple):
@@ -126,6 +128,7 @@ class Plan:
 
 
 plans: dict[tuple[Any, ...], Plan] = {}
+_held = 0  # bytes
 registry.listeners.append(plans.clear)
 threads.listeners.append(plans.clear)
 
@@ -145,9 +148,13 @@ def plan_for(op: Op, given: Sequence[Described], in_place: tuple[int, ...] = ())
 
 
 def _keep(key: tuple[Any, ...], plan: Plan) -> None:
-    if len(plans) >= MAX_PLANS:
+    global _held
+    parameters = getattr(inspect.unwrap(plan.run), "__self__", None)
+    size = PLAN_BYTES + 2 * getattr(parameters, "nbytes", 0)  # once packed, and once as they were
+    if not plans or _held + size > MAX_BYTES:
         plans.clear()  # compiled kernels outlive this, so plans are cheap to make again
-    plans[key] = plan
+        _held = 0
+    plans[key], _held = plan, _held + size
 
 
 def scalar_array(name: str, dtype: DType, value: Any) -> Array:

@@ -147,7 +147,12 @@ def _outside_values(function: types.FunctionType) -> dict[tuple[str, ...], Any]:
     for path in _paths(function.__code__):
         scope = closure if path[0] in closure else function.__globals__
         if path[0] not in scope and not hasattr(builtins, path[0]):
-            raise TypeError(f"the formula {function.__name__} uses {path[0]}, which is not defined")
+            uses = [x.positions for x in dis.get_instructions(function) if x.argval == path[0]]
+            line = uses[0].lineno if uses and uses[0] else function.__code__.co_firstlineno
+            raise TypeError(
+                f"the formula {function.__name__} uses {path[0]}, which is not defined\n"
+                f'  File "{function.__code__.co_filename}", line {line}'
+            )
         if path[0] in scope:
             value, depth = _imported(scope[path[0]]), 1
             while isinstance(value, types.ModuleType) and depth < len(path):

@@ -1,6 +1,6 @@
-"""What kernels need and Python cannot say: pointers, atomics, and calls through addresses.
+"""Instructions: what Python cannot say, such as atomics and calls through addresses.
 
-Each is a few lines of LLVM IR. Kernels are otherwise plain Python, and import no Numba.
+Each is a few lines of LLVM IR. Those here are the machinery's own; kernels use `intrinsics`.
 """
 
 from __future__ import annotations
@@ -17,8 +17,6 @@ from llvmlite import ir
 
 from minitensor.machinery.formulas import Opaque
 
-# `p[i]` reads or writes the i-th value from an address. Nothing checks the bounds.
-Pointer: TypeAlias = Any
 Builder: TypeAlias = Any
 Register: TypeAlias = Any
 
@@ -65,10 +63,10 @@ class TupleType(NamedTuple):
 class Instruction(Opaque):
     """A function for kernels to call, written as `emit(builder, *arguments)`.
 
-    Integers arrive as 64 bits, and arrays as Windows. `returns` names one of Numba's types,
-    or is one of: "widest", the widest argument's type, to which all are cast; "bits", an integer as
-    wide as the argument; "like", the last argument's type; "pointer", a pointer to that; "words",
-    one to int64. Or it is a function of the arguments' types. `meaning` does the same in Python.
+    Integers arrive as 64 bits, and arrays as Windows. `returns` names one of Numba's types, or is
+    one of: "widest", the widest argument's type, to which all are cast; "bits", an integer as wide
+    as the argument; "like", the last argument's type; "words", a pointer to int64. Or it is a
+    function of the arguments' types. `meaning` does the same in Python.
     """
 
     emit: Callable[..., Any]
@@ -154,12 +152,6 @@ def word_at(builder: Builder, address: Register, index: Register) -> Register:
     return builder.load(builder.gep(at(builder, address), [index]))
 
 
-@instruction("pointer")
-def pointer(builder: Builder, address: Register, example: Register) -> Register:
-    """A pointer to values of the example's type."""
-    return at(builder, address, example.type)
-
-
 @instruction("words")
 def words(builder: Builder, address: Register) -> Register:
     """A pointer to 64-bit integers."""
@@ -203,14 +195,6 @@ def extreme(name: str, comparison: str) -> Instruction:
         return builder.select(builder.or_(beats, is_nan), b, a)
 
     return Instruction(emit, "widest")
-
-
-def describe_loop(branch: Any, *hints: tuple[Any, ...]) -> None:
-    """Give LLVM some hints about the loop that a branch closes."""
-    module = branch.module
-    node = module.add_metadata([f"loop {len(module.metadata)}"])
-    node.operands = node, *map(module.add_metadata, hints)  # it must begin with itself
-    branch.set_metadata("llvm.loop", node)
 
 
 @instruction("int64")

@@ -139,9 +139,9 @@ def _signature(returns: Any, given: tuple[Any, ...]) -> tuple[list[Any], Any]:
         return taken, types.Integer.from_bitwidth(taken[0].bitwidth)
     if returns == "words":
         return taken, types.CPointer(types.int64)
-    if returns in ("pointer", "like"):
+    if returns == "like":
         taken[-1] = types.unliteral(given[-1])
-        return taken, types.CPointer(taken[-1]) if returns == "pointer" else taken[-1]
+        return taken, taken[-1]
     return taken, getattr(types, returns)
 
 

@@ -79,11 +79,15 @@ class Attention(Attending):
         return dense((*rows.shape, operands[2].shape[-1]), dtype), rows, rows
 
     def definition(self, query: Tensor, key: Tensor, value: Tensor, *rest: Tensor) -> Tensor:
+        shape = query.shape[-2], key.shape[-2]
+        seen = mt.ones(shape, dtype=dtypes.bool_, device=query.device)
+        seen = mt.tril(seen) if self.causal else seen
+        seen = seen & (rest[0] != -math.inf) if self.masked else seen
+        if self.masked or self.causal:  # what no query sees may hold anything, NaN too
+            is_used = mt.any(seen, -2)[..., None]
+            key, value = mt.where(is_used, key, 0), mt.where(is_used, value, 0)
         scores = query * self.scale @ key.mT
-        scores = scores + rest[0] if self.masked else scores
-        if self.causal:
-            seen = mt.tril(mt.ones(scores.shape[-2:], dtype=dtypes.bool_, device=scores.device))
-            scores = mt.where(seen, scores, -math.inf)
+        scores = mt.where(seen, scores + rest[0] if self.masked else scores, -math.inf)
         blind = mt.all(scores == -math.inf, -1, keepdims=True)
         weights = mt.where(blind, 0, mt.softmax(mt.where(blind, 0, scores)))
         if self.dropout:

@@ -34,10 +34,6 @@ class Windows(NamedTuple):
         end = min(start + self.kernel * self.dilation, self.length)
         return range(start if start >= 0 else start % self.dilation, end, self.dilation)
 
-    def padded_size(self, window: int) -> int:
-        """How many positions a window covers, with those of the padding."""
-        return min(self.kernel, self.length + 2 * self.padding - window * self.stride)
-
 
 class Pool(Primitive):
     rows: Windows
@@ -78,18 +74,6 @@ class AveragePool(Pool):
     counts_padding: bool
     divisor: int  # or 0 for each window's own size
     spreads: bool
-
-    def divisors(self) -> list[list[int]]:
-        """For the rows and for the columns: factors whose product is a window's divisor."""
-        if self.divisor:
-            return [[self.divisor] * self.rows.number, [1] * self.columns.number]
-        return [
-            [
-                axis.padded_size(i) if self.counts_padding else len(axis.places(i))
-                for i in range(axis.number)
-            ]
-            for axis in (self.rows, self.columns)
-        ]
 
     def size(self) -> Pair:
         rows, columns = self.rows, self.columns

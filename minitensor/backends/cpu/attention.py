@@ -223,7 +223,7 @@ def add_weighted(sums: Array, a: Array, weights: Array, careful: bool) -> None:
 
 
 def _above(x: Scalar, least: Scalar) -> Scalar:
-    power = decay(least if x < least else x)
+    power = decay(float_like(x, least) if x < least else x)
     return 0.0 if x < least else power
 
 

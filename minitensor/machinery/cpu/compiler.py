@@ -16,7 +16,7 @@ from numba.core.registry import cpu_target
 from minitensor.machinery.cpu.native import NUMBA, RAISED
 from minitensor.machinery.cpu.routines import ROUTINE
 from minitensor.machinery.cpu.target import host, process_has
-from minitensor.machinery.instructions import I32, describe_loop
+from minitensor.machinery.instructions import I32
 from minitensor.machinery.linker import Linker, does_not_compile, types
 
 _numba: Any = numba
@@ -85,7 +85,10 @@ def _describe_loops(function: Any) -> None:
     for block in function.blocks if hints else ():
         seen.add(block)
         if block.terminator.opname == "br" and block.terminator.operands[-1] in seen:
-            describe_loop(block.terminator, *hints)
+            module = function.module
+            node = module.add_metadata([f"loop {len(module.metadata)}"])
+            node.operands = node, *map(module.add_metadata, hints)  # it must begin with itself
+            block.terminator.set_metadata("llvm.loop", node)
 
 
 @compiler_machinery.register_pass(mutates_CFG=True, analysis_only=False)
