@@ -57,6 +57,5 @@ if __name__ == "__main__":
         ]
     for peer in workers:
         seconds, most = sum(x[peer][0] for x in turns), max(x[peer][1] for x in turns)
-        print(
-            f"{peer:12}{seconds:6.2f} s for {STEPS} steps, adding {(most - before[peer]) / 1e6:.0f} MB"
-        )
+        added = (most - before[peer]) / 1e6
+        print(f"{peer:12}{seconds:6.2f} s for {STEPS} steps, adding {added:.0f} MB")

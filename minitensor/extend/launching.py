@@ -9,6 +9,7 @@ from typing import Annotated, Any, NamedTuple
 
 import numpy as np
 
+from minitensor.backends.cuda.copying import assign
 from minitensor.core import dtypes
 from minitensor.core.op import Op
 from minitensor.core.promotion import promote
@@ -17,22 +18,17 @@ from minitensor.core.spec import Array, dense
 from minitensor.extend.declarations import Declaration, Known, Size, evaluated, shape_of
 from minitensor.machinery.cpu import pool
 from minitensor.machinery.cpu.entries import Launch, job
-from minitensor.machinery.cuda.intrinsics import BLOCK, waits
+from minitensor.machinery.cuda.intrinsics import waits
 from minitensor.machinery.cuda.jobs import Job
 from minitensor.machinery.instructions import Access
 from minitensor.machinery.intrinsics import parts
-from minitensor.machinery.signatures import Dense, Region, parameters_of, regions, size_of
+from minitensor.machinery.signatures import Dense, Region, end_of, parameters_of, regions
 
 _CLEARED = 1 << 16  # bytes in an item
 
 
 def clear(item: int, out: Annotated[Dense, "size"]) -> None:
     out[item * _CLEARED : (item + 1) * _CLEARED] = 0
-
-
-def clear_on_gpu(block: int, thread: int, out: Annotated[Dense, "size"]) -> None:
-    start = 16 * (block * BLOCK + thread)
-    out[start : start + 16] = 0
 
 
 class Written(NamedTuple):
@@ -47,31 +43,31 @@ class Written(NamedTuple):
 
     def build(self, call: Call) -> Run:
         items, named = self._arguments(call)
-        outputs = [named[p.name] for p in self.declared.outputs]
-        as_bytes = [
-            Region(x.buffer, (x.size * size_of(x.element),), (1,), np.uint8) for x in outputs
-        ]
         if self.device == "cuda":
-            return self._on_gpu(call, items, named, as_bytes)
+            return self._on_gpu(call, items, named)
         if waits(self.function):
             raise TypeError(f"{call.op.name}: syncthreads and shuffle are for CUDA kernels")
-        clears = [Launch(clear, parts(x.size, _CLEARED), x.size // 16, x) for x in as_bytes]
+        clears = []
+        for x in regions(call)[len(call.operands) :]:
+            as_bytes = Region(x.buffer, (end_of(x),), (1,), np.uint8)
+            clears.append(Launch(clear, parts(end_of(x), _CLEARED), x.size, as_bytes))
         return job(call, *clears, self._launch(items, named))
 
-    def _on_gpu(self, call: Call, items: int, named: Known, as_bytes: list[Region]) -> Run:
-        steps = Job(call)
-        for x in as_bytes:
-            steps.each(clear_on_gpu, parts(x.size, 16), x)
-        steps.launch(self.function, items, threads=self.threads, **named)
+    def _on_gpu(self, call: Call, items: int, named: Known) -> Run:
+        steps, count = Job(call), len(call.operands)
+        for x in steps.arrays[count:]:
+            assign(steps, x, steps.zeros(x.shape, x))
+        steps.launch(self.function, (items, self.threads), **named)
 
         def checked(*arrays: Any) -> None:
             """A GPU says only that some thread has failed. Python, on copies, says where."""
+            steps.driver.raise_faults()  # those of earlier ops
             steps(*arrays)
             try:
-                steps.driver.synchronize()
+                steps.driver.raise_faults()
             except ArithmeticError:
-                copies = [np.empty(x.shape, x.dtype._numpy) for x in call.operands + call.results]
-                for copy, x in zip(copies, arrays, strict=True):
+                copies = [np.zeros(x.shape, x.dtype._numpy) for x in call.operands + call.results]
+                for copy, x in zip(copies[:count], arrays, strict=False):
                     if copy.size:
                         steps.driver.download(copy, x.address)
                 try:
