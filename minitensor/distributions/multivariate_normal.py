@@ -7,6 +7,7 @@ from collections.abc import Callable
 
 import minitensor as mt
 from minitensor.core.errors import ShapeError
+from minitensor.core.modes import full_precision
 from minitensor.core.shapes import ShapeLike
 from minitensor.core.tensor import Tensor
 from minitensor.distributions import constraints
@@ -92,11 +93,13 @@ class MultivariateNormal(Distribution):
         return self._for_batch(self._factor)
 
     @lazy_property
+    @full_precision
     def covariance_matrix(self) -> Tensor:
         """The covariance."""
         return self._for_batch(self._factor @ self._factor.mT)
 
     @lazy_property
+    @full_precision
     def precision_matrix(self) -> Tensor:
         """The inverse of the covariance."""
         inverse = _inverse(self._factor)
@@ -114,6 +117,7 @@ class MultivariateNormal(Distribution):
     def variance(self) -> Tensor:
         return stretched(mt.sum(self._factor * self._factor, -1), self.loc.shape)
 
+    @full_precision
     def rsample(self, sample_shape: ShapeLike = ()) -> Tensor:
         z = self._noise(mt.randn, sample_shape, self.loc)
         return (self.loc + _by_columns(mt.matmul, self._factor, z)).to(self.loc.dtype)

@@ -10,6 +10,7 @@ import minitensor as mt
 from minitensor.core import dtypes
 from minitensor.core.dispatch import check_writable
 from minitensor.core.grad_mode import enable_grad, no_grad
+from minitensor.core.modes import full_precision
 from minitensor.core.tensor import Tensor
 from minitensor.optim.line_search import Trial, strong_wolfe
 from minitensor.optim.optimizer import BuiltIn, real_form, reconciled
@@ -240,6 +241,7 @@ def _remember(state: LBFGSState, grad: Tensor, size: int) -> None:
         state["H_diag"] = curvature / squared
 
 
+@full_precision
 def _direction(state: LBFGSState, grad: Tensor) -> Tensor:
     """-Hg, by the two-loop recursion. Its scalars stay tensors, so a device is not waited for."""
     history = list(zip(state["old_stps"], state["old_dirs"], state["ro"], strict=True))
@@ -277,6 +279,7 @@ def _write(x: Tensor, params: Sequence[Tensor]) -> None:
         p.copy_(piece)
 
 
+@full_precision
 def _dot(a: Tensor, b: Tensor) -> float:
     return float(mt.vecdot(a, b))
 

@@ -9,6 +9,7 @@ from typing import Any, Literal, NamedTuple, TypeAlias
 import minitensor as mt
 from minitensor.core import dtypes
 from minitensor.core.errors import DTypeError
+from minitensor.core.modes import full_precision
 from minitensor.core.tensor import Tensor
 from minitensor.optim.fused import Fused, Update, shrunk
 from minitensor.optim.options import (
@@ -188,6 +189,7 @@ class Muon(Fused[MuonGroup, MuonState, NewMuonGroup]):
         return saved and {"step": 1, **saved}  # PyTorch counts no steps here
 
 
+@full_precision
 def _orthogonal(x: Tensor, steps: int, c: MuonRates) -> Tensor:
     """The Newton-Schulz iteration. Each sum of products is rounded once, as in PyTorch."""
 
