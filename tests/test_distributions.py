@@ -349,3 +349,24 @@ def test_vmap_draws_apart_and_refuses_a_bad_sample():
     assert len(set(draw(mt.ones(5)).tolist())) == 5
     with pytest.raises(ValueError, match=r"Normal: scale .* got -1"):
         draw(mt.tensor([1.0, -1.0]))
+
+
+@pytest.mark.usefixtures("kernels")
+@pytest.mark.parametrize(
+    ("name", "dtype"),
+    [
+        ("positive", "float32"),
+        ("boolean", "bool"),
+        ("nonnegative_integer", "float32"),
+        ("boolean", "int64"),
+    ],
+)
+def test_what_is_refused_is_what_check_rejects(name, dtype):
+    constraint = getattr(d.constraints, name)
+    for number in [-1, 0, 1, 2] + [0.5, INF, -INF, NAN] * (dtype == "float32"):
+        x = mt.tensor([1, number, 1]).astype(dtype)
+        if constraint.check(x).all():
+            d.constraints.enforce(constraint, x, "x")
+            continue
+        with pytest.raises(ValueError, match=f"x must be .* got {number}"):
+            d.constraints.enforce(constraint, x, "x")

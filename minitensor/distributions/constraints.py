@@ -14,7 +14,10 @@ from typing import NamedTuple
 
 import minitensor as mt
 from minitensor.core import dtypes
+from minitensor.core.devices import CPU
+from minitensor.core.dispatch import apply
 from minitensor.core.tensor import Tensor
+from minitensor.distributions.within import Within
 from minitensor.ops.checks import require
 
 __all__ = [
@@ -72,14 +75,17 @@ class Constraint:
         holds = self.check(value)
         yield Condition(holds, holds if self.event_dim else value, f"must satisfy {self!r}")
 
+    def _enforce(self, value: Tensor, subject: str) -> None:
+        for holds, shown, wording in self._conditions(value.detach()):
+            require(holds, shown, f"{subject} {wording}")
+
     def __repr__(self) -> str:
         return f"{type(self).__name__.lstrip('_')}()"
 
 
 def enforce(constraint: Constraint, value: Tensor, subject: str) -> None:
     """Raise ValueError unless all events are in the set. It is made of ops, so it compiles."""
-    for holds, shown, wording in constraint._conditions(value.detach()):
-        require(holds, shown, f"{subject} {wording}")
+    constraint._enforce(value, subject)
 
 
 class _Listed(Constraint):
@@ -99,12 +105,17 @@ class Bounded(_Listed):
     lower_bound: Tensor | float
     upper_bound: Tensor | float
     _ends: str
+    _wording: str
 
     def __init__(
         self, low: Tensor | float, high: Tensor | float, ends: str, is_discrete: bool = False
     ) -> None:
         self.lower_bound, self.upper_bound = low, high
         self._ends, self.is_discrete = ends, is_discrete
+        first = "low" if isinstance(low, Tensor) else low
+        last = "high" if isinstance(high, Tensor) else high
+        kind = "a whole number" if is_discrete else "a number"
+        self._wording = f"{kind} in {ends[0]}{first}, {last}{ends[1]}"
 
     def _conditions(self, value: Tensor) -> Iterator[Condition]:
         low, high, tests = self.lower_bound, self.upper_bound, []
@@ -117,11 +128,16 @@ class Bounded(_Listed):
         holds = functools.reduce(operator.and_, tests) if tests else value == value
         yield Condition(holds, value, f"must be {self!r}")
 
+    def _enforce(self, value: Tensor, subject: str) -> None:
+        low, high = self.lower_bound, self.upper_bound
+        if isinstance(low, Tensor) or isinstance(high, Tensor) or value.device is not CPU:
+            super()._enforce(value, subject)
+        else:
+            rule = f"{subject} must be {self._wording}"
+            apply(Within(low, high, self._ends, self.is_discrete, rule), value)
+
     def __repr__(self) -> str:
-        bounds = {"low": self.lower_bound, "high": self.upper_bound}
-        text = ", ".join(name if isinstance(x, Tensor) else str(x) for name, x in bounds.items())
-        kind = "a whole number" if self.is_discrete else "a number"
-        return f"{kind} in {self._ends[0]}{text}{self._ends[1]}"
+        return self._wording
 
 
 def interval(lower_bound: Tensor | float, upper_bound: Tensor | float) -> Bounded:
@@ -199,8 +215,8 @@ class independent(Constraint):
         axes = tuple(range(-self.reinterpreted_batch_ndims, 0))
         return mt.all(self.base_constraint.check(value), axes)
 
-    def _conditions(self, value: Tensor) -> Iterator[Condition]:
-        return self.base_constraint._conditions(value)
+    def _enforce(self, value: Tensor, subject: str) -> None:
+        self.base_constraint._enforce(value, subject)
 
     def __repr__(self) -> str:
         return f"independent({self.base_constraint!r}, {self.reinterpreted_batch_ndims})"

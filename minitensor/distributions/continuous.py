@@ -13,6 +13,7 @@ from minitensor.distributions.constraints import Constraint
 from minitensor.distributions.distribution import Distribution
 from minitensor.distributions.utils import parameters
 from minitensor.ops.checks import require
+from minitensor.ops.families import cast
 
 HALF_LOG_TAU: float = 0.5 * math.log(math.tau)
 
@@ -44,7 +45,7 @@ class _Symmetric(Distribution):
         return (self._value(value, self.loc) - self.loc) / self.scale
 
     def _placed(self, z: Tensor) -> Tensor:
-        return (self.loc + self.scale * z).to(self.loc.dtype)
+        return cast(self.loc + self.scale * z, self.loc.dtype)
 
 
 class Normal(_Symmetric):

@@ -25,6 +25,7 @@ from minitensor.distributions.utils import (
     weighted,
 )
 from minitensor.ops.checks import require
+from minitensor.ops.families import cast
 from minitensor.ops.losses import weigh
 
 
@@ -194,7 +195,7 @@ class Classes(_Finite):
                 stretched(classes, shape),
                 stretched(logits, shape + logits.shape[-1:]),
             )
-        return mt.take_along_axis(logits, classes[..., None], axis=-1)[..., 0]
+        return mt.gather(logits, -1, classes.reshape(*classes.shape, 1)).reshape(classes.shape)
 
     def entropy(self) -> Tensor:
         return -mt.sum(weighted(self.probs, self.logits), -1)
@@ -234,9 +235,9 @@ class Categorical(Classes):
         value = as_tensor(self._name, value)
         if self._validate_args:
             self._validate_sample(value)
-        return self._log_prob_of(
-            value.to(value.device if value.ndim else self._param.device, dtypes.int64)
-        )
+        if not value.ndim:
+            value = value.to(self._param.device)
+        return self._log_prob_of(cast(value, dtypes.int64))
 
     def enumerate_support(self, expand: bool = True) -> Tensor:
         return self._listed(mt.arange(self._param.shape[-1], device=self._param.device), expand)

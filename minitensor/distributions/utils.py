@@ -16,6 +16,7 @@ from minitensor.core.errors import DTypeError, ShapeError
 from minitensor.core.grad_mode import enable_grad
 from minitensor.core.shapes import Shape, broadcast
 from minitensor.core.tensor import Tensor
+from minitensor.ops.families import cast
 
 __all__ = ["broadcast_all", "lazy_property", "logits_to_probs", "probs_to_logits"]
 
@@ -74,6 +75,11 @@ def parameters(owner: str, *values: Tensor | float) -> tuple[Tensor, ...]:
 
 def floating(owner: str, *values: Tensor | float) -> tuple[Tensor, ...]:
     """Tensors and numbers, as tensors of one real floating dtype and device."""
+    first = values[0]
+    if isinstance(first, Tensor) and first.dtype in dtypes.REAL:
+        alike = [x for x in values if isinstance(x, Tensor) and x._spec is first._spec]
+        if len(alike) == len(values):  # the usual case, which should cost little
+            return tuple(alike)
     given: list[Any] = [x if is_number(x) else as_tensor(owner, x) for x in values]
     tensors = [x for x in given if isinstance(x, Tensor)]
     kinds = {x.dtype for x in tensors}
@@ -148,7 +154,9 @@ def in_double(formula: Callable[..., Tensor]) -> Callable[..., Tensor]:
 
     @functools.wraps(formula)
     def call(*tensors: Tensor) -> Tensor:
-        return formula(*[x.to(dtypes.float64) for x in tensors]).to(mt.result_type(*tensors))
+        kinds = {x.dtype for x in tensors}
+        dtype = kinds.pop() if len(kinds) == 1 else mt.result_type(*tensors)
+        return cast(formula(*[cast(x, dtypes.float64) for x in tensors]), dtype)
 
     return call
 
