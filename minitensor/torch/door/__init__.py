@@ -1,0 +1,1 @@
+"""The mechanism: serving imports, extending the engine's classes, and defining functions."""

@@ -1,0 +1,1 @@
+"""What PyTorch's tensors, dtypes and devices have, besides the functions that are methods."""
