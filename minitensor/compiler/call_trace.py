@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import collections
 import contextlib
-import contextvars
 import functools
 import gc
 import sys
@@ -25,8 +24,9 @@ from minitensor.compiler.settings import settings
 from minitensor.compiler.steps import Buffer, Callback, Grads, Kind, Moment
 from minitensor.compiler.trace import Trace
 from minitensor.compiler.updates import quickened
-from minitensor.core import graph
+from minitensor.core import graph, modes
 from minitensor.core.devices import Device
+from minitensor.core.grad_mode import enable_grad, is_grad_enabled, no_grad
 from minitensor.core.graph import Node
 from minitensor.core.plan import Plan
 from minitensor.core.spec import Array, Spec
@@ -216,8 +216,9 @@ class CallTrace(Trace):
             with self._follower.aside():
                 result = call()
             call = quickened(function, call, args[0])
-            if settings()[1:] != self._settings[1:]:
-                call = functools.partial(_call_in, contextvars.copy_context(), call)
+            if uses_tensors and settings()[1:] != self._settings[1:]:
+                grad_mode = enable_grad() if is_grad_enabled() else no_grad()
+                call = grad_mode(modes.own_casts()(call))
         finally:
             observer.reset(token)
         if before is not None:
@@ -262,10 +263,6 @@ def _lendings() -> int:
 
 def _below(inner: Scope, outer: Scope) -> Scope:
     return None if inner is outer or inner is None else (inner[0], _below(inner[1], outer))
-
-
-def _call_in(context: contextvars.Context, function: Callable[[], object]) -> object:
-    return context.copy().run(function)
 
 
 def _containers_in(waiting: list[Any]) -> set[int]:

@@ -35,7 +35,7 @@ class Recording:
     replay: Replay | None
     # The arguments that it also got at in another way, or whose `grad` it used. It is for those.
     _bound: list[tuple[int, object]]
-    _outside: frozenset[int]  # the ids of the other things that it got at, which no argument may be
+    _outside: dict[int, object]  # by id, the other things that it got at; no argument may be one
     _grads: list[tuple[Tensor, Spec | None]]  # those that it reads before it sets them
     _accumulating: list[Tensor]  # the leaves whose old gradients are given after the arguments
     _cleared: list[Tensor]  # those whose old gradients are not needed
@@ -47,8 +47,9 @@ class Recording:
         """Called while the trace is still watching."""
         reached, things = trace.reach.things, trace.arguments.things
         self.guards, self._arrays, self.replay = trace.reach.guards, trace.reach.arrays, None
+        own = set(map(id, things))
         self._bound = [(i, x) for i, x in enumerate(things) if id(x) in reached]
-        self._outside = frozenset(reached.keys() - map(id, things))
+        self._outside = {key: x for key, x in reached.items() if key not in own}
         self.changes, self._grads = [] if trace.obstacle else trace.changes(), []
         if not (trace.obstacle or trace.lasting):
             self._prepare(trace, result, arenas)
@@ -72,7 +73,7 @@ class Recording:
     def fits(self, arguments: Arguments) -> bool:
         """Whether a call with the same key would do the same."""
         things = arguments.things if arguments.containers else arguments.tensors
-        if not (self._outside.isdisjoint(map(id, things)) and self.guards.hold()):
+        if not (self._outside.keys().isdisjoint(map(id, things)) and self.guards.hold()):
             return False
         for number, x in self._bound:
             if things[number] is not x:

@@ -14,6 +14,7 @@ from typing import Any
 
 from minitensor.compiler.obstacles import Place
 from minitensor.compiler.python.guards import Guards, Label
+from minitensor.compiler.python.purity import is_our_code
 from minitensor.compiler.replay import Replay, Routine
 from minitensor.core.grad_mode import no_grad
 from minitensor.core.quiet import quiet
@@ -30,7 +31,10 @@ _LABEL = Label("the optimizer", Place("", 0))
 def quickened(function: Callable[..., Any], call: Callable[[], Any], owner: Any) -> Any:
     """What a replay should call in place of a `repeated` method of some owner."""
     is_step = function is vars(Optimizer.step)["__wrapped__"] and isinstance(owner, Fused)
-    return NativeStep(owner, call) if is_step and type(owner).update is Fused.update else call
+    kind = type(owner)
+    if is_step and kind.update is Fused.update and is_our_code(kind.move.__code__):
+        return NativeStep(owner, call)
+    return call
 
 
 class NativeStep:

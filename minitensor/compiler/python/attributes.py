@@ -9,7 +9,8 @@ from typing import Any
 
 from minitensor.compiler.python import purity
 from minitensor.compiler.python.guards import MISSING, same
-from minitensor.compiler.python.reach import Reach, is_followed, namespace_of
+from minitensor.compiler.python.reach import Reach, is_followed
+from minitensor.core.tensor import Tensor
 
 # A value that cannot be told. If it is from before the call, it has been exposed.
 UNKNOWN: Any = object()
@@ -25,7 +26,7 @@ def is_back_door(x: object, name: str) -> bool:
         return type(x) is str and bool(_ATTRIBUTE_IN_FORMAT.search(x))
     # Of the private names, only a tensor's are.
     is_private = name[0] == "_" != name[1]
-    return x is UNKNOWN or not is_private or purity.is_our_class(type(x))
+    return x is UNKNOWN or not is_private or issubclass(type(x), Tensor)
 
 
 def attribute(reach: Reach, x: Any, name: str) -> Any:
@@ -60,7 +61,7 @@ def _in_classes(reach: Reach, kind: type, name: str) -> Any:
 
 
 def _of_instance(reach: Reach, x: Any, name: str) -> Any:
-    found, own = _in_classes(reach, type(x), name), namespace_of(x)
+    found, own = _in_classes(reach, type(x), name), reach.namespace(x)
     if name == "__dict__" and own is not None and type(found) in _NATIVE_FIELDS:
         return reach.slot(x, found)
     if type(x) is types.ModuleType and purity.is_library(x.__name__):

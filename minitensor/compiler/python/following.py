@@ -12,7 +12,7 @@ import functools
 import importlib.util
 import inspect
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from types import CodeType, FrameType
 from typing import Any
 
@@ -64,7 +64,8 @@ class Follower:
     _is_told: bool
 
     def __init__(self, reach: Reach, refuse: Refuse) -> None:
-        self._reach, self._refuse, self._stepper = reach, refuse, Stepper(self._enter, self._step)
+        self._reach, self._refuse = reach, refuse
+        self._stepper = Stepper(self._safely(self._enter), self._safely(self._step))
         self._frames, self._codes, self._checked, self.unfollowed = {}, {}, {}, []
         self._managers = self._asides = self._pauses = self._count = 0
         self._is_told = False
@@ -107,6 +108,20 @@ class Follower:
             for frame in callers(sys._getframe())
             if id(frame) in self._frames
         )
+
+    def _safely(self, listener: Callable[..., Any]) -> Callable[..., Any]:
+        """An error of ours, as when the stack is nearly full, must not reach the user's code."""
+
+        def listen(*event: Any) -> Any:
+            try:
+                return listener(*event)
+            except BaseException as error:
+                self._refuse(f"Python that could not be followed ({error!r})", MOVE_IT)
+                if not isinstance(error, Exception):
+                    raise
+            return False
+
+        return listen
 
     # Frames
 

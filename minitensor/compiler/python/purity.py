@@ -51,9 +51,9 @@ BY_NAME: tuple[object, ...] = (
 # Attributes that lead round the guards, or to the outside.
 BACK_DOORS: frozenset[str] = frozenset({
     "__builtins__", "__closure__", "__delattr__", "__getattribute__", "__getstate__", "__globals__",
-    "__reduce__", "__reduce_ex__", "__self__", "__setattr__", "__subclasses__", "_data", "_grad",
-    "_node", "_version", "ag_frame", "cr_frame", "ctypes", "dump", "format", "format_map",
-    "gi_frame", "tb_frame", "tofile",
+    "__reduce__", "__reduce_ex__", "__self__", "__setattr__", "__subclasses__", "_base", "_data",
+    "_grad", "_node", "_version", "ag_frame", "cr_frame", "ctypes", "dump", "format",
+    "format_map", "gi_frame", "tb_frame", "tofile",
 })  # fmt: skip
 NATIVE_METHODS: tuple[type, ...] = (
     types.WrapperDescriptorType, types.MethodDescriptorType, types.ClassMethodDescriptorType,
@@ -74,8 +74,12 @@ def is_our_code(code: types.CodeType) -> bool:
 
 
 def is_our_class(kind: type) -> bool:
-    """False for one that we have made of a user's functions."""
-    module = sys.modules.get(kind.__module__) if is_in(kind.__module__, "minitensor") else None
+    return is_in(kind.__module__, "minitensor") and is_library_class(kind)
+
+
+def is_library_class(kind: type) -> bool:
+    """False for one that a library has made for a user, which only bears its module's name."""
+    module = sys.modules.get(kind.__module__) if is_library(kind.__module__) else None
     return getattr(module, "__dict__", {}).get(kind.__name__) is kind
 
 

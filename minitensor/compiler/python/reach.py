@@ -15,7 +15,7 @@ import gc
 import operator
 import types
 from collections.abc import Callable, Hashable, Iterable, Mapping
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
@@ -129,6 +129,19 @@ class Reach:
             return read()
         return self.link(x, descriptor.__name__, read, functools.partial(descriptor.__set__, x))
 
+    def namespace(self, x: object) -> dict[str, Any] | None:
+        """An object's own attributes, found without running any code of its class."""
+        read = functools.partial(object.__getattribute__, x, "__dict__")
+        try:
+            own = read()
+        except AttributeError:
+            return None
+        if not issubclass(type(own), dict):
+            return None
+        if id(x) in self.things and type(x) not in (types.ModuleType, types.FunctionType):
+            self.guards.link((id(x), vars), read, self.label(x))  # since it can be replaced
+        return cast("dict[str, Any]", own)
+
     def class_of(self, x: object) -> type:
         """Guard a thing's class, with all that operators and builtins look for there."""
         kind = type(x)
@@ -156,7 +169,7 @@ class Reach:
 
     def loosen(self, name: str) -> None:
         """An attribute is being used, and any exposed thing might be the one whose it is."""
-        if name == "__dict__":
+        if name in ("__dict__", "__defaults__", "__kwdefaults__"):
             self._refuse("reading the attributes of a computed object", "name it in a variable")
         elif name not in self._loose:
             self._loose.add(name)
@@ -165,12 +178,14 @@ class Reach:
 
     def open(self, x: Any) -> None:
         """Any attribute of something might be used."""
+        if type(x) is types.ModuleType and x.__name__ in ("math", "minitensor.nn.functional"):
+            return  # all of which is pure
         self.expose(x)
         for kind in (x if issubclass(type(x), type) else type(x)).__mro__:
             if not purity.is_native(kind) and not purity.is_our_class(kind):
                 self._expose_entries(kind, [name for name in vars(kind) if name != "_abc_impl"])
         if id(x) in self.things:
-            self.expose(self.add(namespace_of(x), self.label(x).name))
+            self.expose(self.add(self.namespace(x), self.label(x).name))
 
     def _expose_all(self, parts: Iterable[object], name: object = "") -> None:
         for part in parts:
@@ -233,7 +248,7 @@ class Reach:
             self.functions[id(code)].append(function)
             for name, cell in zip(code.co_freevars, cells, strict=True):
                 self.cells[name].append(cell)
-            self._add_namespace(vars(function), self.label(function), is_fixed=not vars(function))
+            self._add_namespace(vars(function), self.label(function), is_fixed=False)
         elif purity.is_in(module, "numpy"):
             self._expect_pure(function, module)
         elif purity.is_worldly(module):
@@ -250,9 +265,7 @@ class Reach:
         if purity.is_worldly(kind.__module__):
             self._refuse(f"using a {kind.__name__}", MOVE_IT)
         self._expose_all(kind.__bases__)
-        is_fixed = purity.is_our_class(kind) or (
-            purity.is_library(kind.__module__) and not purity.is_in(kind.__module__, "minitensor")
-        )
+        is_fixed = purity.is_library_class(kind)
         self._add_namespace(kind, self.label(kind), is_fixed=is_fixed)
         if purity.is_our_class(kind):
             self._expose_entries(kind, ["forward", "__call__"] * issubclass(kind, Module))
@@ -282,7 +295,7 @@ class Reach:
                 for descriptor in vars(base).values():
                     if type(descriptor) is types.MemberDescriptorType:
                         self.expose(self.slot(x, descriptor))
-        own = namespace_of(x)
+        own = self.namespace(x)
         if own is None:
             return
         ours = [base for base in kind.__mro__ if purity.is_our_class(base)]
@@ -297,7 +310,7 @@ class Reach:
             self._expose_entries(own, ["__getattr__"] * (not is_library))
         elif issubclass(kind, Module) and all(map(_reads_only_members, ours)):
             self._expose_members(x, own, ours)
-        elif ours or issubclass(kind, types.SimpleNamespace):
+        elif ours or issubclass(kind, types.SimpleNamespace) or purity.is_in(kind.__module__, "numpy"):
             self._expose_all([own], label.name)
 
     def _expose_members(self, module: Module, own: dict[str, Any], ours: list[type]) -> None:
@@ -338,7 +351,7 @@ class Reach:
             self._expose_all(parts, label.name)
         elif not (
             native in (*_INERT, types.SimpleNamespace, types.ModuleType)
-            or native.__name__ in ("_tuplegetter", "Generic", "TypeVar")
+            or native.__name__ in ("_tuplegetter", "Generic", "TypeVar", "sentinel")
         ):
             self._refuse(f"using {label.name}, which is a {type(x).__name__},", _PASS_IT)
         if is_new:
@@ -352,15 +365,6 @@ def is_followed(function: object) -> bool:
     home = function.__globals__.get("__name__")
     wraps_ours = home == "contextlib" and purity.is_in(function.__module__, "minitensor")
     return not wraps_ours and not purity.is_in(home, "numpy")
-
-
-def namespace_of(x: object) -> dict[str, Any] | None:
-    """An object's own attributes, found without running any code of its class."""
-    try:
-        found = object.__getattribute__(x, "__dict__")
-    except AttributeError:
-        return None
-    return found if issubclass(type(found), dict) else None
 
 
 def contents_of(cell: types.CellType) -> Any:
