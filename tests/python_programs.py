@@ -81,7 +81,8 @@ def doubled():
         number /= 2
 
 number, other, flag, log = 1.0, 1.0, False, []
-plain, child, forwarding, slots, config, net = Plain(), Child(), Forwarding(), Slots(), Config(), Net()
+plain, child, forwarding = Plain(), Child(), Forwarding()
+slots, config, net = Slots(), Config(), Net()
 space, bag, user = types.SimpleNamespace(value=1.0), Bag(value=1.0), collections.UserDict(k=1.0)
 table, row, nest = {"k": 1.0, "j": 1.0}, [1.0, 1.0], {"k": [(Plain(),)]}
 queue, members, defaults = collections.deque([1.0, 2.0]), {1.0}, collections.defaultdict(float)
@@ -101,10 +102,12 @@ PLACES = [
 ]  # fmt: skip
 PURE_READS = [
     *PLACES, "plain.method()", "child.method()", "Child.of_class()", "plain.static()", "plain()",
-    "0 + plain", "float(plain)", "bound()", "partial()", "get()", "helper()", "sum(row)", "len(log)",
+    "0 + plain", "float(plain)", "bound()", "partial()", "get()", "helper()", "sum(row)",
+    "len(log)",
     "max(table.values())", "table.get('new', 0)", "sum(queue)", "len(members)", "array.sum()",
     "np.sqrt(abs(array))[1]", "type(child).shared", "[plain, child][flag].value",
-    "getattr(config, 'scale')", "getattr(space, 'val' + 'ue'[:2 + flag])", "getattr(plain, 'new', 0)",
+    "getattr(config, 'scale')", "getattr(space, 'val' + 'ue'[:2 + flag])",
+    "getattr(plain, 'new', 0)",
     "hasattr(slots, 'value')", "(lambda: other)()", "sum(p.value for p in (plain, slots))",
     "sum(map(float, [plain]))", "dataclasses.replace(config).scale", "dict(**user)['k']",
     "len(f'{number}{space}')", "(other if flag else plain.seen)", "math.floor(config.inner())",
@@ -174,7 +177,9 @@ def history(source, between, wrap, calls=("function(mt.tensor([1.0, -2.0]), mt.t
     world, seen = {"__name__": "program"}, []
     exec(WORLD + source, world)
     world["function"] = wrap(world["function"])
-    state = compile(f"[{', '.join(PLACES)}, flag, log, row, members, table, get(), state]", "", "eval")
+    state = compile(
+        f"[{', '.join(PLACES)}, flag, log, row, members, table, get(), state]", "", "eval"
+    )
     for turn, statement in enumerate(between):
         exec(statement, world)
         try:

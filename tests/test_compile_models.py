@@ -1,11 +1,13 @@
 """Real models and training steps replay: with `strict`, running eagerly would be an error."""
 
 import copy
+import runpy
+import types
+from pathlib import Path
 
 import finetune_resnet
 import generate
 import pytest
-import workloads
 from test_compile import close, counted
 from test_compile_state import agree
 
@@ -13,6 +15,9 @@ import minitensor as mt
 from minitensor import distributions, nn, optim
 from minitensor.nn import functional as F
 
+workloads = types.SimpleNamespace(
+    **runpy.run_path(str(Path(__file__).parents[1] / "benchmarks" / "workloads.py"))
+)
 TINY = generate.Config(vocab_size=6, n_positions=8, n_embd=8, n_layer=2, n_head=2, resid_pdrop=0.1)
 
 
@@ -54,7 +59,7 @@ def test_generation_replays_one_recording_with_its_sampling(monkeypatch):
 def test_a_step_under_autocast_with_a_scaler_that_skips_and_grows():
     def program(wrap):
         model = nn.Linear(3, 2)
-        optimizer, scaler = optim.SGD(model.parameters(), 0.1), mt.amp.GradScaler(growth_interval=2)
+        optimizer, scaler = optim.SGD(model.parameters(), 0.1), optim.GradScaler(growth_interval=2)
 
         @wrap
         def step(x):

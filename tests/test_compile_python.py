@@ -1,8 +1,10 @@
 """Whatever Python a function runs, compiling it changes none of its results, errors or effects."""
 
 import random
+import re
 import sys
 import textwrap
+import warnings
 
 import pytest
 from python_programs import IMPURE_READS, PLACES, PURE_READS, compare, history, random_source
@@ -158,7 +160,8 @@ def wrapped(f):
     @functools.wraps(f)
     def wrapper(*args, **kwargs): return f(*args, **kwargs) + getattr(args[0], "size")
     return wrapper
-Parts.total, parts = wrapped(mt.no_grad()(lambda self, x: sum(x * k for k in self.parts()))), Parts()
+Parts.total = wrapped(mt.no_grad()(lambda self, x: sum(x * k for k in self.parts())))
+parts = Parts()
 def function(x, i): return parts.total(typing.cast(mt.Tensor, x))
 # then
 parts.size = 3
@@ -196,7 +199,8 @@ table["new"] = 2.0
 number = 3.0
 
 # a long function, whose instructions have prefixes
-exec("def function(x, i): return x * (" + " + ".join(f"table.get({k}.5, n{k})" for k in range(300)) + ")")
+terms = " + ".join(f"table.get({k}.5, n{k})" for k in range(300))
+exec(f"def function(x, i): return x * ({terms})")
 globals().update({f"n{k}": 1.0 for k in range(300)})
 # then
 n299 = 100.0
@@ -337,6 +341,12 @@ def function(x, i):
 # then
 pass
 
+# an option of a scaler
+scaler = optim.GradScaler()
+def function(x, i): return x * scaler.get_growth_factor()
+# then
+scaler.set_growth_factor(3.0)
+
 # a hook that is added at each call
 w = mt.ones(2, requires_grad=True)
 def function(x, i):
@@ -381,10 +391,11 @@ def test_arguments_keep_their_identity():
 
 
 def test_a_number_that_keeps_changing_is_named_with_its_line():
-    weight, compiled = 0.0, mt.compile(lambda x: x * weight)
-    line = sys._getframe().f_lineno - 1
-    with pytest.warns(RuntimeWarning, match=r"using weight.*pass it as a tensor") as caught:
-        assert all(compiled(mt.ones(())).item() == k for k in range(40) if (weight := k) >= 0)
+    compiled, line = mt.compile(lambda x: x * weight), sys._getframe().f_lineno
+    with warnings.catch_warnings(record=True, action="always") as caught:
+        for weight in range(40):
+            assert compiled(mt.ones(())).item() == weight
+    assert re.search("using weight, which keeps.*pass it as a tensor", str(caught[0].message))
     assert [(x.filename, x.lineno) for x in caught] == [(__file__, line)]
 
 

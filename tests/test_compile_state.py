@@ -2,11 +2,13 @@
 
 import collections
 import concurrent.futures
+import contextlib
 import copy
 import dataclasses
 import functools
 import gc
 import types
+import warnings
 import weakref
 
 import numpy as np
@@ -307,3 +309,70 @@ def test_an_optimizer_made_inside_starts_afresh():
     with pytest.warns(RuntimeWarning, match="making an optimizer"):
         [step() for _ in range(4)]
     assert w.item() == -4
+
+
+@pytest.mark.parametrize("name", ["Adam", "NAdam"])
+def test_a_native_step_follows_all_that_is_done_to_its_optimizer(name):
+    def program(wrap):
+        a, b, c, late = (mt.randn(3, requires_grad=True) for _ in range(4))
+        groups = [{"params": [a, b]}, {"params": [c], "lr": 0.3}]
+        optimizer = getattr(optim, name)(groups, 0.1, weight_decay=0.1)
+
+        @wrap
+        def step(x):
+            optimizer.zero_grad()
+            (a * b * c * late * x).sum().backward()
+            optimizer.step()
+
+        for change in [
+            lambda: None,
+            lambda: optimizer.param_groups[0].update(lr=0.02, betas=(0.5, 0.6)),
+            lambda: optimizer.param_groups[1].update(weight_decay=0.0, maximize=True),
+            lambda: optimizer.state[b].update(step=40),
+            lambda: optimizer.state[a].update(exp_avg=mt.ones(3)),
+            lambda: optimizer.load_state_dict(optimizer.state_dict()),
+            lambda: optimizer.add_param_group({"params": [late]}),
+            lambda: b.requires_grad_(False),
+        ]:
+            change()
+            for _ in range(4):
+                late.grad = None
+                with warnings.catch_warnings(action="ignore", category=UserWarning):
+                    step(mt.randn(3))
+                yield from (a, b, c, late, mt.tensor(optimizer.state[b]["step"]))
+
+    agree(program)
+
+
+def test_a_replayed_step_runs_no_python_for_each_parameter(monkeypatch):
+    model = nn.Linear(2, 2)
+    optimizer = optim.SGD(model.parameters(), 1.0, momentum=0.0)
+    step = mt.compile(lambda: (model.zero_grad(), model.bias.sum().backward(), optimizer.step()))
+    start = model.bias.detach().clone()
+    [step() for _ in range(3)]
+    monkeypatch.setattr(optim.Optimizer, "_step_one", None)
+    step()
+    close(model.bias.detach(), start - 4)
+
+
+def test_an_error_in_a_replay_leaves_what_the_eager_one_does():
+    def program(wrap):
+        model, count = nn.Sequential(nn.Embedding(3, 2), nn.Dropout()), mt.zeros(())
+        optimizer = optim.SGD(model.parameters(), 0.1)
+
+        @wrap
+        def step(first, second):
+            count.__iadd__(1)
+            loss = model(first).sum()
+            optimizer.zero_grad()
+            loss.backward()
+            model(second).sum().backward()
+            count.__iadd__(10)
+            optimizer.step()
+
+        for ids in [(0, 1), (1, 2), (7, 0), (2, 2), (0, 7), (1, 1)]:
+            with pytest.raises(IndexError, match="at 0") if 7 in ids else contextlib.nullcontext():
+                step(*(mt.tensor([i]) for i in ids))
+            yield from (count, model[0].weight, model[0].weight.grad, mt.rand(1))
+
+    agree(program)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import operator
 import types
 from collections.abc import Hashable
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
@@ -15,20 +15,26 @@ from minitensor.core.graph import LEAF, node_of
 from minitensor.core.tensor import Tensor
 from minitensor.nn.parameter import Parameter
 
+_SPEC = operator.attrgetter("_spec")
 _INPUTS = (Tensor, Parameter)
 _BY_EQUALITY = (int, bool, str, type(None))
 
 
-class Arguments(NamedTuple):
+class Arguments:
+    __slots__ = ("containers", "key", "tensors")
+
     key: Hashable
     tensors: list[Tensor]  # each once
     containers: list[Any]
 
-    @classmethod
-    def of(cls, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Arguments:
-        specs = [x._spec for x in args if type(x) is Tensor and not x._tracked]
-        if not kwargs and len(specs) == len(args) and len(set(args)) == len(args):
-            return cls(tuple(specs), [*args], [])
+    def __init__(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> None:
+        for x in args:
+            if type(x) is not Tensor or x._tracked:
+                break
+        else:
+            if not kwargs and len({*args}) == len(args):
+                self.key, self.tensors, self.containers = (*map(_SPEC, args),), [*args], []
+                return
         flat, numbers = flattened(args, kwargs), dict[Tensor, int]()
         described: list[object] = []
         for x in flat.leaves:
@@ -41,8 +47,8 @@ class Arguments(NamedTuple):
                 described.append(_described_tensor(x))
         # A view that requires no grad is like any other tensor, so it gets the key from above.
         is_simple = not kwargs and len(numbers) == len(args) and all(map(is_input, args))
-        key = tuple(described) if is_simple else (flat.outline, tuple(kwargs), *described)
-        return cls(key, [*numbers], flat.containers)
+        self.key = tuple(described) if is_simple else (flat.outline, tuple(kwargs), *described)
+        self.tensors, self.containers = [*numbers], flat.containers
 
     @property
     def things(self) -> list[Any]:

@@ -50,7 +50,7 @@ class Cache:
         watching = observer.get()
         if (watching and not watching.sees_replays) or modes.regions.get():
             return self.function(*args, **kwargs)
-        arguments = Arguments.of(args, kwargs)
+        arguments = Arguments(args, kwargs)
         key = settings(), arguments.key
         for known, recording in self._entries:
             if known == key and recording.fits(arguments):

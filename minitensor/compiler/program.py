@@ -290,8 +290,8 @@ class Program:
         def action(arrays: list[Any], tensors: dict[int, Tensor]) -> None:
             for x, slot, spec in changes:
                 if slot is not None and slot not in tensors:
-                    tensors[slot] = wrap(arrays[slot], spec)  # type: ignore[arg-type]
-                    tensors[slot]._version = Version()
+                    tensors[slot] = grad = wrap(arrays[slot], spec)  # type: ignore[arg-type]
+                    grad._version = Version()
                 x._grad = None if slot is None else tensors[slot]
 
         return action

@@ -85,8 +85,9 @@ class Recording:
 
     def run(self, arguments: Arguments, watching: Observer | None) -> Any:
         """Replay, and return the result; or OVERLAPS, having done nothing."""
-        replay, old = self.replay, [*map(_GRAD, self._accumulating)]
-        given = arguments.tensors + old
+        replay, given = self.replay, arguments.tensors
+        if self._accumulating:
+            given = [*given, *map(_GRAD, self._accumulating)]
         assert replay is not None
         if replay.writes and (not replay.can_write(given) or self._writes_to_an_array(given)):
             return OVERLAPS
@@ -95,8 +96,9 @@ class Recording:
         run = replay.run(given, watching)
         for change in self.changes:
             change.store(change.new)  # type: ignore[misc]
-        passed = arguments.things + old if arguments.containers else given
-        things = self._results.things(replay.program, run, passed)
+        if arguments.containers:
+            given = [*arguments.things, *given[len(arguments.tensors) :]]
+        things = self._results.things(replay.program, run, given)
         if self._history is not None:
             self._history.attach(replay.program, run, things)
         return self._results.tree(things)

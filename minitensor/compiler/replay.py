@@ -24,7 +24,7 @@ Arenas: TypeAlias = list[dict[Device, Any]]
 
 
 class Replay:
-    writes: bool  # whether any op is in place
+    writes: bool  # whether it writes to memory from outside
     _steps: Steps
     _given: list[Buffer]
     _exported: list[Buffer]
@@ -57,7 +57,7 @@ class Replay:
             if target.buffer is not other.buffer
             for pair in ((target.buffer, other.buffer), (other.buffer, target.buffer))
         }
-        self.writes = bool(writes)
+        self.writes = any(x.kind is not Kind.MADE for x in written)
         self._apart = [
             (numbers[a], numbers.get(b, b))
             for a, b in pairs

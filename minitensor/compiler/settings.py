@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import operator
 from collections.abc import Hashable
 
 from minitensor.core import registry, threads, watching
@@ -22,4 +23,4 @@ threads.listeners.append(_new_era)
 
 def settings() -> tuple[Hashable, ...]:
     """First a number that grows when older recordings become useless, and then the modes."""
-    return _era, mode.get()[0], random.rank, *[read() for read in watching.settings]
+    return _era, mode.get()[0], random.rank, *map(operator.call, watching.settings)

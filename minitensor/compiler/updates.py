@@ -13,18 +13,19 @@ from collections.abc import Callable
 from typing import Any
 
 from minitensor.compiler.obstacles import Place
+from minitensor.compiler.python.conjunction import Conjunction
 from minitensor.compiler.python.guards import Guards, Label
 from minitensor.compiler.python.purity import is_our_code
 from minitensor.compiler.replay import Replay, Routine
 from minitensor.core.grad_mode import no_grad
+from minitensor.core.graph import version_of
 from minitensor.core.quiet import quiet
-from minitensor.core.spec import Spec
 from minitensor.core.tensor import Tensor
 from minitensor.core.watching import observer
 from minitensor.optim.fused import Fused, packed
 from minitensor.optim.optimizer import Optimizer, working_dtype
 
-_GRAD, _SPEC = operator.attrgetter("_grad"), operator.attrgetter("_spec")
+_GRAD = operator.attrgetter("_grad")
 _LABEL = Label("the optimizer", Place("", 0))
 
 
@@ -79,7 +80,9 @@ class _Layout:
     _guards: Guards
     _moved: list[Tensor]
     _idle: list[Tensor]  # with no gradient
-    _grad_specs: list[Spec]
+    _is_alike: Callable[[], bool]
+    _options: list[Any]  # of each group, in the present step
+    _exclude: object
     _excluded: list[bool]
     _switches: list[list[object]]
     _lanes: list[_Lane]
@@ -94,7 +97,8 @@ class _Layout:
         self._moved = [p for p in params if p._grad is not None]
         self._idle = [p for p in params if p._grad is None]
         grads = [*map(_GRAD, self._moved)]
-        self._grad_specs, self._excluded = [*map(_SPEC, grads)], self._exclusions()
+        self._exclude, self._excluded = optimizer._exclude, self._exclusions()
+        self._options = [None] * len(groups)
         self._switches = [optimizer._read(group)[1] for group in groups]
         # It is for the step in Python to warn of a tensor that is stuck.
         self._is_usable = len(set(grads)) == len(grads)
@@ -115,6 +119,7 @@ class _Layout:
                     self._members.append((p, state, lane))
         self._lanes = list(lanes.values())
         self._is_usable &= len(self._members) == len(self._moved)
+        self._is_alike = self._gradients_and_counts().function()
 
     def _state_of(self, p: Tensor, group: int) -> Any:
         """A parameter's state, which is guarded from now on; or None if it has yet to be made."""
@@ -132,40 +137,44 @@ class _Layout:
         exclude = self._optimizer._exclude
         return [] if exclude is None else [*map(bool, map(exclude, self._moved))]
 
-    def _fits(self, grads: list[Any]) -> bool:
-        """Whether this is still the layout. If so, each lane has been given its options."""
-        optimizer = self._optimizer
-        for p, grad, spec in zip(self._moved, grads, self._grad_specs):  # noqa: B905
-            if grad is None or grad._spec is not spec or (grad._version or 0) is p._version:
-                return False
+    def _gradients_and_counts(self) -> Conjunction:
+        """That the same parameters have gradients, and that each lane is still in step."""
+        all_of = Conjunction()
         for p in self._idle:
-            if p._grad is not None:
-                return False
-        if not self._guards.hold() or self._exclusions() != self._excluded:
-            return False
-        read = [*map(optimizer._read, optimizer._groups)]
-        for lane in self._lanes:
-            options, switches = read[lane.group]
-            lane.options = {**options, "weight_decay": 0.0} if lane.is_excluded else options
-            is_in_step = len({*map(optimizer._numbers, lane.states)}) == 1
-            if switches != self._switches[lane.group] or not is_in_step:
-                return False
-        return True
+            all_of.add("{}._grad is None", p)
+        for p, state, lane in self._members:
+            all_of.add("{}._grad._spec is {}", p, _GRAD(p)._spec)
+            all_of.add("{}._grad._version is not {}", p, version_of(p))
+            if state is not lane.states[0]:
+                all_of.add("{0}({1}) == {0}({2})", self._optimizer._numbers, state, lane.states[0])
+        return all_of
 
     def step(self) -> bool:
         """Take a step; or if this is no longer the layout, change nothing and return False."""
-        optimizer, grads = self._optimizer, [*map(_GRAD, self._moved)]
-        if not (self._is_usable and self._fits(grads)):
+        optimizer = self._optimizer
+        if not (self._is_usable and self._guards.hold() and self._is_alike()):
             return False
+        if optimizer._exclude is not self._exclude or (
+            self._exclude is not None and self._exclusions() != self._excluded
+        ):
+            return False
+        for number, group in enumerate(optimizer._groups):
+            self._options[number], switches = optimizer._read(group)
+            if switches != self._switches[number]:
+                return False
+        grads = [*map(_GRAD, self._moved)]
         for lane in self._lanes:
             for state in lane.states:
                 state["step"] += 1
+            lane.options = self._options[lane.group]
+            if lane.is_excluded:
+                lane.options = {**lane.options, "weight_decay": 0.0}
             rates = optimizer.rates(state, lane.options)
             if lane.rates is None:
                 p = next(p for p, _, own in self._members if own is lane)
                 lane.rates = packed(rates, working_dtype(p.dtype)).clone()
             else:
-                quiet().run(lane.rates._data.__setitem__, ..., rates)
+                quiet().run(lane.rates._data.__setitem__, ..., [*rates])  # quicker as a list
         if self._replay is None:
             self._replay = Routine(self._move, grads).replay
             self._is_usable = self._replay is not None

@@ -124,10 +124,11 @@ def repeated(*, uses_tensors: bool) -> Callable[[Callable[_P, _R]], Callable[_P,
     return decorate
 
 
+def is_repeated(method: object) -> bool:
+    return type(method) is FunctionType and "_is_repeated" in vars(method)
+
+
+@functools.lru_cache(maxsize=256)
 def is_live(kind: type) -> bool:
     """Whether a class has `repeated` methods, and so state that replays keep up to date."""
-    return any(
-        type(method) is FunctionType and "_is_repeated" in vars(method)
-        for base in kind.__mro__[:-1]
-        for method in vars(base).values()
-    )
+    return any(is_repeated(method) for base in kind.__mro__ for method in vars(base).values())

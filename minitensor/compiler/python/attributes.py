@@ -9,17 +9,24 @@ from typing import Any
 
 from minitensor.compiler.python import purity
 from minitensor.compiler.python.guards import MISSING, same
-from minitensor.compiler.python.reach import Reach, is_followed
+from minitensor.compiler.python.reach import Reach, is_followed, sees_every_read
 from minitensor.core.tensor import Tensor
+from minitensor.core.watching import is_live, is_repeated
 
 # A value that cannot be told. If it is from before the call, it has been exposed.
 UNKNOWN: Any = object()
 
 _NATIVE_FIELDS = (types.MemberDescriptorType, types.GetSetDescriptorType)
 _ATTRIBUTE_IN_FORMAT = re.compile(r"{[^{}:]*\.")
+_STATELESS = ("zero_grad", "scale", "is_enabled")  # among the methods of optimizers and the like
 
 
 def is_back_door(x: object, name: str) -> bool:
+    """Whether an attribute would let the call use state that no guard covers."""
+    if is_live(type(x)) and name not in _STATELESS:
+        method = next((vars(k)[name] for k in type(x).__mro__ if name in vars(k)), None)
+        if type(method) is types.FunctionType and not (is_followed(method) or is_repeated(method)):
+            return True
     if name not in purity.BACK_DOORS or x is object:
         return False
     if name.startswith("format") and x is not UNKNOWN:
@@ -43,7 +50,7 @@ def attribute(reach: Reach, x: Any, name: str) -> Any:
             reach.expose(x)
             reach.loosen(name)
         return UNKNOWN
-    if any(type(vars(base).get("__getattribute__")) is types.FunctionType for base in kind.__mro__):
+    if sees_every_read(kind):
         reach.expose(value)
         return UNKNOWN
     return value

@@ -11,6 +11,8 @@ import contextlib
 import functools
 import importlib.util
 import inspect
+import operator
+import posixpath
 import sys
 from collections.abc import Callable, Iterator
 from types import CodeType, FrameType
@@ -36,12 +38,14 @@ _FUNCTION_FIELDS = ("__code__", "__defaults__", "__kwdefaults__")
 class _Frame:
     """What we know of a running frame."""
 
+    code: CodeType
     stack: list[Any]
     instructions: dict[int, Instruction]
     is_users: bool  # rather than the standard library's
 
     def __init__(self, frame: FrameType) -> None:
-        self.stack, self.instructions = [], bytecode.instructions(frame.f_code)
+        self.code, self.stack = frame.f_code, []
+        self.instructions = bytecode.instructions(frame.f_code)
         self.is_users = not purity.is_library(frame.f_globals.get("__name__"))
         self.is_users |= frame.f_code.co_filename.startswith("<doctest")
 
@@ -72,7 +76,7 @@ class Follower:
 
     def start(self) -> None:
         self._stepper.start()
-        _do_nothing()
+        posixpath.normcase("")  # any function of the library: no hook runs inside a debugger's
         if not self._is_told:
             self._refuse("a first call from a debugger's prompt", "call it from the program")
 
@@ -106,7 +110,7 @@ class Follower:
         return self._managers > 0 or any(
             bytecode.is_in_try(frame.f_code, frame.f_lasti)
             for frame in callers(sys._getframe())
-            if id(frame) in self._frames
+            if self._follows(frame)
         )
 
     def _safely(self, listener: Callable[..., Any]) -> Callable[..., Any]:
@@ -128,8 +132,6 @@ class Follower:
     def _enter(self, frame: FrameType) -> bool:
         code, self._is_told = frame.f_code, True
         self._frames.pop(id(frame), None)  # an earlier frame's
-        if purity.is_our_code(code):
-            return False
         is_known = id(code) in self._reach.functions or id(code) in self._codes
         if self._asides or not is_known:
             if purity.is_library(frame.f_globals.get("__name__")):
@@ -141,7 +143,7 @@ class Follower:
                 self._refuse(f"{code.co_name}, which is called in a way that hides it,", MOVE_IT)
             return False
         known = _Frame(frame)
-        if not known.is_users and id(frame.f_back) not in self._frames and self._is_ours(frame):
+        if not known.is_users and not self._follows(frame.f_back) and self._is_ours(frame):
             return False
         self._frames[id(frame)] = known
         self._managers += (code.co_name == "__enter__") - (code.co_name == "__exit__")
@@ -152,12 +154,16 @@ class Follower:
                 self._reach.expose(x)
         return True
 
+    def _follows(self, frame: FrameType | None) -> bool:
+        known = self._frames.get(id(frame))  # or else an earlier frame's, which had the same id
+        return frame is not None and known is not None and known.code is frame.f_code
+
     def _is_setting_up(self, frame: FrameType) -> bool:
         """Whether a frame is part of an import, or of a back end's loading."""
         for caller in callers(frame):
             if caller.f_code.co_filename.startswith(_SETTING_UP):
                 return True
-            if id(caller) in self._frames or caller.f_code.co_filename.startswith(_COMPILER):
+            if self._follows(caller) or caller.f_code.co_filename.startswith(_COMPILER):
                 break
         return False
 
@@ -268,7 +274,7 @@ class Follower:
             is_clear = name not in frame.f_code.co_varnames
             for cell in self._reach.cells.get(name, []).copy():
                 if contents_of(cell) is value or not is_clear:
-                    read = functools.partial(contents_of, cell)
+                    read = functools.partial(getattr, cell, "cell_contents")
                     store = functools.partial(setattr, cell, "cell_contents")
                     found = self._reach.link(cell, name, read, store)
                     self._expose([] if is_clear else [found])
@@ -285,7 +291,7 @@ class Follower:
                 value = self._reach.entry(x, key)
                 return UNKNOWN if value is MISSING else value
             if type(x) is list and type(key) is int:
-                read = functools.partial(_item_or_missing, x, key)
+                read = functools.partial(operator.getitem, x, key)
                 value = self._reach.link(x, key, read, functools.partial(x.__setitem__, key))
                 return UNKNOWN if value is MISSING else value
         self._expose([x, key])
@@ -338,10 +344,6 @@ class Follower:
 _LOADS = (Kind.LOCALS, Kind.GLOBAL, Kind.CELL, Kind.CONSTANT, Kind.NULL)
 
 
-def _do_nothing() -> None:
-    pass
-
-
 def callers(frame: FrameType | None) -> Iterator[FrameType]:
     while frame is not None:
         yield frame
@@ -358,7 +360,3 @@ def _local(frame: FrameType, name: str) -> Any:
 def _resolved(reach: Reach, value: Any) -> Any:
     """What a name from `lazy import` is about to stand for."""
     return reach.add(value.resolve()) if type(value).__name__ == "lazy_import" else value
-
-
-def _item_or_missing(items: list[Any], index: int) -> Any:
-    return items[index] if -len(items) <= index < len(items) else MISSING

@@ -21,7 +21,7 @@ import numpy as np
 
 from minitensor.compiler.obstacles import MOVE_IT, Place, Refuse
 from minitensor.compiler.python import purity
-from minitensor.compiler.python.guards import MISSING, Guards, Label, Store
+from minitensor.compiler.python.guards import MISSING, Guards, Label, Store, value_of
 from minitensor.core.graph import LEAF, node_of
 from minitensor.core.switches import Switch
 from minitensor.core.tensor import Tensor
@@ -100,13 +100,13 @@ class Reach:
         """Guard some part of a thing, and return its present value."""
         label = Label(key, self.place) if type(key) is str else self.label(owner)
         if self.guards.link((id(owner), key), read, label, store):
-            self.reads.append((id(owner), key, self.add(read(), label.name), label))
-        return read()
+            self.reads.append((id(owner), key, self.add(value_of(read), label.name), label))
+        return value_of(read)
 
     def entry(self, namespace: Any, key: Any) -> Any:
         """Guard an entry of a dict or of a class, and return it or MISSING."""
         if issubclass(type(namespace), type):
-            read = functools.partial(vars(namespace).get, key, MISSING)
+            read = functools.partial(operator.getitem, vars(namespace), key)
             return self.link(
                 namespace, key, read, functools.partial(type.__setattr__, namespace, key)
             )
@@ -118,24 +118,18 @@ class Reach:
 
     def slot(self, x: object, descriptor: Any) -> Any:
         """Guard what a native descriptor reads of something, and return it or MISSING."""
-
-        def read() -> object:
-            try:
-                return descriptor.__get__(x)
-            except AttributeError:
-                return MISSING
-
+        read = functools.partial(descriptor.__get__, x)
         if id(x) not in self.things:
-            return read()
+            return value_of(read)
         return self.link(x, descriptor.__name__, read, functools.partial(descriptor.__set__, x))
 
     def namespace(self, x: object) -> dict[str, Any] | None:
         """An object's own attributes, found without running any code of its class."""
-        read = functools.partial(object.__getattribute__, x, "__dict__")
-        try:
-            own = read()
-        except AttributeError:
+        get = object.__getattribute__ if sees_every_read(type(x)) else getattr
+        read = functools.partial(get, x, "__dict__")
+        if not type(x).__dictoffset__:  # or `getattr` might ask a `__getattr__`
             return None
+        own = value_of(read)
         if not issubclass(type(own), dict):
             return None
         if id(x) in self.things and type(x) not in (types.ModuleType, types.FunctionType):
@@ -161,7 +155,7 @@ class Reach:
         self._waiting.append(x)
         if len(self._waiting) == 1:  # or else a caller is going through them; chains can be long
             for thing in self._waiting:
-                if len(self.guards) > MAX_GUARDS:
+                if self.guards.size > MAX_GUARDS:
                     self._refuse(f"using over {MAX_GUARDS} Python values", "hold them in a tensor")
                     break
                 self._expose(thing)
@@ -310,7 +304,11 @@ class Reach:
             self._expose_entries(own, ["__getattr__"] * (not is_library))
         elif issubclass(kind, Module) and all(map(_reads_only_members, ours)):
             self._expose_members(x, own, ours)
-        elif ours or issubclass(kind, types.SimpleNamespace) or purity.is_in(kind.__module__, "numpy"):
+        elif (
+            ours
+            or issubclass(kind, types.SimpleNamespace)
+            or purity.is_in(kind.__module__, "numpy")
+        ):
             self._expose_all([own], label.name)
 
     def _expose_members(self, module: Module, own: dict[str, Any], ours: list[type]) -> None:
@@ -367,11 +365,12 @@ def is_followed(function: object) -> bool:
     return not wraps_ours and not purity.is_in(home, "numpy")
 
 
+def sees_every_read(kind: type) -> bool:
+    return any(type(vars(x).get("__getattribute__")) is types.FunctionType for x in kind.__mro__)
+
+
 def contents_of(cell: types.CellType) -> Any:
-    try:
-        return cell.cell_contents
-    except ValueError:
-        return MISSING
+    return value_of(lambda: cell.cell_contents)
 
 
 def _is_special_method(name: str, value: object) -> bool:

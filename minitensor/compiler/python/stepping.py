@@ -8,7 +8,9 @@ from collections.abc import Callable
 from types import CodeType, FrameType
 from typing import Any, TypeAlias
 
-# Called as a frame starts or resumes. It says whether that frame's instructions are wanted.
+from minitensor.core.watching import PACKAGE
+
+# Called as a frame that is not minitensor's starts or resumes. It says whether to step through it.
 OnEntry: TypeAlias = Callable[[FrameType], bool]
 # Called before an instruction runs, with its offset.
 OnInstruction: TypeAlias = Callable[[FrameType, int], None]
@@ -59,6 +61,8 @@ if sys.version_info >= (3, 12):
                 _monitoring.free_tool_id(tool)
 
         def _entered(self, code: CodeType, *details: object) -> None:
+            if code.co_filename.startswith(PACKAGE):
+                return
             is_wanted = threading.get_ident() == self._thread and self._on_entry(sys._getframe(1))
             if is_wanted and id(code) not in self._codes and self._tool is not None:
                 self._codes[id(code)] = code
@@ -100,7 +104,7 @@ else:
                 sys.settrace(self._before)
 
         def _entered(self, frame: FrameType, event: str, value: object) -> Any:
-            if not self._on_entry(frame):
+            if frame.f_code.co_filename.startswith(PACKAGE) or not self._on_entry(frame):
                 return None
             frame.f_trace_lines, frame.f_trace_opcodes = False, True
             return self._stepped
