@@ -80,6 +80,8 @@ class History:
         self._copies = [self._copy(trace, node, parents[node], numbers) for node in own]
         self._roots = [(number, numbers[node]) for number, node in roots.items()]
         is_ours = all(is_our_class(type(node.op)) for node in own)
+        # A value from inside a vmap is its first sample's window, which no routine could take.
+        may_fold = may_fold and not any(x.spec.batch for x in self._windows)
         is_spent = bool(own) and type(parents[own[-1]]) is _Spent
         folds = len(roots) == 1 and may_fold and (is_spent or (is_ours and bool(self._windows)))
         self._folded = Compiled(next(iter(roots.values())).name) if folds else None
@@ -135,7 +137,7 @@ class History:
                 item = kept(item[0], parent)
             elif type(item) is tuple:
                 item = Missing(item[0]._spec, node.op.name, item[0]._version.writer)
-            elif not (is_value(item) or type(item) is type):
+            elif not (is_value(item) or isinstance(item, type | Spec)):
                 trace.refuse(f"returning a history that has {node.name} in it", _WHOLE_STEP)
                 item = None
             saved.append(item)
