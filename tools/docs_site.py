@@ -10,10 +10,6 @@ from mkdocs.structure.files import File
 from pygments.formatters import HtmlFormatter
 
 ROOT = Path(__file__).resolve().parent.parent
-NAMESPACES = """
-    autograd cuda data distributed extend fft linalg nn nn.functional nn.init nn.utils optim
-    optim.lr_scheduler
-"""
 STYLE = """
 .highlight pre { background: none; }
 .doc-contents { padding-left: 1.5em; }
@@ -32,12 +28,17 @@ RESULTS = {
 LINK = re.compile(r"(`+).*?\1|(?<=\]\()(?!\w+:|#)[^)#\s]+", re.DOTALL)
 
 
+def namespaces(module):
+    """A public module's name and members, and then those of each module that it exports."""
+    members = {name: getattr(module, name) for name in module.__all__}
+    yield module.__name__, members
+    for inner in filter(inspect.ismodule, members.values()):
+        yield from namespaces(inner)
+
+
 def reference_pages():
     """Each page's title, and the objects on it by name."""
-    pages = {}
-    for namespace in ["minitensor", *[f"minitensor.{name}" for name in NAMESPACES.split()]]:
-        module = importlib.import_module(namespace)
-        pages[namespace] = {name: getattr(module, name) for name in getattr(module, "__all__", ())}
+    pages = dict(namespaces(importlib.import_module("minitensor")))
     pages["Tensor"] = {"Tensor": pages["minitensor"].pop("Tensor")}
     pages["Reports"] = {
         name: getattr(importlib.import_module(module), name)
@@ -47,16 +48,23 @@ def reference_pages():
     return {title: members for title, members in pages.items() if members}
 
 
-def reference(title, members):
-    lines, constants = [f"# {title}"], []
+def reference(title, members, homes):
+    """A page. What several namespaces export is described only on the one that `homes` gives."""
+    lines, constants, links = [f"# {title}"], [], []
     for name, value in members.items():
         if inspect.isclass(value) or inspect.isfunction(inspect.unwrap(value)):
             # By where it is defined, since a function may share its name with a module.
-            lines.append(f"::: {value.__module__}.{value.__name__}")
+            path = f"{value.__module__}.{value.__name__}"
+            if homes[id(value)] != title:
+                links.append(f"[`{name}`][{path}]")
+                continue
+            lines.append(f"::: {path}")
             lines[-1] += f"\n    options: {{heading: {name}, toc_label: {name}"
             lines[-1] += ", inherited_members: true}" if name == "Tensor" else "}"
         elif not inspect.ismodule(value):
             constants.append(f"`{name}`")
+    if links:
+        lines.insert(1, f"Also exported here: {', '.join(links)}.")
     if constants:
         lines.insert(1, f"Constants and type aliases: {', '.join(constants)}.")
     return "\n\n".join(lines)
@@ -70,9 +78,11 @@ def on_files(files, config):
         for theme, style in (("light", "default"), ("dark", "github-dark"))
     ]
     files.append(File.generated(config, "site.css", content="\n".join([*colours, STYLE])))
-    api = []
-    for title, members in reference_pages().items():
-        files.append(File.generated(config, f"api/{title}.md", content=reference(title, members)))
+    api, references = [], reference_pages()
+    homes = {id(x): title for title in reversed(references) for x in references[title].values()}
+    for title, members in references.items():
+        content = reference(title, members, homes)
+        files.append(File.generated(config, f"api/{title}.md", content=content))
         api.append({title: f"api/{title}.md"})
     # The manual's pages come in the order of the README's table, and then any others.
     listed = re.findall(r"^\| \[.*?\]\(docs/([\w-]+\.md)\)", readme, re.MULTILINE)
