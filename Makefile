@@ -30,7 +30,7 @@ CORE_TESTS := kernel_families.py formulas.py dlpack.py examples.py::test_the_man
 check-arm: TESTS = $(CORE_TESTS) values.py::test_floats_that_no_integer_holds \
 	values.py::test_infinities_and_nans process.py::test_threads_that_add_to_one_gradient_lose_nothing
 # What a system may get wrong: files, processes and signals.
-check-windows: TESTS = $(CORE_TESTS) process.py kernel_cache.py checkpoint.py data.py
+check-windows: TESTS = $(CORE_TESTS) process.py kernel_cache.py checkpoint.py data.py workers.py
 check-arm check-windows: check-%: | $(BIN)/python
 	$(BIN)/python tools/emulate.py --folder "$(PLATFORMS)" $* -m pytest -q -m "not slow" $(TESTS:%='tests/test_%')
 

@@ -69,6 +69,7 @@ def check(folder):
         run(python, "program.py")
         run(sys.executable, "-m", "mypy", "--strict", "--python-executable", python, "program.py")
         if source is wheel:
+            run(python, "-m", "pip", "install", "-q", f"{wheel}[vision]")
             run(python, ROOT / "tests" / "downstream" / "valid.py")
             run(sys.executable, ROOT / "tools" / "check_types.py", python)
         run(python, "-m", "pip", "uninstall", "-q", "-y", "minitensor-numba")
