@@ -55,25 +55,11 @@ class Options(NamedTuple):
 
 
 def attend(
-    item: int,
-    query: Queries,
-    key: Keys,
-    value: Values,
-    mask: Mask,
-    counter: Counter,
-    out: Results,
-    tops: PerQuery,
-    shares: PerQuery,
-    options: Options,
-    batch: tuple[int, ...],
-    state: Annotated[Scratch, 5, "block"],
-    room_for_queries: ByDepth,
-    room_for_sums: ByWidth,
-    room_for_scores: Block,
-    block: int,
-    queries: int,
-    keys: int,
-) -> None:
+    item: int, query: Queries, key: Keys, value: Values, mask: Mask, counter: Counter, out: Results,
+    tops: PerQuery, shares: PerQuery, options: Options, batch: tuple[int, ...],
+    state: Annotated[Scratch, 5, "block"], room_for_queries: ByDepth, room_for_sums: ByWidth,
+    room_for_scores: Block, block: int, queries: int, keys: int,
+) -> None:  # fmt: skip
     head, number = unravel(item, (len(out), parts(queries, block)))
     where, rows = unravel(head, batch), slice(number * block, (number + 1) * block)
     result = out[head, rows]
@@ -116,34 +102,19 @@ def attend(
 
 
 def attend_back(
-    head: int,
-    query: Queries,
-    key: Keys,
-    value: Values,
-    mask: Mask,
-    counter: Counter,
-    tops: PerQuery,
-    shares: PerQuery,
-    out: Results,
+    head: int, query: Queries, key: Keys, value: Values, mask: Mask, counter: Counter,
+    tops: PerQuery, shares: PerQuery, out: Results,
     grad: Annotated[Strided, "*batch", "queries", "width"],
     of_query: Annotated[Dense, "heads", "queries", "depth"],
     of_key: Annotated[Dense, "heads", "keys", "depth"],
-    of_value: Annotated[Dense, "heads", "keys", "width"],
-    options: Options,
-    batch: tuple[int, ...],
-    state: Annotated[Scratch, 3, "block"],
-    room_for_queries: ByDepth,
-    room_for_sums: ByDepth,
-    room_for_grads: ByWidth,
-    room_for_results: ByWidth,
-    room_for_weights: Block,
-    room_for_slopes: Block,
-    plain_queries: Annotated[Scratch, "block", "padded_depth"],
+    of_value: Annotated[Dense, "heads", "keys", "width"], options: Options, batch: tuple[int, ...],
+    state: Annotated[Scratch, 3, "block"], room_for_queries: ByDepth, room_for_sums: ByDepth,
+    room_for_grads: ByWidth, room_for_results: ByWidth, room_for_weights: Block,
+    room_for_slopes: Block, plain_queries: Annotated[Scratch, "block", "padded_depth"],
     plain_grads: Annotated[Scratch, "block", "padded_width"],
     key_sums: Annotated[Scratch, "keys", "padded_depth"],
-    value_sums: Annotated[Scratch, "keys", "padded_width"],
-    block: int,
-) -> None:
+    value_sums: Annotated[Scratch, "keys", "padded_width"], block: int,
+) -> None:  # fmt: skip
     """An item is a whole head, since every block of queries adds to the keys' gradients."""
     if options.careful and not has_nan(of_query[head]):
         return
@@ -252,13 +223,9 @@ def weigh(scores: Array, slopes: Array, top: Array, share: Array, mean: Array) -
 
 @routine()
 def drop(
-    weights: Annotated[Dense, "seen", "columns"],
-    counter: Annotated[Dense, np.uint64, "one"],
-    position: int,
-    keys: int,
-    threshold: int,
-    boost: float,
-) -> None:
+    weights: Annotated[Dense, "seen", "columns"], counter: Annotated[Dense, np.uint64, "one"],
+    position: int, keys: int, threshold: int, boost: float,
+) -> None:  # fmt: skip
     """Dropout. `position` is that of the first weight among all the scores, in row-major order."""
     for i in range(len(weights)):
         kept, stream = float_like(weights[i, 0], boost), counter[0]

@@ -114,16 +114,9 @@ class Banding(NamedTuple):
 
 
 def banding(
-    x: Spec,
-    geometry: Geometry,
-    taps: Pair,
-    size: Pair,
-    channels: int,
-    pixels: int,
-    *,
-    lanewise: bool,
-    transposed: bool = False,
-) -> Banding:
+    x: Spec, geometry: Geometry, taps: Pair, size: Pair, channels: int, pixels: int, *,
+    lanewise: bool, transposed: bool = False,
+) -> Banding:  # fmt: skip
     """Bands of about `pixels` outputs at most, for which so many channels are staged.
 
     If `lanewise`, a vector's worth of channels lie side by side at each position.
@@ -153,14 +146,10 @@ def banding(
         if finer.number * finer.staged < 1.6 * x.shape[0] * grid[1] * grid[2] * channels * plane:
             return finer
     bands = Bands(
-        grid,
-        (images, height, width),
-        (x.shape[0], *size),
-        (rows.advance, columns.advance),
-        (rows.origin, columns.origin),
-        (rows.extent, columns.extent),
+        grid, (images, height, width), (x.shape[0], *size), (rows.advance, columns.advance),
+        (rows.origin, columns.origin), (rows.extent, columns.extent),
         (channels * plane, 1 if lanewise else plane, columns.extent * cell, cell),
-    )
+    )  # fmt: skip
     return Banding(bands, rows, columns)
 
 

@@ -36,19 +36,10 @@ Sums = Annotated[Scratch, np.float64, COLUMNS]
 
 
 def normalise_set(
-    s: int,
-    x: Sets,
-    weight: PerChannel,
-    bias: PerChannel,
-    given_means: Given,
-    given_variances: Given,
-    out: Sets,
-    means: PerSet,
-    scales: PerSet,
-    variances: PerSet,
-    epilogue: Epilogue,
-    eps: float,
-) -> None:
+    s: int, x: Sets, weight: PerChannel, bias: PerChannel, given_means: Given,
+    given_variances: Given, out: Sets, means: PerSet, scales: PerSet, variances: PerSet,
+    epilogue: Epilogue, eps: float,
+) -> None:  # fmt: skip
     outer, _, runs, n = x.shape
     if len(given_means):
         exact_mean, variance = np.float64(given_means[s]), np.float64(given_variances[s])
@@ -71,17 +62,9 @@ def normalise_set(
 
 
 def set_grad(
-    s: int,
-    grad: Sets,
-    x: Sets,
-    weight: PerChannel,
-    means: PerSet,
-    scales: PerSet,
-    out: Sets,
-    of_weight: PerRun,
-    of_bias: PerRun,
-    given: bool,
-) -> None:
+    s: int, grad: Sets, x: Sets, weight: PerChannel, means: PerSet, scales: PerSet, out: Sets,
+    of_weight: PerRun, of_bias: PerRun, given: bool,
+) -> None:  # fmt: skip
     """A second kernel adds up each run's share of the weight's and the bias's gradient."""
     (outer, _, runs, n), mean, scale = x.shape, means[s], scales[s]
     along, across, channel = np.float64(0), np.float64(0), s * runs % len(weight)
@@ -106,21 +89,10 @@ def set_grad(
 
 
 def normalise_columns(
-    item: int,
-    x: Matrix,
-    weight: PerSet,
-    bias: PerSet,
-    given_means: Given,
-    given_variances: Given,
-    out: Matrix,
-    means: PerSet,
-    scales: PerSet,
-    variances: PerSet,
-    epilogue: Epilogue,
-    eps: float,
-    centres: Sums,
-    squares: Sums,
-) -> None:
+    item: int, x: Matrix, weight: PerSet, bias: PerSet, given_means: Given, given_variances: Given,
+    out: Matrix, means: PerSet, scales: PerSet, variances: PerSet, epilogue: Epilogue, eps: float,
+    centres: Sums, squares: Sums,
+) -> None:  # fmt: skip
     left, end, given = item * COLUMNS, min((item + 1) * COLUMNS, len(means)), len(given_means) > 0
     centres[:], squares[:] = 0, 0
     for i in range(0 if given else len(x)):
@@ -143,19 +115,9 @@ def normalise_columns(
 
 
 def columns_grad(
-    item: int,
-    grad: Matrix,
-    x: Matrix,
-    weight: PerSet,
-    means: PerSet,
-    scales: PerSet,
-    out: Matrix,
-    of_weight: PerSet,
-    of_bias: PerSet,
-    given: bool,
-    along: Sums,
-    across: Sums,
-) -> None:
+    item: int, grad: Matrix, x: Matrix, weight: PerSet, means: PerSet, scales: PerSet, out: Matrix,
+    of_weight: PerSet, of_bias: PerSet, given: bool, along: Sums, across: Sums,
+) -> None:  # fmt: skip
     left, end = item * COLUMNS, min((item + 1) * COLUMNS, len(means))
     along[:], across[:] = 0, 0
     for i in range(len(x)):

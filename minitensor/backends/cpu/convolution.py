@@ -54,28 +54,17 @@ class Pass(NamedTuple):
 
 
 def convolve(
-    items: range,
-    x: Annotated[Strided, "batch", "in_channels", "in_height", "in_width"],
+    items: range, x: Annotated[Strided, "batch", "in_channels", "in_height", "in_width"],
     weight: Annotated[Strided, "groups", "outputs", "inputs", "taps"],
-    bias: Annotated[Dense, "channels_or_0"],
-    out: Annotated[Dense, "batch", "channels", "pixels"],
-    epilogue: Epilogue,
-    packings: Annotated[Dense, Packing, "packing_count"],
-    passes: Annotated[Dense, Pass, "pass_count"],
-    starts: Annotated[Dense, "listed_pixels"],
-    places: Annotated[Dense, "listed_pixels"],
-    steps: Annotated[Dense, "depth"],
-    bands: Bands,
-    grid: tuple[int, int, int],
-    lanewise: bool,
-    has_gaps: bool,
+    bias: Annotated[Dense, "channels_or_0"], out: Annotated[Dense, "batch", "channels", "pixels"],
+    epilogue: Epilogue, packings: Annotated[Dense, Packing, "packing_count"],
+    passes: Annotated[Dense, Pass, "pass_count"], starts: Annotated[Dense, "listed_pixels"],
+    places: Annotated[Dense, "listed_pixels"], steps: Annotated[Dense, "depth"], bands: Bands,
+    grid: tuple[int, int, int], lanewise: bool, has_gaps: bool,
     packed: Annotated[Scratch, "panels", "depth", "panel"],
-    biases: Annotated[Scratch, "panels", "panel"],
-    staged: Annotated[Scratch, "staged_size"],
-    sums: Annotated[Scratch, "band_pixels", "panel"],
-    outputs: int,
-    panel: int,
-) -> None:
+    biases: Annotated[Scratch, "panels", "panel"], staged: Annotated[Scratch, "staged_size"],
+    sums: Annotated[Scratch, "band_pixels", "panel"], outputs: int, panel: int,
+) -> None:  # fmt: skip
     inputs, (_, height, width) = x.shape[1] // len(weight), bands.shape
     staged_band = staged_input = -1
     for item in items:
@@ -159,15 +148,9 @@ def convolution(call: Call) -> Run:
     wanted, flags = min(4 * threads.get_num_threads(), work // GRAIN), {"lanewise": lanewise}
     while True:  # cut finer until each thread has a few items
         cut = banding(
-            call.operands[0],
-            op.geometry,
-            kernel,
-            op.size,
-            inputs,
-            pixels,
-            transposed=transposed,
+            call.operands[0], op.geometry, kernel, op.size, inputs, pixels, transposed=transposed,
             **flags,
-        )
+        )  # fmt: skip
         grid = groups, parts(outputs, block), cut.number
         if math.prod(grid) >= wanted or (pixels <= 64 and block == panel):
             break
@@ -186,26 +169,13 @@ def convolution(call: Call) -> Run:
         cut, kernel[1], inputs, op.geometry.stride[0] if transposed else 1
     )
     launch = Launch(
-        convolve,
-        math.prod(grid),
-        work,
-        x,
-        weight,
-        bias[0] if bias else out.view([0]),
-        out.view([*out.shape[:2], math.prod(op.size)]),
-        out,
-        packings if transposed else [Packing(0, 0, 1)],
-        passes,
-        *tables,
-        cut.bands,
-        grid,
-        lanewise,
+        convolve, math.prod(grid), work, x, weight, bias[0] if bias else out.view([0]),
+        out.view([*out.shape[:2], math.prod(op.size)]), out,
+        packings if transposed else [Packing(0, 0, 1)], passes, *tables, cut.bands, grid, lanewise,
         has_gaps=sum(x.per_image for x in passes if x.is_first) < math.prod(cut.bands.shape[1:]),
-        panels=block // panel,
-        panel=panel,
-        staged_size=cut.staged,
+        panels=block // panel, panel=panel, staged_size=cut.staged,
         band_pixels=math.prod(cut.bands.shape),
-    )
+    )  # fmt: skip
     return job(call, launch)
 
 

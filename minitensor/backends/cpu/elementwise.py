@@ -63,15 +63,10 @@ def elementwise(call: Call) -> Run:
     width = min(columns.length, tile if across is None else 64)
     launch = tiled(
         compiled_loop(form._replace(uniform=tuple(uniform))),
-        [layout.walked(x, [*planes, rows, columns], i) for i, x in enumerate(arrays)],
-        count,
-        form.written,
-        staged,
-        copy,
-        (min(rows.length, tile // width), width),
-        joined,
+        [layout.walked(x, [*planes, rows, columns], i) for i, x in enumerate(arrays)], count,
+        form.written, staged, copy, (min(rows.length, tile // width), width), joined,
         cost * out.size,
-    )
+    )  # fmt: skip
     return job(call, launch)
 
 

@@ -45,13 +45,9 @@ def _summer(dtype: DType) -> Callable[..., None]:
     load, store = codec(dtype)
 
     def sum_uses(
-        row: int,
-        grad: Vectors,
-        first: PerRow,
-        following: PerUse,
-        out: Annotated[Dense, "rows", "width"],
-        totals: Annotated[Scratch, np.float64, "width"],
-    ) -> None:
+        row: int, grad: Vectors, first: PerRow, following: PerUse,
+        out: Annotated[Dense, "rows", "width"], totals: Annotated[Scratch, np.float64, "width"],
+    ) -> None:  # fmt: skip
         use = first[row]
         if use < 0:
             out[row] = 0

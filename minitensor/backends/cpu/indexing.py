@@ -38,15 +38,10 @@ def _add(line: Array, values: Array, j: int) -> None:
 @functools.cache
 def _kernel(move: Callable[[Array, Array, int], None]) -> Callable[..., None]:
     def move_selected(
-        item: int,
-        values: Selection,
-        indices: tuple[Selection, ...],
-        x: Annotated[Strided, "*rows", "*picked", "columns"],
-        rows: tuple[int, ...],
-        columns: int,
-        grid: tuple[int, int],
-        whole_rows: bool,
-    ) -> None:
+        item: int, values: Selection, indices: tuple[Selection, ...],
+        x: Annotated[Strided, "*rows", "*picked", "columns"], rows: tuple[int, ...], columns: int,
+        grid: tuple[int, int], whole_rows: bool,
+    ) -> None:  # fmt: skip
         number, across = unravel(item, grid)
         row, left = unravel(number, rows), across * WIDTH
         choices, own, end = x[row], values[row], min(left + WIDTH, columns)
@@ -77,13 +72,9 @@ def scatter(call: Call) -> Run:
 
 
 def _job(
-    call: Call,
-    move: Callable[..., None],
-    x: Region,
-    values: Region,
-    indices: list[Region],
+    call: Call, move: Callable[..., None], x: Region, values: Region, indices: list[Region],
     work: int,
-) -> Run:
+) -> Run:  # fmt: skip
     op = cast("Lookup", call.op)
     shape = op.selection(x.shape, [index.shape for index in indices])
     if 0 in shape:

@@ -41,20 +41,11 @@ Bias = Annotated[Dense, "n_or_0"]
 
 
 def matmul_rectangle(
-    item: int,
-    a: Left,
-    b: Right,
-    bias: Bias,
-    c: Result,
-    epilogue: Epilogue,
-    batch: tuple[int, ...],
-    grid: tuple[int, int, int],
-    rectangle: tuple[int, int],
+    item: int, a: Left, b: Right, bias: Bias, c: Result, epilogue: Epilogue, batch: tuple[int, ...],
+    grid: tuple[int, int, int], rectangle: tuple[int, int],
     packed_a: Annotated[Scratch, STRIPS, "depth", HEIGHT],
-    packed_b: Annotated[Scratch, "panels", "depth", "panel"],
-    k: int,
-    depth: int,
-) -> None:
+    packed_b: Annotated[Scratch, "panels", "depth", "panel"], k: int, depth: int,
+) -> None:  # fmt: skip
     matrix, down, across = unravel(item, grid)
     rows = slice(down * rectangle[0], (down + 1) * rectangle[0])
     columns = slice(across * rectangle[1], (across + 1) * rectangle[1])
@@ -106,20 +97,10 @@ def pack_strips(packed: Array, a: Array) -> Array:
 
 
 def row_times_matrix(
-    item: int,
-    a: Left,
-    b: Right,
-    bias: Bias,
-    c: Result,
-    epilogue: Epilogue,
-    batch: tuple[int, ...],
-    grid: tuple[int, int],
-    wide: Annotated[Scratch, np.float64, "room"],
-    narrow: Annotated[Scratch, MAX_DOT],
-    k: int,
-    n: int,
-    width: int,
-) -> None:
+    item: int, a: Left, b: Right, bias: Bias, c: Result, epilogue: Epilogue, batch: tuple[int, ...],
+    grid: tuple[int, int], wide: Annotated[Scratch, np.float64, "room"],
+    narrow: Annotated[Scratch, MAX_DOT], k: int, n: int, width: int,
+) -> None:  # fmt: skip
     """For m = 1. Each value of `b` is used once, so packing it would not pay.
 
     Partial sums are short, and are added up in float64, so that a long sum does not stall.

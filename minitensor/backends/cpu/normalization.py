@@ -36,17 +36,9 @@ PerPart = Annotated[Dense, "parts", "n"]
 
 
 def layer_norm_row(
-    row: int,
-    x: Rows,
-    weight: PerColumn,
-    bias: PerColumn,
-    out: Rows,
-    means: PerRow,
-    scales: PerRow,
-    n: int,
-    eps: float,
-    centred: bool,
-) -> None:
+    row: int, x: Rows, weight: PerColumn, bias: PerColumn, out: Rows, means: PerRow, scales: PerRow,
+    n: int, eps: float, centred: bool,
+) -> None:  # fmt: skip
     _, exact_mean, squares = with_moments_of(NO_MOMENTS, x[row], centred)
     means[row], scales[row] = exact_mean, 1 / math.sqrt(squares * (np.float64(1) / n) + eps)
     mean, scale = means[row], scales[row]
@@ -81,18 +73,9 @@ def _moments(x: Array, centred: bool, zero: Scalar) -> Moments:
 
 
 def layer_norm_grad_rows(
-    part: int,
-    grad: Rows,
-    x: Rows,
-    weight: PerColumn,
-    means: PerRow,
-    scales: PerRow,
-    out: Rows,
-    of_weight: PerPart,
-    of_bias: PerPart,
-    n: int,
-    centred: bool,
-) -> None:
+    part: int, grad: Rows, x: Rows, weight: PerColumn, means: PerRow, scales: PerRow, out: Rows,
+    of_weight: PerPart, of_bias: PerPart, n: int, centred: bool,
+) -> None:  # fmt: skip
     """With g = grad * weight, and z the standardised x: (g - mean(g) - z * mean(g * z)) * scale.
 
     An item is PART_ROWS rows. A second kernel adds up their shares of the other two gradients.

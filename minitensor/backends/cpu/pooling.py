@@ -28,18 +28,11 @@ Pooled = Annotated[Dense, "planes", "windows"]
 
 
 def max_pool_block(
-    item: int,
-    x: Planes,
-    out: Pooled,
-    places: Pooled,
-    rows: Windows,
-    columns: Windows,
-    grid: tuple[int, int, int],
-    block: tuple[int, int],
-    staged: Annotated[Scratch, "span", "lanes"],
+    item: int, x: Planes, out: Pooled, places: Pooled, rows: Windows, columns: Windows,
+    grid: tuple[int, int, int], block: tuple[int, int], staged: Annotated[Scratch, "span", "lanes"],
     largest: Annotated[Scratch, BLOCK, "lanes"],
     found: Annotated[Scratch, np.int32, BLOCK, "lanes"],
-) -> None:
+) -> None:  # fmt: skip
     """The planes are transposed, to be a vector's lanes. A block is whole rows, or part of one."""
     (group, down, across), lanes, pitch = unravel(item, grid), lanes_of(x), columns.length
     planes = slice(group * lanes, (group + 1) * lanes)
@@ -86,19 +79,12 @@ def max_pool_grad_plane(
 
 
 def average_block(
-    item: int,
-    x: Annotated[Dense, "planes", "in_height", "in_width"],
-    out: Annotated[Dense, "planes", "height", "width"],
-    rows: Windows,
-    columns: Windows,
-    counts_padding: bool,
-    fixed: tuple[int, int],
-    spreads: bool,
-    grid: tuple[int, int],
-    bounds: Annotated[Scratch, np.int64, 2, BLOCK],
-    shares: Annotated[Scratch, np.float64, "span"],
+    item: int, x: Annotated[Dense, "planes", "in_height", "in_width"],
+    out: Annotated[Dense, "planes", "height", "width"], rows: Windows, columns: Windows,
+    counts_padding: bool, fixed: tuple[int, int], spreads: bool, grid: tuple[int, int],
+    bounds: Annotated[Scratch, np.int64, 2, BLOCK], shares: Annotated[Scratch, np.float64, "span"],
     sums: Annotated[Scratch, np.float64, "span"],
-) -> None:
+) -> None:  # fmt: skip
     """Each output is a sum over a rectangle: first down its rows, then across its columns.
 
     An average is divided after that. In its gradient, which `spreads`, each term is divided first.

@@ -105,17 +105,9 @@ def in_panels(b: Array) -> Array:
 
 
 def listed_tile(
-    c: Array,
-    places: Array,
-    bias: Array,
-    a: Array,
-    starts: Array,
-    steps: Array,
-    b: Array,
-    height: int,
-    vectors: int,
-    lanewise: bool,
-) -> None:
+    c: Array, places: Array, bias: Array, a: Array, starts: Array, steps: Array, b: Array,
+    height: int, vectors: int, lanewise: bool,
+) -> None:  # fmt: skip
     do_not_unroll()
     sums, lanes = registers(c, height, vectors), lanes_of(c)
     for k in range(len(steps)):
@@ -135,15 +127,11 @@ def listed_tile(
 
 @routine()
 def listed_product(
-    c: Annotated[Dense, "any", "panel"],
-    places: Annotated[Dense, np.int64, "m"],
-    bias: Annotated[Dense, "panel_or_0"],
-    a: Annotated[Dense, "size"],
-    starts: Annotated[Dense, np.int64, "m"],
-    steps: Annotated[Dense, np.int64, "k"],
-    b: Annotated[Dense, "k", "panel"],
-    lanewise: bool,
-) -> None:
+    c: Annotated[Dense, "any", "panel"], places: Annotated[Dense, np.int64, "m"],
+    bias: Annotated[Dense, "panel_or_0"], a: Annotated[Dense, "size"],
+    starts: Annotated[Dense, np.int64, "m"], steps: Annotated[Dense, np.int64, "k"],
+    b: Annotated[Dense, "k", "panel"], lanewise: bool,
+) -> None:  # fmt: skip
     """c[places[i]] += sum over k of a[starts[i] + steps[k]] * b[k], so `a` need not be a matrix.
 
     With a `bias`, that takes the place of what `c` held. If `lanewise`, each lane has a value of
@@ -161,16 +149,9 @@ def listed_product(
 
 
 def _listed_rows(
-    c: Array,
-    places: Array,
-    bias: Array,
-    a: Array,
-    starts: Array,
-    steps: Array,
-    b: Array,
-    vectors: int,
-    lanewise: bool,
-) -> None:
+    c: Array, places: Array, bias: Array, a: Array, starts: Array, steps: Array, b: Array,
+    vectors: int, lanewise: bool,
+) -> None:  # fmt: skip
     i = 0
     while len(starts) - i > HEIGHT // 2:
         listed_tile(c, places[i:], bias, a, starts[i:], steps, b, HEIGHT, vectors, lanewise)

@@ -81,21 +81,10 @@ def _kernels(op: type[Reduction], source: DType, target: DType) -> dict[str, Cal
 
     def folder(step_lanes: Callable[[Array, Array, int], None]) -> Callable[..., None]:
         def fold(
-            item: int,
-            out: Result,
-            partial: Partial,
-            states: States,
-            epilogue: Epilogue,
-            count: float,
-            kept: tuple[int, ...],
-            grid: tuple[int, int, int],
-            width: int,
-            x: Operand,
-            outer: tuple[int, ...],
-            run: int,
-            total: int,
-            segment: int,
-        ) -> None:
+            item: int, out: Result, partial: Partial, states: States, epilogue: Epilogue,
+            count: float, kept: tuple[int, ...], grid: tuple[int, int, int], width: int, x: Operand,
+            outer: tuple[int, ...], run: int, total: int, segment: int,
+        ) -> None:  # fmt: skip
             line, across, part = unravel(item, grid)
             where, columns = unravel(line, kept), slice(across * width, (across + 1) * width)
             results, lanes = out[where][columns], len(states)
@@ -119,16 +108,9 @@ def _kernels(op: type[Reduction], source: DType, target: DType) -> dict[str, Cal
         return fold
 
     def merge_segments(
-        tile: int,
-        out: Result,
-        partial: Partial,
-        states: States,
-        epilogue: Epilogue,
-        count: float,
-        kept: tuple[int, ...],
-        grid: tuple[int, int, int],
-        width: int,
-    ) -> None:
+        tile: int, out: Result, partial: Partial, states: States, epilogue: Epilogue, count: float,
+        kept: tuple[int, ...], grid: tuple[int, int, int], width: int,
+    ) -> None:  # fmt: skip
         line, across = unravel(tile, grid[:2])
         results = out[unravel(line, kept)][across * width : (across + 1) * width]
         for j in range(len(results)):

@@ -99,15 +99,9 @@ def mean_loss(
 
 
 def loss_grad_rows(
-    items: range,
-    x: Rows,
-    labels: PerRow,
-    grads: Annotated[Dense, "losses"],
-    out: Rows,
-    n: int,
-    ignored: int,
-    mean: bool,
-) -> None:
+    items: range, x: Rows, labels: PerRow, grads: Annotated[Dense, "losses"], out: Rows, n: int,
+    ignored: int, mean: bool,
+) -> None:  # fmt: skip
     """The softmax, less 1 at the label, times the row's share of the loss's gradient."""
     count = counted(labels, ignored) if mean else 1
     for row in items:

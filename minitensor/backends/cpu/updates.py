@@ -29,15 +29,9 @@ def _kernels(op: NormedUpdate, count: int) -> tuple[Callable[..., None], Callabl
     advance, direction, move, places = op.advance, op.direction, op.move, (0,) * count
 
     def advance_block(
-        block: int,
-        p: Vector,
-        m: Vector,
-        v: Vector,
-        g: Vector,
-        given: Constants,
-        squares: Squares,
+        block: int, p: Vector, m: Vector, v: Vector, g: Vector, given: Constants, squares: Squares,
         r: Annotated[Scratch, BLOCK],
-    ) -> None:
+    ) -> None:  # fmt: skip
         constants = first_values(given, places)
         start, end = block * BLOCK, min((block + 1) * BLOCK, len(p))
         for i in range(start, end):

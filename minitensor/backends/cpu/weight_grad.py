@@ -27,23 +27,15 @@ from minitensor.ops.convolution import ConvolutionWeightGrad, Windowed
 
 
 def weight_grad_block(
-    item: int,
-    x: Annotated[Strided, "batch", "in_channels", "in_height", "in_width"],
+    item: int, x: Annotated[Strided, "batch", "in_channels", "in_height", "in_width"],
     grad: Annotated[Dense, "batch", "groups", "outputs", "pixels"],
     out: Annotated[Dense, "shares", "groups", "outputs", "depth"],
-    tap_starts: Annotated[Dense, "block_depth"],
-    places: Annotated[Dense, "block_depth"],
-    pixel_steps: Annotated[Dense, "band_pixels"],
-    bands: Bands,
-    grid: tuple[int, int, int, int],
-    inputs: int,
-    input_block: int,
-    lanewise: bool,
-    staged: Annotated[Scratch, "staged_size"],
+    tap_starts: Annotated[Dense, "block_depth"], places: Annotated[Dense, "block_depth"],
+    pixel_steps: Annotated[Dense, "band_pixels"], bands: Bands, grid: tuple[int, int, int, int],
+    inputs: int, input_block: int, lanewise: bool, staged: Annotated[Scratch, "staged_size"],
     packed: Annotated[Scratch, "band_pixels", "panel"],
-    sums: Annotated[Scratch, "panels", "block_depth", "panel"],
-    panel: int,
-) -> None:
+    sums: Annotated[Scratch, "panels", "block_depth", "panel"], panel: int,
+) -> None:  # fmt: skip
     share, group, across, down = unravel(item, grid)
     outputs = slice(across * len(sums) * panel, (across + 1) * len(sums) * panel)
     target = out[share, group, outputs, down * len(places) : (down + 1) * len(places)]
@@ -105,22 +97,10 @@ def convolution_weight_grad(call: Call) -> Run:
     shape = shares, groups, outputs, inputs * taps
     partial = workspace(call, shape, out) if shares > 1 else out.view(shape)
     launch = Launch(
-        weight_grad_block,
-        shares * math.prod(blocks),
-        work,
-        x,
-        grad.view([grad.shape[0], groups, outputs, math.prod(size)]),
-        partial,
-        cut.steps(row, column, input_block),
-        np.arange(input_block * taps),
-        cut.starts(row, column),
-        cut.bands,
-        (shares, *blocks),
-        inputs,
-        input_block,
-        lanewise,
-        staged_size=cut.staged,
-        panels=output_block // panel,
-        panel=panel,
-    )
+        weight_grad_block, shares * math.prod(blocks), work, x,
+        grad.view([grad.shape[0], groups, outputs, math.prod(size)]), partial,
+        cut.steps(row, column, input_block), np.arange(input_block * taps), cut.starts(row, column),
+        cut.bands, (shares, *blocks), inputs, input_block, lanewise, staged_size=cut.staged,
+        panels=output_block // panel, panel=panel,
+    )  # fmt: skip
     return job(call, launch, *[summing(partial, out)] * (shares > 1))

@@ -94,21 +94,12 @@ def _matrix(builder: Builder, address: Register, *numbers: Register) -> Window:
 @functools.cache
 def _sweeper(copy: Instruction) -> Callable[..., None]:
     def sweep(
-        tiles: range,
-        buffers: Annotated[Array, Memory.ADDRESSES, "arrays"],
-        walks: Annotated[Dense, _Walk, "arrays"],
-        planes: Annotated[Dense, "rank"],
-        plane_steps: Annotated[Dense, "arrays", "rank"],
-        loop: int,
-        grid: tuple[int, int, int],
-        plane_shape: tuple[int, int],
-        tile_shape: tuple[int, int],
-        joined: bool,
-        rows: Words,
-        pitches: Words,
-        places: Words,
-        stages: Annotated[Scratch, np.uint8, "arrays", _STAGE],
-    ) -> None:
+        tiles: range, buffers: Annotated[Array, Memory.ADDRESSES, "arrays"],
+        walks: Annotated[Dense, _Walk, "arrays"], planes: Annotated[Dense, "rank"],
+        plane_steps: Annotated[Dense, "arrays", "rank"], loop: int, grid: tuple[int, int, int],
+        plane_shape: tuple[int, int], tile_shape: tuple[int, int], joined: bool, rows: Words,
+        pitches: Words, places: Words, stages: Annotated[Scratch, np.uint8, "arrays", _STAGE],
+    ) -> None:  # fmt: skip
         staged_shape = -1, -1
         for tile in tiles:
             plane, down, across = unravel(tile, grid)
@@ -152,16 +143,9 @@ _indirect = functools.cache(Routine.through_address)
 
 
 def tiled(
-    loop: int,
-    arrays: Sequence[Region],
-    read: int,
-    written: Sequence[int],
-    staged: Sequence[bool],
-    copy: Callable[..., None],
-    tile: tuple[int, int],
-    joined: bool,
-    work: int,
-) -> Launch:
+    loop: int, arrays: Sequence[Region], read: int, written: Sequence[int], staged: Sequence[bool],
+    copy: Callable[..., None], tile: tuple[int, int], joined: bool, work: int,
+) -> Launch:  # fmt: skip
     """Run a loop over arrays of one shape, of which the first few are read. A tile lies on their
     last two axes, and if its rows are `joined` the loop takes them all at once."""
     routine, (*planes, height, width) = cast("Routine", copy), arrays[0].shape
@@ -177,16 +161,8 @@ def tiled(
     ]
     grid = math.prod(planes), parts(height, tile[0]), parts(width, tile[1])
     return Launch(
-        _sweeper(_indirect(routine)),
-        math.prod(grid),
-        work,
-        Region(0, (len(arrays),), (1,), np.int64),
-        walks,
-        planes[::-1],
-        np.array([x.steps[-3::-1] for x in arrays], np.int64),
-        loop,
-        grid,
-        (height, width),
-        tile,
+        _sweeper(_indirect(routine)), math.prod(grid), work,
+        Region(0, (len(arrays),), (1,), np.int64), walks, planes[::-1],
+        np.array([x.steps[-3::-1] for x in arrays], np.int64), loop, grid, (height, width), tile,
         joined,
-    )
+    )  # fmt: skip
