@@ -1,4 +1,4 @@
-"""Loop nests: the fewest loops that walk some strided arrays together."""
+"""Views of a call's arrays in the form that a kernel takes, with as few axes as may be."""
 
 from __future__ import annotations
 
@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from minitensor.machinery.intrinsics import parts
-from minitensor.machinery.signatures import Region
+from minitensor.machinery.signatures import Region, size_of
 
 
 class Loop(NamedTuple):
@@ -47,6 +47,32 @@ def padded(loops: Sequence[Loop], arrays: int, least: int = 1) -> list[Loop]:
 def walked(x: Region, loops: Sequence[Loop], array: int) -> Region:
     """One of the arrays, with an axis for each loop. Kernels index it by way of `unravel`."""
     return x.view([loop.length for loop in loops], [loop.steps[array] for loop in loops])
+
+
+def permuted(x: Region, *axes: int) -> Region:
+    return x.view([x.shape[axis] for axis in axes], [x.steps[axis] for axis in axes])
+
+
+def transposed(x: Region) -> Region:
+    """`x.mT`."""
+    return permuted(x, *range(len(x.shape) - 2), -1, -2)
+
+
+def sliced(x: Region, axis: int, places: range) -> Region:
+    shape, steps = list(x.shape), list(x.steps)
+    shape[axis], steps[axis] = len(places), places.step * steps[axis]
+    start = x.offset + places.start * x.steps[axis] * size_of(x.element)
+    return x._replace(offset=start).view(shape, steps)
+
+
+def batched(batch: Sequence[int], least: int, *matrices: Region) -> list[Region]:
+    """Stacks of matrices, broadcast over one batch. Its axes are merged, and padded to `least`."""
+    stacks = [x.broadcast_to((*batch, *x.shape[-2:])) for x in matrices]
+    loops = merged(loops_over(batch, *[x.steps for x in stacks]))
+    loops = padded(loops, len(stacks), least)
+    walks = [walked(x, loops, k) for k, x in enumerate(stacks)]
+    pairs = zip(walks, stacks, strict=True)
+    return [x.view(walk.shape + x.shape[-2:], walk.steps + x.steps[-2:]) for walk, x in pairs]
 
 
 def even_part(length: int, most: int, multiple: int = 1) -> int:

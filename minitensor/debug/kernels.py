@@ -12,7 +12,7 @@ from minitensor.core.errors import DeviceError, DTypeError
 from minitensor.core.loading import first_use, lock
 from minitensor.core.op import Elementwise
 from minitensor.core.plan import Plan, plans
-from minitensor.core.registry import Call
+from minitensor.core.registry import Call, Run
 from minitensor.core.spec import Spec
 from minitensor.debug.listing import listing, text_of
 from minitensor.machinery.cuda import gpu, runtime
@@ -30,7 +30,7 @@ class _Listener(Driver):
     blocks = 4096
     capability: tuple[int, int] = (9, 0)
     programs: dict[Program, None]
-    build: Callable[[Call], object]
+    build: Callable[[Call], Run]
 
     def __init__(self, like: Driver | None) -> None:
         super().__init__()

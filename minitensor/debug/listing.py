@@ -68,8 +68,8 @@ def _reached(functions: Iterable[Any]) -> Iterator[tuple[Any, str]]:
     """Each function, and then its helpers, with the names that they are used by."""
     queue, seen = collections.deque((x, "") for x in functions), set()
     while queue:
-        value, name = queue.popleft()
-        value = value.meaning if isinstance(value, Instruction) else value
+        given, name = queue.popleft()
+        value: Any = given.meaning if isinstance(given, Instruction) else given
         if isinstance(value, by_type):
             queue += [(case, f"{name}, for {kind}") for kind, case in value.cases.items()]
         elif formulas.is_formula(value) and value.__code__ not in seen:

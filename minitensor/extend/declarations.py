@@ -125,7 +125,7 @@ class Declaration:
 
     def lengths(self, operands: Sequence[Spec], numbers: Known) -> Known:
         """Every axis and number, by its name."""
-        known, givers = dict(numbers), {}
+        known, givers = dict(numbers), dict[int | str, str]()
         for p, x in zip(self.inputs, operands, strict=True):
             for axis, length in _paired(p, x.shape):
                 giver = givers.setdefault(axis, p.name)

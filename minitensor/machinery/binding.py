@@ -55,9 +55,6 @@ class Group(NamedTuple):
 Kind: TypeAlias = Number | Laid | Group | int
 
 
-_NOTHING = Region(0, (), (), np.float32)
-
-
 class Bound:
     """A kernel's arguments, after its first `skipped`.
 
@@ -84,14 +81,12 @@ class Bound:
         self._known = named | dict(zip([p.name for p in parameters], given, strict=False))
         self._axes: dict[str, Any] = {}
         self._tables: list[tuple[int, Array]] = []
-        arrays = [
-            (p, self._known[p.name]) for p in parameters if p.name in self._known and p.memory
-        ]
+        arrays: Any = [(p, self._known.get(p.name)) for p in parameters if p.memory]
         for p, x in arrays:
             if p.memory in (Memory.DENSE, Memory.STRIDED):
                 x = x[0] if _are_regions(x) else x
                 self._learn_axes(p.axes, (len(x),) if type(x) is list else x.shape)
-        self._like = next((x for _, x in arrays if isinstance(x, Region)), _NOTHING)
+        self._like = next((x for _, x in arrays if type(x) is Region), Region(0, (), (), np.int8))
         self.kinds = Group(tuple, tuple(map(self._argument, parameters)))
         for word, table in self._tables:
             self.words[word] = 8 * len(self.words)
@@ -112,7 +107,7 @@ class Bound:
             else:
                 self._known.setdefault(axis, next(lengths))
 
-    def _number(self, value: Any) -> Kind:
+    def _number(self, value: Any) -> Any:
         if type(value) is int:
             self.words.append(value)
             return Number(len(self.words) - 1)
@@ -130,8 +125,8 @@ class Bound:
             self._axes[name] = self._number(self._known[name])
         return self._axes[name]
 
-    def _argument(self, p: Parameter) -> Kind:
-        value = self._known.get(p.name)
+    def _argument(self, p: Parameter) -> Any:
+        value: Any = self._known.get(p.name)
         if p.memory is None:
             if value is None:
                 raise TypeError(f"{self._name}: {p.name} is not given")
@@ -191,11 +186,5 @@ def _are_regions(x: Any) -> bool:
 
 
 def _is_dense(x: Region) -> bool:
-    wanted = dense_strides(x.shape, 1)
-    return (
-        x.steps == wanted
-        or 0 in x.shape
-        or all(
-            n == 1 or have == want for n, have, want in zip(x.shape, x.steps, wanted, strict=True)
-        )
-    )
+    axes = zip(x.shape, x.steps, dense_strides(x.shape, 1), strict=True)
+    return 0 in x.shape or all(n == 1 or have == want for n, have, want in axes)

@@ -22,7 +22,7 @@ from minitensor.machinery import formulas
 
 LIMIT: int = 256 << 20  # bytes; past it, the entries that have gone unused the longest are deleted
 
-_COMPILER = "arrays.py", "formulas.py", "instructions.py", "linker.py", "unpacking.py"
+_COMPILER = "arrays", "formulas", "instructions", "intrinsics", "linker", "unpacking"
 _CHECKSUM_BYTES = 32
 _OUR_NAMES = r"[0-9a-f]{64}\.(kernel|[0-9a-f]{16}\.draft)"
 _HARMLESS = {
@@ -47,7 +47,7 @@ def folder() -> Path:
 def toolchain(*packages: str, files: Iterable[Path]) -> str:
     """What decides the code besides the function: versions, settings, and our compiler's source."""
     here = Path(__file__).parent
-    paths = [here / name for name in _COMPILER] + list(files)
+    paths = [here / f"{name}.py" for name in _COMPILER] + list(files)
     for package in ("numba", "llvmlite", *packages):
         found = importlib.util.find_spec(package)
         if found is None or found.origin is None:

@@ -108,7 +108,7 @@ def compiled_as(
     emit: Callable[..., Any], returns: str | Callable[..., Any] = "void"
 ) -> Callable[[_Function], _Function]:
     """Have the decorated function run as it is written in Python, and compile as `emit` says."""
-    return lambda meaning: cast("_Function", Instruction(emit, returns, meaning))
+    return lambda meaning: cast("Any", Instruction(emit, returns, meaning))
 
 
 def fields_of(builder: Builder, group: Register) -> list[Register]:

@@ -125,7 +125,7 @@ def size_of(element: Any) -> int:
     """In bytes; for a tuple, with room for any padding."""
     if isinstance(element, TupleType):
         return sum(max(size_of(field), 8) for field in element.fields)
-    return np.dtype(element).itemsize
+    return int(np.dtype(element).itemsize)
 
 
 class Parameter(NamedTuple):
@@ -148,7 +148,5 @@ def parameters_of(kernel: Callable[..., object]) -> list[Parameter]:
         memory = next((x for x in notes if isinstance(x, Memory)), None)
         axes = tuple(x for x in notes if isinstance(x, int | str))
         element = next((x for x in notes if isinstance(x, type)), None)
-        found.append(
-            Parameter(name, annotation if memory else given.annotation, memory, axes, element)
-        )
+        found.append(Parameter(name, given.annotation, memory, axes, element))
     return found

@@ -79,8 +79,7 @@ class Attention(Attending):
         return dense((*rows.shape, operands[2].shape[-1]), dtype), rows, rows
 
     def definition(self, query: Tensor, key: Tensor, value: Tensor, *rest: Tensor) -> Tensor:
-        shape = query.shape[-2], key.shape[-2]
-        seen = mt.ones(shape, dtype=dtypes.bool_, device=query.device)
+        seen = mt.ones(query.shape[-2], key.shape[-2], dtype=dtypes.bool_, device=query.device)
         seen = mt.tril(seen) if self.causal else seen
         seen = seen & (rest[0] != -math.inf) if self.masked else seen
         if self.masked or self.causal:  # what no query sees may hold anything, NaN too

@@ -118,11 +118,8 @@ def attend_back(
     """An item is a whole head, since every block of queries adds to the keys' gradients."""
     if options.careful and not has_nan(of_query[head]):
         return
-    where, (queries, depth), (keys, width) = (
-        unravel(head, batch),
-        query.shape[-2:],
-        value.shape[-2:],
-    )
+    (queries, depth), (keys, width) = query.shape[-2:], value.shape[-2:]
+    where = unravel(head, batch)
     top, share, mean = state[0], state[1], state[2]
     key_sums[:], value_sums[:], plain_queries[:], plain_grads[:] = 0, 0, 0, 0
     for number in range(parts(queries, block)):
@@ -275,31 +272,17 @@ def attention(call: Call) -> Run:
     op, (query, key, value, *rest) = cast("Attending", call.op), regions(call)
     batch, is_grad = op.batch(call.operands), isinstance(op, AttentionGrad)
     heads, (queries, depth), (keys, width) = math.prod(batch), query.shape[-2:], value.shape[-2:]
-    mask = rest.pop(0) if op.masked else query.view(())
+    mask = (rest.pop(0) if op.masked else query.view(())).broadcast_to((*batch, queries, keys))
     counter = rest.pop(0).view([1]) if op.dropout else Region(0, (0,), (1,), np.uint64)
-    # These may have any strides, and their batch axes broadcast.
-    strided = [query, key, value, mask, *rest[3 : 3 + is_grad]]
-    shapes = (queries, depth), (keys, depth), (keys, width), (queries, keys), (queries, width)
-    strided = [x.broadcast_to((*batch, *shape)) for x, shape in zip(strided, shapes, strict=False)]
-    loops = layout.merged(layout.loops_over(batch, *[x.steps for x in strided]))
-    loops = layout.padded(loops, len(strided), 4)
-    strided = [
-        x.view(
-            [*(v.length for v in loops), *x.shape[-2:]],
-            [*(v.steps[i] for v in loops), *x.steps[-2:]],
-        )
-        for i, x in enumerate(strided)
-    ]
+    # The result's gradient, if there is one, may have any strides too.
+    strided = layout.batched(batch, 4, query, key, value, mask, *rest[3:4])
     arrays = [*strided[:4], counter, *rest[:3], *strided[4:], *rest[4:]]
 
     lanes = host().vector_bytes // call.dtype.itemsize
     # A causal block does the work above its diagonal in vain, so there it is kept small.
     block = max(widest_tile() * lanes, 32 if op.causal and queries <= 256 else 64)
     sizes = {"heads": heads, "queries": queries, "block": block}
-    sizes |= {
-        "padded_depth": parts(depth, lanes) * lanes,
-        "padded_width": parts(width, lanes) * lanes,
-    }
+    sizes["padded_depth"], sizes["padded_width"] = (parts(n, lanes) * lanes for n in (depth, width))
     kernel, items = (attend_back, heads) if is_grad else (attend, heads * parts(queries, block))
     work = heads * max(queries, 8) * keys * (depth + width + 16) // 8
     options = Options(float(op.scale), bool(op.causal), op.masked, op.threshold(), op.boost())

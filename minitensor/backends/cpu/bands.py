@@ -16,11 +16,11 @@ from minitensor.backends.cpu.copying import copy
 from minitensor.backends.cpu.products import widest_tile
 from minitensor.backends.layout import even_part
 from minitensor.core.shapes import Shape
-from minitensor.core.spec import Array, Spec
+from minitensor.core.spec import Array
 from minitensor.machinery.cpu.routines import routine
 from minitensor.machinery.cpu.target import host
 from minitensor.machinery.intrinsics import parts, spaced, unravel
-from minitensor.machinery.signatures import Strided
+from minitensor.machinery.signatures import Region, Strided, size_of
 from minitensor.ops.convolution import Geometry
 from minitensor.ops.primitive import Pair
 
@@ -60,9 +60,8 @@ def _axis(geometry: Geometry, i: int, taps: int, length: int, transposed: bool) 
     origin = min((int(x.shifts.min()) for x in lines if len(x.taps)), default=0)
     end = max((int(x.reads[-1] + x.shifts.max()) for x in lines if len(x.taps)), default=0) + 1
     lines = [x._replace(shifts=x.shifts - origin) for x in lines]
-    return Axis(
-        length, length // stride if transposed else length * stride, origin, end - origin, lines
-    )
+    advance = length // stride if transposed else length * stride
+    return Axis(length, advance, origin, end - origin, lines)
 
 
 class Bands(NamedTuple):
@@ -114,8 +113,8 @@ class Banding(NamedTuple):
 
 
 def banding(
-    x: Spec, geometry: Geometry, taps: Pair, size: Pair, channels: int, pixels: int, *,
-    lanewise: bool, transposed: bool = False,
+    x: Region, geometry: Geometry, taps: Pair, size: Pair, channels: int, pixels: int,
+    lanewise: bool, transposed: bool,
 ) -> Banding:  # fmt: skip
     """Bands of about `pixels` outputs at most, for which so many channels are staged.
 
@@ -124,24 +123,18 @@ def banding(
     down, across = geometry.stride if transposed else (1, 1)
     most = min(pixels * down * across, 1 << 14)
     width = min(size[1], even_part(size[1], max(most // down, 1), across))
-    height = min(
-        size[0], even_part(size[0], max(most // width, 1), down) if width == size[1] else down
-    )
-    images = (
-        even_part(x.shape[0], max(most // (height * width), 1)) if (height, width) == size else 1
-    )
-    rows, columns = (
-        _axis(geometry, i, taps[i], n, transposed) for i, n in enumerate((height, width))
-    )
-    itemsize = x.dtype.itemsize
+    height = even_part(size[0], max(most // width, 1), down) if width == size[1] else down
+    height, is_whole = min(size[0], height), height >= size[0] and width == size[1]
+    images = even_part(x.shape[0], max(most // (height * width), 1)) if is_whole else 1
+    rows = _axis(geometry, 0, taps[0], height, transposed)
+    columns = _axis(geometry, 1, taps[1], width, transposed)
+    itemsize = size_of(x.element)
     cell = host().vector_bytes // itemsize if lanewise else 1
     # An odd number of cache lines, so that the channels do not fall on the same sets of the cache.
     plane = (parts(rows.extent * columns.extent * cell * itemsize, 64) | 1) * 64 // itemsize
     grid = parts(x.shape[0], images), parts(size[0], height), parts(size[1], width)
     if images * channels * plane * itemsize > STAGED_BYTES and pixels > 64:
-        finer = banding(
-            x, geometry, taps, size, channels, pixels // 2, lanewise=lanewise, transposed=transposed
-        )
+        finer = banding(x, geometry, taps, size, channels, pixels // 2, lanewise, transposed)
         # Under a wide dilation, a smaller band needs nearly as much.
         if finer.number * finer.staged < 1.6 * x.shape[0] * grid[1] * grid[2] * channels * plane:
             return finer

@@ -8,7 +8,7 @@ channel of one sample. In batch norm a set is a channel, in all the `outer` samp
 from __future__ import annotations
 
 import math
-from typing import Annotated, cast
+from typing import Annotated, Any, cast
 
 import numpy as np
 
@@ -144,15 +144,11 @@ def _axes(call: Call) -> tuple[dict[str, int], bool]:
 
 @numba_kernel(ChannelNorm, dtypes.WIDE_REAL)
 def channel_norm(call: Call) -> Run:
-    (x, weight, bias, *given, out, means, scales, variances), (axes, flat) = (
-        regions(call),
-        _axes(call),
-    )
+    x, weight, bias, *given, out, means, scales, variances = regions(call)
+    axes, flat = _axes(call)
     arrays = x, weight, bias, *(given or [x.view([0])] * 2), out, means, scales, variances, out
-    kernel, items = normalise_set, axes["sets"]
-    if flat:
-        kernel, items = normalise_columns, parts(items, COLUMNS)
-    eps = cast("ChannelNorm", call.op).eps
+    kernel: Any = normalise_columns if flat else normalise_set
+    items, eps = parts(axes["sets"], COLUMNS if flat else 1), cast("ChannelNorm", call.op).eps
     return job(call, Launch(kernel, items, 3 * x.size, *arrays, eps, **axes))
 
 

@@ -14,6 +14,7 @@ from typing import Annotated, NamedTuple, cast
 
 import numpy as np
 
+from minitensor.backends import layout
 from minitensor.backends.cpu.bands import Banding, Bands, banding, outputs_of, panel_for, stage
 from minitensor.backends.cpu.copying import copy
 from minitensor.backends.cpu.products import listed_product
@@ -84,10 +85,8 @@ def convolve(
             if band == 0 or item == items.start:  # else the last item has packed the same
                 pack(packed[p], weight[group, first : first + channels], packings)
                 biases[p] = 0
-                copy(
-                    biases[p, None, : channels if len(bias) else 0],
-                    bias[None, channel:][:, :channels],
-                )
+                own = bias[None, channel : channel + channels]
+                copy(biases[p, None, : own.shape[1]], own)
             if has_gaps:  # some outputs meet no tap
                 copy(sums, spaced(biases[p], sums.shape, (0, 1)))
             for i in range(len(passes)):
@@ -96,17 +95,9 @@ def convolve(
                 count = (images - 1) * part.per_image + count * part.per_row
                 pixels = slice(part.pixel, part.pixel + count)
                 taps = slice(part.tap, part.tap + part.depth)
-                start = biases[p, : panel if part.is_first else 0]
-                listed_product(
-                    sums,
-                    places[pixels],
-                    start,
-                    staged,
-                    starts[pixels],
-                    steps[taps],
-                    packed[p, taps],
-                    lanewise,
-                )
+                start, b = biases[p, : panel if part.is_first else 0], packed[p, taps]
+                a = staged, starts[pixels], steps[taps]
+                listed_product(sums, places[pixels], start, *a, b, lanewise)
 
             # Whole rows lie end to end in the result.
             lines, length = (1, rows * columns) if bands.grid[2] == 1 else (rows, columns)
@@ -145,12 +136,9 @@ def convolution(call: Call) -> Run:
     block, pixels = even_part(outputs, most, panel), 1024 if lanewise else 512
     work = out.size * (depth // (8 * math.prod(op.geometry.stride) if transposed else 8) + 1)
 
-    wanted, flags = min(4 * threads.get_num_threads(), work // GRAIN), {"lanewise": lanewise}
+    wanted = min(4 * threads.get_num_threads(), work // GRAIN)
     while True:  # cut finer until each thread has a few items
-        cut = banding(
-            call.operands[0], op.geometry, kernel, op.size, inputs, pixels, transposed=transposed,
-            **flags,
-        )  # fmt: skip
+        cut = banding(x, op.geometry, kernel, op.size, inputs, pixels, lanewise, transposed)
         grid = groups, parts(outputs, block), cut.number
         if math.prod(grid) >= wanted or (pixels <= 64 and block == panel):
             break
@@ -160,14 +148,11 @@ def convolution(call: Call) -> Run:
             pixels //= 2
 
     if transposed:
-        weight = weight.view(
-            [groups, outputs, inputs, taps], [outputs * depth, taps, outputs * taps, 1]
-        )
+        weight = layout.permuted(weight.view([groups, inputs, outputs, taps]), 0, 2, 1, 3)
     else:  # the weights already lie in a panel's order, as if each were an input with one tap
         weight = weight.view([groups, outputs, depth, 1])
-    packings, passes, tables = _tables(
-        cut, kernel[1], inputs, op.geometry.stride[0] if transposed else 1
-    )
+    row_step = op.geometry.stride[0] if transposed else 1
+    packings, passes, tables = _tables(cut, kernel[1], inputs, row_step)
     launch = Launch(
         convolve, math.prod(grid), work, x, weight, bias[0] if bias else out.view([0]),
         out.view([*out.shape[:2], math.prod(op.size)]), out,
@@ -191,11 +176,9 @@ def _tables(
         rows = int(row.outputs[0]), row_step, width, len(row.outputs) * width
         # With one tap, each step is another cache line of the input.
         part = even_part(depth, MAX_DEPTH if len(taps) > 1 else MAX_DEPTH // 2)
-        passes += [
-            Pass(*rows, pixel, tap + i, min(part, depth - i), i == 0) for i in range(0, depth, part)
-        ]
-        tables.append(
-            (cut.starts(row, column), cut.pixels(row, column), cut.steps(row, column, inputs))
-        )
-        pixel, tap = pixel + len(tables[-1][0]), tap + depth
-    return packings, passes, [np.concatenate(parts) for parts in zip(*tables, strict=True)]
+        for i in range(0, depth, part):
+            passes.append(Pass(*rows, pixel, tap + i, min(part, depth - i), i == 0))
+        starts = cut.starts(row, column)
+        tables.append((starts, cut.pixels(row, column), cut.steps(row, column, inputs)))
+        pixel, tap = pixel + len(starts), tap + depth
+    return packings, passes, [np.concatenate(table) for table in zip(*tables, strict=True)]

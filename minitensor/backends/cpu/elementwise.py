@@ -7,7 +7,7 @@ always vectorises. An operand that is broadcast or strided along a row is copied
 from __future__ import annotations
 
 import functools
-from typing import cast
+from typing import Any, cast
 
 import numpy as np
 
@@ -71,7 +71,8 @@ def elementwise(call: Call) -> Run:
 
 
 def compiled_loop(form: Form) -> int:
-    return loop_address(loop_of(form), tuple(map(stored_as, form.types)), form.constants)
+    elements: Any = tuple(map(stored_as, form.types))
+    return loop_address(loop_of(form), elements, form.constants)
 
 
 def _transposed_loop(outer: list[Loop], columns: Loop) -> int | None:

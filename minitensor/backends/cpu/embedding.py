@@ -76,8 +76,5 @@ def embedding_grad(call: Call) -> Run:
     first = workspace(call, [op.rows], np.int64)
     following = workspace(call, [ids.size], np.int64, after=first)
     arrays = grad.view([ids.size, out.shape[1]]), first, following, out
-    return job(
-        call,
-        Launch(list_uses, 1, 0, ids.view([ids.size]), first, following, op.frozen),
-        Launch(_summer(call.results[0].dtype), op.rows, grad.size + out.size, *arrays),
-    )
+    listing = Launch(list_uses, 1, 0, ids.view([ids.size]), first, following, op.frozen)
+    return job(call, listing, Launch(_summer(call.dtype), op.rows, grad.size + out.size, *arrays))

@@ -1,6 +1,6 @@
 """Importing this module registers the CPU kernels. Nothing compiles until a kernel is chosen."""
 
-from minitensor.backends.cpu import (
+from minitensor.backends.cpu import (  # noqa: F401
     attention,
     channel_norm,
     convolution,
@@ -16,20 +16,3 @@ from minitensor.backends.cpu import (
     updates,
     weight_grad,
 )
-
-__all__ = [
-    "attention",
-    "channel_norm",
-    "convolution",
-    "elementwise",
-    "embedding",
-    "indexing",
-    "matmul",
-    "normalization",
-    "pooling",
-    "reduction",
-    "scan",
-    "softmax",
-    "updates",
-    "weight_grad",
-]

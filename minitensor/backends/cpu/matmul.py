@@ -16,7 +16,7 @@ import numpy as np
 from minitensor.backends import layout
 from minitensor.backends.cpu.copying import copy
 from minitensor.backends.cpu.products import HEIGHT, product, widest_tile
-from minitensor.backends.layout import even_part
+from minitensor.backends.layout import even_part, transposed
 from minitensor.core import dtypes, threads
 from minitensor.core.registry import Call, Run, nothing, numba_kernel
 from minitensor.core.spec import Array, dense, strided
@@ -26,7 +26,7 @@ from minitensor.machinery.cpu.pool import GRAIN
 from minitensor.machinery.cpu.target import host
 from minitensor.machinery.cpu.vectors import lanes_of, move
 from minitensor.machinery.intrinsics import parts, shaped, spaced, unravel
-from minitensor.machinery.signatures import Dense, Epilogue, Region, Scratch, Strided, regions
+from minitensor.machinery.signatures import Dense, Epilogue, Scratch, Strided, regions
 from minitensor.ops.matmul import Matmul, VectorProduct
 from minitensor.scalar_math.primitives import float_like, muladd, regrouped_sum
 
@@ -167,7 +167,7 @@ def tiled_matmul(call: Call) -> Run:
     op, (a, b, *biases, c) = cast("Matmul", call.op), regions(call)
     if c.size == 0:
         return nothing
-    a, b = _transposed(a) if op.transpose_a else a, _transposed(b) if op.transpose_b else b
+    a, b = transposed(a) if op.transpose_a else a, transposed(b) if op.transpose_b else b
     (*batch, m, n), k = c.shape, a.shape[-1]
     a, b = a.broadcast_to((*batch, m, k)), b.broadcast_to((*batch, k, n))
     loops = layout.merged(layout.loops_over([*batch, m], a.steps[:-1], [*b.steps[:-2], 0]))
@@ -177,11 +177,9 @@ def tiled_matmul(call: Call) -> Run:
     a = layout.walked(a, [*loops, layout.Loop(m, (a_row,)), layout.Loop(k, a.steps[-1:])], 0)
     b = b.view([*a.shape[:-2], k, n], [*[loop.steps[1] for loop in loops], *b.steps[-2:]])
     if n == 1 and m > 1 and not biases:  # a @ column lies in memory as row @ aᵀ does
-        a, b, m, n = _transposed(b), _transposed(a), 1, m
-    arrays, work = (
-        (a, b, biases[0] if biases else c.view([0]), c.view([*a.shape[:-1], n]), c),
-        c.size * max(k, 1),
-    )
+        a, b, m, n = transposed(b), transposed(a), 1, m
+    bias, work = biases[0] if biases else c.view([0]), c.size * max(k, 1)
+    arrays = a, b, bias, c.view([*a.shape[:-1], n]), c
 
     if m == 1:
         width = even_part(n, min(2048, max(64, parts(n, threads.get_num_threads()))), 16)
@@ -207,10 +205,6 @@ def vector_matmul(call: Call) -> Run:
     b = b if b.ndim == 2 else strided((*b.shape, 1), (*b.strides, 0), b.dtype)
     c = dense((a.shape[0], b.shape[1]), call.dtype)
     return tiled_matmul(Call(Matmul(False, False), call.dtype, (a, b), (c,)))
-
-
-def _transposed(x: Region) -> Region:
-    return x.view([*x.shape[:-2], *x.shape[:-3:-1]], [*x.steps[:-2], *x.steps[:-3:-1]])
 
 
 def _rectangle(count: int, m: int, n: int, panel: int, widest: int, work: int) -> tuple[int, int]:

@@ -39,9 +39,8 @@ def max_pool_block(
     top, bottom = down * block[0], min((down + 1) * block[0], rows.number)
     left, right = across * block[1], min((across + 1) * block[1], columns.number)
     low = _lowest(rows, top) * pitch + _lowest(columns, left)
-    under = x[
-        planes, low : (window(rows, bottom - 1)[1] - 1) * pitch + window(columns, right - 1)[1]
-    ]
+    high = (window(rows, bottom - 1)[1] - 1) * pitch + window(columns, right - 1)[1]
+    under = x[planes, low:high]
     copy(staged[: under.shape[1], : len(under)], under.T)
 
     best, where, done = registers(x, 1, 1)[0, 0], registers(places, 1, 1)[0, 0], 0
@@ -145,9 +144,7 @@ def max_pool(call: Call) -> Run:
 def max_pool_grad(call: Call) -> Run:
     arrays, planes = regions(call), math.prod(call.results[0].shape[:-2])
     grad, where, out = [x.view([planes, math.prod(x.shape[-2:])]) for x in arrays]
-    return job(
-        call, Launch(max_pool_grad_plane, planes, grad.size + out.size, grad, where, out, out)
-    )
+    return job(call, Launch(max_pool_grad_plane, planes, 2 * out.size, grad, where, out, out))
 
 
 @numba_kernel(AveragePool, dtypes.WIDE_REAL)

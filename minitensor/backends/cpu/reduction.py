@@ -155,11 +155,9 @@ def reduction(call: Call) -> Run:
     partial = workspace(call, [tiles if grid[2] > 1 else 0, grid[2], width], start)
     finished = out if row.steps[1] == 1 or row.length == 1 else None
     given = out, partial, start, finished, op.count(x.shape)
-    sizes = {"grid": grid, "lanes": ROW_LANES if way == "interleaved" else width}
+    sizes = {"grid": grid, "total": total, "lanes": ROW_LANES if way == "interleaved" else width}
     x = layout.walked(x, [*kept, *outer, run, row], 0)
-    fold = Launch(
-        kernels[way], math.prod(grid), work, *given, x=x, total=total, segment=segment, **sizes
-    )
+    fold = Launch(kernels[way], math.prod(grid), work, *given, x=x, segment=segment, **sizes)
     if grid[2] == 1:
         return job(call, fold)
     return job(call, fold, Launch(kernels["merge"], tiles, partial.size, *given, **sizes))

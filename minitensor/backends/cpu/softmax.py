@@ -199,7 +199,6 @@ def cross_entropy(call: Call) -> Run:
 
 @numba_kernel(CrossEntropyGrad, dtypes.WIDE_REAL)
 def cross_entropy_grad(call: Call) -> Run:
-    op, losses = cast("Labelled", call.op), call.operands[2].size
-    return job(
-        call, _by_rows(call, loss_grad_rows, losses=losses, ignored=op.ignore_index, mean=op.mean)
-    )
+    op = cast("Labelled", call.op)
+    numbers = {"losses": call.operands[2].size, "ignored": op.ignore_index, "mean": op.mean}
+    return job(call, _by_rows(call, loss_grad_rows, **numbers))

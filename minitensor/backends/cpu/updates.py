@@ -63,8 +63,5 @@ def normed_update(call: Call) -> Run:
     advance, move = _kernels(cast("NormedUpdate", call.op), constants.size)
     blocks = parts(p.size, BLOCK)
     squares = workspace(call, [blocks, 2], np.float64)
-    return job(
-        call,
-        Launch(advance, blocks, 2 * p.size, p, m, v, g, constants, squares),
-        Launch(move, blocks, 2 * p.size, p, m, v, constants, squares),
-    )
+    first = Launch(advance, blocks, 2 * p.size, p, m, v, g, constants, squares)
+    return job(call, first, Launch(move, blocks, 2 * p.size, p, m, v, constants, squares))

@@ -48,23 +48,13 @@ def weight_grad_block(
         stage(staged, x[:, outputs] if lanewise else own_inputs, bands, band, previous)
         image, top, left, images, rows, columns = outputs_of(bands, band)
         start, pixels, previous = top * bands.whole[2] + left, rows * columns, band
+        a = staged, tap_starts[:taps], pixel_steps[: images * pixels]
         for p in range(parts(channels, panel)):
             for i in range(images):
-                source = grad[image + i, group, outputs, start : start + pixels][p * panel :][
-                    :panel
-                ]
+                source = grad[image + i, group, outputs][p * panel :, start:][:panel, :pixels]
                 copy(packed[i * pixels : (i + 1) * pixels, : len(source)], source.T)
-            steps, no_bias = pixel_steps[: images * pixels], sums[p, 0, :0]
-            listed_product(
-                sums[p],
-                places[:taps],
-                no_bias,
-                staged,
-                tap_starts[:taps],
-                steps,
-                packed[: len(steps)],
-                lanewise,
-            )
+            no_bias, b = sums[p, 0, :0], packed[: images * pixels]
+            listed_product(sums[p], places[:taps], no_bias, *a, b, lanewise)
     for p in range(parts(channels, panel)):
         part = target[p * panel : (p + 1) * panel]
         copy(part, sums[p, :taps, : len(part)].T)
@@ -83,9 +73,7 @@ def convolution_weight_grad(call: Call) -> Run:
     output_block = panel if lanewise else even_part(outputs, 128, panel)
     input_block = even_part(inputs, max(min(512 // taps, 192), 1))
     pixels = 1024 if lanewise else 288
-    cut = banding(
-        call.operands[0], op.geometry, op.size, size, input_block, pixels, lanewise=lanewise
-    )
+    cut = banding(x, op.geometry, op.size, size, input_block, pixels, lanewise, False)
     (row,), (column,) = cut.rows.lines, cut.columns.lines
 
     work = grad.size * (inputs * taps // 8 + 1)

@@ -24,7 +24,7 @@ import numpy as np
 
 from minitensor.backends.cuda.teams import LOWEST, ONE, ZERO
 from minitensor.backends.cuda.tile import EDGE, Slabs, add_product, lies_down, span_of
-from minitensor.backends.cuda.views import batched, sliced, transposed
+from minitensor.backends.layout import batched, sliced, transposed
 from minitensor.core import dtypes
 from minitensor.core.registry import Call, Run, cuda_kernel
 from minitensor.core.spec import Array

@@ -14,7 +14,7 @@ from typing import Annotated, Any, NamedTuple, TypeAlias, cast
 from minitensor.backends.cuda import teams
 from minitensor.backends.cuda.teams import ZERO, States, Team, merge_team, seat
 from minitensor.backends.cuda.tile import EDGE, Slabs, add_product, span_of
-from minitensor.backends.cuda.views import permuted, sliced
+from minitensor.backends.layout import permuted, sliced
 from minitensor.core import dtypes
 from minitensor.core.registry import Call, Run, cuda_kernel, nothing
 from minitensor.machinery.cuda.intrinsics import read_or_zero, registers

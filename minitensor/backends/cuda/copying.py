@@ -9,7 +9,7 @@ from typing import Any, cast
 
 import numpy as np
 
-from minitensor.backends.cuda.views import sliced
+from minitensor.backends.layout import sliced
 from minitensor.core.device_array import DeviceArray
 from minitensor.core.devices import CPU, Device
 from minitensor.core.op import Op

@@ -13,7 +13,7 @@ from minitensor.backends import layout
 from minitensor.backends.codecs import codec
 from minitensor.backends.cuda.copying import assign
 from minitensor.backends.cuda.tile import EDGE, Slabs, add_product, lies_down, span_of
-from minitensor.backends.cuda.views import batched, transposed
+from minitensor.backends.layout import batched, transposed
 from minitensor.core import dtypes
 from minitensor.core.dtypes import DType
 from minitensor.core.registry import Call, Run, cuda_kernel

@@ -14,7 +14,7 @@ import numpy as np
 
 from minitensor.backends.cuda import teams
 from minitensor.backends.cuda.teams import ZERO, States, Team, merge_team, seat
-from minitensor.backends.cuda.views import permuted
+from minitensor.backends.layout import permuted
 from minitensor.backends.moments import NO_MOMENTS, merge_moments
 from minitensor.core import dtypes
 from minitensor.core.registry import Call, Run, cuda_kernel

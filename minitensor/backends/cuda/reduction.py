@@ -13,7 +13,7 @@ from typing import Annotated, cast
 from minitensor.backends import layout
 from minitensor.backends.codecs import codec
 from minitensor.backends.cuda.teams import States, Team, merge_team, seat, team_for
-from minitensor.backends.cuda.views import transposed
+from minitensor.backends.layout import transposed
 from minitensor.core.dtypes import DType
 from minitensor.core.op import Reduction
 from minitensor.core.registry import Call, Run, cuda_kernel, nothing

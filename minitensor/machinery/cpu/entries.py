@@ -110,12 +110,8 @@ def job(call: Call, *launches: Launch) -> Run:
     if setting() == "python":
         return interpreted(call, functools.partial(_in_turn, launches))
     shared = len(call.operands) + len(call.results)
-    ends = [
-        end_of(x) + 1
-        for launch in launches
-        for x in launch.bound.values
-        if isinstance(x, Region) and x.buffer == shared
-    ]
+    given = [x for launch in launches for x in launch.bound.values]
+    ends = [end_of(x) for x in given if isinstance(x, Region) and x.buffer == shared]
     work = max(x.size for x in call.operands + call.results) + sum(x.work for x in launches)
     return explained(call, pool.in_turn([x.phase() for x in launches], work, max(ends, default=0)))
 

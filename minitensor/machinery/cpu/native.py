@@ -19,9 +19,7 @@ RAISED: int = -1  # what a native function returns if its Python form raised
 NUMBA: str = "numba"  # among a function's needs: it calls into Numba's own runtime
 
 _addresses: dict[str, int] = {}
-functions: dict[
-    int, list[Callable[..., object]]
-] = {}  # by address: each, and the routines it calls
+functions: dict[int, list[Callable[..., object]]] = {}  # by address: each, and its routines
 
 
 def address(function: Callable[..., object]) -> int:

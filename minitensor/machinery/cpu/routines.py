@@ -7,7 +7,6 @@ does, and is compiled for the type of its first array. Its words travel on the c
 from __future__ import annotations
 
 import functools
-import hashlib
 from collections.abc import Callable, Sequence
 from typing import Any, TypeVar, cast
 
@@ -15,7 +14,7 @@ import numpy as np
 from llvmlite import ir
 
 from minitensor.machinery import formulas
-from minitensor.machinery.binding import Bound, Group, Laid, Number
+from minitensor.machinery.binding import Bound, Laid, Number
 from minitensor.machinery.instructions import (
     CHECKS_BOUNDS,
     I64,
@@ -57,10 +56,7 @@ class Routine(Instruction):
     def name(self) -> str:
         """With a type's code after it, the symbol of the machine code for that type."""
         own = Instruction(self._words, "void").fingerprint()
-        return (
-            ROUTINE
-            + hashlib.sha256((own + formulas.fingerprint(self.entry("f4"))).encode()).hexdigest()
-        )
+        return ROUTINE + formulas.fingerprint((own, self.entry("f4")))
 
     def fingerprint(self) -> str:
         return self.name
@@ -110,14 +106,12 @@ class Routine(Instruction):
     def _words(self, builder: Builder, given: Sequence[Any]) -> Register:
         bound, words = self._bound("f4"), {}
         slot = stack_slot(builder, ir.ArrayType(I64, len(bound.words)))
-        for kind, x in zip(cast("Group", bound.kinds).fields, given, strict=True):
+        for kind, x in zip(bound.kinds.fields, given, strict=True):
             pairs: Any = [(kind, x)]
             if isinstance(kind, Laid):
                 pairs = [(kind.offset, builder.ptrtoint(x.start, I64))]
-                pairs += [
-                    *zip(kind.shape, x.shape, strict=True),
-                    *zip(kind.steps or (), x.steps, strict=False),
-                ]
+                numbers = *kind.shape, *(kind.steps or ())
+                pairs += zip(numbers, [*x.shape, *x.steps], strict=False)
             for number, value in pairs:
                 assert isinstance(number, Number)
                 if number.word not in words:
@@ -131,4 +125,4 @@ class Routine(Instruction):
 
 def routine(*, only_moves: bool = False) -> Callable[[_Function], _Function]:
     """Make a routine of a function whose arguments are arrays and plain numbers."""
-    return lambda function: cast("_Function", Routine(function, only_moves))
+    return lambda function: cast("Any", Routine(function, only_moves))

@@ -149,16 +149,11 @@ def tiled(
     """Run a loop over arrays of one shape, of which the first few are read. A tile lies on their
     last two axes, and if its rows are `joined` the loop takes them all at once."""
     routine, (*planes, height, width) = cast("Routine", copy), arrays[0].shape
-    walks = [
-        _Walk(
-            size_of(x.element),
-            *x.steps[-2:],  # type: ignore[call-arg]
-            pool.address(routine.entry(routine.code_for(x.element))) if staged[i] else 0,
-            i < read,
-            i in written,
-        )
-        for i, x in enumerate(arrays)
-    ]
+    walks = []
+    for i, x in enumerate(arrays):
+        copier = pool.address(routine.entry(routine.code_for(x.element))) if staged[i] else 0
+        size, (row_step, column_step) = size_of(x.element), x.steps[-2:]
+        walks.append(_Walk(size, row_step, column_step, copier, i < read, i in written))
     grid = math.prod(planes), parts(height, tile[0]), parts(width, tile[1])
     return Launch(
         _sweeper(_indirect(routine)), math.prod(grid), work,
