@@ -14,7 +14,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from minitensor.backends.cpu.epilogue import epilogue
+from minitensor.backends.cpu.elementwise import epilogue
 from minitensor.compiler import arena
 from minitensor.compiler.steps import Buffer, Callback, Grads, Kind, Moment, Step, Steps, Window
 from minitensor.core import dtypes, memory

@@ -17,7 +17,7 @@ from minitensor.core.registry import Call, Run
 from minitensor.core.spec import Array, dense
 from minitensor.extend.declarations import Declaration, Known, Size, evaluated, shape_of
 from minitensor.machinery.cpu import pool
-from minitensor.machinery.cpu.entries import Launch, job
+from minitensor.machinery.cpu.entries import GRAIN, Launch, job
 from minitensor.machinery.cuda.intrinsics import waits
 from minitensor.machinery.cuda.jobs import Job
 from minitensor.machinery.instructions import Access
@@ -80,7 +80,7 @@ class Written(NamedTuple):
 
     def _launch(self, items: int, named: Known) -> Launch:
         # Nothing says how long an item takes, so each is taken to be worth a thread.
-        return Launch(self.function, items, items * pool.GRAIN, **named)
+        return Launch(self.function, items, items * GRAIN, **named)
 
     def _arguments(self, call: Call) -> tuple[int, Known]:
         declared = self.declared
@@ -113,7 +113,7 @@ class Written(NamedTuple):
 
         def fails(last: int) -> bool:
             try:
-                pool.in_turn([self._launch(last + 1, named).phase()], items * pool.GRAIN)(*arrays())
+                pool.in_turn([self._launch(last + 1, named).phase()], items * GRAIN)(*arrays())
             except pool.KernelFault:
                 return True
             return False

@@ -22,9 +22,8 @@ from minitensor.backends.layout import even_part
 from minitensor.core import dtypes, threads
 from minitensor.core.registry import Call, Run, nothing, numba_kernel
 from minitensor.core.spec import Array
-from minitensor.machinery.cpu.entries import Launch, job
+from minitensor.machinery.cpu.entries import GRAIN, Launch, job
 from minitensor.machinery.cpu.epilogue import finish
-from minitensor.machinery.cpu.pool import GRAIN
 from minitensor.machinery.intrinsics import parts, spaced, unravel
 from minitensor.machinery.signatures import Dense, Epilogue, Scratch, Strided, regions
 from minitensor.ops.convolution import Convolution, TransposedConvolution, Windowed

@@ -7,6 +7,7 @@ always vectorises. An operand that is broadcast or strided along a row is copied
 from __future__ import annotations
 
 import functools
+from collections.abc import Sequence
 from typing import Any, cast
 
 import numpy as np
@@ -18,9 +19,9 @@ from minitensor.backends.layout import Loop
 from minitensor.core.op import Elementwise
 from minitensor.core.quiet import quiet
 from minitensor.core.registry import Call, Run, nothing, numba_kernel, setting
-from minitensor.core.spec import Array
-from minitensor.machinery.cpu.entries import interpreted, job
-from minitensor.machinery.cpu.pool import GRAIN
+from minitensor.core.spec import Array, Spec
+from minitensor.machinery.cpu.entries import GRAIN, interpreted, job
+from minitensor.machinery.cpu.epilogue import described
 from minitensor.machinery.cpu.tiles import MAX_ARRAYS, STAGED_TILE, loop_address, tiled
 from minitensor.machinery.signatures import regions, stored_as
 
@@ -73,6 +74,16 @@ def elementwise(call: Call) -> Run:
 def compiled_loop(form: Form) -> int:
     elements: Any = tuple(map(stored_as, form.types))
     return loop_address(loop_of(form), elements, form.constants)
+
+
+def epilogue(
+    of: Call, arrays: Sequence[Spec], written: tuple[int, ...], first_buffer: int
+) -> list[int]:
+    """The op as the end of another kernel. The arrays are its operands and further results."""
+    uniform = tuple(i for i, x in enumerate(of.operands) if x.size == 1)
+    types = tuple(x.dtype for x in arrays)
+    form = form_of(of)._replace(types=types, written=written, uniform=uniform)
+    return described(compiled_loop(form), arrays, first_buffer)
 
 
 def _transposed_loop(outer: list[Loop], columns: Loop) -> int | None:

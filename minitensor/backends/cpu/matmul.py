@@ -20,9 +20,8 @@ from minitensor.backends.layout import even_part, transposed
 from minitensor.core import dtypes, threads
 from minitensor.core.registry import Call, Run, nothing, numba_kernel
 from minitensor.core.spec import Array, dense, strided
-from minitensor.machinery.cpu.entries import Launch, job
+from minitensor.machinery.cpu.entries import GRAIN, Launch, job
 from minitensor.machinery.cpu.epilogue import finish
-from minitensor.machinery.cpu.pool import GRAIN
 from minitensor.machinery.cpu.target import host
 from minitensor.machinery.cpu.vectors import lanes_of, move
 from minitensor.machinery.intrinsics import parts, shaped, spaced, unravel

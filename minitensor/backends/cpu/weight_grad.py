@@ -19,8 +19,7 @@ from minitensor.backends.cpu.summing import summing
 from minitensor.backends.layout import even_part
 from minitensor.core import dtypes
 from minitensor.core.registry import Call, Run, nothing, numba_kernel
-from minitensor.machinery.cpu.entries import Launch, job
-from minitensor.machinery.cpu.pool import GRAIN
+from minitensor.machinery.cpu.entries import GRAIN, Launch, job
 from minitensor.machinery.intrinsics import parts, quotient, unravel
 from minitensor.machinery.signatures import Dense, Scratch, Strided, regions, workspace
 from minitensor.ops.convolution import ConvolutionWeightGrad, Windowed

@@ -12,6 +12,7 @@ from typing import Any
 
 import numpy as np
 
+from minitensor.core import threads
 from minitensor.core.quiet import quiet
 from minitensor.core.registry import Call, Run, nothing, setting
 from minitensor.core.spec import Array
@@ -21,6 +22,7 @@ from minitensor.machinery.instructions import I64, Builder, Register, c_function
 from minitensor.machinery.signatures import Memory, Region, end_of, parameters_of
 from minitensor.machinery.unpacking import Arguments, in_python
 
+GRAIN: int = 1 << 14  # simple operations below which sharing work costs more than it saves
 _ITEMS, _EACH, _SCRATCH_BYTES = range(3)  # the first words
 _memset = c_function("memset")
 
@@ -71,6 +73,18 @@ def _entry(kernel: Callable[..., None], kinds: Group) -> Callable[..., int]:
     return entry
 
 
+def _split(items: int, work: int, most: int) -> tuple[int, int]:
+    """(chunks, items in each) for sharing out equal items that come to `work` in all.
+
+    There are at `most` so many chunks for each thread.
+    """
+    workers = threads.get_num_threads()
+    chunks = max(1, min(items, work // GRAIN, most * workers))
+    chunks -= chunks % workers if chunks > workers else 0  # so that the threads end together
+    each = -(-items // chunks)
+    return -(-items // each), each
+
+
 def _takes_range(kernel: Callable[..., None]) -> bool:
     return parameters_of(kernel)[0].annotation is range
 
@@ -85,7 +99,7 @@ class Launch:
         self, kernel: Callable[..., None], items: int, work: int, /, *given: Any, **named: Any
     ) -> None:
         self.kernel, self.items, self.work = kernel, items, work
-        self.chunks, each = pool.split(max(items, 1), work, 4 if _takes_range(kernel) else 8)
+        self.chunks, each = _split(max(items, 1), work, 4 if _takes_range(kernel) else 8)
         self.bound = Bound(kernel, 1, given, named, [items, each, 0])
         self.bound.words[_SCRATCH_BYTES] = self.bound.reserved
 

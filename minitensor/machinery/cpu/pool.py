@@ -41,7 +41,6 @@ from minitensor.machinery.instructions import (
 
 SCRATCH_BYTES: int = 1 << 21
 MAX_BUFFERS: int = 64
-GRAIN: int = 1 << 14  # simple operations below which sharing work costs more than it saves
 
 # A job, in words. Its phases follow.
 BOARD, LONG, WORKSPACE, PHASES, FIRST_PHASE = range(5)
@@ -55,6 +54,7 @@ THREADS, STARTED, SCRATCH, SERVE, NONE, FAULT, SEATS = 256, 264, 272, 280, 288, 
 ASLEEP, ALARM, NUMBER, ITS_BOARD, ITS_SCRATCH, SEAT_BYTES = 0, 8, 16, 24, 32, 64
 
 _SPINS = 1 << 14  # about 0.3 ms: longer than the gap between two ops of a training step
+_LONG = 1 << 14  # simple operations, above which a job lets go of the GIL
 _MASK_BYTES = 1024
 _DATA = object.__basicsize__  # where in an ndarray its data pointer lies; part of NumPy's ABI
 TABLE_BYTES = (
@@ -342,7 +342,7 @@ def in_turn(phases: Sequence[Phase], work: int, workspace: int = 0) -> Run:
     bytes, as one more buffer.
     """
     with lock:
-        written: list[Any] = [[0, work > GRAIN, workspace, len(phases)]]
+        written: list[Any] = [[0, work > _LONG, workspace, len(phases)]]
         for phase in phases:
             places = [n for place in phase.places for n in place]
             own, places = len(phase.parameters), [len(phase.places), *places] if places else []
@@ -370,15 +370,3 @@ def functions_of(run: Run) -> list[Callable[..., object]]:
 
 # Our kernels are fixed once made, so each is looked up once.
 address: Callable[[Callable[..., object]], int] = functools.cache(native.address)
-
-
-def split(items: int, work: int, most: int = 8) -> tuple[int, int]:
-    """(chunks, items in each) for sharing out equal items that come to `work` in all.
-
-    There are at `most` so many chunks for each thread.
-    """
-    workers = threads.get_num_threads()
-    chunks = max(1, min(items, work // GRAIN, most * workers))
-    chunks -= chunks % workers if chunks > workers else 0  # so that the threads end together
-    each = -(-items // chunks)
-    return -(-items // each), each
