@@ -9,10 +9,10 @@ from op_table import ALONG, INDICES, REAL_FUNCTION, SUMS, TRUTH, for_shapes, on_
 from scipy import linalg, special
 from support import BOOL, INTEGER, ORDERED, REAL
 
-# Special functions. The elementwise loops have their own tests, so a few shapes do.
+# Special functions. The loops have their own tests, so small shapes do, which spare many compiles.
 
-FEW = [case(shape) for shape in [(), (0, 3), (2, 3), (1100,)]]
-PAIRS = [case((), ()), case((0, 3), (3,)), case((2, 1), (3,)), case((1100,), (1100,))]
+FEW = [case(shape) for shape in [(), (0, 3), (2, 3), (67,)]]
+PAIRS = [case((), ()), case((0, 3), (3,)), case((2, 1), (3,)), case((67,), (67,))]
 SPECIAL = {"ulps": 64, **REAL_FUNCTION}
 POSITIVE = {"domain": (0.2, 9.0), **SPECIAL}
 
@@ -144,7 +144,7 @@ row(
 
 LINES = [
     case((2, 3), axis=0), case((2, 4), axis=-1, keepdims=True), case((0, 3), axis=1),
-    case((3, 40, 11), axis=1),
+    case((3, 20, 11), axis=1),
 ]  # fmt: skip
 WITH_INDICES = {"dtypes": ORDERED, "result": ("same", "int64")}
 
@@ -212,7 +212,7 @@ def by_method(function):
 
 row("quantile", QUANTILES, by_method(np.quantile), scale=3, **REAL_FUNCTION)
 row("nanquantile", QUANTILES, by_method(np.nanquantile), prepare=holed, scale=3, **REAL_FUNCTION)
-SCANS = [*ALONG[:4], case((3, 40, 11), axis=1), case((1100,), axis=0)]
+SCANS = [*ALONG[:4], case((3, 20, 11), axis=1), case((67,), axis=0)]
 row("cummax", SCANS, running(np.maximum), **WITH_INDICES)
 row("cummin", SCANS, running(np.minimum), **WITH_INDICES)
 row("logcumsumexp", SCANS, np.logaddexp.accumulate, scale=1, ulps=16, **REAL_FUNCTION)
@@ -221,7 +221,7 @@ row("logcumsumexp", SCANS, np.logaddexp.accumulate, scale=1, ulps=16, **REAL_FUN
 
 row(
     "bincount",
-    [case((7,)), case((0,), minlength=2), case((1100,), minlength=20)],
+    [case((7,)), case((0,), minlength=2), case((67,), minlength=20)],
     lambda x, **k: np.bincount(x.astype(np.int64), **k),
     dtypes=BOOL + INTEGER,
     domain=(0, 9),
@@ -236,14 +236,14 @@ row(
         case((2, 3), bins=4),
         case((0,), bins=2),
         case((), bins=2),
-        case((1100,), bins=8, range=(-2, 2), density=True),
+        case((67,), bins=8, range=(-2, 2), density=True),
         case((9,), call=lambda f, x: f(x, given(x, np.float32([-2, 0, 0.5, 3])))),
     ],
     **COUNTED,
 )
 row(
     "histogramdd",
-    for_shapes(lambda f, x: [(found := f(x, [2, 4]))[0], *found[1]], [(5, 2), (600, 2)]),
+    for_shapes(lambda f, x: [(found := f(x, [2, 4]))[0], *found[1]], [(5, 2), (100, 2)]),
     **COUNTED,
 )
 
@@ -284,7 +284,7 @@ row("polar", PAIRS, lambda r, t: r * np.exp(1j * t), dtypes=ORDERED, result="com
 row("angle", FEW, result="size")
 row(
     "lerp",
-    [case((), (), ()), case((2, 1), (3,), (3,)), case((0,), (0,), ()), case(*[(1100,)] * 3)],
+    [case((), (), ()), case((2, 1), (3,), (3,)), case((0,), (0,), ()), case(*[(67,)] * 3)],
     lambda start, end, weight: start + weight * (end - start),
     result="float",
     scale=20,
@@ -303,7 +303,7 @@ def diag_embed(x, offset=0, axis1=-2, axis2=-1):
 
 row(
     "diag",
-    [*first([case((3,)), case((0,)), case((2, 3)), case((40,))], 1), *first([case((2,))], -2)],
+    [*first([case((3,)), case((0,)), case((2, 3))], 1), *first([case((2,))], -2)],
 )
 row("diag_embed", [case((2, 2)), case((2, 3), offset=-1, axis1=2, axis2=0)], diag_embed)
 row("block_diag", [case((2, 1), (2,), ()), case((2, 0), (1, 2))], linalg.block_diag)

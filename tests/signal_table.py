@@ -21,13 +21,13 @@ row(
         case((2, 3), (2, 2, 3), compute_mode="use_mm_for_euclid_dist"),
         case((0, 2), (3, 2)),
         case((2, 0), (3, 0)),
-        case((2, 40, 5), (30, 5)),
+        case((2, 26, 5), (9, 5)),
     ],
     cdist,
     ulps=16,
     **REAL_FUNCTION,
 )
-OBSERVED = [case((5,)), case((2, 9)), case((4, 300))]
+OBSERVED = [case((5,)), case((2, 9)), case((4, 100))]
 row(
     "cov",
     [
@@ -110,7 +110,7 @@ row(
     [
         *first([case((9,), pad_mode=mode) for mode in ("constant", "replicate", "circular")], 4, 3),
         case((2, 7), call=lambda f, x: f(x, 5, 2, 3, given(x, TAPER), normalized=True)),
-        *first([case((0, 9)), case((2, 700), center=False)], 8, 2),
+        *first([case((0, 9)), case((2, 70), center=False)], 8, 2),
     ],
     stft,
     result="complex",
@@ -123,7 +123,7 @@ row(
         case((3, 3), call=lambda f, x: f(x, 4, 2)),
         case((2, 3, 3), call=lambda f, x: f(x, 5, 2, 3, given(x, TAPER))),
         case((4, 2), call=lambda f, x: abs(f(x, 4, 3, center=False, return_complex=True))),
-        case((2, 9, 70), call=lambda f, x: f(x, 16, 4)),
+        case((2, 9, 20), call=lambda f, x: f(x, 16, 4)),
     ],
     istft,
     dtypes=COMPLEX,

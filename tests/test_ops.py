@@ -42,14 +42,19 @@ def test_values(name, dtype):
         call(row.function, *map(mt.asarray, operands(row, shapes, dtype)))
 
 
-DIFFERENTIABLE = [
-    (name, dtype) for name, row in ROWS.items() if row.differentiable for dtype in row.dtypes
-]
+def differentiable(quick, *slow):
+    """The rows that have gradients, in some dtypes."""
+    return [
+        pytest.param(
+            name, dtype, marks=[pytest.mark.slow] * (dtype != quick and quick in row.dtypes)
+        )
+        for name, row in ROWS.items()
+        for dtype in (quick, *slow)
+        if row.differentiable and dtype in row.dtypes
+    ]
 
 
-@pytest.mark.parametrize(
-    ("name", "dtype"), [x for x in DIFFERENTIABLE if x[1] in ("float64", "complex128")]
-)
+@pytest.mark.parametrize(("name", "dtype"), differentiable("float64", "complex128"))
 def test_gradients_to_second_order(name, dtype):
     checked = 0
     for function, arrays in small_cases(ROWS[name], dtype):
@@ -63,9 +68,7 @@ def test_gradients_to_second_order(name, dtype):
     assert checked
 
 
-@pytest.mark.parametrize(
-    ("name", "dtype"), [x for x in DIFFERENTIABLE if x[1] in (*HALF, "float32")]
-)
+@pytest.mark.parametrize(("name", "dtype"), differentiable("float32", *HALF))
 def test_narrow_gradients_follow_double_ones(name, dtype):
     check_narrow_gradients(ROWS[name], dtype)
 
