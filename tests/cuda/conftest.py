@@ -1,6 +1,6 @@
 """The same tests serve three levels of evidence.
 
-With NUMBA_ENABLE_CUDASIM=1 they run on Numba's simulator. With MINITENSOR_TEST_DRIVER=stand-in they
+With NUMBA_ENABLE_CUDASIM=1 they run on the simulator. With MINITENSOR_TEST_DRIVER=stand-in they
 run on the stand-in for NVIDIA's libraries, which also compiles and assembles each kernel. With
 neither they need a GPU.
 """

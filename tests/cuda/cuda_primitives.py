@@ -69,6 +69,7 @@ CALLS = {
     "max pool, dilated": case(
         max_pool, (3, 9, 12), kernel_size=(2, 3), stride=(3, 1), padding=1, dilation=2
     ),
+    "max pool, adaptive": case(F.adaptive_max_pool2d, (2, 3, 10, 3), output_size=(4, 7)),
     "max pool, empty": case(F.max_pool2d, (0, 3, 4, 4), kernel_size=2),
     "average": case(
         F.avg_pool2d, (2, 3, 10, 8), kernel_size=3, stride=2, padding=1, ceil_mode=True

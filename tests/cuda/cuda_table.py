@@ -6,6 +6,8 @@ import linalg_table  # noqa: F401
 import nn_table  # noqa: F401
 from op_rows import RESULTS, ROWS
 
+from minitensor.core.op import Op
+
 # These run in every layout, and stand for the loops that all ops of their family share.
 FAMILIES = [
     "subtract",
@@ -41,17 +43,25 @@ NARROW = ["exp", "less", "nextafter", "max", "nn.functional.linear"]
 IN_UNSIGNED = ["floor_divide", "remainder", "pow", "bitwise_right_shift", "max"]
 
 
+def names_of(family):
+    return {family.name}.union(*map(names_of, family.__subclasses__()))
+
+
+# The rows that are ops of their own. Any other is made of these, and runs in float32 alone.
+PRIMITIVES = {name for name in ROWS if name.rpartition(".")[2] in names_of(Op)} | set(FAMILIES)
+
+
 def dtypes_of(name):
     row = ROWS[name]
     kind = row.result if isinstance(row.result, str) else row.result[0]
     chosen = ["float32"]
-    if not name.startswith(("linalg.", "fft.", "nn.")) or name == "linalg.vector_norm":
+    if (name in PRIMITIVES and "." not in name) or name == "linalg.vector_norm":
         chosen += ["complex64"]
         chosen += ["int16"] if RESULTS[kind]("int16") != "float32" else []
     chosen += ["float64"] * (name in FAMILIES + IN_DOUBLE) + ["uint64"] * (name in IN_UNSIGNED)
     chosen += ["float16", "bfloat16", "bool"] * (name in FAMILIES + NARROW)
     chosen += ["complex128"] * (name in ("subtract", "sum", "take", "scatter_add", "matmul"))
-    return [dtype for dtype in chosen if dtype in row.dtypes]
+    return [dtype for dtype in chosen if dtype in row.dtypes] or [row.dtypes[-1]]
 
 
 def on_cuda(name, dtype):

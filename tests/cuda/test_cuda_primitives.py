@@ -1,6 +1,8 @@
 """The primitives of `nn` on CUDA, against the CPU's in float64."""
 
+import functools
 import math
+import tracemalloc
 
 import numpy as np
 import pytest
@@ -59,6 +61,7 @@ def test_the_kernels_for_huge_arrays(monkeypatch):
     monkeypatch.setattr(jobs, "NARROW", 0)
     plans.clear()
     check("conv, strided groups")
+    check("attention, masked")
     plans.clear()
 
 
@@ -84,6 +87,8 @@ def test_a_norm_of_huge_values_does_not_overflow():
     x = mt.tensor([3e30, -3e30], device="cuda")
     for norm in (F.layer_norm, F.rms_norm):
         assert_close(norm(x, 2), [1, -1])
+    x = mt.tensor([-3e38, 3e38, 3e38], device="cuda")
+    assert_close(F.layer_norm(x, 3), np.array([-2, 1, 1]) / math.sqrt(2), ulps=16)
 
 
 def test_long_sums_do_not_stall():
@@ -120,3 +125,56 @@ def test_attention_holds_no_matrix_of_scores():
     before = mt.cuda.memory_allocated()
     F.scaled_dot_product_attention(x, x, x, is_causal=True).sum().backward()
     assert mt.cuda.max_memory_allocated() - before < 192 * 192
+
+
+@pytest.mark.parametrize("hidden", ["by a mask", "by a huge mask", "as the future"])
+def test_attention_ignores_what_a_hidden_key_or_value_holds(hidden):
+    """As in a cache that is not yet full. The first and the last tile of keys each have one."""
+    rng, seen = np.random.default_rng(0), np.ones(70, bool)
+    seen[3 if hidden == "as the future" else 66 :] = False
+    seen[:64] &= hidden != "by a huge mask"
+    query, key, value = (sample(rng, (n, 4), "float32", -1, 1) for n in (3, 70, 70))
+    causal = hidden == "as the future"
+    attend = functools.partial(F.scaled_dot_product_attention, is_causal=causal)
+    expected = reference(lambda *x: [attend(*x)], [query, key[seen], value[seen]])
+
+    value[~seen] = math.nan
+    if hidden == "by a huge mask":  # which cannot outweigh a key of NaN
+        mask = mt.tensor(np.where(seen, 0, -1e30), dtype="float32", device="cuda")
+    else:
+        key[~seen], mask = math.nan, None if causal else mt.tensor(seen, device="cuda")
+    tensors = [placed(x, "cuda") for x in (query, key, value)]
+    found = [x.cpu().numpy() for x in result_and_gradients(lambda *x: [attend(*x, mask)], tensors)]
+    assert not np.concatenate([found[2][~seen], found[3][~seen]]).any()
+    for ours, wanted in zip([*found[:2], found[2][seen], found[3][seen]], expected, strict=True):
+        np.testing.assert_allclose(ours, wanted, atol=1e-6)
+
+
+def test_a_nan_that_attention_sees_is_not_hidden():
+    x, value = mt.ones(2, 2, device="cuda"), mt.tensor([[1, 1], [math.nan, 1]], device="cuda")
+    out = F.scaled_dot_product_attention(x, x, value, is_causal=True)
+    assert_close(out, [[1, 1], [math.nan, 1]])
+
+
+@pytest.mark.parametrize("reduction", ["mean", "none"])
+def test_an_ignored_row_of_minus_infinity_has_no_gradient(reduction):
+    x = mt.tensor([[0, 0], [-math.inf] * 2], device="cuda", requires_grad=True)
+    loss = F.cross_entropy(x, mt.tensor([0, -100], device="cuda"), reduction=reduction).sum()
+    loss.backward()
+    assert_close(loss, math.log(2))
+    assert x.grad.tolist() == [[-0.5, 0.5], [0, 0]]
+
+
+def test_no_plan_grows_with_its_data():
+    def held_by_plans(length):
+        x = mt.zeros(1, 4, length, device="cuda")
+        weight = mt.ones(4, 4, 3, device="cuda")
+        tracemalloc.start()
+        F.conv1d(x, weight), F.max_pool1d(x, length // 2), F.adaptive_avg_pool1d(x, length // 3)
+        held = tracemalloc.take_snapshot()
+        tracemalloc.stop()
+        kept = held.filter_traces([tracemalloc.Filter(False, "*numpy*")])  # the simulator's memory
+        return sum(x.size for x in kept.statistics("filename"))
+
+    held_by_plans(30)  # which compiles
+    assert held_by_plans(3000) < held_by_plans(300) + 20_000

@@ -41,10 +41,11 @@ def _kernel(dtype: DType, adds: bool) -> Callable[..., None]:
         row, good = ids[i], 0 <= ids[i] < rows
         if not good:
             report(faults, BAD_ID, row, rows)
-        if features and not adds:
+        if adds:
+            if features and good and row != frozen:
+                atomic_add(table, (row, feature), load(values[i, feature]))
+        elif features:
             values[i, feature] = table[row, feature] if good else np.uint8(0)
-        elif features and good and row != frozen:
-            atomic_add(table, (row, feature), load(values[i, feature]))
 
     return look_up
 

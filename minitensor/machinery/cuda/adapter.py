@@ -63,7 +63,7 @@ def ptx_of(program: Program, capability: tuple[int, int]) -> str:
     """PTX with one entry, whose parameters are the words."""
     signature = (types.UniTuple(types.int64, program.words),)
     # Told only the block size, ptxas spills a few registers so as to fit more blocks.
-    bounds = program.threads, 2 if program.threads <= BLOCK else 1
+    bounds = program.threads, 2 if program.threads <= BLOCK and program.narrow else 1
     try:
         with compiling.timed(program.name), _compiling_for(capability, program.narrow):
             entry = _linker(program.narrow).specialise(for_gpu(program))

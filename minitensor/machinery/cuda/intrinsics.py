@@ -177,8 +177,8 @@ def read_or_zero(x: Array, index: Any) -> Scalar:
 
 
 def _old_value(x: Any, index: Any, cell: Any) -> Any:
-    if not x.mutable or x.ndim != getattr(index, "count", 1):
-        raise TypeError("an atomic needs an array that it can write, and an index for each axis")
+    if not x.mutable or x.ndim != getattr(index, "count", 1) or x.dtype.bitwidth < 32:
+        raise TypeError("an atomic needs a writable array of 32 bits or more, and a whole index")
     return x.dtype
 
 
