@@ -1,4 +1,4 @@
-"""Run a PyTorch program on minitensor: `python -m minitensor.torch train.py --its --own --flags`."""
+"""Run a PyTorch program on minitensor: `python -m minitensor.torch train.py --its --flags`."""
 
 from __future__ import annotations
 

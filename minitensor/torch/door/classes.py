@@ -84,7 +84,7 @@ def _set(cls: type, name: str) -> None:
     _natives.setdefault((cls, name), vars(cls).get(name))
     if shared:
         pass
-    elif isinstance(old, FunctionType):
+    elif isinstance(old, FunctionType) and isinstance(member, FunctionType):
         member = _by_caller(old, member)
     elif isinstance(old, property):
         member = _property_by_caller(old, member)

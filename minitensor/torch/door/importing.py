@@ -44,7 +44,7 @@ def source_of(name: str) -> str | None:
 
 
 class Namespace(ModuleType):
-    """A served module. Those below it load when they are first named, as PyTorch's need no import."""
+    """A served module. Those below it need no import: they load when they are first named."""
 
     def __getattr__(self, name: str) -> Any:
         full_name = f"{self.__name__}.{name}"

@@ -60,6 +60,11 @@ def methods(table: Mapping[str, Function]) -> None:
 def in_place_methods(table: Mapping[str, Function]) -> None:
     """Define `torch.f` and `Tensor.f`, and the in-place forms `torch.f_` and `Tensor.f_`."""
     methods(table)
+    in_place_forms(table)
+
+
+def in_place_forms(table: Mapping[str, Function]) -> None:
+    """Define only `torch.f_` and `Tensor.f_`."""
     for names, f in table.items():
         methods({f"{name}_": overwriting(f, f"{name}_") for name in names.split()})
 
@@ -93,7 +98,7 @@ def public(f: Function, name: str) -> Function:
         return result if out is None else _write_out(name, out, result)
 
     call.__name__ = call.__qualname__ = name
-    if isinstance(f, FunctionType) and "<" in f.__qualname__:
+    if isinstance(f, FunctionType) and f.__qualname__.startswith(("<", "_")):
         f.__qualname__ = name  # for Python's own errors about the arguments
     return call
 
@@ -121,9 +126,8 @@ def overwriting(f: Function, name: str) -> Function:
             args = tuple([x.clone() if writing.overlap(input, x) else x for x in args])
         result = f(first, *args, **kwargs)
         if result._spec.shape != input._spec.shape:
-            raise ShapeError(
-                f"{name}: a result of shape {result._spec.shape} does not fit in {input._spec.shape}"
-            )
+            shapes = f"{result._spec.shape} does not fit in {input._spec.shape}"
+            raise ShapeError(f"{name}: a result of shape {shapes}")
         writing.assign(name, input, result, reads_old=True)
         return input
 

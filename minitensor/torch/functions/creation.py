@@ -1,0 +1,144 @@
+"""Making tensors."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+
+import minitensor as mt
+from minitensor.core import dtypes
+from minitensor.core.errors import ShapeError
+from minitensor.core.tensor import Tensor
+from minitensor.torch.door.arguments import device_of, dtype_of, factory, lengths
+from minitensor.torch.door.tables import Function, constants, function, functions
+from minitensor.torch.objects.conversion import cast, in_order_of, storable
+
+
+def _with_scalars(data: Any) -> Any:
+    """Nested lists in which a tensor of one element counts as a number, whatever its shape."""
+    if isinstance(data, Tensor):
+        return mt.reshape(data.detach(), ()) if data._spec.size == 1 else data.detach()
+    if isinstance(data, list | tuple) and not {int, float, bool}.issuperset(map(type, data)):
+        return [_with_scalars(item) for item in data]
+    return data
+
+
+def _tensor(data: Any, *, dtype: Any, device: Any) -> Tensor:
+    if isinstance(data, Tensor):
+        return cast(data.detach(), dtype or data.dtype, device, copy=True)
+    if hasattr(data, "__getitem__") and not hasattr(data, "__array__"):
+        is_listed = isinstance(data, list | tuple | range | str | bytes | dict)
+        data = _with_scalars(data if is_listed else list(data))  # a deque, perhaps
+    return mt.tensor(data, dtype=dtype, device=device)
+
+
+@function
+def as_tensor(data: Any, dtype: Any = None, device: Any = None) -> Tensor:
+    """`data` as a tensor, sharing its memory and its history where it can."""
+    dtype, device = dtype_of(dtype), device_of(device)
+    if isinstance(data, Tensor | np.ndarray):
+        return mt.asarray(data, dtype=dtype, device=device)
+    return _tensor(data, dtype=dtype, device=device)
+
+
+@function
+def from_numpy(ndarray: Any, /) -> Tensor:
+    """A tensor over an array's memory."""
+    if not isinstance(ndarray, np.ndarray):
+        raise TypeError(f"from_numpy: expected an array, got {type(ndarray).__name__}")
+    return mt.asarray(ndarray)
+
+
+def _frombuffer(buffer: Any, *, dtype: Any, device: Any, count: int = -1, offset: int = 0) -> Any:
+    return mt.asarray(np.frombuffer(buffer, dtype._numpy, count, offset), device=device)
+
+
+def number(x: Any) -> Any:
+    """An argument that may be a tensor of one element, as a number."""
+    return x.item() if isinstance(x, Tensor | np.ndarray | np.generic) else x
+
+
+def sized(native: Function) -> Function:
+    """A factory whose lengths are given one by one, as one sequence or as `size`."""
+
+    def _sized(*sizes: Any, size: Any = None, memory_format: Any = None, **options: Any) -> Any:
+        return native(lengths(native.__name__, sizes, size), **options)
+
+    return factory(_sized)
+
+
+def like(make: Function) -> Function:
+    """The factory that takes a tensor in place of the shape that `make` takes first."""
+
+    def _like(
+        input: Tensor, *args: Any, dtype: Any, device: Any, memory_format: Any = None, **kwargs: Any
+    ) -> Any:
+        kwargs |= {"dtype": dtype or input.dtype, "device": device or input.device}
+        return in_order_of(input, lambda x: make(x._spec.shape, *args, **kwargs), memory_format)
+
+    return factory(_like)
+
+
+def _full(size: Any, fill_value: Any, *, dtype: Any, device: Any) -> Tensor:
+    value = number(fill_value)
+    return mt.full(size, storable(value, dtype) if dtype else value, dtype=dtype, device=device)
+
+
+def _arange(start: Any = 0, end: Any = None, step: Any = 1, *, dtype: Any, device: Any) -> Tensor:
+    bounds = [number(x) for x in ((0, start, step) if end is None else (start, end, step))]
+    if (bounds[1] - bounds[0]) * bounds[2] < 0:
+        raise ShapeError(f"arange: a step of {step} does not lead from {bounds[0]} to {bounds[1]}")
+    if dtype in dtypes.INTEGER and float in map(type, bounds):
+        return mt.astype(mt.arange(*bounds, dtype=mt.float64, device=device), dtype)
+    return mt.arange(*bounds, dtype=dtype, device=device)
+
+
+def _range(start: Any = 0, end: Any = None, step: Any = 1, *, dtype: Any, device: Any) -> Tensor:
+    count = int((number(end) - number(start)) / step) + 1
+    return _linspace(start, start + (count - 1) * step, count, dtype=dtype, device=device)
+
+
+def _spaced(native: Function, *args: Any, dtype: Any, device: Any) -> Any:
+    wide = mt.float64 if dtype in dtypes.INTEGER else dtype
+    result = native(*map(number, args), dtype=wide, device=device)
+    return mt.astype(result, dtype or result.dtype, copy=False)
+
+
+def _linspace(start: Any, end: Any, steps: int, **options: Any) -> Any:
+    return _spaced(mt.linspace, start, end, steps, **options)
+
+
+def _logspace(start: Any, end: Any, steps: int, base: float = 10.0, **options: Any) -> Any:
+    return _spaced(mt.logspace, start, end, steps, base, **options)
+
+
+functions(
+    {
+        "tensor": factory(_tensor),
+        "scalar_tensor": factory(
+            lambda s, *, dtype, device: _full(
+                (), s, dtype=dtype or mt.get_default_dtype(), device=device
+            )
+        ),
+        "asarray": factory(lambda obj, **options: mt.asarray(obj, **options)),
+        "frombuffer": factory(_frombuffer),
+        "from_dlpack": lambda ext_tensor, **options: mt.from_dlpack(ext_tensor, **options),
+        "zeros": sized(mt.zeros),
+        "ones": sized(mt.ones),
+        "empty": sized(mt.empty),
+        "full": factory(_full),
+        "zeros_like": like(mt.zeros),
+        "ones_like": like(mt.ones),
+        "empty_like": like(mt.empty),
+        "full_like": like(_full),
+        "eye": factory(lambda n, m=None, **options: mt.eye(n, m, **options)),
+        "arange": factory(_arange),
+        "range": factory(_range),
+        "linspace": factory(_linspace),
+        "logspace": factory(_logspace),
+        "tril_indices": factory(mt.tril_indices),
+        "triu_indices": factory(mt.triu_indices),
+    }
+)
+constants({"e": mt.e, "pi": mt.pi, "inf": mt.inf, "nan": mt.nan, "newaxis": None})

@@ -1,0 +1,196 @@
+"""Other shapes for a tensor's memory."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import minitensor as mt
+from minitensor.core.device_array import window_of
+from minitensor.core.dtypes import DType
+from minitensor.core.errors import ShapeError
+from minitensor.core.graph import version_of
+from minitensor.core.shapes import as_axes, as_axis, as_int, as_ints
+from minitensor.core.tensor import Tensor, wrap
+from minitensor.core.watching import opaque
+from minitensor.ops import views
+from minitensor.torch.door.arguments import lengths, read_only
+from minitensor.torch.door.classes import extends
+from minitensor.torch.door.importing import lacks
+from minitensor.torch.door.tables import function, functions, method, methods
+from minitensor.torch.objects.size import Size
+
+
+def _as_bits(x: Tensor, dtype: DType) -> Tensor:
+    """The same bytes as another dtype."""
+    if dtype is x.dtype:
+        return mt.reshape(x, x.shape)
+    if x.device.type != "cpu" or x._spec.batch:
+        raise NotImplementedError(lacks("view as another dtype on a GPU or inside vmap"))
+    opaque("a view as another dtype")
+    result = wrap(*window_of(x._data, lambda array: array.view(dtype._numpy), dtype))
+    result._version = version_of(x)
+    return result
+
+
+def _expand(x: Tensor, shape: tuple[int, ...]) -> Tensor:
+    own = (-1,) * (len(shape) - x.ndim) + x._spec.shape
+    if len(own) > len(shape):
+        raise ShapeError(f"expand: shape {x._spec.shape} has more axes than {shape}")
+    shape = tuple([have if want == -1 else want for have, want in zip(own, shape, strict=True)])
+    if shape == tuple(map(abs, own)):  # then it can be written to, as a broadcast view cannot
+        return mt.reshape(x, shape)
+    return mt.broadcast_to(x, shape)
+
+
+@extends(Tensor)
+class _Tensor:
+    T = property(lambda self: mt.permute_dims(self, range(self.ndim)[::-1]))
+    H = property(lambda self: self.t().conj())
+    mH = property(lambda self: self.mT.conj())
+
+    def view(self: Any, *shape: Any, size: Any = None, dtype: Any = None) -> Tensor:
+        if dtype is not None or (shape and isinstance(shape[0], DType)):
+            return _as_bits(self, dtype or shape[0])
+        result = mt.reshape(self, lengths("view", shape, size))
+        # PyTorch's results are laid out in other ways, so there this may well have been a view.
+        return result if result._version is self._version else read_only(result)
+
+    def view_as(self: Any, other: Tensor) -> Any:
+        return self.view(other._spec.shape)
+
+    def reshape_as(self: Any, other: Tensor) -> Tensor:
+        return mt.reshape(self, other._spec.shape)
+
+    def expand(self: Any, *sizes: Any, size: Any = None) -> Tensor:
+        return _expand(self, lengths("expand", sizes, size))
+
+    def expand_as(self: Any, other: Tensor) -> Tensor:
+        return _expand(self, other._spec.shape)
+
+
+@method
+def squeeze(input: Tensor, dim: Any = None, *dims: int) -> Tensor:
+    """Without those of some axes whose length is 1."""
+    if dim is None:
+        return mt.squeeze(input)
+    shape = input._spec.shape
+    given = as_axes("squeeze", (dim, *dims) if dims else dim, len(shape) or 1)
+    return mt.squeeze(input, tuple([axis for axis in given if shape and shape[axis] == 1]))
+
+
+@method
+def t(input: Tensor) -> Tensor:
+    """The transpose of a matrix. Anything with fewer axes is unchanged."""
+    if input.ndim > 2:
+        raise ShapeError(f"t: shape {input._spec.shape} has more than two axes; use transpose")
+    return transpose(input, 0, -1)
+
+
+def transpose(input: Tensor, dim0: int, dim1: int) -> Tensor:
+    """With two axes swapped."""
+    if input._spec.ndim:
+        return mt.transpose(input, dim0, dim1)
+    return mt.squeeze(mt.transpose(input[None], dim0, dim1))
+
+
+@method
+def unflatten(input: Tensor, dim: int, sizes: Any) -> Tensor:
+    """With one axis split into several."""
+    shape, dim = input._spec.shape, as_axis("unflatten", dim, input.ndim)
+    return mt.reshape(input, (*shape[:dim], *as_ints("unflatten", sizes), *shape[dim + 1 :]))
+
+
+@method
+def narrow(input: Tensor, dim: int, start: Any, length: int) -> Tensor:
+    """A run of elements along an axis."""
+    dim, start = as_axis("narrow", dim, input.ndim), as_int("narrow", start)
+    whole = input._spec.shape[dim]
+    if not -whole <= start <= whole:
+        raise IndexError(f"narrow: the start {start} is out of range for a length of {whole}")
+    start += whole * (start < 0)
+    if not 0 <= length <= whole - start:
+        raise ShapeError(f"narrow: {length} elements from {start} do not fit in {whole}")
+    return views.narrow(input, dim, start, start + as_int("narrow", length))
+
+
+@method
+def select(input: Tensor, dim: int, index: int) -> Tensor:
+    """The slice at one place along an axis."""
+    return input[(slice(None),) * as_axis("select", dim, input.ndim) + (as_int("select", index),)]
+
+
+@method
+def diagonal(input: Tensor, offset: int = 0, dim1: int = 0, dim2: int = 1) -> Tensor:
+    """A diagonal of two axes, as the last axis."""
+    return views.diagonal(mt.moveaxis(input, (dim1, dim2), (-2, -1)), offset=offset)
+
+
+@function
+def meshgrid(*tensors: Any, indexing: str | None = None) -> tuple[Tensor, ...]:
+    """Each vector broadcast along the axes of the others."""
+    if indexing not in (None, "ij", "xy"):
+        raise RuntimeError(f"meshgrid: indexing is 'ij' or 'xy', not {indexing!r}")
+    vectors = _listed(tensors)
+    if any(x.ndim > 1 for x in vectors):
+        raise ShapeError(f"meshgrid: expected vectors, got {[x._spec.shape for x in vectors]}")
+    order = list(range(len(vectors)))
+    if indexing == "xy":
+        order[:2] = order[1::-1]
+    return _broadcast_tensors(
+        *[
+            mt.reshape(x, [x._spec.size if axis == own else 1 for axis in range(len(order))])
+            for x, own in zip(vectors, order, strict=True)
+        ]
+    )
+
+
+def _listed(tensors: tuple[Any, ...]) -> Any:
+    return tensors[0] if len(tensors) == 1 and isinstance(tensors[0], list | tuple) else tensors
+
+
+def _broadcast_tensors(*tensors: Tensor) -> tuple[Tensor, ...]:
+    shape = mt.broadcast_shapes(*[x._spec.shape for x in tensors])
+    return tuple([_expand(x, shape) for x in tensors])
+
+
+def _split(
+    tensor: Tensor, split_size_or_sections: Any = None, dim: int = 0, *, split_size: Any = None
+) -> Any:
+    return mt.split(tensor, split_size_or_sections if split_size is None else split_size, dim)
+
+
+methods(
+    {
+        "reshape": lambda input, *sizes, shape=None: mt.reshape(
+            input, lengths("reshape", sizes, shape)
+        ),
+        "permute": lambda input, *order, dims=None: mt.permute_dims(
+            input, lengths("permute", order, dims)
+        ),
+        "transpose swapdims": transpose,
+        "swapaxes": lambda input, axis0, axis1: transpose(input, axis0, axis1),
+        "movedim moveaxis": lambda input, source, destination: mt.moveaxis(
+            input, source, destination
+        ),
+        "adjoint": lambda input: input.mH,
+        "unsqueeze": lambda input, dim: mt.unsqueeze(input, dim),
+        "flatten": lambda input, start_dim=0, end_dim=-1: mt.flatten(
+            input if input.ndim else input[None], start_dim, end_dim
+        ),
+        "ravel": lambda input: mt.reshape(input.contiguous(), -1),
+        "broadcast_to": lambda input, size: _expand(input, as_ints("broadcast_to", size)),
+        "split": _split,
+        "split_with_sizes": lambda input, split_sizes, dim=0: mt.split(input, split_sizes, dim),
+        "chunk": lambda input, chunks, dim=0: mt.chunk(input, chunks, dim),
+        "unbind": lambda input, dim=0: mt.unstack(input, dim),
+        "unfold": lambda input, dimension, size, step: mt.unfold(input, dimension, size, step),
+    }
+)
+functions(
+    {
+        "broadcast_tensors": _broadcast_tensors,
+        "broadcast_shapes": lambda *shapes: Size(
+            mt.broadcast_shapes(*[as_ints("broadcast_shapes", shape) for shape in shapes])
+        ),
+    }
+)

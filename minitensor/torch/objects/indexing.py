@@ -1,0 +1,76 @@
+"""`x[key]`, where PyTorch's rules are not NumPy's."""
+
+from __future__ import annotations
+
+from types import EllipsisType, NoneType
+from typing import Any
+
+import numpy as np
+
+import minitensor as mt
+from minitensor.core import dtypes
+from minitensor.core.tensor import Tensor
+from minitensor.ops.indexing import read, write
+from minitensor.torch.door.classes import engine_calls, extends
+from minitensor.torch.objects.conversion import storable
+
+_PLAIN = frozenset({int, slice, NoneType, EllipsisType})
+_MAKES_A_TUPLE = (Tensor, np.ndarray, list, tuple, range, slice, NoneType, EllipsisType)
+_LONGEST_TUPLE = 31  # PyTorch takes a longer list as one index, whatever it holds
+
+
+def _is_plain(key: Any) -> bool:
+    return type(key) in _PLAIN or (type(key) is tuple and _PLAIN.issuperset(map(type, key)))
+
+
+def _item(item: Any) -> Any:
+    """One entry of a key as a plain one or a tensor."""
+    if type(item) in _PLAIN:
+        return item
+    if isinstance(item, np.integer):
+        return int(item)
+    if not isinstance(item, Tensor):
+        is_listed = isinstance(item, list | tuple | range)
+        item = mt.asarray(item)
+        if is_listed and item.dtype in dtypes.REAL:
+            item = mt.astype(item, mt.int64)
+    if item.dtype is mt.uint8:
+        return mt.astype(item, mt.bool)
+    is_integer = not item.ndim and item.dtype in dtypes.INTEGER and not item._spec.batch
+    return int(item) if is_integer else item
+
+
+def _resolve(x: Tensor, key: Any) -> tuple[Tensor, Any]:
+    """A view, and a key for it in NumPy's terms. Integers select before the arrays do."""
+    if not isinstance(key, tuple) and not (
+        isinstance(key, list)
+        and len(key) <= _LONGEST_TUPLE
+        and any([isinstance(item, _MAKES_A_TUPLE) for item in key])
+    ):
+        return x, _item(key)
+    items = tuple([_item(item) for item in key])
+    if _is_plain(items) or int not in map(type, items):
+        return x, items
+    first: list[Any] = []
+    for item in items:
+        if type(item) is int or item is Ellipsis:
+            first.append(item)
+        elif item is not None:
+            is_mask = isinstance(item, Tensor) and item.dtype is mt.bool
+            first += [slice(None)] * (item.ndim if is_mask else 1)
+    return read(x, tuple(first)), tuple([item for item in items if type(item) is not int])
+
+
+# These test for the engine themselves, and only where the rules may differ, which is quicker.
+@extends(Tensor, shared=True)
+class _Tensor:
+    def __getitem__(self: Any, key: Any) -> Tensor:
+        if _is_plain(key) or engine_calls():
+            return read(self, key)
+        return read(*_resolve(self, key))
+
+    def __setitem__(self: Any, key: Any, value: Any) -> None:
+        if engine_calls():
+            write(self, key, value)
+        else:
+            write(*_resolve(self, key), storable(value, self.dtype))
