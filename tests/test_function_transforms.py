@@ -2,6 +2,7 @@
 
 import collections
 import math
+from typing import Annotated
 
 import numpy as np
 import pytest
@@ -9,6 +10,7 @@ from support import leaf
 
 import minitensor as mt
 from minitensor import autograd, nn
+from minitensor.extend import Input, Output
 from minitensor.nn import functional as F
 
 
@@ -284,6 +286,22 @@ def test_a_users_formula_whose_slope_has_no_rule():
     close(mt.jvp(mt.vmap(sine), (x,), (x,))[1], x * x.cos())
 
 
+def test_a_users_kernel_whose_gradient_is_another_kernel():
+    @mt.extend.kernel()
+    def later_sums(i: int, x: Annotated[Input, "n"], out: Annotated[Output, "n"]):
+        out[i] = x[i:].sum()
+
+    @mt.extend.kernel(gradient=lambda grad, out, x: later_sums(grad))
+    def earlier_sums(i: int, x: Annotated[Input, "n"], out: Annotated[Output, "n"]):
+        out[i] = x[: i + 1].sum()
+
+    x = normal(2, 3)
+    close(mt.vmap(earlier_sums)(x), x.cumulative_sum(1))
+    close(mt.vmap(mt.grad(lambda v: earlier_sums(v).sum()))(x), np.tile([3.0, 2, 1], (2, 1)))
+    close(mt.jvp(mt.vmap(earlier_sums), (x,), (x.exp(),))[1], x.exp().cumulative_sum(1))
+    assert loops_in(mt.vmap(earlier_sums), x) == {"earlier_sums"}
+
+
 class Recurrent(nn.Module):
     def __init__(self, kind):
         super().__init__()
@@ -370,3 +388,19 @@ def test_compile_inside_and_outside(name):
             found.append(function(x))
         close(found[1], found[0], 1e-5)
         close(found[2], found[0], 1e-5)
+
+
+@pytest.mark.parametrize(
+    "f", [lambda layer, v: layer(v).sin().exp(), lambda layer, v: v * layer.bias]
+)
+def test_backward_through_a_compiled_vmap(f):
+    layer = nn.Linear(3, 3)
+    mapped = mt.vmap(lambda v: f(layer, v))
+    compiled = mt.compile(mapped, strict=True)
+    batches = [mt.randn(4, 3, requires_grad=True) for _ in range(4)]
+    for x, result in zip(batches, [compiled(x) for x in batches], strict=True):
+        layer.zero_grad()
+        result.square().sum().backward()
+        expected = autograd.grad(f(layer, x).square().sum(), [x, layer.bias])
+        close(x.grad, expected[0], 1e-4)
+        close(layer.bias.grad, expected[1], 1e-4)

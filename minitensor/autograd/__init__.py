@@ -1,10 +1,15 @@
 """Reverse-mode differentiation, beyond `Tensor.backward`."""
 
-from minitensor.autograd.checking import gradcheck, gradgradcheck
+from typing import TYPE_CHECKING
+
 from minitensor.autograd.function import Function, FunctionCtx
 from minitensor.autograd.functional import hessian, jacobian
 from minitensor.autograd.gradients import backward, grad
-from minitensor.autograd.recomputing import checkpoint
+from minitensor.core.stand_ins import defer_functions
+
+if TYPE_CHECKING:
+    from minitensor.autograd.checking import gradcheck, gradgradcheck
+    from minitensor.autograd.recomputing import checkpoint
 
 __all__ = [
     "Function",
@@ -17,3 +22,5 @@ __all__ = [
     "hessian",
     "jacobian",
 ]
+
+defer_functions(globals(), "checking", "recomputing")

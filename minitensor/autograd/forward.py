@@ -7,6 +7,7 @@ carries tangents forwards.
 from __future__ import annotations
 
 from collections.abc import Sequence
+from typing import TypeAlias
 
 import minitensor as mt
 from minitensor.autograd.function import Custom
@@ -23,7 +24,7 @@ from minitensor.core.spec import Spec
 from minitensor.core.tensor import Tensor
 from minitensor.ops.views import Reshape
 
-Tangents = dict[Node, Tensor]
+Tangents: TypeAlias = dict[Node, Tensor]
 
 
 class Forward(modes.Region):
@@ -32,7 +33,7 @@ class Forward(modes.Region):
 
 def push(known: Tangents, ends: Sequence[Node]) -> Tangents:
     """The tangents of some nodes, from those of others. A node that has none is left out."""
-    tangents = dict(known)
+    tangents, regions = dict(known), modes.regions.get()
     nodes = ancestors(ends, since=min([node.order for node in known], default=0))
     picks: dict[Node | None, list[Node]] = {}
     for node in nodes:
@@ -43,10 +44,8 @@ def push(known: Tangents, ends: Sequence[Node]) -> Tangents:
         if incoming and node not in known:
             results = picks.get(node, [node])
             # In each vmap that the op ran in, a shared operand has an effect on each sample.
-            levels = [
-                x for x in levels_of(*[y.spec for y in results]) if x not in modes.regions.get()
-            ]
-            with modes.inside(*modes.regions.get(), *levels):
+            ended = [x for x in levels_of(*map(_spec, results)) if x not in regions]
+            with modes.inside(*regions, *ended):
                 found = _through(node, results, incoming)
             tangents.update({x: _like(tangent, _spec(x)) for x, tangent in found.items()})
     return tangents
