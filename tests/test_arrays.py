@@ -147,6 +147,11 @@ def test_missing_values():
     same(mt.isclose(mt.tensor([nan, inf, inf]), mt.tensor([nan, inf, -inf]), 1, 1, True), [1, 1, 0])
 
 
+def test_large_integers_are_close_only_if_they_are():
+    x, y = mt.tensor([2**62, 2**62, -(2**63)]), mt.tensor([2**62 + 1, 2**62 + 3, 2**63 - 1])
+    same(mt.isclose(x, y, rtol=0, atol=2), [True, False, False])
+
+
 def test_weighted_counts():
     weights = leaf([0.5, 2, 4, 8])
     same(mt.bincount(mt.tensor([2, 0, 2, 0]), weights, 4), [10, 0, 4.5, 0])
@@ -155,6 +160,7 @@ def test_weighted_counts():
     same(counts, [4, 0.5])
     counts.sum().backward()
     same(weights.grad, [1, 0, 1, 0])
+    same(mt.histogram(x, [0, 0.2, 1]).hist, [1, 2])
     same(mt.histogram(mt.ones(3001, dtype="float16"), 1).hist, [3001])
     same(mt.histogram(mt.tensor([-1e308, 1, 1e308], dtype="float64"), 2).hist, [1, 2])
 

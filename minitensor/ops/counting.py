@@ -124,7 +124,7 @@ class Histogram(NamedTuple):
 def histogram(
     x: Tensor,
     /,
-    bins: int | Tensor = 100,
+    bins: int | Tensor | Sequence[float] = 100,
     *,
     range: tuple[float, float] | None = None,
     weight: Tensor | None = None,
@@ -139,6 +139,7 @@ def histogram(
     tensor([3., 1.], shape=(2,), dtype=float32)
     """
     x = as_tensor("histogram", x)
+    bins = mt.tensor(bins, dtype=dtypes.float64) if isinstance(bins, Sequence) else bins
     weight = _weights("histogram", weight, x, x.shape)
     totals, (edges,) = _histogram("histogram", x.reshape(x.size, 1), [bins], range, weight, density)
     return Histogram(totals, edges)

@@ -202,7 +202,12 @@ def _close(
         raise ValueError(f"{name}: tolerances must not be negative, got {rtol} and {atol}")
     same = equal(x1, x2)
     a, b = (_in_double(x) for x in (x1, x2))
-    gap = mt.abs(mt.subtract(a, b))
+    if all(isinstance(x, Tensor) and x.dtype in dtypes.INTEGER for x in (x1, x2)):
+        # Exactly, since large neighbours round to one float64.
+        high, low = (cast(choose(x1, x2), dtypes.uint64) for choose in (mt.maximum, mt.minimum))
+        gap = cast(high - low, dtypes.float64)
+    else:
+        gap = mt.abs(mt.subtract(a, b))
     close = same | (mt.isfinite(gap) & (gap <= atol + rtol * mt.abs(b)))
     return close | (mt.isnan(a) & mt.isnan(b)) if equal_nan else close
 
