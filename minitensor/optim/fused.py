@@ -65,7 +65,7 @@ class Fused(BuiltIn[_Group_co, _State_co, _New], Generic[_Group_co, _State_co, _
 
     # The plain numbers in a parameter's state on which its rates depend.
     _numbers: ClassVar[operator.itemgetter[Any]] = operator.itemgetter("step")
-    _last: tuple[object, object, tuple[float, ...]] = (None, None, ())
+    _last: tuple[Any, ...] = (None,)  # a group, those numbers, a dtype, and their packed rates
 
     def rates(self, state: Any, group: Options) -> tuple[float, ...]:
         """A NamedTuple of a step's numbers, from the options and `_numbers`. It changes nothing."""
@@ -79,10 +79,11 @@ class Fused(BuiltIn[_Group_co, _State_co, _New], Generic[_Group_co, _State_co, _
         """Bring the state's plain numbers, other than `step`, up to date after a move."""
 
     def update(self, param: Tensor, grad: Tensor, state: Any, group: Options) -> None:
-        last, numbers = self._last, self._numbers(state)
-        if last[0] is not group or last[1] != numbers:  # a group's parameters mostly share them
-            last = self._last = group, numbers, self.rates(state, group)
-        self.move(param, grad, state, group, packed(last[2], param._spec.dtype))
+        last, numbers, dtype = self._last, self._numbers(state), param._spec.dtype
+        # A group's parameters mostly share their rates.
+        if last[0] is not group or last[1] != numbers or last[2] is not dtype:
+            last = self._last = group, numbers, dtype, packed(self.rates(state, group), dtype)
+        self.move(param, grad, state, group, last[3])
         self.advance(state, group)
 
 
