@@ -104,6 +104,24 @@ model.a0.negative_slope = 2.0
 Model.act = "tanh"
 model.steps += 1; model.act = "sigmoid"
 
+# a built-in layer whose options a subclass holds
+class Leaky(nn.LeakyReLU):
+    negative_slope, inplace = 0.5, False
+    def __init__(self): pass
+class Computed(Leaky):
+    negative_slope = property(lambda self: number)
+first, second = Leaky(), Computed()
+def function(x, i): return first(x) + second(x)
+# then
+Leaky.negative_slope = 3.0
+number = 2.0
+
+# an op of the user's own, with its gradient
+cube = mt.extend.elementwise(lambda x: x * x * x, vjp=lambda grad, out, x: (grad * x * number,))
+def function(x, i): return mt.grad(lambda x: cube(x).sum())(x)
+# then
+number = 2.0
+
 # a mask that is made on first use
 class Masked(nn.Module):
     mask = None
@@ -265,6 +283,17 @@ def function(x, i):
         return x[i]
     finally:
         state.__iadd__(1)
+
+# a generator that an error closes
+def busy():
+    try:
+        plain.value = 5.0
+        yield 1
+    finally:
+        plain.value = 1.0
+def function(x, i):
+    for _ in busy(): x = x[i]
+    return x
 
 # a function that native code calls
 def function(x, i): return x * sum(map(operator.call, [rng.random]))

@@ -56,8 +56,8 @@ class CallTrace(Trace):
     def __init__(self, arguments: Arguments, snapshot: Snapshot) -> None:
         super().__init__()
         self.arguments, self._snapshot, self.start = arguments, snapshot, graph.next_order()
-        self.reach = Reach({id(x): x for x in arguments.tensors}, self._refuse_here, Place.here())
-        self._follower = Follower(self.reach, self._refuse_here)
+        self.reach = Reach({id(x): x for x in arguments.tensors}, self.refuse, Place.here())
+        self._follower = Follower(self.reach, self.refuse)
         self.leaves, self.old_grads, self._live, self._before_lending = {}, {}, {}, []
         self.lasting, self._settings, self._scope = None, settings(), scope.get()
         self._stoppers = contextlib.ExitStack()
@@ -97,11 +97,8 @@ class CallTrace(Trace):
                 reach.add(x)
 
     def refuse(self, what: str, cure: str, place: Place | None = None) -> None:
-        super().refuse(what, cure, place)
+        super().refuse(what, cure, place or self.reach.place)
         self._stoppers.close()
-
-    def _refuse_here(self, what: str, cure: str) -> None:
-        self.refuse(what, cure, self.reach.place)
 
     # What the call has done besides its ops
 
@@ -111,7 +108,7 @@ class CallTrace(Trace):
     def changes(self) -> list[Change]:
         """What the call has assigned so far. Any change that a replay cannot make is `lasting`."""
         if what := self._snapshot.change():
-            self._refuse_here(what, "return new values, and detach() what needs a history")
+            self.refuse(what, "return new values, and detach() what needs a history")
         changes = list(self.reach.guards.changes())
         for change in changes:
             if not (change.store and change.old is not MISSING and self.outlasts(change.new)):
@@ -127,7 +124,7 @@ class CallTrace(Trace):
 
     def moment(self, what: str) -> Moment:
         if self._follower.may_catch():
-            self._refuse_here(
+            self.refuse(
                 f"{what}, which may raise, inside a `try` or your own `with`,",
                 "put that block around the call of the compiled function",
             )

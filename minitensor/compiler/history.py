@@ -80,6 +80,7 @@ class History:
         self._copies = [self._copy(trace, node, parents[node], numbers) for node in own]
         self._roots = [(number, numbers[node]) for number, node in roots.items()]
         is_ours = all(is_our_class(type(node.op)) for node in own)
+        may_fold = may_fold and not any(node.op is LEAF for node in own)  # the walk would skip it
         # A value from inside a vmap is its first sample's window, which no routine could take.
         may_fold = may_fold and not any(x.spec.batch for x in self._windows)
         is_spent = bool(own) and type(parents[own[-1]]) is _Spent

@@ -50,8 +50,7 @@ class Results:
         bases = {
             x: _base_of(x, trace.given.get(window.buffer))
             for x, window in windows.items()
-            if x._base is not None
-            and (window.buffer.kind is not Kind.MADE or uses[window.buffer] > 1)
+            if x._base is not None and (uses[window.buffer] > 1 or _has_base_in_sight(x, window))
         }
         windows |= {x: trace.window(x) for x in bases.values() if is_made(x)}
         others = {id(x): x for x in (*flat.leaves, *bases.values()) if not is_made(x)}
@@ -101,6 +100,12 @@ class Results:
         if self._outline is None:
             return things[self._leaves[0]]
         return trees.rebuild(self._outline, map(things.__getitem__, self._leaves), [])
+
+
+def _has_base_in_sight(view: Tensor, window: Window) -> bool:
+    """Otherwise, as the only result over its memory, a view might as well be no view."""
+    is_of_leaf = view.requires_grad and view._base is not None and view._base.is_leaf
+    return is_of_leaf or window.buffer.kind is not Kind.MADE
 
 
 def _base_of(view: Tensor, given: Tensor | None) -> Any:

@@ -144,7 +144,8 @@ class Trace(Observer):
         self.outer.visit(node)
 
     def opaque(self, what: str) -> None:
-        self.refuse(what, MOVE_IT)
+        cure = "return the tensor, or choose with mt.where" if "item()" in what else MOVE_IT
+        self.refuse(what, cure, Place.here())
 
     def repeat(
         self, function: Callable[..., Any], args: Sequence[Any], kwargs: Any, uses_tensors: bool

@@ -39,6 +39,7 @@ class _Frame:
     """What we know of a running frame."""
 
     code: CodeType
+    offset: int = 0  # of its latest instruction
     stack: list[Any]
     instructions: dict[int, Instruction]
     is_users: bool  # rather than the standard library's
@@ -107,10 +108,11 @@ class Follower:
 
     def may_catch(self) -> bool:
         """Whether the user's code would handle an error that was raised here."""
+        running = [self._frames[id(x)] for x in callers(sys._getframe()) if self._follows(x)]
+        # The error would close those that are suspended.
+        generators = [x for x in self._frames.values() if x.code.co_flags & inspect.CO_GENERATOR]
         return self._managers > 0 or any(
-            bytecode.is_in_try(frame.f_code, frame.f_lasti)
-            for frame in callers(sys._getframe())
-            if self._follows(frame)
+            bytecode.is_in_try(x.code, x.offset) for x in running + generators
         )
 
     def _safely(self, listener: Callable[..., Any]) -> Callable[..., Any]:
@@ -193,6 +195,7 @@ class Follower:
         step = known and known.instructions.get(offset)
         if known is None or not step or step.kind is Kind.NOTHING:
             return
+        known.offset = offset
         self._count += 1
         if self._count > MAX_INSTRUCTIONS:
             self._refuse("so long a run of Python", "compile the part that uses tensors")

@@ -272,7 +272,8 @@ class Reach:
         self.link(kind, "__mro__", functools.partial(getattr, kind, "__mro__"))
         self._expose_entries(kind, special)
         ours = [base for base in kind.__mro__ if purity.is_our_class(base)]
-        if issubclass(kind, Module) or is_live(kind):  # we look for only what we know of there
+        is_plain_module = issubclass(kind, Module) and all(map(_reads_only_members, ours))
+        if is_plain_module or is_live(kind):  # we look for only what we know of there
             overridden = {name for base in ours for name in vars(base) if name[:2] != "__"}
             self._expose_entries(kind, overridden)
         elif ours:
