@@ -121,3 +121,28 @@ def test_a_compiled_part_inside_a_compiled_step_with_an_average_of_the_model():
             yield model.eval()(mt.ones(3))
 
     agree(program)
+
+
+class Symmetric(nn.Module):
+    def forward(self, x):
+        return x + x.T
+
+
+def test_computed_weights_recurrence_and_attention():
+    def program(wrap):
+        first, second = nn.utils.weight_norm(nn.Linear(4, 4)), nn.Linear(4, 4)
+        nn.utils.parametrize.register_parametrization(second, "weight", Symmetric())
+        model = nn.Sequential(first, second, nn.utils.spectral_norm(nn.Linear(4, 4)), nn.GRU(4, 4))
+        attention = nn.MultiheadAttention(4, 2)
+
+        @wrap
+        def step(x):
+            model.zero_grad()
+            out, _ = model(x)
+            attention(out, out, out)[0].sum().backward()
+
+        for _ in range(4):
+            step(mt.randn(3, 2, 4))
+            yield from (p.grad for p in model.parameters())
+
+    agree(program)

@@ -117,7 +117,7 @@ Leaky.negative_slope = 3.0
 number = 2.0
 
 # an op of the user's own, with its gradient
-cube = mt.extend.elementwise(lambda x: x * x * x, vjp=lambda grad, out, x: (grad * x * number,))
+cube = mt.extend.elementwise(gradient=lambda grad, out, x: grad * x * number)(lambda x: x * x * x)
 def function(x, i): return mt.grad(lambda x: cube(x).sum())(x)
 # then
 number = 2.0

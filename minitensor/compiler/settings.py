@@ -23,4 +23,4 @@ threads.listeners.append(_new_era)
 
 def settings() -> tuple[Hashable, ...]:
     """First a number that grows when older recordings become useless, and then the modes."""
-    return _era, mode.get()[0], random.rank, *map(operator.call, watching.settings)
+    return _era, mode.get()[0], random.rank, *filter(None, map(operator.call, watching.settings))

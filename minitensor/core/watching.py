@@ -75,7 +75,7 @@ class Observer:
 
 observer: contextvars.ContextVar[Observer | None] = contextvars.ContextVar("observer", default=None)
 scope: contextvars.ContextVar[Scope] = contextvars.ContextVar("scope", default=None)
-# Each reads a mode that decides which ops a function runs. A replay needs the same values.
+# Each reads a mode that decides which ops a function runs; None if it is off. Replays compare them.
 settings: list[Callable[[], Hashable]] = []
 # Makes a block for an import or a compile, which would be slow if a recording followed its Python.
 out_of_sight: contextvars.ContextVar[Callable[[], contextlib.AbstractContextManager[object]]] = (
