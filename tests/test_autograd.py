@@ -376,7 +376,9 @@ def test_an_interrupt_at_the_edge_of_a_block_leaves_recording_on(moment, monkeyp
     loss, optimizer = x * 2, mt.optim.SGD([x])
     monkeypatch.setattr(mt.no_grad, moment, interrupted, raising=False)
     optimizer.update, x.grad = lambda *args: interrupted(mt.no_grad()), mt.ones_like(x)
-    for call in (loss.backward, optimizer.step, mt.no_grad()(optimizer.update)):
+    loss.register_hook(optimizer.update)
+    calls = loss.backward, lambda: autograd.grad(x * 2, x), optimizer.step
+    for call in (*calls, mt.no_grad()(optimizer.update)):
         with pytest.raises(KeyboardInterrupt):
             call()
         assert mt.is_grad_enabled()

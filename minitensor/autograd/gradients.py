@@ -14,7 +14,7 @@ from minitensor.core.batches import levels_of
 from minitensor.core.devices import CPU
 from minitensor.core.dispatch import as_tensor
 from minitensor.core.errors import AutogradError, BatchError, DTypeError, ShapeError
-from minitensor.core.grad_mode import enable_grad, no_grad, restores_mode
+from minitensor.core.grad_mode import RECORDING, enable_grad, mode, no_grad, restores_mode
 from minitensor.core.graph import Node
 from minitensor.core.loading import lock
 from minitensor.core.spec import dense
@@ -88,10 +88,8 @@ def backward(
     }
     roots, watching = _roots("backward", tensors, grad_tensors), observer.get()
     found = walk(roots, None if inputs is None else chosen, retain=retain, records=create_graph)
-    with (
-        lock,
-        enable_grad() if create_graph else no_grad(),
-    ):  # other threads may add to a `grad` too
+    before = mode.set(RECORDING[bool(create_graph)])
+    with lock:  # other threads may add to a `grad` too
         # Made private first: a gradient may be another leaf's `.grad`, which is about to change.
         holders = [
             (chosen.get(node, node.holder() if node.holder else None), private(new))
@@ -112,6 +110,7 @@ def backward(
                 x._grad = old + new
             else:
                 old += new
+    mode.reset(before)
     for listener in listeners:
         listener([x for x, _ in holders if x is not None])
 

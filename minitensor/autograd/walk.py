@@ -13,7 +13,7 @@ from minitensor.core import dtypes
 from minitensor.core.batches import Level, levels_of
 from minitensor.core.dispatch import apply, view
 from minitensor.core.errors import AutogradError
-from minitensor.core.grad_mode import enable_grad, is_grad_enabled, no_grad
+from minitensor.core.grad_mode import RECORDING, is_grad_enabled, mode
 from minitensor.core.graph import LEAF, Node, Pick, record, version_of
 from minitensor.core.modes import Regions, active, casting, full_precision, regions
 from minitensor.core.op import Op
@@ -61,7 +61,9 @@ class Pending:
     def add(self, node: Node, grad: Tensor) -> None:
         total = self._sums.get(node)
         if total is None:
-            self._start(node, grad)
+            if node not in self._parts:
+                heapq.heappush(self.queue, (-node.order, node))
+            self._sums[node] = grad
         elif node in self._private:
             total += grad
         else:  # in at least float32, so that many small shares do not stall
@@ -103,8 +105,7 @@ class Pending:
         return node, total
 
     def _start(self, node: Node, grad: Any) -> None:
-        if node not in self._sums:
-            heapq.heappush(self.queue, (-node.order, node))
+        heapq.heappush(self.queue, (-node.order, node))
         self._sums[node] = grad
 
 
@@ -126,34 +127,37 @@ def walk(
             return walk(roots, targets, retain=retain, records=records, stops=stops, hooks=hooks)
     roots, ends = list(roots), targets if stops and targets else ()
     useful = None if targets is None else _leading_to(targets, [node for node, _ in roots], ends)
-    pending, found, watching = Pending(), {}, observer.get()
+    pending, found, watching, before = Pending(), {}, observer.get(), mode.get()
     try:
-        with enable_grad() if records else no_grad():
-            for node, grad in roots:
-                pending.add(node, grad)
-            while pending.queue:
-                node, grad = pending.pop()
-                if stops and node in ends:
-                    found[node] = grad
-                    continue
-                if node.hooks and hooks:
-                    grad = _hooked(node, grad)
-                if node.holder is not None if targets is None else node in targets:
-                    found[node] = grad
-                if isinstance(node.op, Folded) and (
-                    retain or records or grad._spec.batch or not node.op.serves(node, grad)
-                ):
-                    node.op.unfold(node)
-                parents = node.parents
-                if useful is not None:
-                    parents = [parent if parent in useful else None for parent in parents]
-                if node.op is not LEAF and any(parents):
-                    if watching:
-                        watching.visit(node)
-                    _visit(node, grad, parents, pending)
-                    if not retain:
-                        release(node)
+        mode.set(RECORDING[bool(records)])
+        for node, grad in roots:
+            pending.add(node, grad)
+        while pending.queue:
+            node, grad = pending.pop()
+            if ends and node in ends:
+                found[node] = grad
+                continue
+            if node.hooks and hooks:
+                grad = _hooked(node, grad)
+            if node.holder is not None if targets is None else node in targets:
+                found[node] = grad
+            if node.op is LEAF:
+                continue
+            if isinstance(node.op, Folded) and (
+                retain or records or grad._spec.batch or not node.op.serves(node, grad)
+            ):
+                node.op.unfold(node)
+            parents = node.parents
+            if useful is not None:
+                parents = [parent if parent in useful else None for parent in parents]
+            if any(parents):
+                if watching:
+                    watching.visit(node)
+                _visit(node, grad, parents, pending)
+                if not retain:
+                    release(node)
     finally:
+        mode.set(before)
         if active:  # the walk may have gone back into a vmap
             regions.set(pending.regions)
     if watching:

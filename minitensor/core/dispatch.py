@@ -106,8 +106,8 @@ def apply_in_place(op: Op, targets: tuple[int, ...], *operands: Operand, name: s
     name = name or op.name
     outputs = []
     for index in targets:
-        outputs.append(arrays[index])
-        if given[index]._spec.overlaps_itself or not arrays[index].flags.writeable:
+        outputs.append(array := arrays[index])
+        if not array.flags.writeable:
             check_writable(name, given[index])
     if not plan.allocators:
         levels_of(*given)[-1].apply(plan, given)
@@ -186,6 +186,8 @@ def _prepare(op: Op, operands: Sequence[Any], in_place: tuple[int, ...]) -> _Pre
             arrays.append(x)
     plan = _plan((*key, in_place) if in_place else tuple(key))
     if plan is None:
+        for index in in_place:  # so no plan ever writes to a broadcast view
+            check_writable(op.name, operands[index])
         plan = (outline_for if levels_of(*key) else plan_for)(op, key[1:], in_place)
     return plan, operands, arrays
 

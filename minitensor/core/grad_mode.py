@@ -13,6 +13,8 @@ _P = ParamSpec("_P")
 _R = TypeVar("_R")
 
 mode: contextvars.ContextVar[Block] = setting("grad_mode", True)
+# For `mode.set`, in a function that `restores_mode`. That is quicker than a `with` block.
+RECORDING: dict[bool, Block] = {on: [on, None, None, None] for on in (False, True)}
 
 
 def is_grad_enabled() -> bool:
@@ -22,7 +24,7 @@ def is_grad_enabled() -> bool:
 
 
 def restores_mode(function: Callable[_P, _R]) -> Callable[_P, _R]:
-    """Guard a function's `with no_grad()` against a Ctrl-C just as the block begins or ends."""
+    """Put the mode back when a function ends, even by a Ctrl-C at the edge of a `with` block."""
 
     @functools.wraps(function)
     def call(*args: _P.args, **kwargs: _P.kwargs) -> _R:

@@ -155,24 +155,22 @@ def replace(x: Value, node: Node | None) -> None:
 
 def node_of(x: Value) -> Node | None:
     """The tensor's node, brought up to date with writes made through other tensors."""
-    base = x._base
-    if base is not None and base._version is not x._version:
-        x._base = base = None  # the base has moved to other memory, as in Module.to
-        attach(x, x._node)
-    if base is not None:
+    base, node = x._base, x._node
+    if base is None:
+        if node is None or node.op is LEAF:
+            return node
+    elif base._version is not x._version:
+        x._base = None  # the base has moved to other memory, as in Module.to
+        attach(x, node)
+    else:
         source = node_of(base)
         if source is not x._base_node:
             x._base_node = source
             window = mt.ops.windows.Window.of(x, base)
             replace(x, source and Node(window, x._spec, [source], [base._spec]))
         return x._node
-    node, version = x._node, x._version
-    if (
-        version is not None
-        and node is not None
-        and node.version != version.count
-        and node.op is not LEAF
-    ):
+    version = x._version
+    if version is not None and node is not None and node.version != version.count:
         # The parent is there only so that `autograd.grad` finds its way here, and is refused.
         lost = node.op if isinstance(node.op, Lost) else Lost(node.name, version.writer)
         node = Node(lost, x._spec, [node])

@@ -53,7 +53,7 @@ class Switch:
         def call(*args: Any, **kwargs: Any) -> Any:
             before = self._variable.get()
             try:
-                self._set()
+                self._variable.set([self._value, None, None, None])
                 return function(*args, **kwargs)
             finally:
                 self._variable.set(before)
