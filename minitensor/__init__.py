@@ -22,8 +22,6 @@ from minitensor import (
 from minitensor import debug as debug
 from minitensor import ops as ops
 from minitensor.autograd.functional import grad, value_and_grad
-from minitensor.checkpoint.reading import load
-from minitensor.checkpoint.writing import save
 from minitensor.compiler.function import compile
 from minitensor.core.autocasting import autocast
 from minitensor.core.defaults import get_default_dtype, set_default_dtype
@@ -61,8 +59,6 @@ from minitensor.core.stand_ins import defer_functions as _defer_functions
 from minitensor.core.tensor import Tensor
 from minitensor.core.threads import get_num_threads, set_num_threads
 from minitensor.debug.anomaly import AnomalyError, detect_anomaly
-from minitensor.debug.explain import explain
-from minitensor.debug.graph import graph
 from minitensor.debug.profiling import profile
 from minitensor.ops.activations import relu, sigmoid
 from minitensor.ops.arithmetic import (
@@ -99,7 +95,6 @@ from minitensor.ops.creation import (
     zeros,
     zeros_like,
 )
-from minitensor.ops.einsum import einsum
 from minitensor.ops.exponential import (
     erf,
     exp,
@@ -163,7 +158,6 @@ from minitensor.ops.reductions import (
     sum,
 )
 from minitensor.ops.scans import cumulative_prod, cumulative_sum, diff
-from minitensor.ops.sets import isin, unique_all, unique_counts, unique_inverse, unique_values
 from minitensor.ops.softmax import log_softmax, softmax
 from minitensor.ops.sorting import argsort, nonzero, searchsorted, sort, topk
 from minitensor.ops.statistics import logsumexp, std, var
@@ -206,6 +200,10 @@ from minitensor.ops.views import (
 if TYPE_CHECKING:  # these load on first use
     from minitensor.autograd.products import jvp, vjp
     from minitensor.batching.function import vmap
+    from minitensor.checkpoint.reading import load
+    from minitensor.checkpoint.writing import save
+    from minitensor.debug.explain import explain
+    from minitensor.debug.graph import graph
     from minitensor.linalg.norms import renorm
     from minitensor.ops.algebra import angle, complex, fmod, gcd, lcm, lerp, polar
     from minitensor.ops.building import (
@@ -222,6 +220,7 @@ if TYPE_CHECKING:  # these load on first use
     )
     from minitensor.ops.calculus import cumulative_trapezoid, gradient, trapezoid
     from minitensor.ops.counting import bincount, histogram, histogramdd, unique_consecutive
+    from minitensor.ops.einsum import einsum
     from minitensor.ops.gamma import digamma, igamma, igammac, lgamma, mvlgamma, polygamma, zeta
     from minitensor.ops.missing import (
         fmax,
@@ -255,6 +254,7 @@ if TYPE_CHECKING:  # these load on first use
         scatter_add,
         scatter_reduce,
     )
+    from minitensor.ops.sets import isin, unique_all, unique_counts, unique_inverse, unique_values
     from minitensor.ops.sliding import unfold
     from minitensor.ops.special import (
         entr,
@@ -618,9 +618,33 @@ __all__ = [
     "zeta",
 ]
 
-_MODULES = """
-    linalg.norms ops.algebra ops.building ops.calculus ops.counting ops.gamma ops.missing ops.pairs
-    ops.ranks ops.running ops.sampling ops.scattering ops.sliding ops.special ops.spectrograms
-    ops.tapers autograd.products batching.function
-"""
-_defer_functions(globals(), *_MODULES.split())
+_DEFERRED = {
+    "autograd.products": "jvp vjp",
+    "batching.function": "vmap",
+    "checkpoint.reading": "load",
+    "checkpoint.writing": "save",
+    "debug.explain": "explain",
+    "debug.graph": "graph",
+    "linalg.norms": "renorm",
+    "ops.algebra": "angle complex fmod gcd lcm lerp polar",
+    "ops.building": """block_diag cartesian_prod combinations diag diag_embed kron logspace
+        tril_indices triu_indices unravel_index""",
+    "ops.calculus": "cumulative_trapezoid gradient trapezoid",
+    "ops.counting": "bincount histogram histogramdd unique_consecutive",
+    "ops.einsum": "einsum",
+    "ops.gamma": "digamma igamma igammac lgamma mvlgamma polygamma zeta",
+    "ops.missing": "fmax fmin nan_to_num nanmax nanmean nanmin nanstd nansum nanvar",
+    "ops.pairs": "cdist corrcoef cov",
+    "ops.ranks": "kthvalue median mode nanmedian nanquantile quantile",
+    "ops.running": "cummax cummin logcumsumexp",
+    "ops.sampling": "bernoulli normal poisson rand_like randint_like randn_like",
+    "ops.scattering": """index_add index_copy index_fill index_reduce masked_scatter scatter
+        scatter_add scatter_reduce""",
+    "ops.sets": "isin unique_all unique_counts unique_inverse unique_values",
+    "ops.sliding": "unfold",
+    "ops.special": """entr erfc erfcx erfinv i0 i0e i1 i1e log_ndtr logit ndtr ndtri sinc xlog1py
+        xlogy""",
+    "ops.spectrograms": "istft stft",
+    "ops.tapers": "bartlett_window blackman_window hamming_window hann_window kaiser_window",
+}
+_defer_functions(globals(), _DEFERRED)

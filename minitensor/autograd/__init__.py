@@ -23,4 +23,4 @@ __all__ = [
     "jacobian",
 ]
 
-defer_functions(globals(), "checking", "recomputing")
+defer_functions(globals(), {"checking": "gradcheck gradgradcheck", "recomputing": "checkpoint"})

@@ -6,60 +6,61 @@ slow way, which adds 3% to an op on small tensors. So each name holds a stand-in
 
 from __future__ import annotations
 
+import functools
 import importlib
+from collections.abc import Callable
 from types import FunctionType
 from typing import Any
 
-from minitensor.core.loading import lock
+from minitensor.core.loading import first_use
 
 
-def defer_functions(namespace: dict[str, Any], *modules: str) -> None:
-    """Fill the gaps in a package's `__all__` with functions that some of its modules define."""
-    waiting = [f"{namespace['__name__']}.{module}" for module in modules]
-    missing = [name for name in namespace["__all__"] if name not in namespace]
-    loaded: dict[str, Any] = {}
+class StandIn:
+    """Passes for its function, since `from minitensor import median` keeps it for good."""
 
-    def load(name: str) -> Any:
-        while name not in loaded:
-            with lock:
-                if name not in loaded:
-                    found = vars(importlib.import_module(waiting[0]))
-                    for key in missing:
-                        if getattr(found.get(key), "__module__", None) == waiting[0]:
-                            namespace[key] = loaded[key] = found[key]
-                    del waiting[0]
-        return loaded[name]
+    def __init__(self, load: Callable[[], Any]) -> None:
+        self.load = load
 
-    class StandIn:
-        """Passes for the function, since `from minitensor import median` keeps it for good."""
+    def __call__(self, *args: Any, **kwargs: Any) -> Any:
+        return _function(self)(*args, **kwargs)
 
-        def __init__(self, name: str) -> None:
-            self.__name__ = name
+    def __getattribute__(self, name: str) -> Any:
+        if name == "__class__":  # so that `isinstance` loads nothing
+            return FunctionType
+        function = _function(self)
+        if name == "__reduce_ex__":
+            return lambda protocol: (_imported, (function.__module__, function.__name__))
+        return function if name == "__wrapped__" else getattr(function, name)
 
-        def __call__(self, *args: Any, **kwargs: Any) -> Any:
-            return function_of(self)(*args, **kwargs)
+    def __eq__(self, other: object) -> bool:
+        return bool(_function(self) == other)
 
-        def __getattribute__(self, name: str) -> Any:
-            if name == "__class__":  # so that `isinstance` loads nothing
-                return FunctionType
-            if name == "__reduce_ex__":
-                return lambda protocol: (_named, (self.__module__, self.__name__))
-            return function_of(self) if name == "__wrapped__" else getattr(function_of(self), name)
+    def __hash__(self) -> int:
+        return hash(_function(self))
 
-        def __eq__(self, other: object) -> bool:
-            return bool(function_of(self) == other)
-
-        def __hash__(self) -> int:
-            return hash(function_of(self))
-
-        def __repr__(self) -> str:
-            return repr(function_of(self))
-
-    def function_of(stand_in: StandIn) -> Any:
-        return load(object.__getattribute__(stand_in, "__name__"))
-
-    namespace.update({name: StandIn(name) for name in missing})
+    def __repr__(self) -> str:
+        return repr(_function(self))
 
 
-def _named(module: str, name: str) -> Any:
-    return getattr(importlib.import_module(module), name)
+def _function(stand_in: StandIn) -> Any:
+    return object.__getattribute__(stand_in, "load")()
+
+
+def _imported(module: str, name: str) -> Any:
+    with first_use():
+        return getattr(importlib.import_module(module), name)
+
+
+def defer_functions(namespace: dict[str, Any], functions: dict[str, str]) -> None:
+    """Give a package some of its modules' functions, whose names are separated by spaces."""
+
+    @functools.cache
+    def load(module: str, name: str) -> Any:
+        function = _imported(f"{namespace['__name__']}.{module}", name)
+        if type(namespace.get(name)) is StandIn:  # unless a test, say, has put its own there
+            namespace[name] = function
+        return function
+
+    for module, names in functions.items():
+        for name in names.split():
+            namespace[name] = StandIn(functools.partial(load, module, name))
