@@ -11,7 +11,7 @@ from typing import IO, Any
 
 import numpy as np
 
-from minitensor.checkpoint.storages import Contents
+from minitensor.checkpoint.storages import Contents, Restore
 from minitensor.checkpoint.unpickling import unpickle
 from minitensor.core.devices import Device
 from minitensor.core.errors import CheckpointError
@@ -25,11 +25,11 @@ _ZIP_ERRORS = (
 )
 
 
-def read_zip(file: IO[bytes], device: Device) -> Any:
+def read_zip(file: IO[bytes], device: Device, restore: Restore | None) -> Any:
     """The object in an archive, as PyTorch has written since version 1.6."""
     try:
         with zipfile.ZipFile(file) as archive:
-            return _Archive(archive, os.fstat(file.fileno()).st_size).read(device)
+            return _Archive(archive, os.fstat(file.fileno()).st_size).read(device, restore)
     except CheckpointError:
         raise
     except _ZIP_ERRORS as error:
@@ -61,7 +61,7 @@ class _Archive:
                 f"{claimed:,}; pack it again with no compression"
             )
 
-    def read(self, device: Device) -> Any:
+    def read(self, device: Device, restore: Restore | None) -> Any:
         pickled = self._record("data.pkl").tobytes()
         contents = Contents(io.BytesIO(pickled), len(pickled))
         order = b"little"
@@ -73,6 +73,7 @@ class _Archive:
             lambda key: self._record(f"data/{key}", contents.storages[key][1]),
             order == b"big",
             device,
+            restore,
         )
 
     def _record(self, name: str, expected: int | None = None) -> Array:
@@ -97,7 +98,7 @@ class _Archive:
             raise CheckpointError(f"its record {name!r:.60} is damaged ({error!s:.200})") from None
 
 
-def read_legacy(file: IO[bytes], device: Device) -> Any:
+def read_legacy(file: IO[bytes], device: Device, restore: Restore | None) -> Any:
     """The object in a file of the older kind, which has no checksums."""
     size = os.fstat(file.fileno()).st_size
     _, version, _ = (unpickle(file, size, {}) for _ in range(3))  # and a signature, and C's sizes
@@ -124,7 +125,7 @@ def read_legacy(file: IO[bytes], device: Device) -> Any:
         file.seek(starts[key])
         return _read_exactly(file, contents.storages[key][1])
 
-    return contents.resolve(read, False, device)  # little-endian, whichever machine wrote it
+    return contents.resolve(read, False, device, restore)  # little-endian, whoever wrote it
 
 
 def _read_exactly(file: IO[bytes], length: int) -> Array:

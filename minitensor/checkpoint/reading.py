@@ -3,12 +3,15 @@
 from __future__ import annotations
 
 import os
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from minitensor.checkpoint import layout, native, shards
 from minitensor.core.devices import Device, DeviceLike, as_device
 from minitensor.core.errors import CheckpointError
 from minitensor.core.loading import lock
+
+if TYPE_CHECKING:
+    from minitensor.checkpoint.storages import Restore
 
 _ZIP = b"PK\x03\x04"
 # The number that PyTorch's older files start with, as pickle's protocols write it.
@@ -37,13 +40,13 @@ def load(path: str | os.PathLike[str], *, device: DeviceLike | None = None) -> A
         if os.path.isdir(name):
             name = shards.model_in(name)
         if shards.is_index(name):
-            return shards.read(name, lambda shard: _read_file(shard, target))
-        return _read_file(name, target)
+            return shards.read(name, lambda shard: read_file(shard, target))
+        return read_file(name, target)
     except CheckpointError as error:
         raise CheckpointError(f"load: cannot read {name!r}: {error}") from None
 
 
-def _read_file(name: str, device: Device) -> Any:
+def read_file(name: str, device: Device, restore: Restore | None = None) -> Any:
     with open(name, "rb") as file:  # so that a missing or forbidden file is the usual OSError
         start = file.read(32)
         file.seek(0)
@@ -53,4 +56,4 @@ def _read_file(name: str, device: Device) -> Any:
         with lock:
             from minitensor.checkpoint import pytorch
 
-        return (pytorch.read_zip if zipped else pytorch.read_legacy)(file, device)
+        return (pytorch.read_zip if zipped else pytorch.read_legacy)(file, device, restore)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import dataclasses
 from collections.abc import Callable
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 
@@ -18,6 +18,9 @@ from minitensor.core.op import View
 from minitensor.core.shapes import MAX_AXES, Shape, check_shape
 from minitensor.core.spec import Array
 from minitensor.core.tensor import Tensor
+
+# Gives a tensor its part back, from whether it required grad and whether it was a Parameter.
+Restore: TypeAlias = Callable[[Tensor, bool, bool], Tensor]
 
 
 @dataclasses.dataclass(frozen=True)
@@ -49,6 +52,8 @@ class _Pending:
     element: _Element
     window: Strided
     signs: tuple[bool, bool]  # whether it is the conjugate, and the negative, of what is stored
+    requires_grad: bool = False
+    is_parameter: bool = False
 
 
 class Strided(View):
@@ -76,7 +81,7 @@ def _tensor(
     element: _Element | None = None,
     flags: dict[str, object] | None = None,
 ) -> _Pending:
-    storage, offset, shape, strides = place
+    storage, offset, shape, strides = place[:4]
     if not isinstance(storage, _Storage) or not isinstance(element, _Element | None):
         raise TypeError("a tensor has no storage or no dtype")
     element, flags = element or storage.element, flags or {}
@@ -99,13 +104,14 @@ def _tensor(
     # The stride of an axis of one element is never used, so it may be anything.
     strides = tuple(step if n > 1 else 0 for n, step in zip(shape, strides, strict=True))
     window = Strided(storage.start // element.size + offset, shape, strides)
-    return _Pending(storage.key, element, window, (bool(flags.get("conj")), bool(flags.get("neg"))))
+    signs = bool(flags.get("conj")), bool(flags.get("neg"))
+    return _Pending(storage.key, element, window, signs, any(x is True for x in place[4:]))
 
 
-def _parameter(data: object, *unused: object) -> _Pending:
+def _parameter(data: object, requires_grad: object = True, *unused: object) -> _Pending:
     if not isinstance(data, _Pending):
         raise TypeError("a parameter holds no tensor")
-    return data
+    return dataclasses.replace(data, requires_grad=requires_grad is True, is_parameter=True)
 
 
 def _device(kind: str, index: int | None = None) -> str:
@@ -140,10 +146,10 @@ _NAMES: dict[str, object] = {
     "torch._tensor._rebuild_from_type_v2": _with_attributes,
     "torch._utils._rebuild_parameter": _parameter,
     "torch._utils._rebuild_parameter_with_state": _parameter,
-    # After the first four arguments come requires_grad and the hooks, which are dropped.
+    # After the first four arguments come requires_grad, and the hooks, which are dropped.
     "torch._utils._rebuild_tensor": lambda *given: _tensor(given),
-    "torch._utils._rebuild_tensor_v2": lambda *given: _tensor(given[:4], None, *given[6:]),
-    "torch._utils._rebuild_tensor_v3": lambda *given: _tensor(given[:4], *given[6:]),
+    "torch._utils._rebuild_tensor_v2": lambda *given: _tensor(given[:5], None, *given[6:]),
+    "torch._utils._rebuild_tensor_v3": lambda *given: _tensor(given[:5], *given[6:]),
 }
 
 
@@ -171,7 +177,13 @@ class Contents:
             raise CheckpointError(f"a part of its storage {key!r:.40} reaches outside it")
         return _Storage(key, element, start * element.size, (start + length) * element.size)
 
-    def resolve(self, read: Callable[[str], Array], big_endian: bool, device: Device) -> Any:
+    def resolve(
+        self,
+        read: Callable[[str], Array],
+        big_endian: bool,
+        device: Device,
+        restore: Restore | None = None,
+    ) -> Any:
         """The saved object. `read` gives a storage's bytes, and is called once for each."""
         stored: dict[str, tuple[_Element, Tensor]] = {}
         signed: dict[tuple[str, tuple[bool, bool]], Tensor] = {}
@@ -184,6 +196,10 @@ class Contents:
             if not isinstance(node, _Pending):
                 kind = "a bare storage" if isinstance(node, _Storage) else "a class or a function"
                 raise CheckpointError(f"it holds {kind}, not a tensor or a plain value")
+            x = values_of(node)
+            return x if restore is None else restore(x, node.requires_grad, node.is_parameter)
+
+        def values_of(node: _Pending) -> Tensor:
             if 0 in node.window.shape:
                 dtype = dtypes.BY_NAME.get(node.element.name, dtypes.float32)
                 return mt.empty(node.window.shape, dtype=dtype, device=device)

@@ -42,7 +42,8 @@ class AdamaxRates(NamedTuple):
     decay: float
     intake1: float  # 1 - β₁
     beta2: float
-    eps: float
+    eps: float  # added to the running maximum
+    floor: float  # added to the gradient's size
     step_size: float
 
 
@@ -54,7 +55,7 @@ class AdamaxUpdate(Update):
         g = decayed(c.sign * g, c.decay, p)
         m = m + c.intake1 * (g - m)
         u = c.beta2 * u + c.eps
-        u = u if u > abs(g) else abs(g)
+        u = u if u > abs(g) + c.floor else abs(g) + c.floor
         return p - c.step_size * m / u, m, u
 
 
@@ -74,6 +75,8 @@ class Adamax(Fused[AdamaxGroup, AdamaxState, NewAdamaxGroup]):
     >>> round(p.item(), 4)
     0.9
     """
+
+    _eps_in_maximum = True
 
     def __init__(
         self,
@@ -99,7 +102,8 @@ class Adamax(Fused[AdamaxGroup, AdamaxState, NewAdamaxGroup]):
             decay=group["weight_decay"],
             intake1=1 - beta1,
             beta2=beta2,
-            eps=group["eps"],
+            eps=group["eps"] if self._eps_in_maximum else 0.0,
+            floor=0.0 if self._eps_in_maximum else group["eps"],
             step_size=group["lr"] / (1 - beta1 ** state["step"]),
         )
 

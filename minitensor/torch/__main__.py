@@ -14,12 +14,13 @@ def main() -> None:
     """Run the script or the module that the command line names, as `python` would."""
     parser = argparse.ArgumentParser(
         prog="python -m minitensor.torch",
-        usage="%(prog)s [-h] (script | -m module | -c code) [argument ...]",
+        usage="%(prog)s [-h] (script | -m module | -c code | --check script) [argument ...]",
         description="Run a PyTorch program, unmodified, on minitensor.",
     )
     kind = parser.add_mutually_exclusive_group()
     kind.add_argument("-m", action="store_true", help="run a module, as python -m does")
     kind.add_argument("-c", action="store_true", help="run some code, as python -c does")
+    kind.add_argument("--check", action="store_true", help="list the names that minitensor lacks")
     parser.add_argument("program", nargs=argparse.REMAINDER, help="with its own arguments")
     options = parser.parse_args()
     if not options.program:
@@ -30,6 +31,10 @@ def main() -> None:
 
     sys.argv[:] = options.program
     install()
+    if options.check:
+        from minitensor.torch.door.checking import check
+
+        sys.exit(check(options.program))
     if options.m:
         runpy.run_module(program, run_name="__main__", alter_sys=True)
     elif options.c:

@@ -11,7 +11,7 @@ from typing import Any
 
 from minitensor.core import errors
 from minitensor.torch import functions, install, objects
-from minitensor.torch.door import classes, importing
+from minitensor.torch.door import classes, importing, launching
 
 # PyTorch raises RuntimeError for all of these.
 _RUNTIME_ERRORS = (errors.ShapeError, errors.DTypeError, errors.LinAlgError, errors.CheckpointError)
@@ -33,6 +33,7 @@ def open_door() -> None:
     classes.apply()
     sys.meta_path.insert(0, importing.Finder)
     _pass_on_to_children()
+    launching.describe_rank()
 
 
 def load_definitions() -> None:

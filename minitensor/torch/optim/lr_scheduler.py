@@ -1,0 +1,65 @@
+"""`torch.optim.lr_scheduler`: the native schedules, which may also be told their epoch."""
+
+from __future__ import annotations
+
+import importlib
+from typing import Any
+
+from minitensor.optim import lr_scheduler
+from minitensor.optim.lr_scheduler import LRScheduler
+from minitensor.torch.door.classes import add_member, extends, native
+from minitensor.torch.door.importing import lacks
+from minitensor.torch.door.signatures import adapt, public_names
+
+importlib.import_module("minitensor.torch.optim")  # for groups that may hold `initial_lr`
+_names = public_names(lr_scheduler) | {"_LRScheduler": LRScheduler}
+_init, _step = native(LRScheduler, "__init__"), native(LRScheduler, "step")
+
+
+@extends(LRScheduler, shared=True)
+class _Resuming:
+    def __init__(self: Any, optimizer: Any, last_epoch: int = -1, verbose: bool = False) -> None:
+        if last_epoch == -1:
+            for group in getattr(optimizer, "param_groups", ()):
+                group.setdefault("initial_lr", group["lr"])
+            _init(self, optimizer)
+            return
+        if type(self)._start is not LRScheduler._start:
+            raise NotImplementedError(lacks(f"{type(self).__name__}(last_epoch={last_epoch})"))
+        self._attach(optimizer)
+        self.base_lrs = [group["initial_lr"] for group in optimizer.param_groups]
+        self.last_epoch = last_epoch
+        self.step()
+
+    @property
+    def _step_count(self: Any) -> Any:
+        return vars(self).get("_steps", self.last_epoch + 1)
+
+    @_step_count.setter
+    def _step_count(self, count: int) -> None:
+        self._steps = count
+
+
+def _step_to(self: Any, epoch: float | None = None) -> None:
+    """Go to the next epoch, or to the one that is given."""
+    if epoch is not None and epoch != self.last_epoch + 1:
+        if not isinstance(self, lr_scheduler.LambdaLR) and type(self).__module__.startswith(
+            "minitensor"
+        ):
+            # These scale the present rate, so they are run again from the start.
+            if epoch != int(epoch):
+                raise NotImplementedError(lacks(f"{type(self).__name__}.step({epoch})"))
+            self._set_rates(self.base_lrs)
+            self.last_epoch = -1
+            for _ in range(int(epoch)):
+                _step(self)
+        self.last_epoch = epoch - 1
+    _step(self)
+
+
+add_member(LRScheduler, "step", _step_to)
+for _cls in _names.values():
+    if _cls is not LRScheduler:
+        adapt(_cls, "__init__", "verbose", ignored="verbose")
+globals().update(_names)
+__all__ = list(_names)

@@ -1,0 +1,1 @@
+"""`torchvision.models` has no models. Many programs import it and never use it."""
