@@ -62,6 +62,7 @@ def as_device(value: DeviceLike | None) -> Device:
     if device.type == "cpu":
         return CPU
     if device not in _usable:
+        device = Device(str(device))  # the one that is kept is in no caller's hands
         cuda_runtime().driver_of(device)  # raises if it cannot be used, saying why
     return _usable.setdefault(device, device)
 

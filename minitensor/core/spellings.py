@@ -43,6 +43,7 @@ _METHODS = {
     "numel": "x.size",
     "repeat": "x.tile(repetitions)",
     "repeat_interleave": "mt.repeat(x, repeats, axis)",
+    "require_grad": "x.requires_grad",
     "sub": "x - y",
     "sub_": "x -= y",
     "t": "x.T",
@@ -81,6 +82,10 @@ class _Absent:
 
     def __get__(self, instance: object, owner: type | None = None) -> Any:
         raise AttributeError(f"a Tensor has no {self.name!r}; write {_METHODS[self.name]}")
+
+    def __set__(self, instance: object, value: object) -> None:
+        cure = "x.detach().copy_(y)" if self.name == "data" else _METHODS[self.name]
+        raise AttributeError(f"a Tensor has no {self.name!r} to set; write {cure}")
 
 
 class AbsentMethods:

@@ -25,6 +25,7 @@ class Value:
     """A strided window on some memory, with its place in the autograd graph."""
 
     __slots__ = (
+        "__dict__",  # for users' own attributes; it is made when the first is set
         "__weakref__",
         "_base",
         "_base_node",

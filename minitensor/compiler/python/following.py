@@ -25,6 +25,7 @@ from minitensor.compiler.python.bytecode import Instruction, Kind
 from minitensor.compiler.python.guards import MISSING
 from minitensor.compiler.python.reach import Reach, contents_of
 from minitensor.compiler.python.stepping import Stepper
+from minitensor.core.tensor import Tensor
 from minitensor.core.watching import PACKAGE
 
 MAX_INSTRUCTIONS: int = 2_000_000  # some seconds' worth
@@ -242,7 +243,10 @@ class Follower:
     def _note_names(self, frame: FrameType, known: _Frame, step: Instruction) -> None:
         kind, name = step.kind, step.argument
         if kind is Kind.SET_ATTRIBUTE:
-            self._attribute(known.pop(1)[0], name)
+            x = known.pop(1)[0]
+            if type(x) is Tensor and not hasattr(Tensor, name):
+                self._refuse("giving a tensor an attribute", MOVE_IT)
+            self._attribute(x, name)
         elif kind is Kind.SET_GLOBAL:
             self._reach.entry(frame.f_globals, name)
         elif kind is Kind.SET_CELL:
@@ -284,7 +288,8 @@ class Follower:
         return _local(frame, name)
 
     def _attribute(self, x: object, name: str) -> Any:
-        if is_back_door(x, name):
+        is_input = id(x) in self._reach.arguments and issubclass(type(x), Tensor)
+        if is_back_door(x, name) or (is_input and name in vars(x)):
             self._refuse(f"using .{name}", "use an f-string" if "format" in name else MOVE_IT)
         return _resolved(self._reach, attribute(self._reach, x, name))
 

@@ -28,6 +28,7 @@ from minitensor.core.tensor import Tensor
 from minitensor.core.value import Value
 from minitensor.core.watching import is_live
 from minitensor.nn.module import Module
+from minitensor.nn.parameter import Parameter
 
 MAX_GUARDS: int = 50_000
 MAX_ARRAY_BYTES: int = 1 << 16  # of a NumPy array, which is compared whole at each call
@@ -123,7 +124,7 @@ class Reach:
             return value_of(read)
         return self.link(x, descriptor.__name__, read, functools.partial(descriptor.__set__, x))
 
-    def namespace(self, x: object) -> dict[str, Any] | None:
+    def namespace(self, x: object, *, if_empty: bool = False) -> dict[str, Any] | None:
         """An object's own attributes, found without running any code of its class."""
         get = object.__getattribute__ if sees_every_read(type(x)) else getattr
         read = functools.partial(get, x, "__dict__")
@@ -131,6 +132,8 @@ class Reach:
             return None
         own = value_of(read)
         if not issubclass(type(own), dict):
+            return None
+        if not (own or if_empty) and type(x) in (Tensor, Parameter):  # which saves many guards
             return None
         if id(x) in self.things and type(x) not in (types.ModuleType, types.FunctionType):
             self.guards.link((id(x), vars), read, self.label(x))  # since it can be replaced
