@@ -9,7 +9,7 @@ import pkgutil
 import sys
 from typing import Any
 
-from minitensor.core import errors
+from minitensor.core import errors, spellings
 from minitensor.torch import functions, install, objects
 from minitensor.torch.door import classes, importing, launching
 
@@ -30,6 +30,8 @@ def open_door() -> None:
     load_definitions()
     for error in _RUNTIME_ERRORS:
         error.__bases__ += (RuntimeError,)
+    for name in spellings._METHODS:  # the errors that say what to write in place of these
+        delattr(spellings.AbsentMethods, name)
     classes.apply()
     sys.meta_path.insert(0, importing.Finder)
     _pass_on_to_children()

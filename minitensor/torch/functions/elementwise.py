@@ -10,7 +10,7 @@ from minitensor.core import dtypes
 from minitensor.core.errors import ShapeError
 from minitensor.core.tensor import Tensor
 from minitensor.torch.door.arguments import agreed, binary, read_only
-from minitensor.torch.door.classes import add_member, native
+from minitensor.torch.door.classes import add_member
 from minitensor.torch.door.tables import (
     Function,
     function,
@@ -51,7 +51,7 @@ def _unary(f: Function) -> Function:
 
 for _name, _native in _rows(f"{_UNARY} {_PREDICATES}"):
     # The method that a tensor may have already means the same.
-    (functions if native(Tensor, _name) else methods)({_name: _unary(_native)})
+    (functions if hasattr(Tensor, _name) else methods)({_name: _unary(_native)})
 in_place_forms({name: _unary(f) for name, f in _rows(_UNARY)})
 in_place_methods(
     {
