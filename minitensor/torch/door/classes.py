@@ -99,6 +99,13 @@ def _by_caller(old: Callable[..., Any], new: Callable[..., Any]) -> Callable[...
     return call
 
 
+class _Property(property):
+    """One that stands for a method can be called on the class, as in `Tensor.size(x)`."""
+
+    def __call__(self, instance: Any, *args: Any, **kwargs: Any) -> Any:
+        return self.__get__(instance)(*args, **kwargs)
+
+
 def _property_by_caller(old: Any, new: Any) -> property:
     native_get, get = old.fget, new.fget if isinstance(new, property) else new.__get__
 
@@ -106,4 +113,5 @@ def _property_by_caller(old: Any, new: Any) -> property:
         return native_get(self) if _engine[_frame(1).f_globals.get("__name__")] else get(self)
 
     write = getattr(new, "fset", None)
-    return property(read, _by_caller(old.fset, write) if old.fset and write else write or old.fset)
+    write = _by_caller(old.fset, write) if old.fset and write else write or old.fset
+    return (property if isinstance(new, property) else _Property)(read, write)

@@ -39,6 +39,20 @@ _NUMPY_KEYWORDS = {"axis": "dim", "keepdims": "keepdim"}  # PyTorch takes these 
 _COMMON_KEYWORDS = frozenset({"out", *_NUMPY_KEYWORDS})
 
 
+class BadValueError(ValueError, RuntimeError):
+    """The engine's ValueError, where PyTorch raises that or RuntimeError."""
+
+
+class BadIndexError(IndexError, RuntimeError):
+    """The engine's IndexError, where PyTorch raises that or RuntimeError."""
+
+
+_AS_RUNTIME_ERRORS: dict[type, type[Exception]] = {
+    ValueError: BadValueError,
+    IndexError: BadIndexError,
+}
+
+
 def constants(table: Mapping[str, Any]) -> None:
     """Define names of `torch` that stand for their values as they are."""
     NAMES.update({name: value for names, value in table.items() for name in names.split()})
@@ -88,14 +102,22 @@ def public(f: Function, name: str) -> Function:
 
     @functools.wraps(f, updated=())
     def call(*args: Any, **kwargs: Any) -> Any:
-        if not kwargs or _COMMON_KEYWORDS.isdisjoint(kwargs):
-            return f(*args, **kwargs)
-        out = kwargs.pop("out", None)
-        for theirs, ours in _NUMPY_KEYWORDS.items():
-            if theirs in kwargs and ours not in kwargs:
-                kwargs[ours] = kwargs.pop(theirs)
-        result = f(*args, **kwargs)
-        return result if out is None else _write_out(name, out, result)
+        try:
+            if not kwargs:
+                return f(*args)
+            if _COMMON_KEYWORDS.isdisjoint(kwargs):
+                return f(*args, **kwargs)
+            out = kwargs.pop("out", None)
+            for theirs, ours in _NUMPY_KEYWORDS.items():
+                if theirs in kwargs and ours not in kwargs:
+                    kwargs[ours] = kwargs.pop(theirs)
+            result = f(*args, **kwargs)
+            return result if out is None else _write_out(name, out, result)
+        except (ValueError, IndexError) as error:
+            if type(error) not in _AS_RUNTIME_ERRORS:
+                raise
+            both = _AS_RUNTIME_ERRORS[type(error)](*error.args)
+            raise both.with_traceback(error.__traceback__) from None
 
     call.__name__ = call.__qualname__ = name
     if isinstance(f, FunctionType) and f.__qualname__.startswith(("<", "_")):

@@ -7,7 +7,7 @@ from typing import Any
 import minitensor as mt
 from minitensor.core.tensor import Tensor
 from minitensor.nn.parameter import Parameter
-from minitensor.torch.door.classes import add_member, extends
+from minitensor.torch.door.classes import add_member, engine_calls, extends
 from minitensor.torch.door.importing import lacks
 from minitensor.torch.door.tables import NAMES, Function, constants
 from minitensor.torch.objects.identity import share
@@ -23,9 +23,11 @@ def _as_subclass(x: Tensor, cls: type) -> Any:
     return result
 
 
-@extends(Tensor, shared=True)
+@extends(Tensor)
 class _Tensor:
     def __new__(cls, *args: Any, **kwargs: Any) -> Any:
+        if engine_calls():
+            return object.__new__(cls)
         is_alias = len(args) == 1 and isinstance(args[0], Tensor)
         made = args[0] if is_alias else construct(mt.get_default_dtype(), *args, **kwargs)
         return _as_subclass(made, cls) if is_alias or cls is not Tensor else made
@@ -48,9 +50,11 @@ class _Tensor:
         return construct(self.dtype, *args, device=device or self.device)
 
 
-@extends(Parameter, shared=True)
+@extends(Parameter)
 class _Parameter:
     def __new__(cls, data: Any = None, requires_grad: bool = True) -> Any:
+        if engine_calls():
+            return object.__new__(cls)
         if not isinstance(data, Tensor | None):
             raise TypeError(f"Parameter: expected a Tensor, got {type(data).__name__}")
         return share(cls, mt.empty(0) if data is None else data, requires_grad)

@@ -128,15 +128,19 @@ class _Tensor:
         values = [callable(value) for value in self.reshape(-1).tolist()]
         return self.copy_(self.new_tensor(values).reshape(self.shape))
 
-    def __index__(self: Any) -> int:
-        if self.dtype in dtypes.FLOATING or self._spec.size != 1:
-            raise DTypeError(f"only a tensor of one integer serves as an index, not {self._spec}")
-        return int(self.item())
-
     def __array_ufunc__(self, ufunc: np.ufunc, method: str, *inputs: Any, **kwargs: Any) -> Any:
         result = numpy_protocols.call_ufunc(ufunc, method, inputs, kwargs)
         is_new = isinstance(result, np.ndarray | np.generic) and "out" not in kwargs
         return mt.asarray(result) if is_new and method == "__call__" else result
+
+
+# The engine reads a program's lengths and bounds, so it must take these too.
+@extends(Tensor, shared=True)
+class _Integer:
+    def __index__(self: Any) -> int:
+        if self.dtype in dtypes.FLOATING or self._spec.size != 1:
+            raise DTypeError(f"only a tensor of one integer serves as an index, not {self._spec}")
+        return int(self.item())
 
 
 def _fill(input: Tensor, value: Any) -> Tensor:

@@ -37,6 +37,8 @@ _STEPS = {
     "reshape": "View",
     "concat": "Cat",
     "astype": "ToCopy",
+    "square": "Pow",
+    "permute_dims": "Permute",
     "cross_entropy": "NllLoss",
 }
 
