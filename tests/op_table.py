@@ -419,6 +419,8 @@ ELSEWHERE = {
         linalg.svd_lowrank logspace tril_indices triu_indices""",
     "test_values.py": "allclose broadcast_shapes",
     "test_autograd.py": "grad is_grad_enabled value_and_grad",
+    "test_function_transforms.py": "jvp vjp vmap",
+    "test_modes.py": "get_default_dtype set_default_dtype",
     "test_dispatch.py": "explain",
     "test_graph.py": "graph",
     "test_compile.py": "compile",
