@@ -157,7 +157,11 @@ def lu(x: Tensor, /, *, pivot: bool = True) -> LUResult:
     tensor([[2., 2.],
             [0., 1.]], shape=(2, 2), dtype=float32)
     """
-    both, pivots = lu_factor(x, pivot=pivot)
+    return unpack_lu(*lu_factor(x, pivot=pivot))
+
+
+def unpack_lu(both: Tensor, pivots: Tensor) -> LUResult:
+    """The factors of `lu`, from those of `lu_factor`."""
     rows, k, device = both.shape[-2], pivots.shape[-1], both.device
     order = apply(RowOrder(rows, False), pivots)
     permutation = mt.arange(rows, device=device)[:, None] == order[..., None, :]
