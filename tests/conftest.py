@@ -19,10 +19,12 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 
-def pytest_collection_finish():
+def pytest_collection_finish(session):
     # Compiling makes much garbage, and each full collection would go through all the tests too.
     gc.freeze()
     gc.set_threshold(20_000)
+    # Hypothesis asks the collector who holds its generator, and a frozen holder is not reported.
+    session.config.addinivalue_line("filterwarnings", "ignore:It looks like `register_random`")
 
 
 @pytest.fixture(autouse=True)
