@@ -100,7 +100,8 @@ def with_names(formula: Callable[..., Scalar], kind: type[Any]) -> Callable[...,
 @functools.lru_cache(maxsize=16)  # the parameters of a group mostly have the same
 def packed(rates: tuple[float, ...], dtype: DType) -> Tensor:
     """An update's rates as its last operand."""
-    return wrap(quiet().run(np.array, rates, dtype._numpy), dense((len(rates),), dtype))
+    plain = tuple(rates)  # NumPy would first ask a NamedTuple for each array protocol
+    return wrap(quiet().run(np.array, plain, dtype._numpy), dense((len(rates),), dtype))
 
 
 def sign(group: Options) -> float:
