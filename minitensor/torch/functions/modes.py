@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import functools
-import re
 from typing import Any
 
 import minitensor as mt
 from minitensor.core import errors
 from minitensor.torch.door.tables import constants, function, functions
+from minitensor.torch.torch_version import __version__
 
 
 class _Bare:
@@ -64,28 +64,6 @@ def compile(
     return functools.wraps(model, updated=())(lambda *args, **kwargs: cache.call(args, kwargs))
 
 
-class Version(str):
-    """Text that compares as a version does, with other text or with a tuple of numbers."""
-
-    @staticmethod
-    def _key(version: Any) -> tuple[int, ...]:
-        text = ".".join(map(str, version)) if isinstance(version, tuple) else str(version)
-        numbers = re.findall(r"\d+", text.partition("+")[0])
-        return tuple(map(int, [*numbers, 0, 0, 0][:3]))
-
-    def __lt__(self, other: Any) -> bool:
-        return self._key(self) < self._key(other)
-
-    def __gt__(self, other: Any) -> bool:
-        return self._key(self) > self._key(other)
-
-    def __le__(self, other: Any) -> bool:
-        return not self > other
-
-    def __ge__(self, other: Any) -> bool:
-        return not self < other
-
-
 def _assert(condition: Any, message: str) -> None:
     if not condition:
         raise AssertionError(message)
@@ -100,7 +78,7 @@ _noted: dict[str, Any] = {
 
 constants(
     {
-        "__version__": Version("2.13.0+minitensor"),
+        "__version__": __version__,
         "no_grad": no_grad,
         "enable_grad": enable_grad,
         "inference_mode": inference_mode,

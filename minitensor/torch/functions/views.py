@@ -12,7 +12,7 @@ from minitensor.core.graph import version_of
 from minitensor.core.shapes import as_axes, as_axis, as_int, as_ints
 from minitensor.core.tensor import Tensor, wrap
 from minitensor.core.watching import opaque
-from minitensor.ops import views
+from minitensor.ops import indexing, views, windows
 from minitensor.torch.door.arguments import lengths, read_only
 from minitensor.torch.door.classes import extends
 from minitensor.torch.door.importing import lacks
@@ -123,6 +123,18 @@ def select(input: Tensor, dim: int, index: int) -> Tensor:
 def diagonal(input: Tensor, offset: int = 0, dim1: int = 0, dim2: int = 1) -> Tensor:
     """A diagonal of two axes, as the last axis."""
     return views.diagonal(mt.moveaxis(input, (dim1, dim2), (-2, -1)), offset=offset)
+
+
+@method
+def as_strided(input: Tensor, size: Any, stride: Any, storage_offset: int | None = None) -> Tensor:
+    """Any window on the memory that a tensor lies in. It is a read-only copy."""
+    base: Any = input if input._base is None else input._base
+    if not base._spec.contiguous:
+        raise NotImplementedError(lacks("as_strided of memory that is not contiguous"))
+    x: Any = input
+    start, unit = x.storage_offset() if storage_offset is None else storage_offset, x.itemsize
+    places = windows._places(base, start * unit, tuple(size), tuple([n * unit for n in stride]))
+    return read_only(indexing.read(mt.reshape(base, -1), places))
 
 
 @function

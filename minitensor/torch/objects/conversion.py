@@ -111,6 +111,9 @@ class _Tensor:
     ) -> Any:
         return self.to(device if device is not None else self.device if self.is_cuda else "cuda")
 
+    def to_dense(self: Any) -> Any:
+        return self
+
     def pin_memory(self: Any) -> Any:
         return self.clone()
 

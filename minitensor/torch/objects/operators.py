@@ -53,4 +53,5 @@ def _operator(name: str, function: Function) -> Function:
 
 for _name, _function in _FUNCTIONS.items():
     add_member(Tensor, f"__{_name}__", _operator(_name, _function), shared=True)
+add_member(Tensor, "__reversed__", lambda self: self.flip(0))
 add_member(Tensor, "__pos__", lambda self: self)

@@ -10,11 +10,11 @@ import numpy as np
 
 import minitensor as mt
 from minitensor.core import dtypes
-from minitensor.core.graph import Node
 from minitensor.core.tensor import Tensor
 from minitensor.nn.parameter import Parameter
 from minitensor.torch.door.classes import extends, native
 from minitensor.torch.door.tables import function
+from minitensor.torch.objects.history import step_name
 
 _DEFAULTS: dict[str, Any] = {"precision": 4, "threshold": 1000, "edgeitems": 3, "linewidth": 80}
 _PROFILES: dict[str, dict[str, Any]] = {
@@ -25,22 +25,6 @@ _PROFILES: dict[str, dict[str, Any]] = {
 _options: dict[str, Any] = _DEFAULTS | {"sci_mode": None}
 _OPENING = "tensor("
 _native_repr = native(Tensor, "__repr__")
-
-# PyTorch's names for the steps of a history, where they are not our ops' names.
-_STEPS = {
-    "subtract": "Sub",
-    "multiply": "Mul",
-    "divide": "Div",
-    "negative": "Neg",
-    "matmul": "Mm",
-    "linear": "Addmm",
-    "reshape": "View",
-    "concat": "Cat",
-    "astype": "ToCopy",
-    "square": "Pow",
-    "permute_dims": "Permute",
-    "cross_entropy": "NllLoss",
-}
 
 
 @function
@@ -124,14 +108,10 @@ def _remarks(x: Tensor) -> list[str]:
     if x.dtype not in (dtypes.DEFAULTS.values() if x._spec.size else [dtypes.default_float()]):
         remarks.append(f"dtype={x.dtype}")
     if x.grad_fn is not None:
-        remarks.append(f"grad_fn=<{_step_name(x.grad_fn)}>")
+        remarks.append(f"grad_fn=<{step_name(x.grad_fn)}>")
     elif x.requires_grad:
         remarks.append("requires_grad=True")
     return remarks
-
-
-def _step_name(node: Node) -> str:
-    return f"{_STEPS.get(node.name) or node.name.title().replace('_', '')}Backward0"
 
 
 @extends(Tensor)
@@ -155,9 +135,3 @@ class _Tensor:
 
     def _repr_html_(self) -> None:
         """A notebook shows the text."""
-
-
-@extends(Node)
-class _Node:
-    def __repr__(self: Any) -> str:
-        return f"<{_step_name(self)} object at {id(self):#x}>"

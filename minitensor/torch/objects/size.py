@@ -97,6 +97,11 @@ class _Tensor:
     def is_pinned(self) -> bool:
         return False
 
+    is_shared = is_pinned
+
+    def record_stream(self, stream: Any) -> None:
+        """All work runs on one stream."""
+
 
 constants({"Size": Size})
 functions({"is_tensor": lambda obj: isinstance(obj, Tensor)})

@@ -1,0 +1,6 @@
+"""Settings of PyTorch's compiler. Any may be set, since none can change a result."""
+
+__all__ = ["cache_size_limit", "recompile_limit", "suppress_errors"]
+
+cache_size_limit = recompile_limit = 8
+suppress_errors = False

@@ -1,0 +1,1 @@
+"""PyTorch's code generator, of which programs use only the settings."""

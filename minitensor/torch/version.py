@@ -1,0 +1,8 @@
+"""What PyTorch says of its build."""
+
+from minitensor.torch.torch_version import __version__
+
+__all__ = ["__version__", "cuda", "debug", "hip"]
+
+cuda = hip = None
+debug = False
