@@ -1,0 +1,31 @@
+"""Short-time Fourier transforms, and their windows."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import minitensor as mt
+from minitensor.core import dtypes
+from minitensor.core.tensor import Tensor
+from minitensor.torch.door.arguments import factory
+from minitensor.torch.door.tables import functions, method, methods, renamed
+
+
+@method
+def stft(input: Tensor, n_fft: int, *args: Any, **options: Any) -> Any:
+    """The spectra of overlapping frames. For a real signal, `return_complex` must be given."""
+    if len(args) < 8 and options.get("return_complex") is None:
+        window = args[2] if len(args) > 2 else options.get("window")
+        if not any(x is not None and x.dtype in dtypes.COMPLEX for x in (input, window)):
+            raise RuntimeError("stft: for a real signal, give return_complex=True")
+        options["return_complex"] = True
+    return mt.stft(input, n_fft, *args, **options)
+
+
+methods({"istft": renamed(mt.istft)})
+functions(
+    {
+        f"{name}_window": factory(getattr(mt, f"{name}_window"))
+        for name in ("bartlett", "blackman", "hamming", "hann", "kaiser")
+    }
+)

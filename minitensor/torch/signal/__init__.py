@@ -1,0 +1,1 @@
+"""`torch.signal`, which holds only `windows`."""
