@@ -4,7 +4,7 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 PYTEST := -m pytest -q -n auto --maxprocesses 8
 
-.PHONY: demo test test-all test-bounds parity distributed check-arm check-windows conformance
+.PHONY: demo test test-all test-bounds parity torch-tables distributed check-arm check-windows conformance
 .PHONY: cuda-simulate cuda-compile gpu-check lint stubs bench install-check
 .PHONY: docs generated-docs notebooks environment
 
@@ -36,6 +36,10 @@ check-arm check-windows: check-%: | $(BIN)/python
 
 parity: $(VENV)/.with-test $(VENV)/.with-parity
 	$(BIN)/python -m pytest -q tests/parity/test_*.py
+
+# Replays PyTorch's own test tables through minitensor.torch. ONLY='op.linalg.*' chooses entries.
+torch-tables: $(VENV)/.with-parity
+	set -f; $(BIN)/python tools/torch_tables $(ONLY)
 
 # Jobs of two and three ranks on this host.
 distributed: $(VENV)/.with-test $(VENV)/.with-mpi
