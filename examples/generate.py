@@ -126,7 +126,7 @@ class GPT2(nn.Module):
         if cache is not None:
             cache.length = end
         places = mt.arange(start, end, device=tokens.device)
-        return self.logits(tokens, places, cache and cache.layers(), last_only)
+        return self.logits(tokens, places, cache.layers() if cache else None, last_only)
 
     def logits(
         self, tokens: mt.Tensor, places: mt.Tensor, memories: list[Memory] | None, last_only: bool

@@ -67,7 +67,7 @@ class _Lane:
     is_excluded: bool  # from weight decay
     states: list[Any]
     options: Any
-    rates: Tensor | None  # written anew for each step
+    rates: Any  # from the first step on, a tensor that is written anew for each
 
     def __init__(self, group: int, is_excluded: bool) -> None:
         self.group, self.is_excluded, self.states, self.rates = group, is_excluded, [], None

@@ -128,7 +128,11 @@ def is_repeated(method: object) -> bool:
     return type(method) is FunctionType and "_is_repeated" in vars(method)
 
 
-@functools.lru_cache(maxsize=256)
 def is_live(kind: type) -> bool:
     """Whether a class has `repeated` methods, and so state that replays keep up to date."""
+    return _is_live(kind)
+
+
+@functools.lru_cache(maxsize=256)
+def _is_live(kind: Any) -> bool:
     return any(is_repeated(method) for base in kind.__mro__ for method in vars(base).values())

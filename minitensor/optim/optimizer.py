@@ -279,7 +279,8 @@ class Optimizer(Generic[_Group_co, _State_co]):
         is_alike = len(values) == len(group)
         changes = sum(map(operator.is_not, values, group.values()))
         if is_alike and changes == 1 and _is_new_rate(group["lr"], options["lr"]):
-            self.check_group(options := {**options, "lr": group["lr"]})
+            options = cast("Any", {**options, "lr": group["lr"]})
+            self.check_group(options)
             self._last_read[id(group)] = [*group.values()], options, switches
         elif changes or not is_alike:
             options = self._options(group)

@@ -18,7 +18,7 @@ MISSING: Any = object()  # in place of a variable, an attribute or an item that 
 Store: TypeAlias = Callable[[Any], object]
 
 _SPELT_OUT = 64  # the most items of a collection that get a condition each
-_KEYS = type({}.keys())
+_KEYS: type = type({}.keys())
 
 
 class Label(NamedTuple):
