@@ -42,10 +42,8 @@ def program(rng):
             names += [f"v{len(names)}"] * 2
     lines.append(f"return {', '.join(rng.choices(names[-5:], k=rng.randint(1, 3)))},")
     pairs = [", ".join(rng.choices(ARGUMENTS, k=2)) for _ in range(2)]
-    turns = [
-        f"x, y = {rng.choice(pairs)}; out = function(x, y, mt.tensor([1, {rng.choice([0] * 7 + [9])}]))"
-        for _ in range(10)
-    ]
+    call = "x, y = {}; out = function(x, y, mt.tensor([1, {}]))"
+    turns = [call.format(rng.choice(pairs), rng.choice([0] * 7 + [9])) for _ in range(10)]
     return "\n    ".join(lines), [x for turn in turns for x in (turn, rng.choice(AFTERWARDS))]
 
 

@@ -191,6 +191,39 @@ def function(x, i): return x * plain.value * getattr([helper][0], "new", 1)
 plain.__dict__ = {"value": 2.0, "_hidden": 1.0}
 helper.new = 3.0
 
+# a view's base, a class's name and a registered class
+view = array[:1]
+class Marked(abc.ABC): pass
+def function(x, i):
+    return x * float(view[:].base[2]) * len(type(plain).__name__) + isinstance(plain, Marked)
+# then
+array[2] = 4
+Plain.__name__ = "P"
+Marked.register(Plain)
+
+# a descriptor, a metaclass and mappings
+class Doubling:
+    def __get__(self, owner, kind): return 2 * getattr(owner, "val" + str(number)[:0] + "ue")
+class Indexed(type):
+    def __getitem__(cls, k): return other * k
+class Both(Plain, metaclass=Indexed): twice = Doubling()
+both, chain = Both(), collections.ChainMap(collections.OrderedDict(a=1, b=2), table)
+def function(x, i):
+    return x * both.twice * Both[2] + next(iter(chain.maps[0].values())) + chain["k"]
+# then
+both.value = other = 2.0
+chain.maps[0].move_to_end("a")
+chain["k"] = 5.0
+
+# assignments of what is there already, to things that are computed
+def function(x, i):
+    (lambda: plain)().value = (lambda: slots)().value = (lambda: Plain)().shared = 1.0
+    table["k"] = row[0] = array[0] = 1.0
+    return x
+# then
+plain.value = slots.value = Plain.shared = 2.0
+table["k"] = row[0] = array[0] = 2.0
+
 # a new operator, a new attribute and a shadowed builtin
 def function(x, i): return x * (2 if plain else 3) * len(row) * child.shared
 # then
@@ -369,6 +402,12 @@ def function(x, i):
     return x * number
 # then
 pass
+
+# the text of an optimizer
+optimizer = optim.SGD([mt.ones(1, requires_grad=True)], 0.5)
+def function(x, i): return x * len(repr(optimizer))
+# then
+optimizer.param_groups[0]["lr"] = 0.125
 
 # an option of a scaler
 scaler = optim.GradScaler()

@@ -386,6 +386,7 @@ class Optimizer(Generic[_Group_co, _State_co]):
         return restored(saved, needed, optional, p.device, strict=self._spare is not None)
 
     def __repr__(self) -> str:
+        opaque("showing an optimizer's options")
         groups = [{**group, "params": len(group["params"])} for group in self._groups]
         return f"{self._name}({', '.join(map(str, groups))})"
 

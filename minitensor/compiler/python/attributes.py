@@ -7,6 +7,8 @@ import re
 import types
 from typing import Any
 
+import numpy as np
+
 from minitensor.compiler.python import purity
 from minitensor.compiler.python.guards import MISSING, same
 from minitensor.compiler.python.reach import Reach, is_followed, sees_every_read
@@ -38,7 +40,8 @@ def is_back_door(x: object, name: str) -> bool:
 
 def attribute(reach: Reach, x: Any, name: str) -> Any:
     """What reading `x.name` will give, or UNKNOWN. Its guards serve for a write as well."""
-    if x is UNKNOWN or type(x) is super:
+    if x is UNKNOWN or type(x) is super or (name == "base" and type(x) is np.ndarray):
+        reach.expose(x)
         reach.loosen(name)
         return UNKNOWN
     if purity.is_value(x):

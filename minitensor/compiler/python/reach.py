@@ -8,6 +8,7 @@ and each attribute whose name is read from a receiver that we could not tell.
 
 from __future__ import annotations
 
+import abc
 import collections
 import contextlib
 import functools
@@ -215,6 +216,8 @@ class Reach:
         elif kind in (types.BuiltinFunctionType, types.MethodWrapperType):
             if x.__self__ is None or type(x.__self__) is types.ModuleType:
                 self._expect_pure(x, x.__module__)
+                if x.__module__ == "_abc":  # whose answers change when a class is registered
+                    self.link(abc, "the abstract classes", abc.get_cache_token)
             elif x.__name__ in purity.BACK_DOORS:
                 self._expect_pure(x, None)
             else:
@@ -272,7 +275,8 @@ class Reach:
         if is_fixed:
             self._expose_all(vars(kind)[name] for name in special)
             return
-        self.link(kind, "__mro__", functools.partial(getattr, kind, "__mro__"))
+        for name in ("__mro__", "__name__"):
+            self.link(kind, name, functools.partial(getattr, kind, name))
         self._expose_entries(kind, special)
         ours = [base for base in kind.__mro__ if purity.is_our_class(base)]
         is_plain_module = issubclass(kind, Module) and all(map(_reads_only_members, ours))
@@ -347,6 +351,7 @@ class Reach:
             self._expose_all(list(native.__iter__(x)), label.name)
         elif native is np.ndarray and x.nbytes <= MAX_ARRAY_BYTES and not x.dtype.hasobject:
             self.arrays.append(x)
+            self._add_namespace({"base": x.base}, label, is_fixed=True)  # which its views share
             is_new = self.guards.link(id(x), lambda: (x.shape, x.dtype, x.tobytes()), label)
         elif issubclass(native, _HOLDERS):
             parts = [part for part in gc.get_referents(x) if part is not type(x)]
