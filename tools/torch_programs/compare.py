@@ -178,7 +178,7 @@ def main():
                 report = f"{count:4} losses, within {error:.0e}"
             except subprocess.CalledProcessError as failure:
                 side = "PyTorch" if "record" in failure.cmd else "minitensor"
-                error, report = np.inf, f"failed on {side}:\n{failure.stderr.decode()[-1200:]}"
+                error, report = np.inf, f"failed on {side}:\n{failure.stderr.decode()[-1800:]}"
             failures += not error <= TOLERANCE
             print(f"{name:20}{report}", flush=True)
     return int(failures > 0)

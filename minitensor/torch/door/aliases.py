@@ -42,6 +42,7 @@ ALIASES: dict[str, str] = {
     "torch.nn.utils.weight_norm": "minitensor.torch.nn.utils",
     "torch.optim.swa_utils": "minitensor.optim.swa_utils",
     "torch.utils.tensorboard.writer": "minitensor.torch.utils.tensorboard",
+    "torch.utils.model_zoo": "minitensor.torch.hub",
     "torch.xpu": "minitensor.torch.mps",
     "torchvision.datasets": "minitensor.vision.datasets",
     "torchvision.datasets.mnist": "minitensor.vision.datasets",
