@@ -131,12 +131,17 @@ def agreed(*operands: Any, to_float: bool = False) -> tuple[Any, ...]:
 
 def binary(native: Function, *, to_float: bool = False) -> Function:
     """An elementwise function of `input` and `other`, with PyTorch's promotion."""
+    scales = native in (mt.multiply, mt.divide)
 
     def _binary(input: Any, other: Any) -> Any:
-        is_mixed = isinstance(other, Tensor) and other.dtype is not getattr(input, "dtype", None)
-        if is_mixed:
-            input, other = agreed(input, other, to_float=to_float)
-        return native(input, other)
+        if not (isinstance(input, Tensor) and isinstance(other, Tensor)):
+            return native(input, other)
+        if input._spec.dtype is other._spec.dtype:
+            return native(input, other)
+        is_factor = scales and input.ndim and not other.ndim and other.dtype in dtypes.REAL
+        if is_factor and input.dtype in dtypes.HALF:  # it may be too large for a half
+            return mt.astype(native(input, mt.astype(other, mt.float32)), input.dtype)
+        return native(*agreed(input, other, to_float=to_float))
 
     return _binary
 

@@ -107,7 +107,8 @@ class _Property(property):
 
 
 def _property_by_caller(old: Any, new: Any) -> property:
-    native_get, get = old.fget, new.fget if isinstance(new, property) else new.__get__
+    native_get = old.fget
+    get: Any = new.fget if isinstance(new, property) else new.__get__
 
     def read(self: Any) -> Any:
         return native_get(self) if _engine[_frame(1).f_globals.get("__name__")] else get(self)

@@ -94,7 +94,7 @@ def _arange(start: Any = 0, end: Any = None, step: Any = 1, *, dtype: Any, devic
     return mt.arange(*bounds, dtype=dtype, device=device)
 
 
-def _range(start: Any = 0, end: Any = None, step: Any = 1, *, dtype: Any, device: Any) -> Tensor:
+def _range(start: Any = 0, end: Any = None, step: Any = 1, *, dtype: Any, device: Any) -> Any:
     count = int((number(end) - number(start)) / step) + 1
     return _linspace(start, start + (count - 1) * step, count, dtype=dtype, device=device)
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import operator
 from typing import Any
 
 import minitensor as mt
@@ -34,7 +35,7 @@ _PREDICATES = "isfinite isinf isnan signbit angle"
 _BINARY = """
     floor_divide remainder fmod eq/equal ne/not_equal lt/less le/less_equal gt/greater
     ge/greater_equal logical_and logical_or logical_xor bitwise_and bitwise_or bitwise_xor
-    bitwise_left_shift bitwise_right_shift mul/multiply
+    bitwise_left_shift bitwise_right_shift
 """
 _BINARY_TO_FLOAT = "arctan2/atan2 hypot copysign"
 _LOGICAL = ("logical_and", "logical_or", "logical_xor")  # which promote nothing
@@ -75,11 +76,12 @@ def _adding(f: Function) -> Function:
     return _add
 
 
-def _adding_result(f: Function) -> Function:
+def _adding_result(add: Function, f: Function) -> Function:
     def _add(input: Any, tensor1: Any, tensor2: Any, last: Any = None, *, value: Any = 1) -> Any:
         if last is not None:  # the older order, addcmul(input, value, tensor1, tensor2)
             value, tensor1, tensor2 = tensor1, tensor2, last
-        return input + f(tensor1 if type(value) is int and value == 1 else tensor1 * value, tensor2)
+        scaled = tensor1 if type(value) is int and value == 1 else tensor1 * value
+        return add(input, f(scaled, tensor2))
 
     return _add
 
@@ -162,10 +164,6 @@ def _of_complex(f: Function) -> Function:
 add_member(Tensor, "where", lambda self, condition, other: where(condition, self, other))
 in_place_methods(
     {
-        "add": _adding(binary(mt.add)),
-        "sub subtract": _adding(binary(mt.subtract)),
-        "addcmul": _adding_result(binary(mt.multiply)),
-        "addcdiv": _adding_result(_divide),
         "div divide": _div,
         "true_divide": _divide,
         "pow": lambda input, exponent: mt.pow(*agreed(input, exponent)),
@@ -185,6 +183,17 @@ in_place_methods(
 )
 methods(
     {
+        "add": _adding(binary(mt.add)),
+        "sub subtract": _adding(binary(mt.subtract)),
+        "mul multiply": binary(mt.multiply),
+        "addcmul": _adding_result(operator.add, binary(mt.multiply)),
+        "addcdiv": _adding_result(operator.add, _divide),
+        # Optimizers are written with these, so they do without a temporary, as `+=` does.
+        "add_": _adding(operator.iadd),
+        "sub_ subtract_": _adding(operator.isub),
+        "mul_ multiply_": lambda input, other: operator.imul(input, other),
+        "addcmul_": _adding_result(operator.iadd, binary(mt.multiply)),
+        "addcdiv_": _adding_result(operator.iadd, _divide),
         "positive resolve_conj resolve_neg": lambda input: input,
         "conj": _of_complex(mt.conj),
         "isposinf": lambda input: input == math.inf,

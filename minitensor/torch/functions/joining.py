@@ -80,7 +80,7 @@ add_member(Tensor, "repeat", _repeat)
 functions(
     {
         "cat concat concatenate": _cat,
-        "stack": lambda tensors, dim=0: mt.stack(tensors, dim),
+        "stack": renamed(mt.stack, arrays="tensors"),
         "hstack": _hstack,
         "vstack row_stack": lambda tensors: _cat([_at_least(x, 2) for x in tensors], 0),
         "dstack": lambda tensors: _cat([_at_least(x, 3) for x in tensors], 2),

@@ -25,7 +25,7 @@ def _as_subclass(x: Tensor, cls: type) -> Any:
 
 @extends(Tensor)
 class _Tensor:
-    def __new__(cls, *args: Any, **kwargs: Any) -> Any:
+    def __new__(cls: Any, *args: Any, **kwargs: Any) -> Any:
         if engine_calls():
             return object.__new__(cls)
         is_alias = len(args) == 1 and isinstance(args[0], Tensor)

@@ -8,7 +8,7 @@ import numpy as np
 
 import minitensor as mt
 from minitensor.core.tensor import Tensor
-from minitensor.torch.door.arguments import agreed
+from minitensor.torch.door.arguments import binary
 from minitensor.torch.door.classes import add_member, engine_calls, native
 from minitensor.torch.door.tables import Function
 
@@ -37,13 +37,13 @@ _NUMBERS = (float, int, complex, np.generic, np.ndarray)
 
 def _operator(name: str, function: Function) -> Function:
     """It tests for the engine itself, and only where the result may differ, which is quicker."""
-    own = native(Tensor, f"__{name}__")
+    own, mixed = native(Tensor, f"__{name}__"), binary(function, to_float=function is mt.divide)
 
     def call(self: Tensor, other: Any) -> Any:
         if isinstance(other, Tensor):
             if other._spec.dtype is self._spec.dtype or engine_calls():
                 return function(self, other)
-            return function(*agreed(self, other, to_float=function is mt.divide))
+            return mixed(self, other)
         if isinstance(other, _NUMBERS):
             return function(self, other)
         return own(self, other) if engine_calls() else NotImplemented
