@@ -18,6 +18,7 @@ _DISTRIBUTIONS = """
     log_normal multivariate_normal normal one_hot_categorical poisson studentT
     transformed_distribution uniform
 """
+_DATASETS = "cifar folder mnist vision"
 _DATA = "_utils _utils.collate dataloader dataset distributed sampler"
 
 ALIASES: dict[str, str] = {
@@ -28,6 +29,7 @@ ALIASES: dict[str, str] = {
     **_below("torch.utils.data", "minitensor.torch.utils.data", _DATA),
     **_below("torch.autograd", "minitensor.torch.autograd", "function grad_mode variable"),
     **_below("torch.amp", "minitensor.torch.amp", "autocast_mode grad_scaler"),
+    **_below("torchvision.datasets", "minitensor.torch.torchvision.datasets", _DATASETS),
     "torch.autograd.profiler": "minitensor.torch.profiler",
     "torch.distributions": "minitensor.distributions",
     "torch.distributions.constraints": "minitensor.distributions.constraints",
@@ -44,12 +46,9 @@ ALIASES: dict[str, str] = {
     "torch.utils.tensorboard.writer": "minitensor.torch.utils.tensorboard",
     "torch.utils.model_zoo": "minitensor.torch.hub",
     "torch.xpu": "minitensor.torch.mps",
-    "torchvision.datasets": "minitensor.vision.datasets",
-    "torchvision.datasets.mnist": "minitensor.vision.datasets",
-    "torchvision.datasets.cifar": "minitensor.vision.datasets",
-    "torchvision.datasets.vision": "minitensor.vision.datasets",
     "torchvision.transforms": "minitensor.vision.transforms",
     "torchvision.transforms.functional": "minitensor.vision.transforms.functional",
     "torchvision.transforms.transforms": "minitensor.vision.transforms",
+    "torchvision.transforms.v2": "minitensor.torch.torchvision._v2",
     "torchvision.utils": "minitensor.vision.utils",
 }

@@ -53,12 +53,25 @@ def lacking(tree: ast.AST) -> dict[str, int]:
             for alias in node.names:
                 name = bound[alias.asname or alias.name] = f"{node.module}.{alias.name}"
                 used.append((node.lineno, name.removesuffix(".*")))
-    for node in ast.walk(tree):
+    waiting = [(tree, bound)]
+    while waiting:
+        node, visible = waiting.pop()
+        if isinstance(node, ast.FunctionDef | ast.Lambda):
+            own = _variables(node)
+            visible = {name: module for name, module in visible.items() if name not in own}
+        waiting += [(child, visible) for child in ast.iter_child_nodes(node)]
         if isinstance(node, ast.Attribute) and isinstance(node.ctx, ast.Load):
             root, _, rest = ast.unparse(node).partition(".")
-            if root in bound and all(part.isidentifier() for part in rest.split(".")):
-                used.append((node.lineno, f"{bound[root]}.{rest}"))
+            if root in visible and all(part.isidentifier() for part in rest.split(".")):
+                used.append((node.lineno, f"{visible[root]}.{rest}"))
     return {gap: line for line, name in sorted(used, reverse=True) if (gap := _first_gap(name))}
+
+
+def _variables(function: ast.AST) -> set[str]:
+    """A function's own names, which hide imported ones, as `data` often does."""
+    nodes = list(ast.walk(function))
+    assigned = {x.id for x in nodes if isinstance(x, ast.Name) and isinstance(x.ctx, ast.Store)}
+    return assigned | {x.arg for x in nodes if isinstance(x, ast.arg)}
 
 
 def _first_gap(name: str) -> str | None:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable
 from typing import Any
 
-from minitensor.nn import convolution, losses, normalization
+from minitensor.nn import Linear, convolution, losses, normalization
 from minitensor.torch import nn
 from minitensor.torch.door.signatures import adapt, public_names
 from minitensor.torch.nn._lazy import LazyModuleMixin
@@ -29,6 +29,7 @@ def _with_old_arguments(cls: type) -> type:
 
 _names = public_names(nn) | {
     "LazyModuleMixin": LazyModuleMixin,
+    "NonDynamicallyQuantizableLinear": Linear,
     "_BatchNorm": normalization._BatchNorm,
     "_ConvNd": convolution._Filters,
     "_ConvTransposeNd": convolution.Transposed,

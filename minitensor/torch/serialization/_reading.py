@@ -45,8 +45,6 @@ class _Unpickler(pickle.Unpickler):
                 ("torch._utils._rebuild_parameter", "torch._utils._rebuild_parameter_with_state"),
                 lambda x, requires_grad, *rest: restored(x, requires_grad, True),
             ),
-            # A subclass that PyTorch has only for the sake of quantising.
-            "torch.nn.modules.linear.NonDynamicallyQuantizableLinear": nn.Linear,
         }
 
     def find_class(self, module: str, name: str, /) -> Any:
