@@ -135,6 +135,8 @@ in_place_methods(
                 input, dim, _vector(index), storable(value, input.dtype)
             )
         ),
-        "masked_scatter": lambda input, mask, source: mt.masked_scatter(input, mask, source),
+        "masked_scatter": lambda input, mask, source: mt.masked_scatter(
+            *mt.broadcast_arrays(input, mask), source
+        ),
     }
 )

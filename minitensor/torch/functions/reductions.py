@@ -113,7 +113,7 @@ methods(
         "logcumsumexp": scalars_too(renamed(mt.logcumsumexp)),
         "bincount": renamed(mt.bincount),
         "diff": lambda input, n=1, dim=-1, prepend=None, append=None: mt.diff(
-            input, dim, n=n, prepend=prepend, append=append
+            input, dim, n=n, prepend=prepend if n else None, append=append if n else None
         ),
     }
 )
