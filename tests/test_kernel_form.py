@@ -10,7 +10,7 @@ from support import assert_close
 from test_primitives import CASES, drawn
 
 import minitensor as mt
-from minitensor.core import plan
+from minitensor.core import memory, plan
 from minitensor.nn import functional as F
 
 OTHERS = {
@@ -125,3 +125,15 @@ def test_the_plans_are_bounded_in_bytes(monkeypatch):
     for length in range(9, 40):
         F.conv1d(mt.ones(1, 400, length, dtype="float64"), weight)
         assert sum(x.call.op.name == "convolution" for x in plan.plans.values()) <= 4
+
+
+def test_sizes_that_keep_changing_settle_on_a_few_blocks():
+    memory.release_idle()
+    tracemalloc.start()
+    try:
+        for size in np.random.default_rng(0).integers(1 << 18, 1 << 20, 200).tolist():
+            mt.empty(size), mt.empty(size)
+        held, _ = tracemalloc.get_traced_memory()
+    finally:
+        tracemalloc.stop()
+    assert held < 3 * 2 * 4 * (1 << 20)  # three times the most that is in use at once

@@ -17,6 +17,7 @@ from minitensor.core.spec import Array, Spec
 POOLED_FROM: int = 1 << 16  # bytes; the C allocator recycles smaller blocks well enough
 POOL_LIMIT: int = 1 << 28  # bytes that the pool keeps hold of, lent or idle, at most
 ALIGNMENT: int = 64
+SLACK: int = 2  # how many times too large a block may be for its array
 
 # Each step below is one atomic operation on a list or a dict, so threads need no lock.
 _idle: dict[int, list[Any]] = {}
@@ -86,13 +87,29 @@ def _borrow(size: int, shape: tuple[int, ...], dtype: np.dtype[Any]) -> Array:
     try:
         block = _idle[size].pop()
     except (KeyError, IndexError):
-        block = _new_block(size)
+        block = _near_block(size)
     # The block is not an ndarray, so NumPy makes `array` the base of all its views, and it dies
     # only when the last of them has.
     array: Array = np.ndarray(shape, dtype, block)
     reference = weakref.ref(array, _returned.append)
     _lent[id(reference)] = reference, block
     return array
+
+
+def _near_block(size: int) -> Any:
+    """An idle block that is a little too large; or else a new one, in place of one too small.
+
+    So data of ever-changing sizes settles on a few large blocks, not on some of every size.
+    """
+    global _held
+    near = [n for n, blocks in list(_idle.items()) if blocks and size // SLACK <= n <= size * SLACK]
+    with contextlib.suppress(LookupError, ValueError):  # there is none, or another thread has it
+        block = _idle[min((n for n in near if n > size), default=0) or max(near)].pop()
+        if len(block) > size:
+            return block
+        _held -= len(block)
+        del block
+    return _new_block(size)
 
 
 def _new_block(size: int) -> Any:

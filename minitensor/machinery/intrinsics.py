@@ -144,7 +144,7 @@ def interleave() -> None:
 
 @_mark("independent")
 def independent() -> None:
-    """A promise: no turn of a loop touches what another writes, so arrays may be vectorised."""
+    """A promise: no turn of an inner loop touches what another writes, so it may be vectorised."""
 
 
 @_mark("unrolls")

@@ -7,7 +7,7 @@ from typing import Annotated
 from minitensor.core.spec import Array
 from minitensor.machinery.cpu.routines import routine
 from minitensor.machinery.cpu.vectors import move, transpose_square
-from minitensor.machinery.intrinsics import shaped
+from minitensor.machinery.intrinsics import do_not_unroll, shaped
 from minitensor.machinery.signatures import Strided
 
 Matrix = Annotated[Strided, "rows", "columns"]
@@ -16,6 +16,7 @@ Matrix = Annotated[Strided, "rows", "columns"]
 @routine(only_moves=True)
 def copy(target: Matrix, source: Matrix) -> None:
     """target[:] = source, for matrices that do not overlap."""
+    do_not_unroll()
     size = target.itemsize
     if target.strides[0] == size and (target.strides[1] != size or target.shape[1] == 1):
         target, source = target.T, source.T
@@ -25,7 +26,11 @@ def copy(target: Matrix, source: Matrix) -> None:
         for i in range(rows):
             _copy_row(shaped(target[i], columns), shaped(source[i], columns))
     elif is_dense and source.strides[0] == size and 0 < side <= min(rows, columns):
-        _transpose(target, source.T, side)
+        # The inner loop stays on the rows that lie further apart, to use them up whole.
+        if abs(target.strides[0]) > abs(source.strides[1]):
+            _transpose(target, source.T, side, True)
+        else:
+            _transpose(target, source.T, side, False)
     elif is_dense and source.strides[1] == 0 and columns:
         for i in range(rows):
             shaped(target[i], columns)[:] = source[i, 0]
@@ -37,6 +42,7 @@ def copy(target: Matrix, source: Matrix) -> None:
 
 def _copy_row(target: Array, source: Array) -> None:
     """A last piece that would run past the end is moved back, over its neighbour."""
+    do_not_unroll()
     n, piece, j = len(target), 32 // target.itemsize, 0
     if n >= piece:
         while j < n - piece:
@@ -48,9 +54,8 @@ def _copy_row(target: Array, source: Array) -> None:
         move(target[n - piece // 2 :], source[n - piece // 2 :], piece // 2)
 
 
-def _transpose(target: Array, source: Array, side: int) -> None:
-    """In squares. The inner loop stays on the rows that lie further apart, to use them up whole."""
-    along = abs(target.strides[0]) > abs(source.strides[0])
+def _transpose(target: Array, source: Array, side: int, along: bool) -> None:
+    """In squares: `along` the target's rows, or down its columns."""
     outer, inner = target.shape if along else source.shape
     a = 0
     while a < outer:

@@ -19,7 +19,7 @@ from minitensor.core import dtypes
 from minitensor.core.registry import Call, Run, numba_kernel
 from minitensor.core.spec import Array
 from minitensor.machinery.cpu.entries import Launch, job
-from minitensor.machinery.intrinsics import parts
+from minitensor.machinery.intrinsics import independent, parts
 from minitensor.machinery.signatures import Dense, regions, workspace
 from minitensor.ops.normalization import LayerNorm, LayerNormGrad
 from minitensor.scalar_math import Scalar
@@ -80,6 +80,7 @@ def layer_norm_grad_rows(
 
     An item is PART_ROWS rows. A second kernel adds up their shares of the other two gradients.
     """
+    independent()
     of_weight[part], of_bias[part] = 0, 0
     for row in range(part * PART_ROWS, min((part + 1) * PART_ROWS, len(x))):
         mean, scale = means[row], scales[row]

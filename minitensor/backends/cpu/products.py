@@ -39,7 +39,7 @@ def register_tile(
 ) -> None:
     """c = start + a @ b. `a` may have fewer rows than the tile, and a `short` c fewer columns."""
     do_not_unroll()
-    sums, lanes = registers(c, height, vectors), lanes_of(c)
+    sums = registers(c, height, vectors)
     for i in range(height):
         prefetch(c[i if i < len(a) else 0])
     for k in range(len(b)):
@@ -47,17 +47,22 @@ def register_tile(
             # Rows past the end repeat the first, and are dropped below.
             _add_row(sums[i], a[i if i < len(a) else 0, k], b[k])
     for i in range(height):
-        for j in range(vectors):
-            if i < len(a):
-                if len(start):
-                    add(sums[i, j], start[i, j * lanes :], short)
-                store(c[i, j * lanes :], sums[i, j], short)
+        if i < len(a):
+            _store_row(c[i], start[i] if len(start) else c[i], sums[i], len(start) > 0, short)
 
 
 def _add_row(sums: Array, factor: Scalar, row: Array) -> None:
     unroll()
     for j in range(len(sums)):
         add_product(sums[j], factor, row[j * lanes_of(row) :])
+
+
+def _store_row(c: Array, start: Array, sums: Array, adds: bool, short: bool) -> None:
+    unroll()
+    for j in range(len(sums)):
+        if adds:
+            add(sums[j], start[j * lanes_of(c) :], short)
+        store(c[j * lanes_of(c) :], sums[j], short)
 
 
 @routine()
@@ -109,7 +114,7 @@ def listed_tile(
     height: int, vectors: int, lanewise: bool,
 ) -> None:  # fmt: skip
     do_not_unroll()
-    sums, lanes = registers(c, height, vectors), lanes_of(c)
+    sums = registers(c, height, vectors)
     for k in range(len(steps)):
         for i in range(height):
             x = a[starts[i if i < len(starts) else 0] :][steps[k] :]
@@ -118,11 +123,9 @@ def listed_tile(
             else:
                 _add_row(sums[i], x[0], b[k])
     for i in range(height):
-        for j in range(vectors):
-            if i < len(starts):
-                row = c[places[i], j * lanes :]
-                add(sums[i, j], bias[j * lanes :] if len(bias) else row, False)
-                store(row, sums[i, j], False)
+        if i < len(starts):
+            row = c[places[i]]
+            _store_row(row, bias if len(bias) else row, sums[i], True, False)
 
 
 @routine()
