@@ -3,30 +3,29 @@
 from typing import TYPE_CHECKING
 
 from minitensor.core.deferred import defer
-from minitensor.optim import lr_scheduler
-from minitensor.optim.adadelta import Adadelta, NewAdadeltaGroup
-from minitensor.optim.adafactor import Adafactor, NewAdafactorGroup
-from minitensor.optim.adagrad import Adagrad, NewAdagradGroup
-from minitensor.optim.adam import Adam, NewAdamGroup
-from minitensor.optim.adamax import Adamax, NewAdamaxGroup
-from minitensor.optim.adamw import AdamW
-from minitensor.optim.asgd import ASGD, NewASGDGroup
-from minitensor.optim.averaged_sgd import AveragedSGD, NewAveragedSGDGroup
-from minitensor.optim.grad_scaler import GradScaler
-from minitensor.optim.lamb import Lamb, NewLambGroup
-from minitensor.optim.lbfgs import LBFGS
-from minitensor.optim.muon import Muon, NewMuonGroup
-from minitensor.optim.nadam import NAdam, NewNAdamGroup
-from minitensor.optim.optimizer import Optimizer
-from minitensor.optim.options import ParamGroup, ParamState
-from minitensor.optim.radam import NewRAdamGroup, RAdam
-from minitensor.optim.rmsprop import NewRMSpropGroup, RMSprop
-from minitensor.optim.rprop import NewRpropGroup, Rprop
-from minitensor.optim.saved import OptimizerState
-from minitensor.optim.sgd import SGD, NewSGDGroup
 
 if TYPE_CHECKING:
-    from minitensor.optim import swa_utils
+    from minitensor.optim import lr_scheduler, swa_utils
+    from minitensor.optim.adadelta import Adadelta, NewAdadeltaGroup
+    from minitensor.optim.adafactor import Adafactor, NewAdafactorGroup
+    from minitensor.optim.adagrad import Adagrad, NewAdagradGroup
+    from minitensor.optim.adam import Adam, NewAdamGroup
+    from minitensor.optim.adamax import Adamax, NewAdamaxGroup
+    from minitensor.optim.adamw import AdamW
+    from minitensor.optim.asgd import ASGD, NewASGDGroup
+    from minitensor.optim.averaged_sgd import AveragedSGD, NewAveragedSGDGroup
+    from minitensor.optim.grad_scaler import GradScaler
+    from minitensor.optim.lamb import Lamb, NewLambGroup
+    from minitensor.optim.lbfgs import LBFGS
+    from minitensor.optim.muon import Muon, NewMuonGroup
+    from minitensor.optim.nadam import NAdam, NewNAdamGroup
+    from minitensor.optim.optimizer import Optimizer
+    from minitensor.optim.options import ParamGroup, ParamState
+    from minitensor.optim.radam import NewRAdamGroup, RAdam
+    from minitensor.optim.rmsprop import NewRMSpropGroup, RMSprop
+    from minitensor.optim.rprop import NewRpropGroup, Rprop
+    from minitensor.optim.saved import OptimizerState
+    from minitensor.optim.sgd import SGD, NewSGDGroup
 
 __all__ = [
     "ASGD",
@@ -68,4 +67,8 @@ __all__ = [
     "swa_utils",
 ]
 
-defer(globals(), namespaces=("swa_utils",))  # it needs nn
+_MODULES = """
+    adadelta adafactor adagrad adam adamax adamw asgd averaged_sgd grad_scaler lamb lbfgs muon nadam
+    optimizer options radam rmsprop rprop saved sgd
+"""
+defer(globals(), *_MODULES.split(), namespaces=("lr_scheduler", "swa_utils"))
