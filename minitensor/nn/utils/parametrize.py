@@ -9,6 +9,7 @@ from typing import TypeVar
 
 from minitensor.core.grad_mode import no_grad
 from minitensor.core.tensor import Tensor
+from minitensor.core.watching import observer, opaque, settings
 from minitensor.nn.computed import Rule, rules_of, set_rule
 from minitensor.nn.containers import ModuleDict, ModuleList
 from minitensor.nn.module import Module
@@ -24,9 +25,17 @@ __all__ = [
 
 _M = TypeVar("_M", bound=Module)
 
-_cache: contextvars.ContextVar[dict[Module, Tensor] | None] = contextvars.ContextVar(
+_cache: contextvars.ContextVar[_Cache | None] = contextvars.ContextVar(
     "parametrizations", default=None
 )
+settings.append(lambda: _cache.get() is not None or None)
+
+
+class _Cache(dict[Module, Tensor]):
+    """What a `cached` block has worked out."""
+
+    def __init__(self) -> None:
+        self.observer = observer.get()
 
 
 class ParametrizationList(ModuleList[Module]):
@@ -82,6 +91,8 @@ class _Parametrized(Rule):
         chain, cache = _chains(module)[name], _cache.get()
         if cache is None:
             return chain()
+        if cache.observer is not observer.get():  # so the cache outlasts any call being recorded
+            opaque("a parametrization that is cached outside")
         if chain not in cache:
             cache[chain] = chain()
         return cache[chain]
@@ -224,7 +235,7 @@ def cached() -> Iterator[None]:
     True
     """
     outer = _cache.get()
-    token = _cache.set({} if outer is None else outer)
+    token = _cache.set(_Cache() if outer is None else outer)
     try:
         yield
     finally:
