@@ -19,6 +19,7 @@ from minitensor.machinery.cuda import gpu, runtime
 from minitensor.machinery.cuda.driver import Driver
 from minitensor.machinery.cuda.entries import Program, Start
 from minitensor.machinery.cuda.jobs import Job
+from minitensor.machinery.unpacking import Entry
 
 _AROUND = "minitensor.machinery", "minitensor.extend"
 _NOWHERE = Device("cuda:9999")
@@ -50,7 +51,7 @@ def source_of(plan: Plan, device: DeviceLike | None) -> str:
         found = _programs(plan)
         kernels, build = [x.kernel for x in found.programs], found.build
     elif natives := _natives(plan):
-        kernels = [x.kernel for x in natives if hasattr(x, "kernel")]
+        kernels = [x.kernel for x in natives if x.leading]  # routines come with their callers
     elif isinstance(build, functools.partial):  # a user's function, bound by `register_kernel`
         return text_of(build.args[0]) + "\n"
     else:
@@ -81,11 +82,11 @@ def assembly_of(plan: Plan, device: DeviceLike | None) -> str:
         )
     # The driver that all elementwise ops share would be most of the text, and of the wait.
     if isinstance(plan.call.op, Elementwise):
-        natives = [x for x in natives if x.__name__ == "loop"] or natives
+        natives = [x for x in natives if hasattr(x.kernel, "source")] or natives
     with first_use():
         from minitensor.machinery.cpu import compiler
 
-        return "\n".join(f"# {x.__qualname__}\n{compiler.assembly(x)}" for x in natives)
+        return "\n".join(f"# {x.kernel.__name__}\n{compiler.assembly(x)}" for x in natives)
 
 
 def _on_cuda(plan: Plan, device: DeviceLike | None) -> bool:
@@ -95,12 +96,12 @@ def _on_cuda(plan: Plan, device: DeviceLike | None) -> bool:
     return wanted == "cuda"
 
 
-def _natives(plan: Plan) -> list[Callable[..., object]]:
+def _natives(plan: Plan) -> list[Entry]:
     if plan.kernel.backend != "numba":
         return []
     from minitensor.machinery.cpu import pool
 
-    return pool.functions_of(plan.run)
+    return pool.entries_of(plan.run)
 
 
 def _programs(plan: Plan) -> _Listener:

@@ -13,7 +13,6 @@ import operator
 from typing import Any
 
 import numpy as np
-from numba.core import cgutils
 from numba.core import types as numba_types
 from numba.np.numpy_support import from_dtype
 
@@ -26,6 +25,7 @@ from minitensor.machinery.instructions import (
     Register,
     TupleType,
     Window,
+    counting,
     fields_of,
     require,
 )
@@ -88,7 +88,7 @@ def opened(context: Any, builder: Builder, kind: Any, value: Register) -> Any:
         return [opened(context, builder, *pair) for pair in pairs]
     if not isinstance(kind, types.Array):
         return value
-    start, size = builder.extract_value(value, _DATA), _itemsize(context, kind)
+    start, size = builder.extract_value(value, _DATA), _itemsize(context, kind.dtype)
     shape, strides = (
         [builder.extract_value(value, [field, axis]) for axis in range(kind.ndim)]
         for field in (_SHAPE, _STRIDES)
@@ -100,7 +100,7 @@ def opened(context: Any, builder: Builder, kind: Any, value: Register) -> Any:
 def closed(context: Any, builder: Builder, kind: Any, value: Any) -> Register:
     """The reverse of `opened`."""
     if isinstance(value, Window):
-        array, size = context.get_value_type(kind)(None), _itemsize(context, kind)
+        array, size = context.get_value_type(kind)(None), _itemsize(context, kind.dtype)
         convert = builder.inttoptr if value.start.type == I64 else builder.bitcast
         count = functools.reduce(builder.mul, value.shape) if value.shape else I64(1)
         array = builder.insert_value(array, convert(value.start, array.type.elements[_DATA]), _DATA)
@@ -110,13 +110,15 @@ def closed(context: Any, builder: Builder, kind: Any, value: Any) -> Register:
             array = builder.insert_value(array, _times(builder, step, size), [_STRIDES, axis])
         return array
     if isinstance(value, list):
-        fields = [closed(context, builder, *pair) for pair in zip(kind, value, strict=True)]
+        kinds = kind if isinstance(kind, types.BaseTuple) else [types.int64] * 3  # of a range
+        fields = [closed(context, builder, *pair) for pair in zip(kinds, value, strict=True)]
         return context.make_tuple(builder, kind, fields)
     return value
 
 
-def _itemsize(context: Any, kind: Any) -> Register:
-    return I64(context.get_abi_sizeof(context.get_data_type(kind.dtype)))
+def _itemsize(context: Any, element: Any) -> Register:
+    bits = getattr(element, "bitwidth", 0)  # to ask LLVM is slow
+    return I64(bits // 8 or context.get_abi_sizeof(context.get_data_type(element)))
 
 
 def _times(builder: Builder, a: Register, b: Register) -> Register:
@@ -195,7 +197,7 @@ def _set(context: Any, builder: Builder, signature: Any, given: Any) -> Register
     value, place = context.cast(builder, given[2], signature.args[2], element), part.start
     with contextlib.ExitStack() as loops:
         for length, step in zip(part.shape, part.steps, strict=True):
-            index = loops.enter_context(cgutils.for_range(builder, length)).index
+            index = loops.enter_context(counting(builder, length))
             place = builder.gep(place, [_times(builder, index, step)])
         context.pack_value(builder, element, value, place)
     return context.get_dummy_value()

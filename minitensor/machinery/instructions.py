@@ -5,11 +5,12 @@ Each is a few lines of LLVM IR. Those here are the machinery's own; kernels use 
 
 from __future__ import annotations
 
+import contextlib
 import enum
 import functools
 import hashlib
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple, TypeAlias, TypeVar, cast
 
@@ -120,6 +121,22 @@ def require(builder: Builder, condition: Register) -> None:
     """Unless the condition holds, leave the kernel as an exception would."""
     with builder.if_then(builder.not_(condition), likely=False):
         builder.ret(I32(-1))
+
+
+@contextlib.contextmanager
+def counting(builder: Builder, count: Register) -> Iterator[Register]:
+    """What is emitted in this block runs for each number from 0 up to a count."""
+    before, (test, body, after) = builder.block, (builder.append_basic_block() for _ in range(3))
+    builder.branch(test)
+    builder.position_at_end(test)
+    i = builder.phi(I64)
+    builder.cbranch(builder.icmp_signed("<", i, count), body, after)
+    builder.position_at_end(body)
+    yield i
+    i.add_incoming(I64(0), before)
+    i.add_incoming(builder.add(i, I64(1), flags=["nsw"]), builder.block)
+    builder.branch(test)
+    builder.position_at_end(after)
 
 
 def stack_slot(builder: Builder, kind: Any, alignment: int = 16) -> Register:

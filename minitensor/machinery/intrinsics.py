@@ -150,8 +150,3 @@ def independent() -> None:
 @_mark("unrolls")
 def unroll() -> None:
     """A hint: the loops' lengths are constants, so write out every turn."""
-
-
-@_mark("stays_rolled")
-def do_not_unroll() -> None:
-    """A hint: unrolled, a loop would need more registers than there are."""

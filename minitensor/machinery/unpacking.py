@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from types import SimpleNamespace
 from typing import Any
 
@@ -12,6 +12,7 @@ from llvmlite import ir
 
 from minitensor.core.device_array import address_of
 from minitensor.core.spec import Array
+from minitensor.machinery import formulas
 from minitensor.machinery.binding import Group, Kind, Laid, Number
 from minitensor.machinery.instructions import (
     I64,
@@ -80,6 +81,25 @@ class Arguments(Instruction):
             builder.store(self.word(builder, given, kind.word + 1), builder.gep(slot, [I64(1)]))
         whole = ir.LiteralStructType([real, real]) if dtype.kind == "c" else real
         return builder.load(builder.bitcast(slot, whole.as_pointer()))
+
+
+class Entry(Arguments):
+    """A C function of some integers that calls a kernel. It is IR, since Numba would take long.
+
+    Unless `run` says otherwise, the kernel gets those integers, and then its other arguments.
+    """
+
+    def __init__(
+        self, kernel: Callable[..., Any], kinds: Group, inputs: int, leading: Sequence[type]
+    ) -> None:
+        super().__init__(kinds)
+        self.kernel, self.inputs, self.leading = kernel, inputs, leading
+
+    def fingerprint(self) -> str:
+        return f"{super().fingerprint()}{self.leading}{formulas.fingerprint(self.kernel)}"
+
+    def run(self, builder: Builder, given: Sequence[Register], call: Callable[..., Any]) -> Any:
+        return call(*given[: len(self.leading)])
 
 
 def _type(kind: Kind) -> Any:

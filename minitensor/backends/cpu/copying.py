@@ -7,7 +7,7 @@ from typing import Annotated
 from minitensor.core.spec import Array
 from minitensor.machinery.cpu.routines import routine
 from minitensor.machinery.cpu.vectors import move, transpose_square
-from minitensor.machinery.intrinsics import do_not_unroll, shaped
+from minitensor.machinery.intrinsics import shaped
 from minitensor.machinery.signatures import Strided
 
 Matrix = Annotated[Strided, "rows", "columns"]
@@ -16,7 +16,6 @@ Matrix = Annotated[Strided, "rows", "columns"]
 @routine(only_moves=True)
 def copy(target: Matrix, source: Matrix) -> None:
     """target[:] = source, for matrices that do not overlap."""
-    do_not_unroll()
     size = target.itemsize
     if target.strides[0] == size and (target.strides[1] != size or target.shape[1] == 1):
         target, source = target.T, source.T
@@ -42,7 +41,6 @@ def copy(target: Matrix, source: Matrix) -> None:
 
 def _copy_row(target: Array, source: Array) -> None:
     """A last piece that would run past the end is moved back, over its neighbour."""
-    do_not_unroll()
     n, piece, j = len(target), 32 // target.itemsize, 0
     if n >= piece:
         while j < n - piece:

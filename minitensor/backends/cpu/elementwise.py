@@ -72,8 +72,9 @@ def elementwise(call: Call) -> Run:
 
 
 def compiled_loop(form: Form) -> int:
-    elements: Any = tuple(map(stored_as, form.types))
-    return loop_address(loop_of(form), elements, form.constants)
+    counts = [form.constants * (k == form.operands - 1) for k in range(len(form.types))]
+    vectors: Any = tuple(zip(map(stored_as, form.types), counts, strict=True))
+    return loop_address(loop_of(form), vectors)
 
 
 def epilogue(

@@ -22,7 +22,7 @@ from minitensor.machinery.cpu.vectors import (
     registers,
     store,
 )
-from minitensor.machinery.intrinsics import do_not_unroll, parts, spaced, unroll
+from minitensor.machinery.intrinsics import parts, spaced, unroll
 from minitensor.machinery.signatures import Dense, Strided
 from minitensor.scalar_math import Scalar
 
@@ -38,7 +38,6 @@ def register_tile(
     c: Array, start: Array, a: Array, b: Array, height: int, vectors: int, short: bool
 ) -> None:
     """c = start + a @ b. `a` may have fewer rows than the tile, and a `short` c fewer columns."""
-    do_not_unroll()
     sums = registers(c, height, vectors)
     for i in range(height):
         prefetch(c[i if i < len(a) else 0])
@@ -113,7 +112,6 @@ def listed_tile(
     c: Array, places: Array, bias: Array, a: Array, starts: Array, steps: Array, b: Array,
     height: int, vectors: int, lanewise: bool,
 ) -> None:  # fmt: skip
-    do_not_unroll()
     sums = registers(c, height, vectors)
     for k in range(len(steps)):
         for i in range(height):

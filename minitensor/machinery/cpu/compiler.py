@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 import functools
-from collections.abc import Callable
-from typing import Any
+from typing import Any, cast
 
 import llvmlite.binding as llvm
 import numba
@@ -13,11 +12,13 @@ from numba import extending
 from numba.core import codegen, compiler, compiler_machinery, errors, typed_passes
 from numba.core.registry import cpu_target
 
+from minitensor.machinery import arrays
 from minitensor.machinery.cpu.native import NUMBA, RAISED
 from minitensor.machinery.cpu.routines import ROUTINE
 from minitensor.machinery.cpu.target import host, process_has
-from minitensor.machinery.instructions import I32
+from minitensor.machinery.instructions import I32, I64
 from minitensor.machinery.linker import Linker, does_not_compile, types
+from minitensor.machinery.unpacking import Entry
 
 _numba: Any = numba
 _Library: Any = codegen.JITCodeLibrary
@@ -67,13 +68,11 @@ class _AccessGroup(_Metadata):  # type: ignore[misc]
 
 def _describe_loops(function: Any) -> None:
     """Turn the marks of `interleave` and its kin into LLVM's metadata."""
-    hints: list[tuple[Any, ...]] = []
+    # Unrolling a loop of unknown length only adds code, and would cost the tile its registers.
+    unrolling = "full" if hasattr(function, "unrolls") else "runtime.disable"
+    hints: list[tuple[Any, ...]] = [(f"llvm.loop.unroll.{unrolling}",)]
     if hasattr(function, "interleaves"):
         hints.append(("llvm.loop.interleave.count", I32(4)))
-    if hasattr(function, "unrolls"):
-        hints.append(("llvm.loop.unroll.full",))
-    if hasattr(function, "stays_rolled"):
-        hints.append(("llvm.loop.unroll.runtime.disable",))
     if hasattr(function, "independent"):
         group = _AccessGroup(function.module, (), str(len(function.module.metadata)))
         hints.append(("llvm.loop.parallel_accesses", group))
@@ -82,7 +81,7 @@ def _describe_loops(function: Any) -> None:
             if isinstance(place, ir.GEPInstr) and not isinstance(place.pointer, ir.AllocaInstr):
                 access.set_metadata("llvm.access.group", group)
     seen = set()
-    for block in function.blocks if hints else ():
+    for block in function.blocks:
         seen.add(block)
         if block.terminator.opname == "br" and block.terminator.operands[-1] in seen:
             module = function.module
@@ -93,24 +92,31 @@ def _describe_loops(function: Any) -> None:
 
 @compiler_machinery.register_pass(mutates_CFG=True, analysis_only=False)
 class _Typing(_Inference):  # type: ignore[misc]
-    """Lets a helper return a view. Without its runtime Numba refuses, for fear of who owns it."""
-
     _name = "minitensor_typing"
 
     def run_pass(self, state: Any) -> Any:
+        # Without its runtime Numba would not let a helper return a view, for fear of who owns it.
         target, state.targetctx = state.targetctx, state.targetctx.subtarget(enable_nrt=True)
+        # It goes over a function until no type changes, and would work out each call every time.
+        context, outer = state.typingctx, vars(state.typingctx).get("resolve_function_type")
+        resolve = functools.partial(type(context).resolve_function_type, context)
+        known = functools.cache(lambda function, given: resolve(function, given, {}))
+        context.resolve_function_type = lambda f, given, named: (
+            resolve(f, given, named) if named or isinstance(f, str) else known(f, tuple(given))
+        )
         try:
             return super().run_pass(state)
         finally:
-            state.targetctx = target
+            state.targetctx, context.resolve_function_type = target, outer or resolve
 
 
 class _Pipeline(_Compiler):  # type: ignore[misc]
     def define_pipelines(self) -> Any:
         self.state.library = _Unfinished(self.state.targetctx.codegen(), "kernel")
         (manager,) = super().define_pipelines()
-        # This pass looks for expressions of whole arrays, and takes long to find none.
-        kept = [x for x in manager.passes if x[0].name() != "nopython_rewrites"]
+        # One looks long for expressions of whole arrays. One ends lifetimes, for the allocator.
+        idle = "nopython_rewrites", "" if self.state.flags.nrt else "ir_legalization"
+        kept = [x for x in manager.passes if x[0].name() not in idle]
         manager.passes = [(_Typing if x is _Inference else x, text) for x, text in kept]
         return [manager]
 
@@ -122,18 +128,18 @@ _OPTIONS = {
     "no_cpython_wrapper": True,
     "no_cfunc_wrapper": True,
     "pipeline_class": _Pipeline,
-    "_nrt": False,
+    "forceinline": True,
 }
 
 
 @functools.cache
 def _linker(allocates: bool) -> Linker:
-    return Linker(extending, {**_OPTIONS, "_nrt": allocates, "forceinline": True}, {})
+    return Linker(extending, {**_OPTIONS, "_nrt": allocates}, {})
 
 
-def compile_function(function: Callable[..., object], symbol: str) -> tuple[bytes, list[str]]:
+def compile_function(entry: Entry, symbol: str) -> tuple[bytes, list[str]]:
     """An object file that defines `symbol`, and what must be loaded before it."""
-    module = _optimised(function, symbol)
+    module = _optimised(entry, symbol)
     outside = [x.name for x in [*module.functions, *module.global_variables] if x.is_declaration]
     if "numba_gil_ensure" in outside:  # which would wait for the caller, who waits for it
         raise TypeError(
@@ -145,34 +151,58 @@ def compile_function(function: Callable[..., object], symbol: str) -> tuple[byte
     return host().machine().emit_object(module), sorted(needs)
 
 
-def assembly(function: Callable[..., object]) -> str:
-    """The function's machine code as text. This compiles it afresh."""
-    text: str = host().machine().emit_assembly(_optimised(function, function.__name__))
+def assembly(entry: Entry) -> str:
+    """The machine code as text. This compiles it afresh."""
+    text: str = host().machine().emit_assembly(_optimised(entry, "entry"))
     return text
 
 
-def _lowered(function: Callable[..., object], allocates: bool = False) -> Any:
+def _lowered(entry: Entry, given: tuple[Any, ...], allocates: bool = False) -> Any:
     """Numba's result. Its allocator slows every view, so only a kernel that needs it has it."""
-    returns = types.void if function.__annotations__.get("return") == "None" else types.int64
-    signature = returns(*[types.int64] * function.__code__.co_argcount)
-    disabled, _numba.config.DISABLE_JIT = _numba.config.DISABLE_JIT, 0  # entries need pointers
+    disabled, _numba.config.DISABLE_JIT = _numba.config.DISABLE_JIT, 0  # we need machine code
     try:
-        compile_now = _numba.njit(signature, **{**_OPTIONS, "_nrt": allocates})
-        return compile_now(_linker(allocates).specialise(function)).overloads[signature.args]
+        compile_now = _numba.njit(given, **_OPTIONS, _nrt=allocates)
+        return compile_now(_linker(allocates).specialise(entry.kernel)).overloads[given]
     except (errors.NumbaError, errors.UnsupportedBytecodeError) as error:
-        if allocates or not getattr(function, "may_allocate", False):
+        if allocates or not any(getattr(x, "access", 0) for x in given):
             raise does_not_compile(error) from None
     finally:
         _numba.config.DISABLE_JIT = disabled
-    return _lowered(function, allocates=True)
+    return _lowered(entry, given, allocates=True)
 
 
-def _optimised(function: Callable[..., object], symbol: str) -> Any:
-    result, count = _lowered(function), function.__code__.co_argcount
+def _with_entry(entry: Entry, symbol: str) -> Any:
+    """The kernel's module, with a C function that calls it as Numba's own functions would."""
+    leading = [types.range_state64_type if x is range else types.int64 for x in entry.leading]
+    rest = arrays.numba_type(cast("Any", entry.returns)())
+    result = _lowered(entry, (*leading, *rest))
     if result.library.has_dynamic_globals:
         raise TypeError("the formula refers to an array too large to compile in; pass an operand")
+    context, described = result.target_context, result.fndesc
+    outer = context.create_module(symbol)
+    function = ir.Function(outer, ir.FunctionType(I64, [I64] * entry.inputs), symbol)
+    builder = ir.IRBuilder(function.append_basic_block())
+    called = context.declare_function(outer, described), described.restype, described.argtypes
+    unpacked = entry.emit(builder, *function.args)
+
+    def call(*first: Any) -> Any:
+        pairs = zip(described.argtypes, [*first, *unpacked], strict=True)
+        given = [arrays.closed(context, builder, *pair) for pair in pairs]
+        status, value = context.call_conv.call_function(builder, *called, given)
+        with builder.if_then(status.is_error, likely=False):
+            builder.ret(I64(RAISED))
+        return value
+
+    returned = entry.run(builder, function.args, call)
+    builder.ret(returned if getattr(returned, "type", None) == I64 else I64(0))
+    _describe_loops(function)
     module = llvm.parse_assembly(result.library.get_llvm_str())
-    module.link_in(llvm.parse_assembly(_entry(module, symbol, result.fndesc.mangled_name, count)))
+    module.link_in(llvm.parse_assembly(str(outer)))
+    return module
+
+
+def _optimised(entry: Entry, symbol: str) -> Any:
+    module = _with_entry(entry, symbol)
     for value in [*module.functions, *module.global_variables]:
         if not value.is_declaration and value.name != symbol:
             value.linkage = "internal"
@@ -187,22 +217,3 @@ def _optimised(function: Callable[..., object], symbol: str) -> Any:
 def load_runtime() -> None:
     """Have Numba tell LLVM where its helper functions are."""
     cpu_target.target_context.refresh()
-
-
-def _entry(module: Any, symbol: str, inner: str, count: int) -> str:
-    """A C function around one of Numba's, which returns a status and writes its result."""
-    arguments = "".join(f", i64 %a{i}" for i in range(count))
-    return f"""
-        target datalayout = "{module.data_layout}"
-        target triple = "{module.triple}"
-        declare i32 @"{inner}"(ptr, ptr{arguments})
-        define i64 @{symbol}({arguments[2:]}) {{
-            %result = alloca i64
-            %exception = alloca ptr
-            %status = call i32 @"{inner}"(ptr %result, ptr %exception{arguments})
-            %fine = icmp eq i32 %status, 0
-            %value = load i64, ptr %result
-            %answer = select i1 %fine, i64 %value, i64 {RAISED}
-            ret i64 %answer
-        }}
-    """

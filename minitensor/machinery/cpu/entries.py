@@ -18,24 +18,22 @@ from minitensor.core.registry import Call, Run, nothing, setting
 from minitensor.core.spec import Array
 from minitensor.machinery.binding import Bound, Group, Laid
 from minitensor.machinery.cpu import pool
-from minitensor.machinery.instructions import I64, Builder, Register, c_function, word_at, words
+from minitensor.machinery.instructions import I64, Builder, Register, call_named, counting, word_at
 from minitensor.machinery.signatures import Memory, Region, end_of, parameters_of
-from minitensor.machinery.unpacking import Arguments, in_python
+from minitensor.machinery.unpacking import Entry, in_python
 
 GRAIN: int = 1 << 14  # simple operations below which sharing work costs more than it saves
-_ITEMS, _EACH, _SCRATCH_BYTES = range(3)  # the first words
-_memset = c_function("memset")
 
 
-class _FromPool(Arguments):
-    """Given the addresses of the buffers' table, of the words, and of the scratch memory."""
+class _FromPool(Entry):
+    """`entry(buffers, words, chunk, scratch)`. The words begin with `Launch`'s three."""
 
     @staticmethod
     def word(builder: Builder, given: Sequence[Any], index: int) -> Register:
         return word_at(builder, given[1], I64(index))
 
     def locate(self, builder: Builder, given: Sequence[Any], x: Laid) -> Any:
-        buffers, parameters, scratch = given
+        buffers, parameters, _, scratch = given
         bases = {Memory.SCRATCH: scratch, Memory.TABLE: parameters, Memory.ADDRESSES: buffers}
         base = bases.get(x.memory)
         if base is None:
@@ -44,33 +42,24 @@ class _FromPool(Arguments):
             return [buffers, parameters, scratch, base]
         return builder.add(base, self.number(builder, given, x.offset))
 
+    def run(self, builder: Builder, given: Sequence[Register], call: Callable[..., Any]) -> None:
+        items, each, scratch_bytes = (self.word(builder, given, i) for i in range(3))
+        first = builder.mul(given[2], each)
+        end = builder.add(first, each)
+        end = builder.select(builder.icmp_signed("<", end, items), end, items)
+        if self.leading == (range,):
+            call([first, end, I64(1)])
+            return
+        with counting(builder, builder.sub(end, first)) as i:
+            # A user's kernel finds its scratch memory clear, so no item sees what another left.
+            if any(getattr(x, "memory", 0) is Memory.SCRATCH and x.access for x in self.kinds[1]):
+                call_named(builder, "memset", I64, given[3], I64(0), scratch_bytes)
+            call(builder.add(first, i))
+
 
 @functools.cache
-def _entry(kernel: Callable[..., None], kinds: Group) -> Callable[..., int]:
-    arguments = _FromPool(kinds)
-    # A user's kernel finds its scratch memory clear, so that no item sees what another has left.
-    users = [x.memory for x in kinds.fields if isinstance(x, Laid) and x.access]
-    clears = Memory.SCRATCH in users
-
-    def each_item(buffers: int, parameters: int, chunk: int, scratch: int) -> int:
-        items, each = words(parameters)[_ITEMS], words(parameters)[_EACH]
-        given = arguments(buffers, parameters, scratch)
-        for item in range(chunk * each, min((chunk + 1) * each, items)):
-            if clears:
-                _memset(scratch, 0, words(parameters)[_SCRATCH_BYTES])
-            kernel(item, *given)
-        return 0
-
-    def all_items(buffers: int, parameters: int, chunk: int, scratch: int) -> int:
-        items, each = words(parameters)[_ITEMS], words(parameters)[_EACH]
-        given = arguments(buffers, parameters, scratch)
-        kernel(range(chunk * each, min((chunk + 1) * each, items)), *given)
-        return 0
-
-    entry = all_items if _takes_range(kernel) else each_item
-    entry.__name__ = entry.__qualname__ = kernel.__name__
-    vars(entry).update(kernel=kernel, may_allocate=bool(users))
-    return entry
+def _entry(kernel: Callable[..., None], kinds: Group) -> Entry:
+    return _FromPool(kernel, kinds, 4, (range if _takes_range(kernel) else int,))
 
 
 def _split(items: int, work: int, most: int) -> tuple[int, int]:
@@ -100,8 +89,8 @@ class Launch:
     ) -> None:
         self.kernel, self.items, self.work = kernel, items, work
         self.chunks, each = _split(max(items, 1), work, 4 if _takes_range(kernel) else 8)
-        self.bound = Bound(kernel, 1, given, named, [items, each, 0])
-        self.bound.words[_SCRATCH_BYTES] = self.bound.reserved
+        self.bound = Bound(kernel, 1, given, named, [0] * 3)
+        self.bound.words[:3] = items, each, self.bound.reserved
 
     def phase(self) -> pool.Phase:
         bound = self.bound

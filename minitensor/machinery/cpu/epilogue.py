@@ -41,7 +41,7 @@ def _run(description: int, buffers: int, first: int, count: int, rows: int) -> i
                 place = first if first < entry[2] else first - quotient(first, entry[2]) * entry[2]
                 length = min(length, entry[2] - place)
             words(rows)[i] = words(buffers)[entry[0]] + place * entry[1]
-        if call(words(description)[_LOOP], rows, length, 0):
+        if call(words(description)[_LOOP], 0, length, rows):
             return 1
         first += length
     return 0

@@ -12,37 +12,42 @@ from pathlib import Path
 
 from minitensor.core.loading import first_use
 from minitensor.machinery import cache, compiling, formulas
+from minitensor.machinery.binding import Group
 from minitensor.machinery.cpu.routines import Routine
 from minitensor.machinery.cpu.target import host
+from minitensor.machinery.unpacking import Entry
 
 RAISED: int = -1  # what a native function returns if its Python form raised
 NUMBA: str = "numba"  # among a function's needs: it calls into Numba's own runtime
 
 _addresses: dict[str, int] = {}
-functions: dict[int, list[Callable[..., object]]] = {}  # by address: each, and its routines
+functions: dict[int, list[Entry]] = {}  # by address: each, and its routines
 
 
-def address(function: Callable[..., object]) -> int:
-    """Where the function's machine code lies. It stays there for the life of the process."""
+def address(function: Entry | Callable[..., object]) -> int:
+    """Where the machine code of an entry, or a function of integers, lies. It stays for good."""
+    if not isinstance(function, Entry):
+        count = function.__code__.co_argcount
+        function = Entry(function, Group(tuple, ()), count, (int,) * count)
     with first_use():
         key = cache.key_of(_environment(), function)
         if key not in _addresses:
-            symbol, entry = f"minitensor_{key}", cache.read(key)
-            if entry is None:
-                with compiling.timed(function.__name__):
+            symbol, stored = f"minitensor_{key}", cache.read(key)
+            if stored is None:
+                with compiling.timed(function.kernel.__name__):
                     from minitensor.machinery.cpu import compiler
 
                     code, needs = compiler.compile_function(function, symbol)
-                entry = " ".join(needs).encode() + b"\n" + code
-                cache.write(key, entry)
-            listed, _, code = entry.partition(b"\n")
+                stored = " ".join(needs).encode() + b"\n" + code
+                cache.write(key, stored)
+            listed, _, code = stored.partition(b"\n")
             called = [x for need in listed.decode().split() for x in _provide(need, function)]
             _addresses[key] = _load(symbol, code)
             functions[_addresses[key]] = [function, *called]
         return _addresses[key]
 
 
-def _provide(need: str, caller: Callable[..., object]) -> list[Callable[..., object]]:
+def _provide(need: str, caller: Entry) -> list[Entry]:
     """Load a routine for one type, or Numba's runtime, so that LLVM can link the caller to it."""
     import llvmlite.binding as llvm
 
@@ -52,7 +57,7 @@ def _provide(need: str, caller: Callable[..., object]) -> list[Callable[..., obj
         compiler.load_runtime()
         return []
     name, _, code = need.rpartition("_")
-    routines = {x.name: x for x in formulas.reached(caller) if isinstance(x, Routine)}
+    routines = {x.name: x for x in formulas.reached(caller.kernel) if isinstance(x, Routine)}
     found = address(routines[name].entry(code))
     llvm.add_symbol(need, found)
     return functions[found]

@@ -38,6 +38,7 @@ from minitensor.machinery.instructions import (
     relax,
     words,
 )
+from minitensor.machinery.unpacking import Entry
 
 SCRATCH_BYTES: int = 1 << 21
 MAX_BUFFERS: int = 64
@@ -264,7 +265,7 @@ def _launch(job_array: int, arrays: int, count: int) -> int:
 class Phase(NamedTuple):
     """A kernel, and what to run it with."""
 
-    kernel: Callable[..., int]
+    kernel: Entry
     chunks: int
     parameters: Array
     scratch: int = 0  # how many bytes a chunk needs, if that may be more than SCRATCH_BYTES
@@ -361,8 +362,8 @@ def job_of(run: Run) -> Job | None:
     return found if isinstance(found, Job) else None
 
 
-def functions_of(run: Run) -> list[Callable[..., object]]:
-    """The Python functions whose machine code a job runs."""
+def entries_of(run: Run) -> list[Entry]:
+    """Those whose machine code a job runs."""
     job = job_of(run)
     listed = [] if job is None else job.tolist()
     return list(dict.fromkeys(x for word in listed for x in native.functions.get(word, ())))

@@ -28,14 +28,14 @@ from minitensor.machinery.instructions import (
     word_at,
 )
 from minitensor.machinery.signatures import Region, bits_type, parameters_of
-from minitensor.machinery.unpacking import Arguments
+from minitensor.machinery.unpacking import Entry
 
 ROUTINE: str = "minitensor_routine_"  # how the symbol of each begins
 
 _Function = TypeVar("_Function", bound=Callable[..., None])
 
 
-class _FromStack(Arguments):
+class _FromStack(Entry):
     @staticmethod
     def word(builder: Builder, given: Sequence[Any], index: int) -> Register:
         return word_at(builder, given[0], I64(index))
@@ -55,8 +55,7 @@ class Routine(Instruction):
     @functools.cached_property
     def name(self) -> str:
         """With a type's code after it, the symbol of the machine code for that type."""
-        own = Instruction(self._words, "void").fingerprint()
-        return ROUTINE + formulas.fingerprint((own, self.entry("f4")))
+        return ROUTINE + formulas.fingerprint(self.entry("f4"))
 
     def fingerprint(self) -> str:
         return self.name
@@ -66,15 +65,8 @@ class Routine(Instruction):
         return f"{dtype.kind}{dtype.itemsize}"
 
     @functools.cache  # noqa: B019  (routines are never freed)
-    def entry(self, code: str) -> Callable[[int], int]:
-        function, arguments = self.meaning, _FromStack(self._bound(code).kinds)
-
-        def entry(words: int) -> int:
-            function(*arguments(words))
-            return 0
-
-        entry.__name__ = entry.__qualname__ = function.__name__
-        return entry
+    def entry(self, code: str) -> Entry:
+        return _FromStack(self.meaning, self._bound(code).kinds, 1, ())
 
     def through_address(self) -> Instruction:
         """The same call, of the machine code at an address that is given first."""
@@ -87,6 +79,7 @@ class Routine(Instruction):
         vars(instruction)["fingerprint"] = lambda: f"indirect {self.name}"
         return instruction
 
+    @functools.cache  # noqa: B019
     def _bound(self, code: str) -> Bound:
         """Any arguments would do, since only their kinds matter."""
         examples = [

@@ -32,7 +32,7 @@ from minitensor.machinery.instructions import (
 )
 from minitensor.machinery.intrinsics import parts, quotient, unravel
 from minitensor.machinery.signatures import Dense, Memory, Region, Scratch, size_of
-from minitensor.machinery.unpacking import Arguments
+from minitensor.machinery.unpacking import Entry
 
 STAGED_TILE: int = 2048  # elements
 MAX_ARRAYS: int = 48  # with tiles of complex128, that many fit in a thread's scratch memory
@@ -41,33 +41,25 @@ _STAGE = 16 * STAGED_TILE + 320  # the odd bytes keep stages off each other's se
 Words = Annotated[Scratch, np.int64, "arrays"]
 
 
-class _FromRow(Arguments):
-    """Given the address of a table of rows, and their length."""
+class _FromRow(Entry):
+    """`entry(position, length, rows)`, where `rows` is the address of a table of the vectors."""
 
     @staticmethod
     def word(builder: Builder, given: Sequence[Any], index: int) -> Register:
         return given[1]
 
     def locate(self, builder: Builder, given: Sequence[Any], x: Laid) -> Any:
-        return word_at(builder, given[0], self.number(builder, given, x.buffer))
+        return word_at(builder, given[2], self.number(builder, given, x.buffer))
 
 
 @functools.cache
-def loop_address(loop: Callable[..., None], elements: tuple[type, ...], whole: int) -> int:
-    """The machine code for `loop(position, length, *vectors)`, called with a table of those.
+def loop_address(loop: Callable[..., None], vectors: tuple[tuple[type, int], ...]) -> int:
+    """The machine code for `loop(position, length, *vectors)`.
 
-    If `whole` is not 0, it is how many values one of them has, whatever the length.
+    Each vector is given as the type of its elements, and their number if that is not the length.
     """
-    vectors = [Laid(Memory.DENSE, x, k, 0, (Number(0),)) for k, x in enumerate(elements)]
-    arguments = _FromRow(Group(tuple, tuple(vectors)))
-
-    def entry(rows: int, length: int, position: int) -> int:
-        loop(position, length, *arguments(rows, max(length, whole)))
-        return 0
-
-    entry.__name__ = entry.__qualname__ = "loop"
-    vars(entry)["kernel"] = loop
-    return native.address(entry)
+    kinds = [Laid(Memory.DENSE, x, k, 0, (n or Number(0),)) for k, (x, n) in enumerate(vectors)]
+    return native.address(_FromRow(loop, Group(tuple, tuple(kinds)), 3, (int, int)))
 
 
 class _Walk(NamedTuple):
@@ -125,7 +117,7 @@ def _sweeper(copy: Instruction) -> Callable[..., None]:
             staged_shape = height, width
 
             for _ in range(1 if joined else height):
-                if call(loop, _address(rows), height * width if joined else width, left):
+                if call(loop, left, height * width if joined else width, _address(rows)):
                     raise ArithmeticError
                 for i in range(len(walks)):
                     rows[i] += pitches[i]
