@@ -9,6 +9,7 @@ and each attribute whose name is read from a receiver that we could not tell.
 from __future__ import annotations
 
 import abc
+import builtins
 import collections
 import contextlib
 import functools
@@ -41,6 +42,7 @@ _HOLDERS: tuple[type, ...] = (
     tuple, frozenset, slice, property, staticmethod, classmethod, functools.partial,
     operator.itemgetter, types.MappingProxyType, types.GenericAlias, types.UnionType,
     type({}.keys()), type({}.values()), type({}.items()), BaseException,
+    getattr(builtins, "frozendict", frozenset),  # from Python 3.15 on
 )  # fmt: skip
 _INERT = (
     object, int, float, complex, str, bytes, types.MemberDescriptorType, types.GetSetDescriptorType,
