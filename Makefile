@@ -32,7 +32,7 @@ check-arm: TESTS = $(CORE_TESTS) values.py::test_floats_that_no_integer_holds \
 # What a system may get wrong: files, processes and signals.
 check-windows: TESTS = $(CORE_TESTS) process.py kernel_cache.py checkpoint.py data.py workers.py
 check-arm check-windows: check-%: | $(BIN)/python
-	$(BIN)/python tools/emulate.py --folder "$(PLATFORMS)" $* -m pytest -q -m "not slow" $(TESTS:%='tests/test_%')
+	$(BIN)/python tools/emulate.py --folder "$(PLATFORMS)" $* -m pytest -q $(TESTS:%='tests/test_%')
 
 parity: $(VENV)/.with-test $(VENV)/.with-parity
 	$(BIN)/python -m pytest -q tests/parity/test_*.py

@@ -61,6 +61,7 @@ def test_a_change_to_a_formula_a_helper_or_a_flag_recompiles(start):
     assert output_of(start()) == "3.0 False"
 
 
+@pytest.mark.slow
 def test_processes_compile_different_dtypes_at_once(start):
     expected = {"float32": "2.0999999046325684", "float64": "2.1", "float16": "2.099609375"}
     for compiles in (True, False):
@@ -69,6 +70,7 @@ def test_processes_compile_different_dtypes_at_once(start):
             assert output_of(process) == f"{expected[dtype]} {compiles}"
 
 
+@pytest.mark.slow
 def test_damaged_entries_are_misses(start, tmp_path):
     assert output_of(start()) == "3.0 True"
     files = sorted((tmp_path / "cache").iterdir())
@@ -85,6 +87,7 @@ def test_damaged_entries_are_misses(start, tmp_path):
     assert output_of(start()) == "3.0 False"
 
 
+@pytest.mark.slow
 def test_no_place_to_write(start, tmp_path):
     (tmp_path / "file").touch()  # nobody, not even root, can make a folder under a file
     nowhere = str(tmp_path / "file" / "below")
