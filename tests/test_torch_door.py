@@ -60,7 +60,7 @@ def test_only_these_members_of_a_tensor_skip_the_test_of_who_calls():
     assert unguarded <= {
         f"__{name}__"
         for name in """add sub mul truediv floordiv mod pow and or xor lshift rshift lt le gt ge eq
-        ne getitem setitem new index init_subclass""".split()  # noqa: SIM905
+        ne radd rmul getitem setitem new index init_subclass""".split()  # noqa: SIM905
     }
 
 

@@ -22,6 +22,7 @@ GUARDS = {
     "_by_caller.<locals>.call",
     "_property_by_caller.<locals>.read",
     "_operator.<locals>.call",
+    "_reflected.<locals>.call",
     "_Engine.__missing__",
     "Finder.find_spec",
     "Finder.find_spec.<locals>.<genexpr>",

@@ -20,7 +20,8 @@ __all__ = [
     *("ReduceOp", "all_gather", "all_gather_into_tensor", "all_gather_object", "all_reduce"),
     *("barrier", "broadcast", "broadcast_object_list", "destroy_process_group", "gather"),
     *("get_backend", "get_rank", "get_world_size", "group", "init_process_group", "is_available"),
-    *("get_default_backend_for_device",),*("is_initialized", "is_nccl_available", "new_group", "reduce", "scatter"),
+    *("get_default_backend_for_device",),
+    *("is_initialized", "is_nccl_available", "new_group", "reduce", "scatter"),
 ]
 
 is_nccl_available = never

@@ -32,6 +32,11 @@ _CASTS = {
     "cfloat": mt.complex64,
     "cdouble": mt.complex128,
 }
+# NumPy's functions that call a method of PyTorch's tensors, or wrap their result in one.
+_KEEP_THE_CLASS = frozenset({
+    "argmax", "argmin", "argsort", "around", "clip", "cumprod", "cumsum", "repeat", "reshape",
+    "round", "squeeze", "swapaxes", "take", "transpose",
+})  # fmt: skip
 _numpy = native(Tensor, "numpy")
 
 
@@ -130,6 +135,11 @@ class _Tensor:
     def apply_(self: Any, callable: Function) -> Any:
         values = [callable(value) for value in self.reshape(-1).tolist()]
         return self.copy_(self.new_tensor(values).reshape(self.shape))
+
+    def __array_function__(self, function: Any, types: Any, args: Any, kwargs: Any) -> Any:
+        result = numpy_protocols.call_function(function, args, kwargs)
+        is_kept = function.__name__ in _KEEP_THE_CLASS and args and args[0] is self
+        return mt.asarray(result) if is_kept else result
 
     def __array_ufunc__(self, ufunc: np.ufunc, method: str, *inputs: Any, **kwargs: Any) -> Any:
         result = numpy_protocols.call_ufunc(ufunc, method, inputs, kwargs)

@@ -51,6 +51,20 @@ def _operator(name: str, function: Function) -> Function:
     return call
 
 
+def _reflected(name: str, function: Function) -> Function:
+    """It gives way to a list's own operator, as in `[0] * length` and `found += labels`."""
+    own = native(Tensor, f"__r{name}__")
+
+    def call(self: Tensor, other: Any) -> Any:
+        if isinstance(other, _NUMBERS):
+            return function(other, self)
+        return own(self, other) if isinstance(other, Tensor) or engine_calls() else NotImplemented
+
+    return call
+
+
+for _name in ("add", "mul"):
+    add_member(Tensor, f"__r{_name}__", _reflected(_name, _FUNCTIONS[_name]), shared=True)
 for _name, _function in _FUNCTIONS.items():
     add_member(Tensor, f"__{_name}__", _operator(_name, _function), shared=True)
 add_member(Tensor, "__reversed__", lambda self: self.flip(0))
