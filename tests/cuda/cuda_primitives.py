@@ -44,7 +44,7 @@ MASK[1], MASK[2, :64], MASK[3] = -math.inf, -math.inf, -1e30
 
 def embed(table, count, **options):
     ids = np.random.default_rng(1).integers(0, table.shape[0], count)
-    return F.embedding(ids, table, **options)
+    return F.embedding(mt.tensor(ids), table, **options)
 
 
 max_pool = functools.partial(F.max_pool2d, return_indices=True)
