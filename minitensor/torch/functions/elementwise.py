@@ -10,6 +10,7 @@ import minitensor as mt
 from minitensor.core import dtypes
 from minitensor.core.errors import ShapeError
 from minitensor.core.tensor import Tensor
+from minitensor.ops import writing
 from minitensor.torch.door.arguments import agreed, binary, read_only
 from minitensor.torch.door.classes import add_member
 from minitensor.torch.door.tables import (
@@ -191,7 +192,7 @@ methods(
         # Optimizers are written with these, so they do without a temporary, as `+=` does.
         "add_": _adding(operator.iadd),
         "sub_ subtract_": _adding(operator.isub),
-        "mul_ multiply_": lambda input, other: operator.imul(input, other),
+        "mul_ multiply_": lambda input, other: writing.update("multiply", input, other),
         "addcmul_": _adding_result(operator.iadd, binary(mt.multiply)),
         "addcdiv_": _adding_result(operator.iadd, _divide),
         "positive resolve_conj resolve_neg": lambda input: input,

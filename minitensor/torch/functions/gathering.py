@@ -136,7 +136,7 @@ in_place_methods(
             )
         ),
         "masked_scatter": lambda input, mask, source: mt.masked_scatter(
-            *mt.broadcast_arrays(input, mask), source
+            mt.broadcast_arrays(input, mask)[0], mask, source
         ),
     }
 )
