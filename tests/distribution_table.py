@@ -59,6 +59,12 @@ TABLE = {
         VECTORS[:, :1],
         SQUARES,
     ),
+    "Multinomial": (lambda d, x: d.Multinomial(5, logits=x), VECTORS),
+    "MixtureSameFamily": (
+        lambda d, w, x: d.MixtureSameFamily(d.Categorical(w), d.Normal(x, 0.7)),
+        WEIGHTS,
+        VECTORS,
+    ),
     "Independent": (lambda d, *x: d.Independent(d.Normal(*x), 1), VECTORS, WEIGHTS),
     "TransformedDistribution": (_squashed, REAL, POSITIVE),
     "TransformedDistribution-falling": (_reversed, REAL, POSITIVE),

@@ -370,3 +370,13 @@ def test_what_is_refused_is_what_check_rejects(name, dtype):
             continue
         with pytest.raises(ValueError, match=f"x must be .* got {number}"):
             d.constraints.enforce(constraint, x, "x")
+
+
+@pytest.mark.parametrize("name", ["Multinomial", "MixtureSameFamily"])
+def test_draws_of_a_compound_have_its_moments(name):
+    mt.manual_seed(0)
+    distribution, _ = made(mt, name)
+    draws = distribution.sample((4000,)).numpy()
+    mean, variance = distribution.mean.numpy(), distribution.variance.numpy()
+    assert (abs(draws.mean(0) - mean) < 4 * np.sqrt(variance / 4000)).all()
+    np.testing.assert_allclose(draws.var(0), variance, rtol=0.2)

@@ -6,6 +6,7 @@ from minitensor.core.deferred import defer
 
 if TYPE_CHECKING:
     from minitensor.distributions import constraints, transforms, utils
+    from minitensor.distributions.compound import MixtureSameFamily, Multinomial
     from minitensor.distributions.continuous import Exponential, Laplace, Normal, Uniform
     from minitensor.distributions.derived import Independent, LogNormal, TransformedDistribution
     from minitensor.distributions.discrete import (
@@ -42,6 +43,8 @@ __all__ = [
     "Independent",
     "Laplace",
     "LogNormal",
+    "MixtureSameFamily",
+    "Multinomial",
     "MultivariateNormal",
     "Normal",
     "OneHotCategorical",
@@ -60,5 +63,7 @@ __all__ = [
     "utils",
 ]
 
-_MODULES = "continuous derived discrete distribution gamma kl multivariate_normal transforms"
+_MODULES = (
+    "compound continuous derived discrete distribution gamma kl multivariate_normal transforms"
+)
 defer(globals(), *_MODULES.split(), namespaces=("constraints", "transforms", "utils"))

@@ -2,8 +2,8 @@
 
 from minitensor.core.devices import Device
 from minitensor.torch.cuda import current_device as current_device_index
-from minitensor.torch.cuda import device_count, empty_cache, is_available, synchronize
 from minitensor.torch.cuda import device as device_index
+from minitensor.torch.cuda import device_count, empty_cache, is_available, synchronize
 from minitensor.torch.cuda import set_device as set_device_index
 
 __all__ = [

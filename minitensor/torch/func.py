@@ -61,7 +61,8 @@ def grad_and_value(func: Function, argnums: Any = 0, has_aux: bool = False) -> F
 
     def call(*args: Any, **kwargs: Any) -> Any:
         main, aside = _setting_aside(func, has_aux)
-        value, gradient = mt.value_and_grad(main, argnums)(*args, **kwargs)
+        both: Function = mt.value_and_grad(main, argnums)
+        value, gradient = both(*args, **kwargs)
         return gradient, (value, *aside) if has_aux else value
 
     return call

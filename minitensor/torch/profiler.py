@@ -6,7 +6,7 @@ import contextlib
 import enum
 from typing import Any
 
-from minitensor import debug
+import minitensor as mt
 from minitensor.torch.door.signatures import accepted
 
 __all__ = ["ProfilerActivity", "profile", "record_function", "schedule"]
@@ -26,7 +26,7 @@ class profile:
     """Records the ops of a block."""
 
     def __init__(self, *args: Any, on_trace_ready: Any = None, **options: Any) -> None:
-        self._block, self._on_ready = debug.profile(), on_trace_ready
+        self._block, self._on_ready = mt.profile(), on_trace_ready
 
     def start(self) -> profile:
         self._record = self._block.__enter__()

@@ -98,6 +98,16 @@ def members_of_a_module():
 
 
 @case
+def gaps_and_hooks():
+    layers = nn.ModuleList([nn.Embedding(2, 2, sparse=True), None, nn.ReLU()])
+    layers[2].register_forward_hook(lambda *args: values(1))
+    layers[2]._forward_hooks.clear()
+    loaded = layers._apply(lambda x: x.double()).load_state_dict(layers.state_dict())
+    kinds = [type(layer).__name__ for layer in layers]
+    return kinds, layers[2](values(2)), repr(loaded), str(layers[0].weight.dtype)
+
+
+@case
 def overridden_loading():
     class Renamed(nn.Linear):
         count = 1
@@ -143,6 +153,9 @@ def optimizers():
     return [
         trained(lambda p: optim.ASGD(p, 0.1, t0=1, foreach=False)),
         trained(lambda p: optim.Adamax(p, 0.1, eps=0.5)),
+        trained(
+            lambda p: optim.SGD(p, 0.1, 0.5, nesterov=1), lambda o: lr_scheduler.StepLR(o, 2.0)
+        ),
         trained(lambda p: optim.AdamW(p, 0.1, fused=False)),
         trained(lambda p: optim.Adam(p, 0.1, weight_decay=0.3, decoupled_weight_decay=True)),
     ]
@@ -190,6 +203,7 @@ def batches():
     batch = next(iter(DataLoader(samples, 2, False, None, None, 0, pin_memory=False)))
     gathered = next(iter(DataLoader(TensorDataset(values(3, 2)), 2)))
     single = next(iter(DataLoader(samples, None)))
+    assert len(iter(DataLoader(samples, 2))) == 2
     return batch, gathered, single, [type(x).__name__ for x in (batch, batch[2], gathered)]
 
 
@@ -225,12 +239,15 @@ def settings():
     with torch.autocast("cpu"):
         dtype = str((values(2, 2) @ values(2, 2)).dtype)
     scaler = torch.cuda.amp.GradScaler(enabled=False)
+    with torch.profiler.profile() as record, torch.autograd.detect_anomaly():
+        values(2).sin()
+    assert "sin" in record.key_averages().table(sort_by="cpu_time_total")
     return torch.backends.cudnn.benchmark, dtype, scaler.get_scale(), torch.jit.is_scripting()
 
 
 @case
 def saving_to_an_open_file():
-    saved = [nn.Parameter(values(2, 3).t()), torch.arange(3), torch.tensor(1.5), torch.float16]
+    saved = [nn.Parameter(values(2, 3).t()), torch.arange(3), values(2).shape, torch.float16]
     results = []
     for weights_only in (True, False):
         torch.save(saved, file := io.BytesIO())

@@ -8,6 +8,7 @@ matplotlib and IPython. `pinned.py` says how chance is kept out.
 """
 
 import argparse
+import os
 import pickle
 import shlex
 import subprocess
@@ -70,7 +71,7 @@ PROGRAMS = {
     "ppo": Program("@/cleanrl/cleanrl/ppo.py --total-timesteps 128 --num-steps 16"),
     "vit": Program("%/vit.py @/vit-pytorch"),
     "d2l-preliminaries": Program(
-        sections("preliminaries", "ndarray linear-algebra autograd lookup-api")
+        sections("preliminaries", "ndarray linear-algebra autograd probability lookup-api")
     ),
     "d2l-regression": Program(
         sections(
@@ -110,10 +111,9 @@ PROGRAMS = {
     "actor-critic": Program("@/examples/reinforcement_learning/actor_critic.py", 5),
     "regression": Program("@/examples/regression/main.py", 20),
     "mnist-rnn": Program("@/examples/mnist_rnn/main.py --epochs 1"),
-    "forward-forward": Program("@/examples/mnist_forward_forward/main.py --epochs 3"),
     "wgan-gp": Program(GAN.format("wgan_gp"), 8),
     "infogan": Program(GAN.format("infogan"), 3),
-    "began": Program(GAN.format("began"), 4),
+    "aae": Program(GAN.format("aae"), 4),
     "birnn": Program(f"{TUTORIAL}/02-intermediate/bidirectional_recurrent_neural_network/main.py"),
     "tutorial-vae": Program(f"{TUTORIAL}/03-advanced/variational_autoencoder/main.py", 6),
 }
@@ -126,8 +126,13 @@ def run(mode, command, steps, notes, checkouts, folder):
     ]
     pinned = [HERE / "pinned.py", mode, notes, str(steps)] if mode else []
     door = [] if mode == "record" else ["-m", "minitensor.torch"]
+    path = os.pathsep.join([str(checkouts / "cleanrl"), os.environ.get("PYTHONPATH", "")])
     subprocess.run(
-        [sys.executable, *door, *pinned, *words], cwd=folder, capture_output=True, check=True
+        [sys.executable, *door, *pinned, *words],
+        cwd=folder,
+        env=os.environ | {"PYTHONPATH": path},
+        capture_output=True,
+        check=True,
     )
 
 

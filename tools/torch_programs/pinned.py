@@ -123,6 +123,8 @@ def main():
     nn.functional.dropout = lambda input, *args, **kwargs: input
     loader = torch.utils.data.DataLoader
     loader.__init__ = in_order(loader.__init__)
+    sampler = torch.utils.data.RandomSampler
+    sampler.__iter__ = lambda self: (n % len(self.data_source) for n in range(len(self)))
     random.seed(0)
     np.random.seed(0)
     sys.addaudithook(no_network)

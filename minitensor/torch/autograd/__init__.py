@@ -5,7 +5,8 @@ from __future__ import annotations
 import contextlib
 from typing import Any
 
-from minitensor import autograd, debug
+import minitensor as mt
+from minitensor import autograd
 from minitensor.autograd import Function, FunctionCtx
 from minitensor.core.tensor import Tensor
 from minitensor.torch.door.classes import add_member
@@ -43,9 +44,9 @@ class Variable(metaclass=_AnyTensor):
         return data.detach().requires_grad_(requires_grad)
 
 
-def detect_anomaly(check_nan: bool = True) -> debug.detect_anomaly:
+def detect_anomaly(check_nan: bool = True) -> mt.detect_anomaly:
     """A block in which the first op to make a NaN raises."""
-    return debug.detect_anomaly(infinities=False)
+    return mt.detect_anomaly(infinities=False)
 
 
 class set_detect_anomaly:

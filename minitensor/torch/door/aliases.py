@@ -16,7 +16,7 @@ _OPTIMIZERS = (
 _DISTRIBUTIONS = """
     bernoulli beta categorical dirichlet distribution exponential gamma independent kl laplace
     log_normal multivariate_normal normal one_hot_categorical poisson studentT
-    transformed_distribution uniform
+    mixture_same_family multinomial transformed_distribution uniform
 """
 _DATASETS = "cifar folder mnist vision"
 _DATA = "_utils _utils.collate dataloader dataset distributed sampler"
@@ -25,13 +25,12 @@ ALIASES: dict[str, str] = {
     **_below("torch.nn.modules", "minitensor.torch.nn.modules", _LAYERS),
     **_below("torch.nn.parallel", "minitensor.torch.nn.parallel", "distributed"),
     **_below("torch.optim", "minitensor.torch.optim", _OPTIMIZERS),
-    **_below("torch.distributions", "minitensor.distributions", _DISTRIBUTIONS),
+    **_below("torch.distributions", "minitensor.torch.distributions", _DISTRIBUTIONS),
     **_below("torch.utils.data", "minitensor.torch.utils.data", _DATA),
     **_below("torch.autograd", "minitensor.torch.autograd", "function grad_mode variable"),
     **_below("torch.amp", "minitensor.torch.amp", "autocast_mode grad_scaler"),
     **_below("torchvision.datasets", "minitensor.torch.torchvision.datasets", _DATASETS),
     "torch.autograd.profiler": "minitensor.torch.profiler",
-    "torch.distributions": "minitensor.distributions",
     "torch.distributions.constraints": "minitensor.distributions.constraints",
     "torch.distributions.transforms": "minitensor.distributions.transforms",
     "torch.distributions.utils": "minitensor.distributions.utils",

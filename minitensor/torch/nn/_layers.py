@@ -145,6 +145,8 @@ for _cls, _names in RENAMED.items():
         add_member(_cls, _name, _alias(NATIVE_KEYWORDS[_name]))
 for (_, _name), _later in functional.LOSSES.items():
     adapt(getattr(nn, _name), "__init__", _later, convert=functional.old_reduction)
+for _cls in (nn.Embedding, nn.EmbeddingBag):
+    adapt(_cls, "__init__", ignored="sparse")  # a dense gradient has the same values
 add_member(recurrent._Stack, "flatten_parameters", accepted)
 
 

@@ -12,6 +12,7 @@ from minitensor import nn
 from minitensor.core.tensor import Tensor
 from minitensor.nn import module as engine
 from minitensor.nn.module import Module
+from minitensor.nn.state import IncompatibleKeys
 from minitensor.torch.door.classes import add_member, extends, native
 from minitensor.torch.door.signatures import accepted, adapt, refused
 from minitensor.torch.door.tables import NAMES
@@ -75,6 +76,15 @@ def _view(listed: Callable[[Any], Any], put: Callable[[Any, str, Any], None]) ->
     return property(read, write)
 
 
+def _hooks(kind: str) -> property:
+    """A table of hooks, which programs count or empty."""
+
+    def write(module: Module, hooks: Any) -> None:
+        setattr(module._own_hooks(), kind, hooks)
+
+    return property(lambda module: getattr(module._own_hooks(), kind), write)
+
+
 def _put_parameter(module: Module, name: str, x: Tensor | None) -> None:
     """Meta-learning code puts a computed tensor in a parameter's place this way."""
     vars(module)[name] = x
@@ -122,6 +132,8 @@ class _Module:
     _modules = _view(Module._children, Module.add_module)
     _parameters = _view(Module._own_parameters, _put_parameter)
     _buffers = _view(Module._own_buffers, _put_buffer)
+    _forward_hooks, _forward_pre_hooks = _hooks("after"), _hooks("before")
+    _backward_hooks = _hooks("after_backward")
     register_module = Module.add_module
     register_backward_hook = Module.register_full_backward_hook
     _register_state_dict_hook = Module.register_state_dict_post_hook
@@ -198,6 +210,13 @@ class _Module:
     def type(self: Any, dst_type: Any) -> Any:
         return self.to(NAMES["zeros"](()).type(dst_type))
 
+    def _apply(self: Any, fn: Callable[[Tensor], Tensor], recurse: bool = True) -> Any:
+        for parameter in self.parameters(recurse):
+            parameter.data = fn(parameter.detach())
+        for module in self.modules() if recurse else [self]:
+            vars(module).update({name: fn(x) for name, x in module._own_buffers()})
+        return self
+
     def to_empty(self: Any, *, device: Any, recurse: bool = True) -> Any:
         return self.to(device)
 
@@ -223,6 +242,28 @@ def _put_parameters(self: Any, entries: Any, without: Any = ()) -> None:
     nn.Sequential._put(self, [(name, _as_parameter(x)) for name, x in entries], without)
 
 
+@extends(nn.ModuleList, shared=True)
+class _WithGaps:
+    """A list of modules may hold None, for a part that is switched off."""
+
+    def _listed(self) -> tuple[str, ...]:
+        held = vars(self).items()
+        return tuple([k for k, x in held if isinstance(x, Module) or (x is None and k.isdigit())])
+
+    def _put(self: Any, entries: Any, without: Any = ()) -> None:
+        entries = list(entries)
+        nn.Sequential._put(
+            self, [(k, nn.Identity() if x is None else x) for k, x in entries], without
+        )
+        vars(self).update(entries)
+
+
+def _show_keys(keys: IncompatibleKeys) -> str:
+    return f"_{_repr_of_keys(keys)}" if any(keys) else "<All keys matched successfully>"
+
+
+_repr_of_keys = IncompatibleKeys.__repr__
+add_member(IncompatibleKeys, "__repr__", _show_keys, shared=True)
 adapt(Module, "register_forward_hook", only={"always_call": False})
 for _container in (nn.ParameterList, nn.ParameterDict):
     add_member(_container, "_put", _put_parameters, shared=True)

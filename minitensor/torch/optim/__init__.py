@@ -16,6 +16,7 @@ required = object()  # the default of an option that every group must set
 _options, _adopted_group = native(Optimizer, "_options"), native(Optimizer, "_adopted_group")
 _load_state_dict = native(Optimizer, "load_state_dict")
 _groups, _state = native(Optimizer, "param_groups").fget, native(Optimizer, "state").fget
+_FLAGS = ("amsgrad", "centered", "maximize", "nesterov")  # which may be given as numbers
 _ENGINE_KEYS = ("params", "param_names", "initial_lr", "warming_up")
 
 
@@ -48,9 +49,8 @@ class _AnyKeys:
     def _options(self: Any, group: dict[str, Any]) -> Any:
         if group.get("lr", 0) is required or group.get("lr", 0) is None:  # a subclass's affair
             return dict(group)
-        return _options(
-            self, {k: x for k, x in group.items() if k == "params" or k in self.defaults}
-        )
+        known = {k: x for k, x in group.items() if k == "params" or k in self.defaults}
+        return _options(self, known | {k: bool(known[k]) for k in _FLAGS if k in known})
 
     def _adopted_group(self: Any, saved: dict[str, Any]) -> Any:
         return _adopted_group(self, {k: x for k, x in saved.items() if _is_known(self, k)})

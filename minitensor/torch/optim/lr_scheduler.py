@@ -7,6 +7,8 @@ from typing import Any
 
 from minitensor.optim import lr_scheduler
 from minitensor.optim.lr_scheduler import LRScheduler
+from minitensor.optim.lr_scheduler.base import Schedule
+from minitensor.optim.options import count, read, whole
 from minitensor.torch.door.classes import add_member, extends, native
 from minitensor.torch.door.importing import lacks
 from minitensor.torch.door.signatures import adapt, public_names
@@ -40,6 +42,15 @@ class _Resuming:
         self._steps = count
 
 
+@extends(Schedule, shared=True)
+class _Counting:
+    def _read(self: Any, name: str, reader: Any, value: Any) -> Any:
+        """A number of steps may be a float, as `0.5 * epochs` is."""
+        if reader in (count, whole) and isinstance(value, float) and value.is_integer():
+            value = int(value)
+        return read(self._name, name, reader, value)
+
+
 def _step_to(self: Any, epoch: float | None = None) -> None:
     """Go to the next epoch, or to the one that is given."""
     if epoch is not None and epoch != self.last_epoch + 1:
@@ -57,6 +68,7 @@ def _step_to(self: Any, epoch: float | None = None) -> None:
     _step(self)
 
 
+adapt(lr_scheduler.ReduceLROnPlateau, "step", "epoch", ignored="epoch")
 add_member(LRScheduler, "step", _step_to)
 for _cls in _names.values():
     if _cls is not LRScheduler:

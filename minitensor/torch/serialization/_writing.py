@@ -48,7 +48,9 @@ class _Storage(NamedTuple):
 @functools.cache
 def _their_names() -> dict[object, _Global]:
     """The name in PyTorch of each of our public classes and functions."""
-    names = {x: _Global("torch", k) for k, x in NAMES.items() if isinstance(x, type | FunctionType)}
+    names: dict[object, _Global] = {
+        x: _Global("torch", k) for k, x in NAMES.items() if isinstance(x, type | FunctionType)
+    }
     for space in _NAMESPACES:
         module = importlib.import_module(f"minitensor.torch.{space}")
         for name in sorted(module.__all__, reverse=True):
@@ -86,6 +88,8 @@ class _Pickler(pickle._Pickler):
             return rebuild, (obj.detach(), obj.requires_grad, hooks)
         if isinstance(obj, Tensor):
             return self._tensor(obj, hooks)
+        if isinstance(obj, NAMES["Size"]):
+            return _Global("torch", "Size"), (tuple(obj),)
         if isinstance(obj, Device):
             return _Global("torch", "device"), (str(obj),)
         if isinstance(obj, nn.Module) and _pickles_plainly(type(obj)):

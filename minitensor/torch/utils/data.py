@@ -12,7 +12,8 @@ from minitensor import data
 from minitensor.data.collation import _mapping_like
 from minitensor.data.fetching import _in_memory
 from minitensor.distributed import DistributedSampler
-from minitensor.torch.door.signatures import public_names
+from minitensor.torch.door.classes import add_member
+from minitensor.torch.door.signatures import accepted, public_names
 
 
 def default_collate(batch: Sequence[Any]) -> Any:
@@ -41,6 +42,23 @@ def default_convert(sample: Any) -> Any:
     if isinstance(sample, list | tuple):
         return getattr(sample, "_make", list)([default_convert(x) for x in sample])
     return sample
+
+
+class _Batches:
+    """One pass over a loader, which knows its length."""
+
+    def __init__(self, loader: DataLoader, batches: Iterator[Any]) -> None:
+        self._loader, self._batches = loader, batches
+
+    def __iter__(self) -> _Batches:
+        return self
+
+    def __next__(self) -> Any:
+        batch = next(self._batches)
+        return default_convert(batch) if self._loader.collate_fn is data.default_collate else batch
+
+    def __len__(self) -> int:
+        return len(self._loader)
 
 
 class DataLoader(data.DataLoader[Any]):
@@ -93,10 +111,10 @@ class DataLoader(data.DataLoader[Any]):
         self.pin_memory, self.timeout, self.worker_init_fn = pin_memory, timeout, worker_init_fn
 
     def __iter__(self) -> Iterator[Any]:
-        batches = super().__iter__()
-        return map(default_convert, batches) if self.collate_fn is data.default_collate else batches
+        return _Batches(self, super().__iter__())
 
 
+add_member(data.Sampler, "__init__", accepted)  # older subclasses pass their dataset on
 _names = public_names(data) | {
     "DataLoader": DataLoader,
     "DistributedSampler": DistributedSampler,
