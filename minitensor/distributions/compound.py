@@ -11,7 +11,7 @@ from minitensor.distributions import constraints
 from minitensor.distributions.constraints import Constraint
 from minitensor.distributions.discrete import Categorical
 from minitensor.distributions.distribution import Distribution
-from minitensor.distributions.utils import stretched
+from minitensor.distributions.utils import log_of_rest, stretched
 from minitensor.ops.losses import weigh
 
 
@@ -74,6 +74,15 @@ class Multinomial(Distribution):
         x = self._value(value, self.logits)
         orders = mt.lgamma(mt.sum(x, -1) + 1) - mt.sum(mt.lgamma(x + 1), -1)
         return orders + mt.sum(weigh(x, self.logits), -1)
+
+    def entropy(self) -> Tensor:
+        n, logits = self.total_count, self.logits[..., None]
+        k = mt.arange(n + 1, dtype=logits.dtype, device=logits.device)
+        orders = mt.lgamma(k + 1)
+        rest = log_of_rest(self.probs)[..., None]
+        # Each class's count is binomial.
+        chances = orders[n] - orders - mt.flip(orders) + weigh(k, logits) + weigh(n - k, rest)
+        return n * self._draw.entropy() - orders[n] + mt.sum(mt.exp(chances) * orders, (-2, -1))
 
 
 class MixtureSameFamily(Distribution):
