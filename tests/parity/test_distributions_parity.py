@@ -15,6 +15,14 @@ ATTRIBUTES = """
 """
 
 
+@pytest.fixture(autouse=True)
+def wide_constants():
+    """PyTorch works out some constants, such as Multinomial's log(n!), in its default dtype."""
+    torch.set_default_dtype(torch.float64)
+    yield
+    torch.set_default_dtype(torch.float32)
+
+
 def assert_same(ours, theirs, leaves=((), ())):
     """The values, and the gradients of a weighted sum of the finite ones."""
     expected = theirs.detach().numpy()

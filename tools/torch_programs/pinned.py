@@ -54,6 +54,10 @@ def pinned(f):
     return call
 
 
+def rsample(normal, sample_shape=()):
+    return normal.loc + normal.scale * torch.randn(normal._extended_shape(sample_shape))
+
+
 def is_lazy(module):
     return hasattr(module, "has_uninitialized_params") and module.has_uninitialized_params()
 
@@ -119,7 +123,7 @@ def main():
         for name in names.split():
             setattr(owner, name, pinned(getattr(owner, name)))
     nn.Module.__call__, torch.Tensor.backward = call_module, noted_backward
-    torch.compile = compile_module
+    torch.compile, torch.distributions.Normal.rsample = compile_module, rsample
     nn.functional.dropout = lambda input, *args, **kwargs: input
     loader = torch.utils.data.DataLoader
     loader.__init__ = in_order(loader.__init__)
