@@ -8,6 +8,7 @@ import time
 import numpy as np
 import pytest
 import worker_datasets as sets
+from support import output_of, python
 from worker_datasets import Computed, Shared, Stream
 
 import minitensor as mt
@@ -128,9 +129,17 @@ def test_a_pass_whose_worker_died_never_seems_complete():
 
 
 def test_what_cannot_reach_a_worker_is_explained():
-    loader = DataLoader(Computed(lambda i: i), num_workers=1, multiprocessing_context="spawn")
-    with pytest.raises(Exception, match="at the top of a module"):
-        list(loader)
+    # In a process of its own: on Windows, a failed start leaves a child that may yet read the pipe
+    # of the next test's worker.
+    code = """
+        from minitensor.data import DataLoader
+
+        try:
+            list(DataLoader([lambda: 0], num_workers=1, multiprocessing_context="spawn"))
+        except Exception as error:
+            print(error.__notes__)
+    """
+    assert "at the top of a module" in output_of(python(code))
 
 
 def test_workers_end_when_a_pass_is_abandoned():
