@@ -4,7 +4,7 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 PYTEST := -m pytest -q -n auto --maxprocesses 8
 
-.PHONY: demo test test-all test-bounds parity torch-tables distributed check-arm check-windows conformance
+.PHONY: demo test test-all test-bounds parity torch-tables torch-programs distributed check-arm check-windows conformance
 .PHONY: cuda-simulate cuda-compile gpu-check lint stubs bench install-check
 .PHONY: docs generated-docs notebooks environment
 
@@ -36,6 +36,10 @@ check-arm check-windows: check-%: | $(BIN)/python
 
 parity: $(VENV)/.with-test $(VENV)/.with-parity
 	$(BIN)/python -m pytest -q tests/parity/test_*.py
+
+# Runs real PyTorch programs on both. CHECKOUTS is a folder of clones; compare.py lists their needs.
+torch-programs: $(VENV)/.with-parity
+	$(BIN)/python tools/torch_programs/compare.py $(CHECKOUTS) $(ONLY)
 
 # Replays PyTorch's own test tables through minitensor.torch. ONLY='op.linalg.*' chooses entries.
 torch-tables: $(VENV)/.with-parity
