@@ -45,12 +45,13 @@ def chosen_tables(patterns):
     return [t for t in TABLES if is_chosen(t, [pattern.split(".")[0] for pattern in patterns])]
 
 
-def record(folder, patterns):
+def record(folder, patterns, dtype):
     warnings.simplefilter("ignore")  # the tables try deprecated forms on purpose
     import recording
 
     for table in chosen_tables(patterns):
-        entries = {f"{table}.{name}": entry for name, entry in recording.entries(table).items()}
+        found = recording.entries(table, dtype)
+        entries = {f"{table}.{name}": entry for name, entry in found.items()}
         write(folder / f"{table}.names", "\n".join(entries).encode())
         for name, entry in entries.items():
             if is_chosen(name, patterns) and not (folder / f"{name}.samples").exists():
@@ -93,13 +94,14 @@ def main():
     parser.add_argument("patterns", nargs="*", help="such as 'op.linalg.*' or module.LSTM")
     parser.add_argument("--resume", action="store_true", help="skip what was right last time")
     parser.add_argument("--record", action="store_true", help="only record")
+    parser.add_argument("--dtype", default="float32", help="of the ops' samples")
     default = BUILD / f"torch-tables-{importlib.metadata.version('torch')}"
     parser.add_argument("--folder", type=Path, default=default, help="for samples and verdicts")
     options = parser.parse_args()
-    folder, patterns = options.folder, options.patterns
+    folder, patterns = options.folder / options.dtype, options.patterns
     folder.mkdir(parents=True, exist_ok=True)
     if options.record:
-        return record(folder, patterns)
+        return record(folder, patterns, options.dtype)
     names = chosen_entries(folder, patterns)
     if names is None or not all((folder / f"{name}.samples").exists() for name in names):
         subprocess.run([sys.executable, sys.argv[0], "--record", *sys.argv[1:]], check=True)

@@ -115,14 +115,15 @@ def _record(sample, shapes_only=False):
     return sample, outcome, rounding
 
 
-def _op_samples(op):
+def _op_samples(op, dtype):
     name = f"torch.{op.name}"
     try:
         function = _Named(name) if samples.named(name) is op.op else op.op
     except AttributeError:
         function = op.op
-    tracked = op.supports_autograd and torch.float32 in op.supported_backward_dtypes("cpu")
-    for s in op.sample_inputs("cpu", torch.float32, requires_grad=tracked):
+    tracked = op.supports_autograd and dtype in op.supported_backward_dtypes("cpu")
+    tracked &= dtype.is_floating_point or dtype.is_complex
+    for s in op.sample_inputs("cpu", dtype, requires_grad=tracked):
         call = samples.run_op, function, (s.input, *s.args), s.kwargs, _SETTLE.get(op.name)
         try:
             yield _record(_pickled(*call, tracked), bool(_UNSET.search(op.name)))
@@ -156,15 +157,16 @@ def _optimizer_samples(entry):
         yield _record(_pickled(*call))
 
 
-def entries(table):
+def entries(table, op_dtype):
     """The entries of "op", "module" or "optim" that are kept, each as a maker of samples."""
     if table == "op":
         from torch.testing._internal.common_methods_invocations import op_db
 
-        kept = [op for op in op_db if torch.float32 in op.supported_dtypes("cpu")]
+        dtype = getattr(torch, op_dtype)
+        kept = [op for op in op_db if dtype in op.supported_dtypes("cpu")]
         kept = [op for op in kept if not type(op.op).__module__.startswith("torch._ops")]
         found = {op.full_name: op for op in kept if not _LEFT_OUT.search(op.name)}
-        return {name: functools.partial(_op_samples, op) for name, op in found.items()}
+        return {name: functools.partial(_op_samples, op, dtype) for name, op in found.items()}
     if table == "module":
         from torch.testing._internal.common_modules import module_db
 

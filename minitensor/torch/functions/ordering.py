@@ -38,7 +38,7 @@ def _extreme(value: Function, place: Function, of_two: Function) -> Function:
     return _call
 
 
-def _paired(native: Function) -> Function:
+def paired(native: Function) -> Function:
     """A function whose result, if it is values with indices, is of PyTorch's type."""
     pair, f = return_types.define(native.__name__), renamed(native)
 
@@ -134,13 +134,12 @@ methods(
         "sort": scalars_too(_sort),
         "argsort": scalars_too(_argsort),
         "msort": lambda input: mt.sort(input, 0) if input.ndim else input.clone(),
-        "topk": _paired(mt.topk),
-        "kthvalue": _paired(mt.kthvalue),
-        "median": _paired(mt.median),
-        "mode": _paired(mt.mode),
-        "cummax": _paired(mt.cummax),
-        "cummin": _paired(mt.cummin),
-        "quantile": renamed(mt.quantile),
+        "topk": paired(mt.topk),
+        "kthvalue": paired(mt.kthvalue),
+        "median": paired(mt.median),
+        "mode": paired(mt.mode),
+        "cummax": paired(mt.cummax),
+        "cummin": paired(mt.cummin),
         "argwhere": lambda input: nonzero(input),
         "unique_consecutive": renamed(mt.unique_consecutive),
     }

@@ -125,6 +125,10 @@ functions(
     {
         "cartesian_prod": mt.cartesian_prod,
         "combinations": renamed(mt.combinations),
+        "constant_pad_nd": lambda input, pad, value=0: mt.nn.functional.pad(
+            input, pad, value=value
+        ),
+        "fill": lambda input, value: input.clone().fill_(value),
         "unravel_index": renamed(mt.unravel_index),
     }
 )

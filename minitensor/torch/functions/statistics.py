@@ -9,7 +9,7 @@ from minitensor.core.tensor import Tensor
 from minitensor.torch import return_types
 from minitensor.torch.door.arguments import axes, dtype_of
 from minitensor.torch.door.tables import Function, function, functions, method, methods, renamed
-from minitensor.torch.functions.ordering import _paired as paired
+from minitensor.torch.functions.ordering import paired
 
 _Histogram = return_types.define("histogram", "hist bin_edges")
 _Histogramdd = return_types.define("histogramdd", "hist bin_edges")
@@ -18,6 +18,12 @@ _Histogramdd = return_types.define("histogramdd", "hist bin_edges")
 def _skipping_nan(native: Function) -> Function:
     return lambda input, dim=None, keepdim=False, *, dtype=None: native(
         input, axes(input, dim), dtype=dtype_of(dtype), keepdims=keepdim
+    )
+
+
+def _quantile(native: Function) -> Function:
+    return lambda input, q, dim=None, keepdim=False, *, interpolation="linear": native(
+        input, q, axes(input, dim), keepdims=keepdim, interpolation=interpolation
     )
 
 
@@ -54,8 +60,9 @@ methods(
         "histogram": _histogram,
         "nanmean": _skipping_nan(mt.nanmean),
         "nanmedian": paired(mt.nanmedian),
-        "nanquantile": renamed(mt.nanquantile),
+        "nanquantile": _quantile(mt.nanquantile),
         "nansum": _skipping_nan(mt.nansum),
+        "quantile": _quantile(mt.quantile),
     }
 )
 functions(

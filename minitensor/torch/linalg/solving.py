@@ -54,7 +54,7 @@ def _lstsq(input: Tensor, b: Tensor, rcond: Any = None, *, driver: str | None = 
         solution,
         residuals if has_residuals else nothing(values),
         nothing(rank) if driver == "gels" else rank,
-        values if driver in ("gelsd", "gelss") else nothing(values),
+        values.detach() if driver in ("gelsd", "gelss") else nothing(values),
     )
 
 
