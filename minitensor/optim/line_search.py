@@ -11,6 +11,9 @@ import math
 from collections.abc import Callable
 from typing import NamedTuple
 
+import numpy as np
+
+from minitensor.core.dtypes import float64
 from minitensor.core.tensor import Tensor
 
 DECREASE: float = 1e-4  # the loss must fall by this share of what the first slope promised
@@ -34,9 +37,13 @@ def strong_wolfe(
 
     `reach` is how far a step of length 1 moves the parameter that moves most.
     """
+    # Near a minimum the promised fall is less than the loss can show, so it must not be demanded.
+    rounded = np.float64 if start.grad.dtype is float64 else np.float32
 
     def too_high(trial: Trial) -> bool:  # true of a NaN too, so the search backs away from one
-        return not trial.loss <= start.loss + DECREASE * trial.length * start.slope
+        with np.errstate(over="ignore"):
+            enough = rounded(start.loss + DECREASE * trial.length * start.slope)
+            return not rounded(trial.loss) <= enough
 
     def flat(trial: Trial) -> bool:
         return abs(trial.slope) <= -CURVATURE * start.slope
