@@ -30,7 +30,9 @@ def _reduction(native: Function) -> Function:
     return lambda input, dim=None, keepdim=False: native(input, axes(input, dim), keepdims=keepdim)
 
 
-def _total(native: Function) -> Function:
+def total(native: Function) -> Function:
+    """A reduction that takes a `dtype`, and totals unsigned integers in int64."""
+
     def _call(input: Tensor, dim: Any = None, keepdim: bool = False, *, dtype: Any = None) -> Any:
         return native(input, axes(input, dim), dtype=_total_dtype(input, dtype), keepdims=keepdim)
 
@@ -95,8 +97,8 @@ def norm(
 
 methods(
     {
-        "sum": _total(mt.sum),
-        "prod": _total(mt.prod),
+        "sum": total(mt.sum),
+        "prod": total(mt.prod),
         "amax": _reduction(mt.max),
         "amin": _reduction(mt.min),
         "logsumexp": _reduction(mt.logsumexp),

@@ -7,18 +7,13 @@ from typing import Any
 import minitensor as mt
 from minitensor.core.tensor import Tensor
 from minitensor.torch import return_types
-from minitensor.torch.door.arguments import axes, dtype_of
+from minitensor.torch.door.arguments import axes
 from minitensor.torch.door.tables import Function, function, functions, method, methods, renamed
 from minitensor.torch.functions.ordering import paired
+from minitensor.torch.functions.reductions import total
 
 _Histogram = return_types.define("histogram", "hist bin_edges")
 _Histogramdd = return_types.define("histogramdd", "hist bin_edges")
-
-
-def _skipping_nan(native: Function) -> Function:
-    return lambda input, dim=None, keepdim=False, *, dtype=None: native(
-        input, axes(input, dim), dtype=dtype_of(dtype), keepdims=keepdim
-    )
 
 
 def _quantile(native: Function) -> Function:
@@ -58,10 +53,10 @@ methods(
         "corrcoef": renamed(mt.corrcoef),
         "cov": renamed(mt.cov),
         "histogram": _histogram,
-        "nanmean": _skipping_nan(mt.nanmean),
+        "nanmean": total(mt.nanmean),
         "nanmedian": paired(mt.nanmedian),
         "nanquantile": _quantile(mt.nanquantile),
-        "nansum": _skipping_nan(mt.nansum),
+        "nansum": total(mt.nansum),
         "quantile": _quantile(mt.quantile),
     }
 )
