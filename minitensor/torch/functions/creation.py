@@ -90,7 +90,10 @@ def _arange(start: Any = 0, end: Any = None, step: Any = 1, *, dtype: Any, devic
     if (bounds[1] - bounds[0]) * bounds[2] < 0:
         raise ShapeError(f"arange: a step of {step} does not lead from {bounds[0]} to {bounds[1]}")
     if dtype in dtypes.INTEGER and float in map(type, bounds):
-        return mt.astype(mt.arange(*bounds, dtype=mt.float64, device=device), dtype)
+        start, end, step = map(int, bounds)
+        if dtype is not mt.int64:  # only then do the fractions count towards the length
+            end = start + step * len(mt.arange(*bounds, dtype=mt.float64))
+        bounds = [start, end, step]
     return mt.arange(*bounds, dtype=dtype, device=device)
 
 
@@ -100,8 +103,11 @@ def _range(start: Any = 0, end: Any = None, step: Any = 1, *, dtype: Any, device
 
 
 def _spaced(native: Function, *args: Any, dtype: Any, device: Any) -> Any:
-    wide = mt.float64 if dtype in dtypes.INTEGER else dtype
-    result = native(*map(number, args), dtype=wide, device=device)
+    start, end, *rest = map(number, args)
+    wide = dtype
+    if dtype in dtypes.INTEGER:
+        start, end, wide = int(start), int(end), mt.float64
+    result = native(start, end, *rest, dtype=wide, device=device)
     return mt.astype(result, dtype or result.dtype, copy=False)
 
 

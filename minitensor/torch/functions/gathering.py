@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 import minitensor as mt
+from minitensor.core import dtypes
 from minitensor.core.errors import ShapeError
 from minitensor.core.tensor import Tensor
 from minitensor.ops import indexing
@@ -31,7 +32,10 @@ def _vector(x: Any) -> Any:
 def _writing(native: Function) -> Function:
     @scalars_too
     def _call(input: Tensor, dim: int, index: Tensor, src: Any, *args: Any, **kwargs: Any) -> Any:
-        return native(input, dim, _vector(index), _vector(src), *args, **kwargs)
+        result = native(input, dim, _vector(index), _vector(src), *args, **kwargs)
+        if input.dtype in dtypes.INTEGER and "mean" in (*args, *kwargs.values()):
+            return mt.astype(mt.floor(result), input.dtype)
+        return result
 
     return _call
 

@@ -6,6 +6,7 @@ import string
 from typing import Any
 
 import minitensor as mt
+from minitensor.core import dtypes
 from minitensor.core.errors import ShapeError
 from minitensor.core.tensor import Tensor
 from minitensor.torch.door.tables import (
@@ -50,6 +51,8 @@ def mv(input: Tensor, vec: Tensor) -> Tensor:
 def _plus(input: Tensor, product: Tensor, beta: Any, alpha: Any) -> Tensor:
     """beta * input + alpha * product. With a `beta` of 0, not even a NaN in `input` counts."""
     input = mt.broadcast_to(mt.astype(input, product.dtype, copy=False), product.shape)
+    if product.dtype in dtypes.INTEGER:
+        beta, alpha = int(beta), int(alpha)
     if beta == 0:
         input = mt.where(mt.zeros((), dtype=mt.bool, device=input.device), input, False)
     return (input if beta in (0, 1) else input * beta) + (

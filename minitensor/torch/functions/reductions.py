@@ -82,6 +82,14 @@ def mean(input: Tensor, dim: Any = None, keepdim: bool = False, *, dtype: Any = 
 
 
 @method
+def bincount(input: Tensor, weights: Tensor | None = None, minlength: int = 0) -> Tensor:
+    """How often each integer occurs, or the sum of its weights in float32 or float64."""
+    if weights is not None and weights.dtype is not mt.float32:
+        weights = mt.astype(weights, mt.float64, copy=False)
+    return mt.bincount(input, weights, minlength)
+
+
+@method
 def norm(
     input: Tensor, p: Any = "fro", dim: Any = None, keepdim: bool = False, dtype: Any = None
 ) -> Tensor:
@@ -113,7 +121,6 @@ methods(
             lambda input, dim, dtype=None: mt.log_softmax(_as(input, dtype), dim)
         ),
         "logcumsumexp": scalars_too(renamed(mt.logcumsumexp)),
-        "bincount": renamed(mt.bincount),
         "diff": lambda input, n=1, dim=-1, prepend=None, append=None: mt.diff(
             input, dim, n=n, prepend=prepend if n else None, append=append if n else None
         ),
