@@ -33,8 +33,8 @@ def svd(input: Tensor, some: bool = True, compute_uv: bool = True) -> Any:
     if compute_uv:
         u, s, vh = mt.linalg.svd(input, full_matrices=not some)
         return _Svd(u, s, adjoint(vh))
-    stack, options = input.shape[:-2], {"dtype": input.dtype, "device": input.device}
-    u, v = [mt.zeros((*stack, n, n), **options) for n in input.shape[-2:]]  # type: ignore[arg-type]
+    shapes = [(*input.shape[:-2], n, n) for n in input.shape[-2:]]
+    u, v = [mt.zeros(shape, dtype=input.dtype, device=input.device) for shape in shapes]
     return _Svd(u, mt.linalg.svdvals(input), v)
 
 

@@ -35,8 +35,10 @@ def tensor_split(
     indices: Any = None,
 ) -> tuple[Tensor, ...]:
     """So many parts, of which the first may be one longer; or the parts between some places."""
-    cuts = next((x for x in (indices_or_sections, sections, indices) if x is not None), None)
-    cuts = cuts.tolist() if isinstance(cuts, Tensor) else cuts
+    given = [x for x in (indices_or_sections, sections, indices) if x is not None]
+    if len(given) != 1:
+        raise TypeError("tensor_split: give either the number of parts or the places to cut")
+    cuts: Any = given[0].tolist() if isinstance(given[0], Tensor) else given[0]
     if not isinstance(cuts, list | tuple):
         if cuts < 1:
             raise RuntimeError(f"tensor_split: there must be at least one part, not {cuts}")

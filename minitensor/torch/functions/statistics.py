@@ -26,7 +26,7 @@ def _quantile(native: Function) -> Function:
 def histc(input: Tensor, bins: int = 100, min: float = 0, max: float = 0) -> Tensor:
     """The counts in equal bins from `min` to `max`; or if those are equal, over all the values."""
     input = input.detach()
-    if min == max and input.numel():
+    if min == max and 0 not in input.shape:
         min, max = float(mt.min(input)), float(mt.max(input))
     limits = (min - 1, max + 1) if min == max else (min, max)
     return mt.astype(mt.histogram(input, bins, range=limits).hist, input.dtype)

@@ -47,7 +47,8 @@ def _from_the_end(name: str, dim: int, *operands: Tensor) -> int:
 
 
 def _vecdot(x: Tensor, y: Tensor, *, dim: int = -1) -> Tensor:
-    return mt.vecdot(*mt.broadcast_arrays(x, y), axis=_from_the_end("vecdot", dim, x, y))
+    x, y = mt.broadcast_arrays(x, y)
+    return mt.vecdot(x, y, axis=_from_the_end("vecdot", dim, x))
 
 
 TABLE: dict[str, Function] = {
