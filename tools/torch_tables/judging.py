@@ -50,9 +50,11 @@ def judge(recording):
     recorded = pickle.loads(recording)
     verdicts = [_judge_sample(*sample) for sample in recorded]
     found = {verdict for verdict, _ in verdicts} or {"missing"}
+    worst = next(v for v in ("different", "missing", "refused", "right") if v in found)
+    worst_first = sorted(enumerate(verdicts), key=lambda pair: pair[1][0] != worst)
     return {
-        "verdict": next(v for v in ("different", "missing", "refused", "right") if v in found),
+        "verdict": worst,
         "samples": len(recorded),
         "without values": sum(rounding is None for _, _, rounding in recorded),
-        "reasons": [f"sample {i}: {why}" for i, (_, why) in enumerate(verdicts) if why],
+        "reasons": [f"sample {i}: {why}" for i, (_, why) in worst_first if why],
     }

@@ -50,6 +50,8 @@ def _writing_slices(native: Function) -> Function:
 @method
 def gather(input: Tensor, dim: int, index: Tensor, *, sparse_grad: bool = False) -> Tensor:
     """The elements that `index` names along an axis."""
+    if not index._spec.size:  # then it may have any shape and dtype
+        return mt.reshape(mt.reshape(input, -1)[:0], index._spec.shape).clone()
     result = mt.gather(_vector(input), dim, _vector(index))
     return result if index.ndim else result[0]
 
