@@ -92,7 +92,7 @@ def members_of_a_module():
         list(model.state_dict()),
         model.a(values(2)),
         len(model),
-        [type(x).__name__ for x in nn.ParameterList([torch.ones(1)])],
+        [type(x).__name__ for x in nn.ParameterList([torch.ones(1), nn.ParameterList()])],
         str(nn.Linear(2, 2).to(torch.zeros(1).double(), non_blocking=True).weight.dtype),
     ]
 
@@ -195,6 +195,23 @@ def schedules_told_their_epoch():
     schedule = lr_scheduler.StepLR(optimizer, 2, 0.5)
     rates = [schedule.step(epoch) or optimizer.param_groups[0]["lr"] for epoch in (0, 5, 2)]
     return rates, lr_scheduler.LambdaLR(optimizer, lambda n: 1 / n, last_epoch=3).get_last_lr()
+
+
+@case
+def schedules_resumed_by_their_epoch():
+    rates = []
+    for name, option in (
+        ("Step", 2),
+        ("MultiStep", [4]),
+        ("Exponential", 0.5),
+        ("CosineAnnealing", 9),
+    ):
+        optimizer = torch.optim.SGD([{"params": nn.Parameter(values(2)), "initial_lr": 1.0}], 0.5)
+        schedule = getattr(lr_scheduler, f"{name}LR")(optimizer, option, last_epoch=3)
+        for _ in range(3):
+            rates += schedule.get_last_lr()
+            schedule.step()
+    return rates
 
 
 @case

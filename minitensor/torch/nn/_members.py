@@ -14,6 +14,7 @@ from minitensor.nn import module as engine
 from minitensor.nn.module import Module
 from minitensor.nn.state import IncompatibleKeys
 from minitensor.torch.door.classes import add_member, extends, native
+from minitensor.torch.door.importing import lacks
 from minitensor.torch.door.signatures import accepted, adapt, refused
 from minitensor.torch.door.tables import NAMES
 
@@ -239,7 +240,10 @@ def _as_parameter(x: Any) -> Any:
 
 
 def _put_parameters(self: Any, entries: Any, without: Any = ()) -> None:
-    nn.Sequential._put(self, [(name, _as_parameter(x)) for name, x in entries], without)
+    entries = [(name, _as_parameter(x)) for name, x in entries]
+    if not all(isinstance(x, self._holds) for _, x in entries):
+        raise TypeError(lacks(f"{type(self).__name__} of anything but tensors and modules"))
+    nn.Sequential._put(self, entries, without)
 
 
 @extends(nn.ModuleList, shared=True)
@@ -266,4 +270,5 @@ _repr_of_keys = IncompatibleKeys.__repr__
 add_member(IncompatibleKeys, "__repr__", _show_keys, shared=True)
 adapt(Module, "register_forward_hook", only={"always_call": False})
 for _container in (nn.ParameterList, nn.ParameterDict):
+    add_member(_container, "_holds", nn.Parameter | Module, shared=True)
     add_member(_container, "_put", _put_parameters, shared=True)

@@ -18,6 +18,20 @@ _names = public_names(lr_scheduler) | {"_LRScheduler": LRScheduler}
 _init, _step = native(LRScheduler, "__init__"), native(LRScheduler, "step")
 
 
+_RESUMED = (
+    lr_scheduler.StepLR
+    | lr_scheduler.MultiStepLR
+    | lr_scheduler.ExponentialLR
+    | lr_scheduler.CosineAnnealingLR
+)
+
+
+def _goes_by_epoch(schedule: LRScheduler) -> bool:
+    """Whether it is a `LambdaLR`, or the program's own, with its own `get_lr`."""
+    is_own = not type(schedule).get_lr.__module__.startswith("minitensor")
+    return is_own or isinstance(schedule, lr_scheduler.LambdaLR)
+
+
 @extends(LRScheduler, shared=True)
 class _Resuming:
     def __init__(self: Any, optimizer: Any, last_epoch: int = -1, verbose: bool = False) -> None:
@@ -26,12 +40,16 @@ class _Resuming:
                 group.setdefault("initial_lr", group["lr"])
             _init(self, optimizer)
             return
-        if type(self)._start is not LRScheduler._start:
+        if not (_goes_by_epoch(self) or isinstance(self, _RESUMED)):
             raise NotImplementedError(lacks(f"{type(self).__name__}(last_epoch={last_epoch})"))
         self._attach(optimizer)
         self.base_lrs = [group["initial_lr"] for group in optimizer.param_groups]
         self.last_epoch = last_epoch
-        self.step()
+        if isinstance(self, lr_scheduler.ExponentialLR | lr_scheduler.CosineAnnealingLR):
+            self.last_epoch += 1  # PyTorch's keep the present rates for the first epoch
+            self._set_rates(self._rates())
+        else:
+            self.step()
 
     @property
     def _step_count(self: Any) -> Any:
@@ -54,11 +72,9 @@ class _Counting:
 def _step_to(self: Any, epoch: float | None = None) -> None:
     """Go to the next epoch, or to the one that is given."""
     if epoch is not None and epoch != self.last_epoch + 1:
-        if not isinstance(self, lr_scheduler.LambdaLR) and type(self).__module__.startswith(
-            "minitensor"
-        ):
+        if not _goes_by_epoch(self):
             # These scale the present rate, so they are run again from the start.
-            if epoch != int(epoch):
+            if epoch != int(epoch) or isinstance(self, lr_scheduler.MultiplicativeLR):
                 raise NotImplementedError(lacks(f"{type(self).__name__}.step({epoch})"))
             self._set_rates(self.base_lrs)
             self.last_epoch = -1
