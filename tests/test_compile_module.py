@@ -10,6 +10,7 @@ from test_compile_state import agree
 import minitensor as mt
 from minitensor import nn, optim
 from minitensor.nn import functional as F
+from minitensor.nn.utils import parametrize
 
 
 def network():
@@ -35,6 +36,54 @@ def test_it_has_the_modules_members_mode_and_keys():
         close(twin(x), model(x))
         nn.init.zeros_(twin[4].weight)
         close(twin(x), model[4].bias.broadcast_to((5, 2)))
+
+
+@pytest.mark.parametrize("is_through_original", [False, True])
+def test_parametrizations_may_come_and_go(is_through_original):
+    model, x = nn.Linear(3, 3, bias=False), mt.ones(2, 3)
+    compiled, weight = mt.compile(model), model.weight.detach().clone()
+    changed = model if is_through_original else compiled
+    parametrize.register_parametrization(changed, "weight", nn.Tanh())
+    later = mt.compile(model)
+    for each in (model, compiled, compiled, later):
+        close(each.weight, mt.tanh(weight))
+        close(each(x), x @ mt.tanh(weight).T)
+    parametrize.remove_parametrizations(changed, "weight", leave_parametrized=False)
+    for each in (model, compiled, compiled, later):
+        close(each.weight, weight)
+        close(each(x), x @ weight.T)
+
+
+def test_a_class_may_have_slots_a_registry_and_its_own_way_to_copy():
+    names = []
+
+    class Registered(nn.Module):
+        def __init_subclass__(cls, name):
+            names.append(name)
+
+    class Scale(Registered, name="scale"):
+        __slots__ = ("factor",)
+
+        def __init__(self, factor):
+            self.factor, self.log = factor, []
+
+        def __deepcopy__(self, memo):
+            return type(self)(self.factor)
+
+        def forward(self, x):
+            return x * self.factor
+
+    compiled, x = mt.compile(Scale(2.0), strict=True), mt.ones(())
+    outer = mt.compile(lambda x: compiled(x) * compiled.factor, strict=True)
+    assert (names, compiled.factor, outer(x).item()) == (["scale"], 2, 4)
+    compiled.factor = 3.0
+    for turn in range(20):
+        compiled.log.append(turn)
+        assert outer(x).item() == 9
+    for each in (compiled, copy.deepcopy(compiled), copy.copy(compiled), type(compiled)(3.0)):
+        assert each(x).item() == 3
+    copy.copy(compiled).eval()
+    assert compiled.training
 
 
 def test_training_through_compiled_parts_with_several_calls_before_each_backward():
