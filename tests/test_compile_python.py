@@ -4,6 +4,7 @@ import random
 import re
 import sys
 import textwrap
+import types
 import warnings
 
 import pytest
@@ -286,6 +287,39 @@ def function(x, i): return x * seeing.value
 Seeing.value = 2.0
 number = 3.0
 
+# attributes that a tensor, a decorated function and an optimizer gain
+things = (nn.Parameter(mt.ones(2)), mt.no_grad()(helper), optim.SGD([nn.Parameter(state)], 0.1))
+def function(x, i): return [x * getattr(thing, "scale", 1.0) for thing in iter(things)]
+# then
+things[0].scale = 2.0
+things[1].scale = 3.0
+things[2].scale = 4.0
+
+# what NumPy reads of an object, and its settings
+plain.ndim = 1
+def function(x, i):
+    array[0] = 1.0
+    return x * np.ndim(plain) + float(np.exp(np.float64(-1e4)))
+# then
+plain.ndim = 2
+array.flags.writeable = False
+array.flags.writeable = True; context = np.errstate(all="raise"); context.__enter__()
+context.__exit__(None, None, None)
+
+# the text of an exception
+error = ValueError("one")
+def function(x, i): return str(error)
+# then
+error.args = ("two",)
+
+# a lookup after a context manager, and one in a class's own items
+class Rows:
+    def __init__(self, x): self.x = x
+    def __getitem__(self, i): return self.x[i]
+def function(x, i):
+    with contextlib.suppress(KeyError): x = x * table["k"]
+    with mt.no_grad(): return Rows(x)[i]
+
 # returning objects, new and old
 def function(x, i):
     made = Config(2.0, Slots(x * 2))
@@ -309,6 +343,65 @@ def function(x, i):
 def function(x, i):
     with contextlib.suppress(IndexError): x = x[i]
     return x
+
+# a context manager whose methods have other names
+class Quiet:
+    def start(self): pass
+    def stop(self, *error): return True
+    __enter__, __exit__ = start, stop
+def function(x, i):
+    with Quiet(): x = x[i]
+    return x
+
+# a context manager after one that calls its base
+class Loud(contextlib.suppress):
+    def __exit__(self, *error): super().__exit__(*error)
+def function(x, i):
+    with Loud(): pass
+    with contextlib.suppress(IndexError): x = x[i]
+    return x
+
+# an IndexError that ends an iteration
+class Rows:
+    def __init__(self, x, indices): self.x, self.indices = x, indices
+    def __getitem__(self, k): return self.x[self.indices[k]]
+def function(x, i): return list(Rows(x, [i]))
+
+# raising what the caller is handling
+def function(x, i):
+    try: raise
+    except RuntimeError: return x
+
+# an attribute of a base that is found by a computed name
+class Derived(Plain):
+    def find(self, start):
+        base = super()
+        return getattr(base, f"{start}red")
+def function(x, i): return x * Derived().find("sha")
+# then
+Plain.shared = 2.0
+
+# an attribute that is given to a result
+def function(x, i):
+    results = [x * 2]
+    results[0].source = "doubling"
+    return results
+
+# an attribute that is given to an argument
+def function(x, i): setattr(x, "is_used", True)
+
+# a global that a schedule's function sets through a helper
+def grow():
+    global number
+    number += 1
+schedule = optim.lr_scheduler.LambdaLR(
+    optim.SGD([mt.ones(1, requires_grad=True)], 1.0), lambda t: t == 6 and grow() or 1.0
+)
+def function(x, i):
+    schedule.step()
+    return x * number
+# then
+pass
 
 # a finally with an effect
 def function(x, i):
@@ -456,6 +549,47 @@ def test_arguments_keep_their_identity():
     ]
     calls = [call for call in calls for _ in range(3)]
     assert not compare(textwrap.dedent(source), ["pass"] * 2 * len(calls), calls=calls)
+
+
+def test_all_arguments_may_be_keywords():
+    assert not compare(
+        "def function(scale, x): return x * scale",
+        ["pass"] * 3,
+        calls=["function(scale=2, x=state)"],
+    )
+
+
+@pytest.mark.parametrize("receiver", ["x", "[x][0]"])
+def test_an_arguments_own_attribute_is_not_stale(receiver):
+    source = f"def function(x): return x * getattr({receiver}, 'scale', 1.0)\nx = mt.ones(2)"
+    between = ["pass", "pass", "x.scale = 2.0", "x.scale = 3.0", "del x.scale"]
+    assert len(compare(source, between, calls=["function(x)"])) == 1
+
+
+def test_an_argument_may_become_a_grad_or_have_another_history():
+    source = "def function(x): return x is w.grad, x.grad_fn and x.grad_fn.name\n"
+    source += "w = mt.ones(2, requires_grad=True); w.grad = mt.ones(2)"
+    calls = [f"function({x})" for x in ("mt.ones(2)", "w.grad", "w * 2", "w + 2") for _ in range(2)]
+    assert len(compare(source, ["pass"] * len(calls), calls=calls)) == 1
+
+
+def test_a_file_of_the_users_may_be_named_like_a_standard_module(monkeypatch):
+    module = types.ModuleType("sched")
+    module.__file__ = "sched.py"
+    monkeypatch.setitem(sys.modules, "sched", module)
+    exec("class Rate:\n    def __call__(self): return 2.0\nrate = Rate()", vars(module))
+    compiled = mt.compile(lambda x: x * module.rate(), strict=True)
+    assert compiled(mt.ones(())).item() == 2
+    module.Rate.__call__ = lambda self: 3.0
+    assert compiled(mt.ones(())).item() == 3
+
+
+def test_a_function_keeps_its_attributes():
+    def function(x):
+        return x
+
+    function.label = "identity"
+    assert mt.compile(function).label == "identity"
 
 
 def test_a_number_that_keeps_changing_is_named_with_its_line():

@@ -29,7 +29,7 @@ class Arguments:
 
     def __init__(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> None:
         for x in args:
-            if type(x) is not Tensor or x._tracked:
+            if type(x) is not Tensor or x._tracked or x.__dict__:
                 break
         else:
             if not kwargs and len({*args}) == len(args):
@@ -44,7 +44,7 @@ class Arguments:
                 described.append(numbers[x])
             else:
                 numbers[x] = len(numbers)
-                described.append(_described_tensor(x))
+                described += [_described_tensor(x), *x.__dict__]
         # A view that requires no grad is like any other tensor, so it gets the key from above.
         is_simple = not kwargs and len(numbers) == len(args) and all(map(is_input, args))
         self.key = tuple(described) if is_simple else (flat.outline, tuple(kwargs), *described)
@@ -62,10 +62,11 @@ class Snapshot:
     flat: Flat
     _call: tuple[Any, Any]
     _histories: list[object]
+    _attributes: list[list[str]]
 
     def __init__(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> None:
         self.flat, self._call = flattened(args, kwargs), (args, kwargs)
-        self._histories = self._present_histories()
+        self._histories, self._attributes = self._present_histories(), self._present_attributes()
 
     def change(self) -> str | None:
         """What has been done to them, if anything, other than writing values."""
@@ -75,7 +76,12 @@ class Snapshot:
             return "changing a list, a dict or a dataclass that is an argument"
         if any(map(operator.is_not, self._present_histories(), self._histories)):
             return "changing an argument's history, or whether it requires grad,"
+        if self._present_attributes() != self._attributes:
+            return "giving a tensor an attribute"
         return None
+
+    def _present_attributes(self) -> list[list[str]]:
+        return [[*vars(x)] for x in filter(is_input, self.flat.leaves)]
 
     def _present_histories(self) -> list[object]:
         parts: list[object] = []

@@ -91,7 +91,7 @@ class CallTrace(Trace):
                 self.refuse("a NumPy array as an argument", "convert it with mt.asarray")
             elif not is_input(x):
                 reach.add(x)
-                if not (i == 0 and x is args[0] and is_followed(function)):
+                if not (i == 0 and args and x is args[0] and is_followed(function)):
                     reach.expose(x)
             elif x._node and (x._node.hooks is not None or (x._node.holder and not x.is_leaf)):
                 reach.add(x)
@@ -197,7 +197,9 @@ class CallTrace(Trace):
         elif fits(old, old._spec) and self.known(old._data) is None:
             self.old_grads[x] = self.give(old)
         else:
-            self.refuse("a grad that is a view or has a history", "set it to None first")
+            self.refuse(
+                "a grad that is a view, or has a history or attributes,", "set it to None first"
+            )
 
     def repeat(
         self, function: Callable[..., Any], args: Sequence[Any], kwargs: Any, uses_tensors: bool
@@ -251,7 +253,8 @@ class CallTrace(Trace):
 
 def fits(grad: Tensor, spec: Spec | None) -> bool:
     """Whether a replay can use a gradient from before the call as one of a spec."""
-    return grad._spec is spec and not grad._tracked and grad._data.flags.writeable
+    is_bare = not (grad._tracked or grad.__dict__)
+    return grad._spec is spec and is_bare and grad._data.flags.writeable
 
 
 def _lendings() -> int:

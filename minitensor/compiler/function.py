@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import functools
 from collections.abc import Callable
+from types import FunctionType
 from typing import TYPE_CHECKING, Any, ParamSpec, Protocol, TypeVar, overload
 
 import minitensor as mt
@@ -56,7 +57,8 @@ def compile(fn: Any = None, /, *, strict: bool = False) -> Any:
         return stand_in(fn, strict)
     cache = Cache(fn, strict)
 
-    @functools.wraps(fn, updated=())
+    # An object's attributes are its state, of which a copy would go stale.
+    @functools.wraps(fn, updated=["__dict__"] * isinstance(fn, FunctionType))
     def compiled(*args: Any, **kwargs: Any) -> Any:
         return cache.call(args, kwargs)
 

@@ -81,6 +81,8 @@ class Recording:
         for x, spec in self._grads:
             if (spec is not None) if x._grad is None else not fits(x._grad, spec):
                 return False
+            if spec is not None and id(x._grad) in map(id, things):
+                return False
         return True
 
     def run(self, arguments: Arguments, watching: Observer | None) -> Any:

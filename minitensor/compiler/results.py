@@ -46,6 +46,8 @@ class Results:
             return type(x) is Tensor and id(x) not in known and id(x) not in outside
 
         windows = {x: trace.window(x) for x in flat.leaves if is_made(x)}
+        if any(map(vars, windows)):
+            trace.refuse("giving a tensor an attribute", "return the value beside the tensor")
         uses = collections.Counter(x.buffer for x in windows.values())
         bases = {
             x: _base_of(x, trace.given.get(window.buffer))

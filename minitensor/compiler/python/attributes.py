@@ -72,7 +72,7 @@ def _in_classes(reach: Reach, kind: type, name: str) -> Any:
 
 def _of_instance(reach: Reach, x: Any, name: str) -> Any:
     found = _in_classes(reach, type(x), name)
-    own = reach.namespace(x, if_empty=found is MISSING and id(x) not in reach.arguments)
+    own = reach.namespace(x)
     if name == "__dict__" and own is not None and type(found) in _NATIVE_FIELDS:
         return reach.slot(x, found)
     if type(x) is types.ModuleType and purity.is_library(x.__name__):

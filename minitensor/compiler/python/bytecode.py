@@ -34,6 +34,7 @@ class Kind(enum.Enum):
     ANY_ATTRIBUTE = enum.auto()  # reads a name of something that cannot be told
     MATCH = enum.auto()
     IMPORT = enum.auto()
+    RAISE_AGAIN = enum.auto()
     UNKNOWN_NAME = enum.auto()
     OTHER = enum.auto()  # does anything at all with the stack, but looks up no name
 
@@ -78,6 +79,8 @@ def _kind(step: dis.Instruction) -> Kind:
     name = step.opname
     if name == "BINARY_OP" and step.argrepr == "[]":
         return Kind.ITEM
+    if name == "RAISE_VARARGS" and not step.arg:
+        return Kind.RAISE_AGAIN
     if name in _BY_NAME:
         return _BY_NAME[name]
     if name.startswith("LOAD_FAST"):
@@ -112,16 +115,23 @@ def _instructions(code: CodeType, file: str) -> dict[int, Instruction]:
 
 
 @functools.lru_cache(maxsize=1024)
-def is_in_try(code: CodeType, offset: int) -> bool:
-    """Whether an error at an instruction would meet an `except` or a `finally` of this code."""
+def catchers(code: CodeType, offset: int) -> tuple[int | None, ...]:
+    """The blocks that an error at an instruction would meet.
+
+    Each is None for a `try`; for a `with`, it is the offset of the call of `__enter__`.
+    """
     bytecode: Any = dis.Bytecode(code)
-    steps = [step for step in bytecode if step.opname != "EXTENDED_ARG"]
-    for _ in bytecode.exception_entries:  # from each handler to the one around it
-        covering = [x for x in bytecode.exception_entries if x.start <= offset < x.end]
+    steps = [x for x in bytecode if x.opname not in ("EXTENDED_ARG", "NOP")]
+    entries, found = bytecode.exception_entries, list[int | None]()
+    for _ in entries:  # from each handler to the one around it
+        covering = [x for x in entries if x.start <= offset < x.end]
         if not covering:
             break
         offset = covering[0].target
         first, *rest = [step.opname for step in steps if step.offset >= offset][:2]
-        if first == "PUSH_EXC_INFO" and rest != ["WITH_EXCEPT_START"]:
-            return True
-    return False
+        if rest == ["WITH_EXCEPT_START"] and first == "PUSH_EXC_INFO":
+            start = min(x.start for x in entries if x.target == offset)
+            found.append(max(step.offset for step in steps if step.offset < start))
+        elif first == "PUSH_EXC_INFO":
+            found.append(None)
+    return tuple(found)

@@ -23,7 +23,7 @@ from minitensor.compiler.python import bytecode, purity
 from minitensor.compiler.python.attributes import UNKNOWN, attribute, is_back_door
 from minitensor.compiler.python.bytecode import Instruction, Kind
 from minitensor.compiler.python.guards import MISSING
-from minitensor.compiler.python.reach import Reach, contents_of
+from minitensor.compiler.python.reach import Reach, contents_of, is_followed
 from minitensor.compiler.python.stepping import Stepper
 from minitensor.core.tensor import Tensor
 from minitensor.core.watching import PACKAGE
@@ -56,14 +56,15 @@ class _Frame:
 
 
 class Follower:
-    unfollowed: list[CodeType]  # the user's code that has run `aside`
+    unfollowed: list[CodeType]  # the user's code that has run `aside`, or that this names
     _reach: Reach
     _refuse: Refuse
     _stepper: Stepper
     _frames: dict[int, _Frame]  # by id, since a frame holds the call's tensors
     _codes: dict[int, CodeType]  # those that have run, and those of the functions that they make
     _checked: dict[int, int]  # by code, how many of its functions have been guarded
-    _managers: int  # how many `with` blocks are open whose `__exit__` is followed
+    _calls: set[tuple[int, int]]  # by code and offset, the instructions that ran followed code
+    _handled: BaseException | None  # by the caller
     _asides: int
     _pauses: int
     _count: int
@@ -73,8 +74,8 @@ class Follower:
         self._reach, self._refuse = reach, refuse
         self._stepper = Stepper(self._safely(self._enter), self._safely(self._step))
         self._frames, self._codes, self._checked, self.unfollowed = {}, {}, {}, []
-        self._managers = self._asides = self._pauses = self._count = 0
-        self._is_told = False
+        self._asides = self._pauses = self._count = 0
+        self._calls, self._handled, self._is_told = set(), sys.exception(), False
 
     def start(self) -> None:
         self._stepper.start()
@@ -112,8 +113,10 @@ class Follower:
         running = [self._frames[id(x)] for x in callers(sys._getframe()) if self._follows(x)]
         # The error would close those that are suspended.
         generators = [x for x in self._frames.values() if x.code.co_flags & inspect.CO_GENERATOR]
-        return self._managers > 0 or any(
-            bytecode.is_in_try(x.code, x.offset) for x in running + generators
+        return any(map(_may_be_iterated, running, running[1:])) or any(
+            entry is None or (id(x.code), entry) in self._calls
+            for x in running + generators
+            for entry in bytecode.catchers(x.code, x.offset)
         )
 
     def _safely(self, listener: Callable[..., Any]) -> Callable[..., Any]:
@@ -140,7 +143,7 @@ class Follower:
             if purity.is_library(frame.f_globals.get("__name__")):
                 return False
             if self._asides:
-                self.unfollowed.append(code)
+                self.unfollowed += _codes_in_reach(frame)
             elif not self._is_setting_up(frame):
                 self._reach.place = Place(code.co_filename, code.co_firstlineno)
                 self._refuse(f"{code.co_name}, which is called in a way that hides it,", MOVE_IT)
@@ -149,7 +152,9 @@ class Follower:
         if not known.is_users and not self._follows(frame.f_back) and self._is_ours(frame):
             return False
         self._frames[id(frame)] = known
-        self._managers += (code.co_name == "__enter__") - (code.co_name == "__exit__")
+        if self._follows(frame.f_back):
+            caller = self._frames[id(frame.f_back)]
+            self._calls.add((id(caller.code), caller.offset))
         self._guard_functions(code)
         if code.co_flags & inspect.CO_VARARGS:  # a method's receiver may be among them
             packed = frame.f_locals.get(code.co_varnames[code.co_argcount + code.co_kwonlyargcount])
@@ -259,6 +264,8 @@ class Follower:
             self._match(*known.pop(2))
         elif kind is Kind.IMPORT:
             self._import(frame, name, known.pop(2)[0])
+        elif kind is Kind.RAISE_AGAIN and sys.exception() is self._handled:
+            self._refuse("raising the caller's exception again", MOVE_IT)
         elif kind is Kind.UNKNOWN_NAME:
             self._refuse("defining a class", MOVE_IT)
 
@@ -288,9 +295,13 @@ class Follower:
         return _local(frame, name)
 
     def _attribute(self, x: object, name: str) -> Any:
-        is_input = id(x) in self._reach.arguments and issubclass(type(x), Tensor)
-        if is_back_door(x, name) or (is_input and name in vars(x)):
+        inputs = [y for y in self._reach.arguments.values() if x is y or x is UNKNOWN]
+        is_own = any(name in vars(y) or (name == "__dict__" and x is y) for y in inputs)
+        if is_own or is_back_door(x, name):
             self._refuse(f"using .{name}", "use an f-string" if "format" in name else MOVE_IT)
+        for y in inputs if name == "grad_fn" else ():
+            if not y.is_leaf:  # the call's key does not tell one history from another
+                self._reach.add(y)
         return _resolved(self._reach, attribute(self._reach, x, name))
 
     def _item(self, x: Any, key: Any) -> Any:
@@ -322,7 +333,7 @@ class Follower:
             if function is getattr:
                 return value
             self._expose([value] if function is object.__getattribute__ else [])
-        elif x is UNKNOWN:
+        elif x is UNKNOWN or type(x) is super or (id(x) in self._reach.arguments and vars(x)):
             self._expose([function])
         else:
             self._reach.open(x)
@@ -356,6 +367,26 @@ def callers(frame: FrameType | None) -> Iterator[FrameType]:
     while frame is not None:
         yield frame
         frame = frame.f_back
+
+
+def _may_be_iterated(known: _Frame, caller: _Frame) -> bool:
+    """Iterating over what has only a `__getitem__` takes an IndexError for the end."""
+    step = caller.instructions.get(caller.offset)
+    is_direct = caller.code.co_name == "__getitem__" or (step and step.kind is Kind.ITEM)
+    return known.code.co_name == "__getitem__" and not is_direct
+
+
+def _codes_in_reach(frame: FrameType) -> list[CodeType]:
+    """A frame's code, with that of the user's functions and methods that it may call by name."""
+    first = frame.f_code.co_varnames[: min(frame.f_code.co_argcount, 1)]
+    kinds = [kind for name in first for kind in type(frame.f_locals.get(name)).__mro__]
+    tables: list[Any] = [frame.f_globals, frame.f_locals, *map(vars, kinds)]
+    codes = [frame.f_code]
+    for code in codes:
+        for x in (t.get(name) for name in (*code.co_names, *code.co_freevars) for t in tables):
+            if is_followed(x) and not purity.is_library(x.__module__) and x.__code__ not in codes:
+                codes.append(x.__code__)
+    return codes
 
 
 def _local(frame: FrameType, name: str) -> Any:

@@ -46,12 +46,13 @@ class Guards:
     # Whole collections, each with its items; and for the values of a dict, that dict.
     _collections: list[tuple[Collection[Any], tuple[Any, ...], Label, dict[Any, Any] | None]]
     _tensors: list[tuple[Tensor, Any, Node | None, Any, Label]]
+    _bare: list[tuple[Tensor, Label]]  # those that have no attributes of their own
     _checks: int
     _are_identical: Callable[[], bool]  # a shortcut, for when all is the very same as it was
 
     def __init__(self) -> None:
         self.size, self._seen, self._checks, self._are_identical = 0, set(), 0, bool
-        self._links, self._collections, self._tensors = [], [], []
+        self._links, self._collections, self._tensors, self._bare = [], [], [], []
 
     # Noting. Each says whether the thing was new, and so whether its value is from before the call.
 
@@ -86,6 +87,8 @@ class Guards:
     def tensor(self, x: Tensor, label: Label) -> None:
         """Guard a tensor's memory and its place in the graph, but not its values."""
         self._tensors.append((x, x._data, x._node, x._node and x._node.hooks, label))
+        if not vars(x):
+            self._bare.append((x, label))
 
     def _is_new(self, key: Hashable, size: int) -> bool:
         if key in self._seen:
@@ -120,6 +123,9 @@ class Guards:
                 is_leaf = all(one is None or one.op is LEAF for one in (node, x._node))
                 store = x.requires_grad_ if is_leaf else None
                 yield Change(label, node is not None, x._node is not None, store)
+        for x, label in self._bare:
+            if vars(x):
+                yield Change(label, (), tuple(vars(x)))
 
     def are_stale(self) -> bool:
         """Whether a tensor has moved, so that they will never hold again."""
@@ -146,6 +152,8 @@ class Guards:
             all_of.add("{0}._data is {1} and {0}._node is {2}", x, data, node)
             if node is not None:
                 all_of.add("{}.hooks is {}", node, hooks)
+        for x, _ in self._bare:
+            all_of.add("not {}.__dict__", x)
         return all_of
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import builtins
 import enum
 import operator
+import os
 import re
 import sys
 import types
@@ -23,7 +24,8 @@ _VALUES = frozenset({
     type(None), bool, int, float, complex, str, bytes, range, DType, Device, Spec, re.Pattern,
     types.EllipsisType, types.NotImplementedType, types.CodeType,
 })  # fmt: skip
-_LIBRARIES = sys.stdlib_module_names | {"minitensor", "ml_dtypes", "numpy", "typing_extensions"}
+_LIBRARIES = frozenset({"minitensor", "ml_dtypes", "numpy", "typing_extensions"})
+_STANDARD_FOLDER = os.path.dirname(enum.__file__) + os.sep
 # The parts of minitensor that deal with files, processes, clocks and other outside things.
 _OUR_WORLDLY_PARTS = ("checkpoint", "cuda", "data", "debug", "vision")
 _PURE_MODULES = frozenset({
@@ -55,6 +57,10 @@ BACK_DOORS: frozenset[str] = frozenset({
     "_grad", "_node", "_version", "ag_frame", "cr_frame", "ctypes", "dump", "format",
     "format_map", "gi_frame", "tb_frame", "tofile",
 })  # fmt: skip
+# What NumPy's functions look for in any object that they are given.
+NUMPY_READS: tuple[str, ...] = (
+    "__array_interface__", "dtype", "imag", "ndim", "real", "shape", "size",
+)  # fmt: skip
 NATIVE_METHODS: tuple[type, ...] = (
     types.WrapperDescriptorType, types.MethodDescriptorType, types.ClassMethodDescriptorType,
 )  # fmt: skip
@@ -86,6 +92,9 @@ def is_library_class(kind: type) -> bool:
 def is_library(module: object) -> bool:
     """Whether a module's name is of Python itself, of minitensor, or of what that is built on."""
     package = str(module).partition(".")[0]
+    if package in sys.stdlib_module_names:  # unless a user's file, such as trace.py, has its place
+        file = str(getattr(sys.modules.get(package), "__dict__", {}).get("__file__"))
+        return file.startswith(_STANDARD_FOLDER) or not file.endswith(".py")
     return package in _LIBRARIES or package.startswith("namedtuple_")
 
 

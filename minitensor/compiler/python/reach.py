@@ -57,20 +57,21 @@ class Reach:
     place: Place  # where the user's code is
     functions: dict[int, list[types.FunctionType]]  # by the id of their code
     cells: dict[str, list[types.CellType]]  # of those functions
-    arguments: Mapping[int, object]  # which the call's key describes, so they need no guard
+    arguments: Mapping[int, Tensor]  # which the call's key describes, so they need no guard
     _refuse: Refuse
     _names: dict[int, str]  # by which things were first reached
     _exposed: set[int]
     _namespaces: list[Any]  # of exposed things
+    _growing: set[int]  # the ids of those whose names come and go, as an optimizer's may
     _loose: set[str]
     _waiting: list[Any]
 
-    def __init__(self, arguments: Mapping[int, object], refuse: Refuse, place: Place) -> None:
+    def __init__(self, arguments: Mapping[int, Tensor], refuse: Refuse, place: Place) -> None:
         self.guards, self.things, self.arrays, self.reads = Guards(), {}, [], []
         self.place, self.arguments, self._refuse = place, arguments, refuse
         self.functions, self.cells = collections.defaultdict(list), collections.defaultdict(list)
         self._names, self._exposed, self._namespaces, self._waiting = {}, set(), [], []
-        self._loose = {"keys"}  # which `dict` and `**` look for
+        self._loose, self._growing = {"keys"}, set()  # `dict` and `**` look for that one
 
     def label(self, x: object) -> Label:
         return Label(self._names.get(id(x)) or type(x).__name__, self.place)
@@ -127,7 +128,7 @@ class Reach:
             return value_of(read)
         return self.link(x, descriptor.__name__, read, functools.partial(descriptor.__set__, x))
 
-    def namespace(self, x: object, *, if_empty: bool = False) -> dict[str, Any] | None:
+    def namespace(self, x: object) -> dict[str, Any] | None:
         """An object's own attributes, found without running any code of its class."""
         get = object.__getattribute__ if sees_every_read(type(x)) else getattr
         read = functools.partial(get, x, "__dict__")
@@ -136,7 +137,7 @@ class Reach:
         own = value_of(read)
         if not issubclass(type(own), dict):
             return None
-        if not (own or if_empty) and type(x) in (Tensor, Parameter):  # which saves many guards
+        if not own and type(x) in (Tensor, Parameter):  # whose own guard covers that
             return None
         if id(x) in self.things and type(x) not in (types.ModuleType, types.FunctionType):
             self.guards.link((id(x), vars), read, self.label(x))  # since it can be replaced
@@ -194,7 +195,7 @@ class Reach:
     def _expose_entries(self, namespace: Any, names: Iterable[str]) -> None:
         present = vars(namespace) if issubclass(type(namespace), type) else namespace
         for name in names:
-            if name in present:
+            if name in present or id(namespace) in self._growing:
                 self.expose(self.entry(namespace, name))
 
     def _add_namespace(self, namespace: Any, label: Label, *, is_fixed: bool) -> None:
@@ -242,6 +243,10 @@ class Reach:
     def _expect_pure(self, x: Any, module: object) -> None:
         if not purity.is_pure(x, module):
             self._refuse(f"calling {x.__name__}", MOVE_IT)
+        elif purity.is_in(module, "numpy"):
+            self.link(np, "NumPy's errstate", lambda: tuple(np.geterr().values()))
+            for name in purity.NUMPY_READS:
+                self.loosen(name)
 
     def _expose_function(self, function: types.FunctionType) -> None:
         code, module = function.__code__, function.__module__
@@ -257,6 +262,8 @@ class Reach:
             self._refuse(f"calling {function.__qualname__}", MOVE_IT)
         else:  # one of ours may have been made around a user's
             self._expose_all(map(contents_of, cells))
+            if cells:
+                self._add_namespace(vars(function), self.label(function), is_fixed=False)
 
     def _expose_class(self, kind: type) -> None:
         if kind is contextlib.nullcontext:
@@ -307,8 +314,10 @@ class Reach:
         if issubclass(kind, Switch):  # the rest of which only serves to end its block
             self._expose_entries(own, ["_value", "_narrow"])
             return
-        self._add_namespace(own, label, is_fixed=is_library or is_live(type(x)))
-        if is_live(type(x)):
+        if is_live(kind):
+            self._growing.add(id(own))
+        self._add_namespace(own, label, is_fixed=is_library or is_live(kind))
+        if is_live(kind):
             self._expose_entries(own, [name for name in own if type(own[name]) is Tensor])
         elif issubclass(kind, types.ModuleType):
             self._expose_entries(own, ["__getattr__"] * (not is_library))
@@ -326,7 +335,7 @@ class Reach:
         for name, value in list(own.items()):
             is_member = issubclass(type(value), Module) or name in module._buffer_names
             is_parameter = issubclass(type(value), Tensor) and type(value) is not Tensor
-            if is_member or is_parameter or value is None or hasattr(ours[0], name):
+            if is_member or is_parameter or value is None or any(hasattr(x, name) for x in ours):
                 self.expose(self.entry(own, name))
             else:
                 self.guards.link(
@@ -354,10 +363,12 @@ class Reach:
         elif native is np.ndarray and x.nbytes <= MAX_ARRAY_BYTES and not x.dtype.hasobject:
             self.arrays.append(x)
             self._add_namespace({"base": x.base}, label, is_fixed=True)  # which its views share
-            is_new = self.guards.link(id(x), lambda: (x.shape, x.dtype, x.tobytes()), label)
+            is_new = self.guards.link(id(x), functools.partial(_array_state, x), label)
         elif issubclass(native, _HOLDERS):
             parts = [part for part in gc.get_referents(x) if part is not type(x)]
             self._expose_all(parts, label.name)
+            if issubclass(native, BaseException):
+                self.slot(x, vars(BaseException)["args"])
         elif not (
             native in (*_INERT, types.SimpleNamespace, types.ModuleType)
             or native.__name__ in ("_tuplegetter", "Generic", "TypeVar", "sentinel")
@@ -390,7 +401,12 @@ def _is_special_method(name: str, value: object) -> bool:
 
 
 def _reads_only_members(kind: type) -> bool:
-    return issubclass(Module, kind) or kind.__module__ == "minitensor.nn.containers"
+    homes = "minitensor.nn.containers", "minitensor.compiler.module"
+    return issubclass(Module, kind) or kind.__module__ in homes
+
+
+def _array_state(x: Any) -> tuple[object, ...]:
+    return x.shape, x.strides, x.dtype, x.flags.writeable, x.tobytes()
 
 
 def _type_of_entry(table: dict[str, Any], name: str) -> type:
