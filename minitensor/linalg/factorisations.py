@@ -26,7 +26,7 @@ from minitensor.ops.checks import require
 from minitensor.ops.views import diagonal
 
 
-def _mirrored(x: Tensor) -> Tensor:
+def mirrored(x: Tensor) -> Tensor:
     """The Hermitian matrix that has the lower triangle of `x`."""
     below = mt.tril(x, k=-1)
     return below + adjoint(below) + diagonal_matrix(diagonal(x).real)
@@ -46,7 +46,7 @@ class Cholesky(Lapack):
         return dense(a.shape, dtype)
 
     def vjp(self, grad: Tensor, out: Tensor, a: Tensor) -> Gradients:
-        inner = 0.5 * _mirrored(adjoint(out) @ grad)
+        inner = 0.5 * mirrored(adjoint(out) @ grad)
         return (_over(solve_triangular(adjoint(out), inner, upper=True), out),)
 
 
@@ -75,7 +75,7 @@ class Qr(Lapack):
         of_rest = of_r[..., :k, k:]
         of_q = of_q + a[..., k:] @ adjoint(of_rest)
         r, of_r = r[..., :k, :k], of_r[..., :k, :k]
-        inner = _mirrored(r @ adjoint(of_r) - adjoint(of_q) @ q)
+        inner = mirrored(r @ adjoint(of_r) - adjoint(of_q) @ q)
         return (mt.concat([_over(of_q + q @ inner, adjoint(r)), q @ of_rest], axis=-1),)
 
 

@@ -8,7 +8,7 @@ import minitensor as mt
 from minitensor.core import dtypes
 from minitensor.core.tensor import Tensor
 from minitensor.torch.door.arguments import factory
-from minitensor.torch.door.tables import functions, method, methods, renamed
+from minitensor.torch.door.tables import functions, method
 
 
 @method
@@ -22,7 +22,17 @@ def stft(input: Tensor, n_fft: int, *args: Any, **options: Any) -> Any:
     return mt.stft(input, n_fft, *args, **options)
 
 
-methods({"istft": renamed(mt.istft)})
+@method
+def istft(input: Tensor, n_fft: int, *args: Any, **options: Any) -> Tensor:
+    """The signals that have these spectra. For real ones, only the first half of each is read."""
+    names = "hop_length win_length window center normalized onesided length return_complex"
+    options |= dict(zip(names.split()[: len(args)], args, strict=True))
+    is_whole = input.shape[-2:-1] == (n_fft,) and not options.get("onesided")
+    if is_whole and not options.get("return_complex"):
+        input, options["onesided"] = input[..., : n_fft // 2 + 1, :], True
+    return mt.istft(input, n_fft, **options)
+
+
 functions(
     {
         f"{name}_window": factory(getattr(mt, f"{name}_window"))

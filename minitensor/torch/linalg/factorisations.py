@@ -6,6 +6,7 @@ from typing import Any
 
 import minitensor as mt
 from minitensor.core.tensor import Tensor
+from minitensor.linalg.factorisations import mirrored
 from minitensor.linalg.lapack import adjoint, square
 from minitensor.torch import return_types
 from minitensor.torch.door.tables import Function
@@ -29,8 +30,7 @@ def nothing(like: Tensor, dtype: Any = None) -> Tensor:
 def from_triangle(name: str, x: Tensor, upper: bool = False) -> Tensor:
     """The Hermitian matrix that has one triangle of `x`. The gradient still goes to both."""
     values = square(name, x).detach()
-    lower = mt.tril(adjoint(values) if upper else values)
-    whole = lower + adjoint(mt.tril(lower, k=-1))
+    whole = mirrored(adjoint(values) if upper else values)
     return whole + mt.where(mt.isfinite(values), x - values, 0) if x.requires_grad else whole
 
 
