@@ -171,12 +171,15 @@ def test_ctrl_c_in_a_training_run():
     [
         ("numba.core.types.npytypes", "mt.extend.elementwise()(lambda x: x + UNSEEN)(mt.ones(1))"),
         ("llvmlite.binding.ffi", "mt.ones(5000) * 2"),
+        ("ml_dtypes._finfo", "mt.ones(1, dtype='bfloat16')"),
+        ("safetensors._safetensors_rust", "mt.save(1, PATH)"),
     ],
 )
-def test_ctrl_c_waits_for_an_import_on_first_use(module, use):
+def test_ctrl_c_waits_for_an_import_on_first_use(module, use, tmp_path):
     code = f"""
         import os, signal, sys, minitensor as mt
 
+        PATH = {str(tmp_path / "saved")!r}
         UNSEEN = int.from_bytes(os.urandom(4))  # so that no cache has the kernel
 
         class Impatient:

@@ -6,7 +6,7 @@ import os
 from typing import BinaryIO
 
 from minitensor.checkpoint import layout
-from minitensor.core.loading import lock
+from minitensor.core.loading import first_use
 
 _SIGNATURES: dict[tuple[bytes, ...], str] = {
     (b"version https://git-lfs",): "a Git LFS pointer, not the data; run `git lfs pull`",
@@ -56,7 +56,7 @@ def diagnose(file: BinaryIO) -> str | None:
 
 
 def _expected_size(file: BinaryIO, length: int) -> int | None:
-    with lock:
+    with first_use():
         import json
 
     file.seek(8)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from minitensor.core.loading import lock
+from minitensor.core.loading import first_use
 from minitensor.core.spec import Array
 
 VERSION: int = 1
@@ -38,7 +38,7 @@ FLOAT8: dict[str, str] = {
 
 def widened(data: Array, name: str) -> Array:
     """The float32 values of some bytes, which hold one of the `FLOAT8` dtypes."""
-    with lock:
+    with first_use():
         import ml_dtypes
 
     values = np.arange(256, dtype=np.uint8).view(getattr(ml_dtypes, name))

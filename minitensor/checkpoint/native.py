@@ -13,7 +13,7 @@ from minitensor.checkpoint import layout, tree
 from minitensor.checkpoint.diagnosis import diagnose
 from minitensor.core import convert, dtypes
 from minitensor.core.errors import CheckpointError, ShapeError
-from minitensor.core.loading import lock
+from minitensor.core.loading import first_use
 from minitensor.core.shapes import Shape, check_shape
 from minitensor.core.spec import Array
 from minitensor.core.tensor import Tensor
@@ -21,7 +21,7 @@ from minitensor.core.tensor import Tensor
 
 def read(raw: BinaryIO, finish: Callable[[Tensor], Any]) -> Any:
     """What an open file holds, with `finish` applied to each tensor as soon as it is read."""
-    with lock:
+    with first_use():
         import safetensors
 
     try:
@@ -93,7 +93,7 @@ class _Reader:
     @functools.cached_property
     def _starts(self) -> dict[str, int]:
         """Where each tensor lies in the file. The library has checked the header by now."""
-        with lock:
+        with first_use():
             import json
 
         self._raw.seek(0)
@@ -119,7 +119,7 @@ def _check_shape(name: str, shape: Shape, itemsize: int) -> None:
 
 
 def _structure(metadata: dict[str, str]) -> Any:
-    with lock:
+    with first_use():
         import json
 
     version = metadata.get(layout.VERSION_KEY, "")

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 from minitensor.checkpoint import layout, native, shards
 from minitensor.core.devices import Device, DeviceLike, as_device
 from minitensor.core.errors import CheckpointError
-from minitensor.core.loading import lock
+from minitensor.core.loading import first_use
 
 if TYPE_CHECKING:
     from minitensor.checkpoint.storages import Restore
@@ -53,7 +53,7 @@ def read_file(name: str, device: Device, restore: Restore | None = None) -> Any:
         zipped = start.startswith(_ZIP)
         if layout.is_framed(start) or not (zipped or any(x in start for x in _LEGACY_FORMS)):
             return native.read(file, lambda x: x.to(device))
-        with lock:
+        with first_use():
             from minitensor.checkpoint import pytorch
 
         return (pytorch.read_zip if zipped else pytorch.read_legacy)(file, device, restore)

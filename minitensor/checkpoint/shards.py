@@ -10,7 +10,7 @@ from typing import Any
 
 from minitensor.checkpoint import layout
 from minitensor.core.errors import CheckpointError
-from minitensor.core.loading import lock
+from minitensor.core.loading import first_use
 from minitensor.core.tensor import Tensor
 
 # What to look for in a folder, best first.
@@ -70,7 +70,7 @@ def read(index: str, read_shard: Callable[[str], Any]) -> dict[str, Tensor]:
 
 
 def _weight_map(index: str) -> dict[str, str]:
-    with lock:
+    with first_use():
         import json
 
     if os.path.getsize(index) > layout.MAX_HEADER:

@@ -12,7 +12,7 @@ from collections.abc import Iterator
 from minitensor.checkpoint import layout, native, tree
 from minitensor.core import dtypes
 from minitensor.core.errors import CheckpointError
-from minitensor.core.loading import lock
+from minitensor.core.loading import first_use
 from minitensor.core.spec import Array
 from minitensor.core.tensor import Tensor
 
@@ -32,7 +32,7 @@ def save(obj: object, path: str | os.PathLike[str]) -> None:
     """
     if not isinstance(path, str | os.PathLike):
         raise TypeError(f"save: expected save(obj, path), but the path is a {type(path).__name__}")
-    with lock:
+    with first_use():
         import json
 
         import safetensors
@@ -102,7 +102,7 @@ def _free_name(place: tree.Path, taken: dict[str, Array]) -> str:
 @contextlib.contextmanager
 def replacing(path: str) -> Iterator[str]:
     """Give a name to write to. If all goes well, that file then replaces `path`, durably."""
-    with lock:
+    with first_use():
         import tempfile
 
     target = os.path.realpath(path)  # a link stays a link
