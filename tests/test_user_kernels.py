@@ -118,6 +118,36 @@ def test_numpy_on_rows_and_a_starred_axis():
     np.testing.assert_allclose(centred(x).numpy(), expected)
 
 
+@pytest.mark.slow
+def test_numpy_functions_that_make_arrays():
+    @extend.kernel()
+    def sorted_softmax(i: int, x: Rows, out: NewRows):
+        weights = np.exp(x[i] - x[i].max())
+        out[i] = np.sort(weights / weights.sum()) + np.zeros_like(x[i]) * x[i].copy()
+
+    x = mt.randn(3, 5, dtype="float64")
+    np.testing.assert_allclose(sorted_softmax(x).numpy(), np.sort(mt.softmax(x).numpy()))
+
+
+@pytest.mark.slow
+def test_an_array_of_indices_is_checked_and_an_input_is_never_written():
+    @extend.kernel(items=1)
+    def mark(
+        i: int, x: Annotated[Input, "m"], places: Annotated[Input, np.int64, "k"], out: PerRow
+    ):
+        out[places] = 1
+
+    @extend.kernel()
+    def shift(i: int, x: Rows, out: PerRow):
+        x[i] -= 1
+
+    assert mark(mt.ones(3), mt.tensor([2, 0])).tolist() == [1, 0, 1]
+    with pytest.raises(IndexError, match="index 5 is out of bounds"):
+        mark(mt.ones(3), mt.tensor([5]))
+    with pytest.raises(ValueError, match=r"read-only(?s:.*)x\[i\] -= 1"):
+        shift(mt.ones(2, 2))
+
+
 def test_the_kernel_runs_as_python_when_asked(python_kernels):
     seen = []
 
@@ -163,6 +193,14 @@ def returns(i: int, x: Rows, out: PerRow):
     return x[i, 0]  # here
 
 
+def rebinds(i: int, x: Rows, out: PerRow):
+    out = x[i, 0] * 2  # here  # noqa: F841
+
+
+def flattens(i: int, x: Rows, out: PerRow):
+    out[i] = x.flat[i + 50]  # here
+
+
 def undefined(i: int, x: Rows, out: PerRow):
     out[i] = 0
     out[i] = nowhere(x[i, 0])  # here  # noqa: F821
@@ -174,6 +212,8 @@ def undefined(i: int, x: Rows, out: PerRow):
         (writes_input, "an Input cannot be written"),
         (float_index, r"getitem\(2-d float32 array, Tuple\(float64"),
         (returns, "a kernel returns nothing"),
+        (rebinds, "rebinds an Output"),
+        (flattens, "use ravel"),
         (undefined, "nowhere, which is not defined"),
     ],
 )
@@ -201,6 +241,8 @@ def test_bad_declarations():
     def no_output(i, x: Rows): ...
     def unknown_axis(i, x: Rows, out: Annotated[Output, "k"]): ...
     def shares(i, x: Rows, out: PerRow, room: Annotated[Shared, 4]): ...
+    def counted(i, x: Rows, out: Annotated[Output, 1]): ...
+    def grid(i: int, j: int, x: Rows, out: NewRows): ...
     def two(i, x: Rows, a: PerRow, b: PerRow): ...
 
     for function, message in [
@@ -209,6 +251,8 @@ def test_bad_declarations():
         (no_output, "one Input and one Output"),
         (unknown_axis, "add a parameter `k: int`"),
         (shares, "Shared for CUDA"),
+        (counted, "pass items="),
+        (grid, "divmod gives two indices"),
         (two, "pass outputs=2"),
     ]:
         with pytest.raises(TypeError, match=message):

@@ -18,6 +18,9 @@ from minitensor.scalar_math import by_type
 
 # Definitions are followed into these. The rest of the package says nothing of how a kernel works.
 _EXPLAINED = "backends", "machinery.cuda", "machinery.signatures", "ops", "scalar_math"
+_LAUNCHING = """\
+# The rest runs in Python, once for each plan. It describes the call's arrays, and launches a kernel
+# on them for so many items or blocks. On the CPU, the `work` says whether threads would pay."""
 _WORD = re.compile(r"\b[A-Za-z_]\w*")
 
 
@@ -32,14 +35,16 @@ class _Outline(NamedTuple):
 def listing(functions: Iterable[Any], builder: Any = None) -> str:
     """Module by module, nearest first: its explanation, the definitions in use, and the functions.
 
-    The `builder` comes after the functions of its module, and what it calls is not followed.
+    The `builder` comes last, with those of its helpers that are not machinery.
     """
     texts: dict[str, list[str]] = collections.defaultdict(list)
     for function, name in _reached(functions):
         texts[function.__module__].append(text_of(function, name))
     waiting = [(module, text) for module in texts for text in texts[module]]
-    if builder:
-        texts[builder.__module__].append(f"# Once for each plan:\n{text_of(builder)}")
+    shown = {text for _, text in waiting}
+    helpers = [x for x, _ in _reached([builder], "backends")]
+    launching = [(x.__module__, text_of(x)) for x in helpers if text_of(x) not in shown]
+    waiting += launching
     wanted: dict[str, set[str]] = {module: set() for module in texts}
     while waiting:
         user, text = waiting.pop()
@@ -57,6 +62,7 @@ def listing(functions: Iterable[Any], builder: Any = None) -> str:
         # A lambda's text is its whole line, which may be there already.
         own = [x for x in dict.fromkeys(texts.get(module, ())) if not any(x in y for y in used)]
         parts.append("\n\n\n".join(["\n\n".join(filter(None, head)), *own]).rstrip())
+    parts += [_LAUNCHING, *dict.fromkeys(text for _, text in launching)] if builder else []
     return "\n\n\n".join(parts) + "\n"
 
 
@@ -64,7 +70,7 @@ def _within(module: str, *packages: str) -> bool:
     return module.startswith(tuple(f"minitensor.{name}" for name in packages))
 
 
-def _reached(functions: Iterable[Any]) -> Iterator[tuple[Any, str]]:
+def _reached(functions: Iterable[Any], package: str = "") -> Iterator[tuple[Any, str]]:
     """Each function, and then its helpers, with the names that they are used by."""
     queue, seen = collections.deque((x, "") for x in functions), set()
     while queue:
@@ -74,6 +80,8 @@ def _reached(functions: Iterable[Any]) -> Iterator[tuple[Any, str]]:
             queue += [(case, f"{name}, for {kind}") for kind, case in value.cases.items()]
         elif formulas.is_formula(value) and value.__code__ not in seen:
             seen.add(value.__code__)
+            if package and not _within(value.__module__, package):
+                continue
             yield value, name
             if not _within(str(value.__module__), "machinery"):
                 used = formulas._outside_values(value).items()
@@ -83,6 +91,9 @@ def _reached(functions: Iterable[Any]) -> Iterator[tuple[Any, str]]:
 def text_of(function: Any, name: str = "") -> str:
     """A function as it is written, under the name that it is used by if that is another."""
     function = formulas.plain(function)
+    maker, _, inner = getattr(function, "__qualname__", "").partition(".<locals>.")
+    if inner and _within(function.__module__, "backends"):  # which says what the names in it are
+        function, name = inspect.unwrap(getattr(sys.modules[function.__module__], maker)), ""
     own = getattr(function, "__name__", repr(function))
     try:
         text = getattr(function, "source", None) or textwrap.dedent(inspect.getsource(function))

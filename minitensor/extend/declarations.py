@@ -54,13 +54,13 @@ class Declaration:
     def __init__(self, kernel: Callable[..., None], device: str, sizes: Mapping[str, Size]) -> None:
         self.name, self._sizes = kernel.__name__, sizes
         parameters = self._parameters(kernel, device)
-        _check_returns_nothing(kernel)
         self.inputs, self.outputs = (
             [p for p in parameters if role in getattr(p.annotation, "__metadata__", ())]
             for role in _Role
         )
         if not self.inputs or not self.outputs:
             raise TypeError(f"{self.name}: a kernel needs at least one Input and one Output")
+        _check_body(kernel, {p.name for p in self.outputs})
         found = {str(axis).lstrip("*") for p in self.inputs for axis in p.axes} | set(sizes)
         self.numbers = [p for p in parameters if p.memory is None and p.name not in found]
         self._check_names(parameters, found | {p.name for p in self.numbers})
@@ -82,7 +82,13 @@ class Declaration:
         if len(first) < len(leading) or not all(x in (int, inspect.Parameter.empty) for x in first):
             wanted = ", ".join(f"{name}: int" for name in leading)
             raise TypeError(f"{self.name}: the parameters of a {device} kernel begin with {wanted}")
-        for p in parameters[len(leading) :]:
+        rest = parameters[len(leading) :]
+        if rest and rest[0].annotation is int and any(p.memory for p in rest):
+            raise TypeError(
+                f"{self.name}: only {' and '.join(leading)} may come before the arrays; divmod "
+                f"gives two indices from one, or move {rest[0].name} behind the arrays"
+            )
+        for p in rest:
             if p.memory is wrong:
                 raise TypeError(
                     f"{self.name}: {p.name}: Scratch is for the CPU, and Shared for CUDA"
@@ -95,7 +101,7 @@ class Declaration:
                 )
             if p.element and not np.issubdtype(p.element, np.generic):
                 raise TypeError(f"{self.name}: {p.name}: give a NumPy type, such as np.int64")
-        return parameters[len(leading) :]
+        return rest
 
     def _check_names(self, parameters: list[Parameter], known: set[str]) -> None:
         arrays = {p.name for p in parameters if p.memory}
@@ -141,15 +147,24 @@ class Declaration:
         return known
 
 
-def _check_returns_nothing(kernel: Callable[..., None]) -> None:
+def _check_body(kernel: Callable[..., None], outputs: set[str]) -> None:
+    """Refuse what Python allows, but would lose a result or go unchecked."""
     for before, step in itertools.pairwise(dis.get_instructions(kernel)):
-        value = {"RETURN_VALUE": before, "RETURN_CONST": step}.get(step.opname)
-        if value and not ("CONST" in value.opname and value.argval is None):
-            line = step.positions and step.positions.lineno
-            raise TypeError(
-                f"{kernel.__name__}: a kernel returns nothing; write the value into an Output\n"
-                f'  File "{kernel.__code__.co_filename}", line {line}'
-            )
+        returned = {"RETURN_VALUE": before, "RETURN_CONST": step}.get(step.opname)
+        names = step.argval if isinstance(step.argval, tuple) else (step.argval,)
+        stored = names[: step.opname.count("STORE_FAST")]  # some steps do two things
+        is_in_place = before.opname == "BINARY_OP" and before.argrepr.endswith("=")
+        if returned and not ("CONST" in returned.opname and returned.argval is None):
+            problem = "a kernel returns nothing; write the value into an Output"
+        elif not is_in_place and outputs.intersection(stored):
+            problem = "this rebinds an Output, and writes nothing to it; assign to out[index]"
+        elif step.opname == "LOAD_ATTR" and step.argval == "flat":
+            problem = "the indices of `flat` cannot be checked; use ravel()"
+        else:
+            continue
+        line = step.positions and step.positions.lineno
+        place = f'File "{kernel.__code__.co_filename}", line {line}'
+        raise TypeError(f"{kernel.__name__}: {problem}\n  {place}")
 
 
 def _paired(p: Parameter, shape: Shape) -> list[tuple[int | str, Any]]:
@@ -157,7 +172,8 @@ def _paired(p: Parameter, shape: Shape) -> list[tuple[int | str, Any]]:
     stars = [i for i, axis in enumerate(p.axes) if str(axis).startswith("*")]
     spare = len(shape) - len(p.axes) + len(stars)
     if spare < 0 or (spare and not stars):
-        raise ShapeError(f"{p.name} must have the axes {p.axes}, but its shape is {shape}")
+        hint = "" if p.axes else '; name them, as in Annotated[Input, "rows", "n"]'
+        raise ShapeError(f"{p.name} must have the axes {p.axes}, but its shape is {shape}{hint}")
     lengths: list[Any] = list(shape)
     for i in stars:
         lengths[i : i + spare] = [shape[i : i + spare]]

@@ -122,6 +122,12 @@ class KernelFunction(Generic[_Result]):
                 raise TypeError(
                     f"{own.name}: declare the inputs, outputs and numbers as {first.name} does"
                 )
+            axis = (*own.outputs[0].axes, 0)[0]
+            if items is None and (isinstance(axis, int) or axis.startswith("*")):
+                raise TypeError(
+                    f"{own.name}: pass items= to extend.kernel, since {own.outputs[0].name} has no "
+                    "named first axis to count them by"
+                )
             written = Written(function, own, device, items, threads, check_bounds)
             self._op.written[device] = written
             backend: registry.Backend = "numba" if device == "cpu" else "cuda"
@@ -169,7 +175,7 @@ def kernel(
     check_bounds: bool = True,
 ) -> Callable[[_Kernel], KernelFunction[tuple[Tensor, ...]]]: ...
 def kernel(
-    *,
+    *mistaken: object,
     outputs: int = 1,
     items: Size | None = None,
     sizes: Mapping[str, Size] | None = None,
@@ -200,6 +206,8 @@ def kernel(
     >>> window_sums(mt.arange(5.0), width=3)
     tensor([3., 6., 9.], shape=(3,), dtype=float32)
     """
+    if mistaken:
+        raise TypeError("kernel: write @extend.kernel(), with the brackets; options go by name")
     accepts = frozenset(map(types.compute_dtype, chosen_dtypes(dtypes, types.WIDE_REAL)))
 
     def define(function: _Kernel) -> KernelFunction[Any]:

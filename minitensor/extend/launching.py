@@ -51,7 +51,19 @@ class Written(NamedTuple):
         for x in regions(call)[len(call.operands) :]:
             as_bytes = Region(x.buffer, (end_of(x),), (1,), np.uint8)
             clears.append(Launch(clear, parts(end_of(x), _CLEARED), x.size, as_bytes))
-        return job(call, *clears, self._launch(items, named))
+        try:
+            return job(call, *clears, self._launch(items, named))
+        except AttributeError as error:  # how Numba fails at `x[i] += 1` for a read-only x
+            zeros = [np.zeros(x.shape, x.dtype._numpy) for x in call.operands + call.results]
+            raise self._raised(self._launch(items, named), zeros, 0) or error from None
+
+    def _raised(self, launch: Launch, arrays: list[Array], item: int) -> Exception | None:
+        """What one item raises as plain Python."""
+        try:
+            launch.in_python(arrays, {}, range(item, item + 1))
+        except Exception as error:
+            return located(error, self.function, f"item {item}")
+        return None
 
     def _on_gpu(self, call: Call, items: int, named: Known) -> Run:
         steps, count = Job(call), len(call.operands)
@@ -85,8 +97,8 @@ class Written(NamedTuple):
     def _arguments(self, call: Call) -> tuple[int, Known]:
         declared = self.declared
         named = declared.lengths(call.operands, dict(vars(call.op)["numbers"]))
-        usual = (*call.results[0].shape, 1)[0]
-        items = evaluated("items", usual if self.items is None else self.items, named)
+        counted = declared.outputs[0].axes[0] if self.items is None else self.items
+        items = evaluated("items", counted, named)
         access = Access.AS_NUMPY | (Access.CHECKED if self.check_bounds else Access.DIRECT)
         specs, arrays = call.operands + call.results, declared.inputs + declared.outputs
         for p in parameters_of(self.function):
@@ -119,11 +131,7 @@ class Written(NamedTuple):
             return False
 
         item = min(bisect.bisect_left(range(items), True, key=fails), items - 1)
-        try:
-            self._launch(items, named).in_python(arrays(), {}, range(item, item + 1))
-        except Exception as error:
-            return located(error, self.function, f"item {item}")
-        return ArithmeticError(
+        return self._raised(self._launch(items, named), arrays(), item) or ArithmeticError(
             f"{op.name}: the kernel raised an exception that item {item} alone does not raise in "
             "Python; does one item read what another writes?"
         )

@@ -54,16 +54,10 @@ class KernelArray(_Array):  # type: ignore[misc]
     def mangling_args(self) -> Any:
         return "KernelArray", [self.dtype, self.ndim, self.layout, self.access.value]
 
-    def copy(
-        self,
-        dtype: Any = None,
-        ndim: int | None = None,
-        layout: str = "",
-        readonly: bool | None = None,
-    ) -> KernelArray:
-        access = self.access & ~Access.READ_ONLY if readonly is False else self.access
-        ndim = self.ndim if ndim is None else ndim
-        return KernelArray(dtype or self.dtype, ndim, layout or self.layout, access)
+    def copy(self, dtype: Any = None, ndim: Any = None, layout: str = "", **new: bool) -> Any:
+        """The type of a view; or, where Numba asks for `readonly=False`, of a new array."""
+        given = dtype or self.dtype, self.ndim if ndim is None else ndim, layout or self.layout
+        return _Array(*given) if False in new.values() else KernelArray(*given, self.access)
 
     def unify(self, context: Any, other: Any) -> Any:
         if isinstance(other, KernelArray) and (self.dtype, self.ndim) == (other.dtype, other.ndim):
@@ -148,7 +142,10 @@ def _as_numpy(action: Any, context: Any, builder: Builder, signature: Any, given
             require(builder, builder.icmp_unsigned("<", value, builder.add(length, length)))
     plain = types.Array(array.dtype, array.ndim, array.layout)
     signature = signature.replace(args=(plain, *signature.args[1:]))
-    if context.enable_boundscheck:  # which numba-cuda's never is
+    is_fancy = Access.CHECKED in array.access and any(isinstance(x, _Array) for x, _ in indices)
+    if is_fancy and not context.enable_boundscheck:  # which numba-cuda's never is
+        raise TypeError("a CUDA kernel cannot check an array of indices; loop over them")
+    if context.enable_boundscheck and not is_fancy:
         context = context.subtarget(enable_boundscheck=False)
     return context.get_function(action, signature)(builder, given)
 

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import itertools
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
@@ -69,12 +69,7 @@ class Bound:
     reserved: int  # bytes of scratch or shared memory
 
     def __init__(
-        self,
-        kernel: Callable[..., object],
-        skipped: int,
-        given: Sequence[Any],
-        named: dict[str, Any],
-        words: Sequence[int] = (),
+        self, kernel: Any, skipped: int, given: Sequence[Any], named: Any, words: Sequence[int] = ()
     ) -> None:
         parameters = parameters_of(kernel)[skipped:]
         self._name, self.words, self.values, self.reserved = kernel.__name__, list(words), [], 0

@@ -27,8 +27,8 @@ _LITERALS = (types.NoneType, types.EllipsisType, np.generic, int, float, complex
 
 
 def _vectorised(name: str) -> list[tuple[Any, by_type]]:
-    ours, in_cmath = getattr(scalar_math, name), getattr(cmath, name, None)
-    cases = {"complex": in_cmath} if in_cmath else {}
+    ours, others = getattr(scalar_math, name), {"complex": cmath, "array": np}
+    cases = {case: getattr(x, name) for case, x in others.items() if hasattr(x, name)}
     formula = by_type(real=ours, other=lambda x: ours(np.float64(x)), **cases)
     return [(getattr(library, name), formula) for library in (math, np) if hasattr(library, name)]
 

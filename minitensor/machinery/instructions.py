@@ -21,7 +21,8 @@ from minitensor.machinery.formulas import Opaque
 Builder: TypeAlias = Any
 Register: TypeAlias = Any
 
-_Function = TypeVar("_Function", bound=Callable[..., Any])
+_Code: TypeAlias = Callable[..., Any]
+_Function = TypeVar("_Function", bound=_Code)
 
 I8: Any = ir.IntType(8)
 I32: Any = ir.IntType(32)
@@ -70,16 +71,7 @@ class Instruction(Opaque):
     function of the arguments' types. `meaning` does the same in Python.
     """
 
-    emit: Callable[..., Any]
-    returns: str | Callable[..., Any]
-    meaning: Callable[..., Any] | None
-
-    def __init__(
-        self,
-        emit: Callable[..., Any],
-        returns: str | Callable[..., Any],
-        meaning: Callable[..., Any] | None = None,
-    ) -> None:
+    def __init__(self, emit: _Code, returns: str | _Code, meaning: _Code | None = None) -> None:
         self.emit, self.returns, self.meaning = emit, returns, meaning
 
     def __call__(self, *arguments: Any) -> Any:
@@ -98,16 +90,12 @@ def _digest(path: str) -> str:
     return hashlib.sha256(Path(path).read_bytes()).hexdigest()
 
 
-def instruction(
-    returns: str | Callable[..., Any] = "void",
-) -> Callable[[Callable[..., Any]], Instruction]:
+def instruction(returns: str | _Code = "void") -> Callable[[_Code], Instruction]:
     """Make an instruction of a function that emits it."""
     return lambda emit: Instruction(emit, returns)
 
 
-def compiled_as(
-    emit: Callable[..., Any], returns: str | Callable[..., Any] = "void"
-) -> Callable[[_Function], _Function]:
+def compiled_as(emit: _Code, returns: str | _Code = "void") -> Callable[[_Function], _Function]:
     """Have the decorated function run as it is written in Python, and compile as `emit` says."""
     return lambda meaning: cast("Any", Instruction(emit, returns, meaning))
 

@@ -80,6 +80,8 @@ class Linker:
         def choose(*arguments: Any) -> Any:
             floats = [x for x in arguments if isinstance(x, types.Float | types.Complex)]
             single = bool(floats) and all(x in (types.float32, types.complex64) for x in floats)
+            if isinstance(formula, by_type) and isinstance(arguments[0], types.Array):
+                return versions.get("array", [None])[0]
             if isinstance(formula, by_type):
                 return versions[formula.case(as_dtype(types.unliteral(arguments[0])))][single]
             return versions[""][single]

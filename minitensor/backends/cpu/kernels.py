@@ -1,18 +1,6 @@
 """Importing this module registers the CPU kernels. Nothing compiles until a kernel is chosen."""
 
-from minitensor.backends.cpu import (  # noqa: F401
-    attention,
-    channel_norm,
-    convolution,
-    elementwise,
-    embedding,
-    indexing,
-    matmul,
-    normalization,
-    pooling,
-    reduction,
-    scan,
-    softmax,
-    updates,
-    weight_grad,
-)
+# ruff: noqa: F401, I001
+from minitensor.backends.cpu import attention, channel_norm, convolution, elementwise, embedding
+from minitensor.backends.cpu import indexing, matmul, normalization, pooling, reduction, scan
+from minitensor.backends.cpu import softmax, updates, weight_grad

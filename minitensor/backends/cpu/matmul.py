@@ -50,14 +50,16 @@ def matmul_rectangle(
     columns = slice(across * rectangle[1], (across + 1) * rectangle[1])
     which = unravel(matrix, batch)
     left, right, out = a[which][rows], b[which][:, columns], c[which][rows, columns]
+    # The bias in every row; or no rows, which `product` takes for zeros.
     biases = spaced(bias[columns], (len(out) if len(bias) else 0, out.shape[1]), (0, 1))
     # Read in place, a transposed `a` would bring in a cache line for each six values.
-    packs_a = left.strides[0] == a.itemsize != left.strides[1] and out.shape[1] > packed_b.shape[2]
+    is_transposed = left.strides[0] == a.itemsize and left.strides[1] != a.itemsize
+    packs_a = is_transposed and out.shape[1] > packed_b.shape[2]
 
     for block in range(max(parts(k, depth), 1)):
         inner = slice(block * depth, (block + 1) * depth)
         panels = pack_panels(packed_b, right[inner])
-        so_far = out if block else biases
+        so_far = out if block else biases  # what this block of k adds to
         for band in range(parts(len(out), STRIPS * HEIGHT)):
             i, end = band * STRIPS * HEIGHT, min((band + 1) * STRIPS * HEIGHT, len(out))
             if packs_a:
@@ -66,8 +68,9 @@ def matmul_rectangle(
                     product(out[i : i + HEIGHT], so_far[i : i + HEIGHT], strips[s].T, panels)
                     i += HEIGHT
             product(out[i:end], so_far[i:end], left[i:end, inner], panels)
-            for row in range(band * STRIPS * HEIGHT, end if inner.stop >= k else 0):
-                finish(epilogue, out[row])
+            if inner.stop >= k:
+                for row in range(band * STRIPS * HEIGHT, end):
+                    finish(epilogue, out[row])
 
 
 def pack_panels(packed: Array, b: Array) -> Array:

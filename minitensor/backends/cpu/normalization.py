@@ -3,7 +3,7 @@
     out = (x - mean) * scale * weight + bias,  where scale = 1 / sqrt(variance + eps)
 
 An item is a row, which stays in the cache from its sums to its result. RMS norm is the same, but
-not `centred`: its mean is taken to be 0.
+not `centred`: its mean is taken to be 0. Each row's mean and scale are kept for the gradient.
 """
 
 from __future__ import annotations

@@ -97,9 +97,9 @@ def average_block(
     for j in range(span if spreads else width):
         shares[j] = _share(columns, (low if spreads else left) + j, counts_padding, fixed[1])
 
-    for row in range(out.shape[1]):
-        first, end = covering(rows, row) if spreads else window(rows, row)
-        for plane in range(group * PLANES, min((group + 1) * PLANES, len(x))):
+    for plane in range(group * PLANES, min((group + 1) * PLANES, len(x))):
+        for row in range(out.shape[1]):
+            first, end = covering(rows, row) if spreads else window(rows, row)
             sums[:span] = 0
             for i in range(first, end):
                 line = x[plane, i, low:]

@@ -22,7 +22,7 @@ from minitensor.machinery.cpu.vectors import (
     registers,
     store,
 )
-from minitensor.machinery.intrinsics import parts, spaced, unroll
+from minitensor.machinery.intrinsics import parts, shaped, spaced, unroll
 from minitensor.machinery.signatures import Dense, Strided
 from minitensor.scalar_math import Scalar
 
@@ -153,9 +153,10 @@ def _listed_rows(
     c: Array, places: Array, bias: Array, a: Array, starts: Array, steps: Array, b: Array,
     vectors: int, lanewise: bool,
 ) -> None:  # fmt: skip
-    i = 0
-    while len(starts) - i > HEIGHT // 2:
-        listed_tile(c, places[i:], bias, a, starts[i:], steps, b, HEIGHT, vectors, lanewise)
-        i += HEIGHT
-    if i < len(starts):
+    panel, whole = vectors * lanes_of(b), len(starts) - len(starts) % HEIGHT
+    c, b = spaced(c, c.shape, (panel, 1)), spaced(b, b.shape, (panel, 1))  # which is a constant
+    for i in range(0, whole, HEIGHT):
+        six = shaped(starts[i:], HEIGHT)
+        listed_tile(c, places[i:], bias, a, six, steps, b, HEIGHT, vectors, lanewise)
+    for i in range(whole, len(starts), HEIGHT // 2):
         listed_tile(c, places[i:], bias, a, starts[i:], steps, b, HEIGHT // 2, vectors, lanewise)

@@ -82,12 +82,10 @@ class Routine(Instruction):
     @functools.cache  # noqa: B019
     def _bound(self, code: str) -> Bound:
         """Any arguments would do, since only their kinds matter."""
-        examples = [
-            Region(0, (), (), p.element or np.dtype(code).type).view([1] * len(p.axes))
-            if p.memory
-            else p.annotation(0)
-            for p in parameters_of(self.meaning)
-        ]
+        examples = []
+        for p in parameters_of(self.meaning):
+            array = Region(0, (), (), p.element or np.dtype(code).type).view([1] * len(p.axes))
+            examples.append(array if p.memory else p.annotation(0))
         return Bound(self.meaning, 0, examples, {})
 
     def _call(self, builder: Builder, *given: Any) -> None:
