@@ -4,13 +4,25 @@
 This module is a namespace of the Python array API standard.
 """
 
-from minitensor import autograd, cuda, data, distributed, extend, fft, linalg, nn, optim
+from minitensor import (
+    autograd,
+    cuda,
+    data,
+    distributed,
+    distributions,
+    extend,
+    fft,
+    linalg,
+    nn,
+    optim,
+    vision,
+)
 from minitensor import debug as debug
 from minitensor import ops as ops
 from minitensor.autograd.functional import grad, value_and_grad
-from minitensor.checkpoint.reading import load
-from minitensor.checkpoint.writing import save
 from minitensor.compiler.function import compile
+from minitensor.core.autocasting import autocast
+from minitensor.core.defaults import get_default_dtype, set_default_dtype
 from minitensor.core.devices import Device
 from minitensor.core.dtypes import (
     DType,
@@ -32,6 +44,7 @@ from minitensor.core.dtypes import (
 from minitensor.core.dtypes import bool_ as bool
 from minitensor.core.errors import (
     AutogradError,
+    BatchError,
     CheckpointError,
     CompileError,
     DeviceError,
@@ -39,12 +52,10 @@ from minitensor.core.errors import (
     MinitensorError,
     ShapeError,
 )
-from minitensor.core.grad_mode import enable_grad, is_grad_enabled, no_grad
+from minitensor.core.grad_mode import enable_grad, is_grad_enabled, no_grad, set_grad_enabled
 from minitensor.core.tensor import Tensor
 from minitensor.core.threads import get_num_threads, set_num_threads
 from minitensor.debug.anomaly import AnomalyError, detect_anomaly
-from minitensor.debug.explain import explain
-from minitensor.debug.graph import graph
 from minitensor.debug.profiling import profile
 from minitensor.ops.activations import relu, sigmoid
 from minitensor.ops.arithmetic import (
@@ -81,7 +92,6 @@ from minitensor.ops.creation import (
     zeros,
     zeros_like,
 )
-from minitensor.ops.einsum import einsum
 from minitensor.ops.exponential import (
     erf,
     exp,
@@ -95,7 +105,7 @@ from minitensor.ops.exponential import (
     sqrt,
 )
 from minitensor.ops.floats import copysign, frexp, isfinite, isinf, isnan, ldexp, nextafter, signbit
-from minitensor.ops.gathering import gather, scatter_add, take, take_along_axis
+from minitensor.ops.gathering import gather, take, take_along_axis
 from minitensor.ops.info import __array_namespace_info__
 from minitensor.ops.joining import concat, repeat, roll, stack, tile
 from minitensor.ops.logic import (
@@ -109,6 +119,7 @@ from minitensor.ops.logic import (
     equal,
     greater,
     greater_equal,
+    isclose,
     less,
     less_equal,
     logical_and,
@@ -144,7 +155,6 @@ from minitensor.ops.reductions import (
     sum,
 )
 from minitensor.ops.scans import cumulative_prod, cumulative_sum, diff
-from minitensor.ops.sets import isin, unique_all, unique_counts, unique_inverse, unique_values
 from minitensor.ops.softmax import log_softmax, softmax
 from minitensor.ops.sorting import argsort, nonzero, searchsorted, sort, topk
 from minitensor.ops.statistics import logsumexp, std, var
@@ -183,6 +193,82 @@ from minitensor.ops.views import (
     unsqueeze,
     unstack,
 )
+from minitensor.autograd.products import jvp, vjp
+from minitensor.batching.function import vmap
+from minitensor.checkpoint.reading import load
+from minitensor.checkpoint.writing import save
+from minitensor.debug.explain import explain
+from minitensor.debug.graph import graph
+from minitensor.linalg.norms import renorm
+from minitensor.ops.algebra import angle, complex, fmod, gcd, lcm, lerp, polar
+from minitensor.ops.building import (
+    block_diag,
+    cartesian_prod,
+    combinations,
+    diag,
+    diag_embed,
+    kron,
+    logspace,
+    tril_indices,
+    triu_indices,
+    unravel_index,
+)
+from minitensor.ops.calculus import cumulative_trapezoid, gradient, trapezoid
+from minitensor.ops.counting import bincount, histogram, histogramdd, unique_consecutive
+from minitensor.ops.einsum import einsum
+from minitensor.ops.gamma import digamma, igamma, igammac, lgamma, mvlgamma, polygamma, zeta
+from minitensor.ops.missing import (
+    fmax,
+    fmin,
+    nan_to_num,
+    nanmax,
+    nanmean,
+    nanmin,
+    nanstd,
+    nansum,
+    nanvar,
+)
+from minitensor.ops.pairs import cdist, corrcoef, cov
+from minitensor.ops.ranks import kthvalue, median, mode, nanmedian, nanquantile, quantile
+from minitensor.ops.running import cummax, cummin, logcumsumexp
+from minitensor.ops.sampling import bernoulli, normal, poisson, rand_like, randint_like, randn_like
+from minitensor.ops.scattering import (
+    index_add,
+    index_copy,
+    index_fill,
+    index_reduce,
+    masked_scatter,
+    scatter,
+    scatter_add,
+    scatter_reduce,
+)
+from minitensor.ops.sets import isin, unique_all, unique_counts, unique_inverse, unique_values
+from minitensor.ops.sliding import unfold
+from minitensor.ops.special import (
+    entr,
+    erfc,
+    erfcx,
+    erfinv,
+    i0,
+    i0e,
+    i1,
+    i1e,
+    log_ndtr,
+    logit,
+    ndtr,
+    ndtri,
+    sinc,
+    xlog1py,
+    xlogy,
+)
+from minitensor.ops.spectrograms import istft, stft
+from minitensor.ops.tapers import (
+    bartlett_window,
+    blackman_window,
+    hamming_window,
+    hann_window,
+    kaiser_window,
+)
 
 __version__: str = ...
 __array_api_version__: str = ...
@@ -194,6 +280,7 @@ newaxis: None = ...
 __all__ = [
     "AnomalyError",
     "AutogradError",
+    "BatchError",
     "CheckpointError",
     "CompileError",
     "DType",
@@ -213,6 +300,7 @@ __all__ = [
     "add",
     "all",
     "allclose",
+    "angle",
     "any",
     "arange",
     "argmax",
@@ -225,47 +313,70 @@ __all__ = [
     "atan",
     "atan2",
     "atanh",
+    "autocast",
     "autograd",
+    "bartlett_window",
+    "bernoulli",
     "bfloat16",
+    "bincount",
     "bitwise_and",
     "bitwise_invert",
     "bitwise_left_shift",
     "bitwise_or",
     "bitwise_right_shift",
     "bitwise_xor",
+    "blackman_window",
+    "block_diag",
     "bool",
     "broadcast_arrays",
     "broadcast_shapes",
     "broadcast_tensors",
     "broadcast_to",
     "can_cast",
+    "cartesian_prod",
+    "cdist",
     "ceil",
     "chunk",
     "clip",
+    "combinations",
     "compile",
+    "complex",
     "complex64",
     "complex128",
     "concat",
     "conj",
     "copysign",
+    "corrcoef",
     "cos",
     "cosh",
     "count_nonzero",
+    "cov",
     "cuda",
+    "cummax",
+    "cummin",
     "cumulative_prod",
     "cumulative_sum",
+    "cumulative_trapezoid",
     "data",
     "detect_anomaly",
+    "diag",
+    "diag_embed",
     "diff",
+    "digamma",
     "distributed",
+    "distributions",
     "divide",
     "e",
     "einsum",
     "empty",
     "empty_like",
     "enable_grad",
+    "entr",
     "equal",
     "erf",
+    "erfc",
+    "erfcx",
+    "erfinv",
     "exp",
     "expand_dims",
     "explain",
@@ -281,34 +392,63 @@ __all__ = [
     "float64",
     "floor",
     "floor_divide",
+    "fmax",
+    "fmin",
+    "fmod",
     "frexp",
     "from_dlpack",
     "full",
     "full_like",
     "gather",
+    "gcd",
+    "get_default_dtype",
     "get_num_threads",
     "get_rng_state",
     "grad",
+    "gradient",
     "graph",
     "greater",
     "greater_equal",
+    "hamming_window",
+    "hann_window",
+    "histogram",
+    "histogramdd",
     "hypot",
+    "i0",
+    "i0e",
+    "i1",
+    "i1e",
+    "igamma",
+    "igammac",
     "iinfo",
     "imag",
+    "index_add",
+    "index_copy",
+    "index_fill",
+    "index_reduce",
     "inf",
     "int8",
     "int16",
     "int32",
     "int64",
     "is_grad_enabled",
+    "isclose",
     "isdtype",
     "isfinite",
     "isin",
     "isinf",
     "isnan",
+    "istft",
+    "jvp",
+    "kaiser_window",
+    "kron",
+    "kthvalue",
+    "lcm",
     "ldexp",
+    "lerp",
     "less",
     "less_equal",
+    "lgamma",
     "linalg",
     "linspace",
     "load",
@@ -316,51 +456,79 @@ __all__ = [
     "log1p",
     "log2",
     "log10",
+    "log_ndtr",
     "log_softmax",
     "logaddexp",
+    "logcumsumexp",
     "logical_and",
     "logical_not",
     "logical_or",
     "logical_xor",
+    "logit",
+    "logspace",
     "logsumexp",
     "manual_seed",
     "masked_fill",
+    "masked_scatter",
     "matmul",
     "matrix_transpose",
     "max",
     "maximum",
     "mean",
+    "median",
     "meshgrid",
     "min",
     "minimum",
+    "mode",
     "moveaxis",
     "multinomial",
     "multiply",
+    "mvlgamma",
     "nan",
+    "nan_to_num",
+    "nanmax",
+    "nanmean",
+    "nanmedian",
+    "nanmin",
+    "nanquantile",
+    "nanstd",
+    "nansum",
+    "nanvar",
+    "ndtr",
+    "ndtri",
     "negative",
     "newaxis",
     "nextafter",
     "nn",
     "no_grad",
     "nonzero",
+    "normal",
     "not_equal",
     "ones",
     "ones_like",
     "optim",
     "permute_dims",
     "pi",
+    "poisson",
+    "polar",
+    "polygamma",
     "positive",
     "pow",
     "prod",
     "profile",
+    "quantile",
     "rand",
+    "rand_like",
     "randint",
+    "randint_like",
     "randn",
+    "randn_like",
     "randperm",
     "real",
     "reciprocal",
     "relu",
     "remainder",
+    "renorm",
     "repeat",
     "reshape",
     "result_type",
@@ -368,14 +536,19 @@ __all__ = [
     "round",
     "rsqrt",
     "save",
+    "scatter",
     "scatter_add",
+    "scatter_reduce",
     "searchsorted",
+    "set_default_dtype",
+    "set_grad_enabled",
     "set_num_threads",
     "set_rng_state",
     "sigmoid",
     "sign",
     "signbit",
     "sin",
+    "sinc",
     "sinh",
     "softmax",
     "sort",
@@ -385,6 +558,7 @@ __all__ = [
     "squeeze",
     "stack",
     "std",
+    "stft",
     "subtract",
     "sum",
     "take",
@@ -396,24 +570,36 @@ __all__ = [
     "tile",
     "topk",
     "transpose",
+    "trapezoid",
     "tril",
+    "tril_indices",
     "triu",
+    "triu_indices",
     "trunc",
     "uint8",
     "uint16",
     "uint32",
     "uint64",
+    "unfold",
     "uniform",
     "unique_all",
+    "unique_consecutive",
     "unique_counts",
     "unique_inverse",
     "unique_values",
+    "unravel_index",
     "unsqueeze",
     "unstack",
     "value_and_grad",
     "var",
     "vecdot",
+    "vision",
+    "vjp",
+    "vmap",
     "where",
+    "xlog1py",
+    "xlogy",
     "zeros",
     "zeros_like",
+    "zeta",
 ]

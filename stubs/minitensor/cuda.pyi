@@ -4,8 +4,7 @@
 Where a function takes a device, the default is "cuda:0".
 """
 
-from typing import Any
-from minitensor.core.devices import DeviceLike
+from minitensor.core.devices import DeviceLike, Gpu
 from minitensor.core.errors import OutOfMemoryError
 
 __all__ = [
@@ -23,12 +22,12 @@ __all__ = [
 ]
 
 def device_count() -> int:
-    """The number of GPUs that can be used: 0 if the driver or the `cuda` extra is missing."""
+    """The number of GPUs: 0 if the driver or the `cuda` extra is missing, or all are too old."""
 
 def is_available() -> bool:
     """Whether tensors can be put on "cuda"."""
 
-def _driver(device: DeviceLike | int | None) -> Any: ...
+def _driver(device: DeviceLike | int | None) -> Gpu: ...
 def get_device_name(device: DeviceLike | int | None = None) -> str:
     """The GPU's model."""
 

@@ -21,6 +21,8 @@ class FunctionCtx:
     _constant: tuple[Tensor, ...]
     _name: str
     _materialize: bool = ...
+    _for_forward: list[tuple[Tensor | None, int]] | None = ...
+    _inputs: list[Spec | None]
     _results: list[Spec | None]
     _nodes: dict[int, tuple[int, weakref.ref[Node], weakref.ref[Node]]]
 
@@ -29,6 +31,9 @@ class FunctionCtx:
     def __setattr__(self, name: str, value: Any) -> None: ...
     def save_for_backward(self, *tensors: Tensor | None) -> None:
         """Keep tensors for `backward`, which is refused if they are written to meanwhile."""
+
+    def save_for_forward(self, *tensors: Tensor | None) -> None:
+        """Keep tensors for the Function's `jvp`, which otherwise gets those of `backward`."""
 
     @property
     def saved_tensors(self) -> tuple[Tensor, ...]:
@@ -42,7 +47,7 @@ class FunctionCtx:
 
     def _restored(self, x: Tensor | None, count: int) -> Any: ...
 
-class _Custom(Op):
+class Custom(Op):
     function: type[Function]
 
     @property
@@ -51,6 +56,13 @@ class _Custom(Op):
     def vjp(
         self, grads: tuple[Tensor | None, ...], out: None, ctx: FunctionCtx, *inputs: Any
     ) -> Gradients: ...
+    def jvp(self, ctx: FunctionCtx, tangents: list[Tensor | None]) -> list[Tensor | None]:
+        """The results' tangents, by the Function's own `jvp`."""
+
+def _or_zeros(x: Tensor | None, spec: Spec | None, ctx: FunctionCtx) -> Tensor | None:
+    """A copy, since the user's code may write to it while other nodes hold the same tensor."""
+
+def _backward(function: type[Function], ctx: FunctionCtx, grads: list[Tensor | None]) -> Any: ...
 
 class _HasForward(Protocol[_P, _R_co]):
     @property
@@ -63,6 +75,9 @@ class _Apply:
 
 class Function:
     """A differentiable function with a gradient rule of your own. Call it as `MyFunction.apply`.
+
+    It works under `vmap` and `jvp` as it is. A static method `jvp(ctx, *tangents)` is used if there
+    is one, and is worth writing if `backward` is not made of differentiable ops.
 
     >>> class Cube(mt.autograd.Function):
     ...     @staticmethod

@@ -8,11 +8,11 @@ from minitensor.core.tensor import Tensor
 _P = ParamSpec("_P")
 _T = TypeVar("_T")
 
-def _mapped(function: Callable[[Any], Any], tree: Any) -> Any:
-    """Nested lists, tuples and dicts, with a function applied to what they hold."""
-
-def _variable(name: str, given: Any, *, keep_history: bool) -> Tensor:
+def variable(name: str, given: Any, *, keep_history: bool) -> Tensor:
     """A stand-in for an argument, with a node of its own to take the gradient at."""
+
+def reaches_other_leaves(results: list[Tensor], variables: list[Tensor]) -> bool:
+    """Whether a transform's results need a history: whether they depend on a leaf from outside."""
 
 def _gradients(
     out: Tensor, inputs: list[Tensor], seed: Tensor | None, record: bool

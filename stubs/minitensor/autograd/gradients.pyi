@@ -68,5 +68,6 @@ def grad(
 def clear_grad(x: Tensor, set_to_none: bool) -> None:
     """What `zero_grad` does to each parameter."""
 
+def _check_samples(grad: Tensor, x: Tensor) -> None: ...
 def _is_plain(grad: Tensor) -> bool:
     """Whether a `.grad` may be updated in place."""

@@ -3,12 +3,23 @@
 
 from collections.abc import Collection, Iterable
 from typing import Any
+from minitensor.core.batches import Level
 from minitensor.core.graph import Node
+from minitensor.core.modes import Regions
+from minitensor.core.op import Op
 from minitensor.core.shapes import Shape
-from minitensor.core.spec import Spec
 from minitensor.core.tensor import Tensor
 from minitensor.ops.reductions import Sum
 from minitensor.ops.views import Part
+
+class Folded(Op):
+    """A whole graph as one node, which serves only for a plain backward pass, all the way."""
+
+    def serves(self, node: Node, grad: Tensor) -> bool:
+        """Whether its rule can run now."""
+
+    def unfold(self, node: Node) -> None:
+        """Make the node the root of the graph that it stands for."""
 
 class Pending:
     """The gradients that wait for their nodes' turn, summed as they arrive."""
@@ -17,8 +28,15 @@ class Pending:
     queue: list[tuple[int, Node]]
     _private: set[Node]
     _parts: dict[Node, tuple[Tensor, list[tuple[Part, Tensor]]]]
+    regions: Regions
 
     def __init__(self) -> None: ...
+    def levels_to_sum(self, grad: Any, node: Node) -> list[Level]:
+        """The vmaps whose samples all share a node, and that the walk has come into from outside.
+
+        Inside a vmap, on the other hand, each sample has its own gradient of what they share.
+        """
+
     def add(self, node: Node, grad: Tensor) -> None: ...
     def add_to_part(self, node: Node, part: Part, grad: Tensor) -> None:
         """Add to a slice, so that a loop over rows does not fill a whole tensor for each."""
@@ -35,12 +53,22 @@ def walk(
     *,
     retain: bool,
     records: bool,
+    stops: bool = False,
+    hooks: bool = True,
 ) -> dict[Node, Tensor]:
-    """The gradients at `targets`, or if that is None, wherever a tensor waits for one."""
+    """The gradients at `targets`, or if that is None, wherever a tensor waits for one.
+
+    If it `stops`, the targets' own hooks and rules are left for another walk.
+    """
 
 def _visit(node: Node, grad: Any, parents: Any, pending: Pending) -> None: ...
-def _fitted(name: str, grad: Tensor, spec: Spec) -> Tensor:
-    """A gradient like its operand: this undoes broadcasting, promotion and moves."""
+def _left_after_totals(
+    node: Node, grad: Any, operands: list[Any], parents: Any, pending: Pending
+) -> list[Node | None]:
+    """Serve the parents that a vmap's samples share, if that spares a gradient for each sample."""
+
+def _fitted(name: str, grad: Tensor, node: Node, pending: Pending) -> Tensor:
+    """A gradient like its operand: this undoes broadcasting, promotion, moves and sharing."""
 
 def _undo_broadcast(name: str, shape: Shape, original: Shape) -> Sum: ...
 def _hooked(node: Node, grad: Tensor) -> Tensor: ...
@@ -50,7 +78,9 @@ def shared(grad: Tensor) -> Tensor:
 def private(grad: Tensor) -> Tensor:
     """A gradient that shares memory with nothing. Only a tensor with a write counter might."""
 
-def ancestors(roots: Iterable[Node]) -> list[Node]:
-    """The roots and all that they were computed from, oldest first."""
+def ancestors(roots: Iterable[Node], since: int = 0, ends: Collection[Node] = ()) -> list[Node]:
+    """The roots and what they were computed from, oldest first, back to an order or to `ends`."""
 
-def _leading_to(targets: Collection[Node], roots: list[Node]) -> set[Node]: ...
+def _leading_to(
+    targets: Collection[Node], roots: list[Node], ends: Collection[Node]
+) -> set[Node]: ...

@@ -1,2 +1,2 @@
 # Made from the source by tools/make_stubs.py.
-"""Checkpoints: nested tensors and plain values in one safetensors file."""
+"""Checkpoints: nested tensors and plain values in one safetensors file, or in PyTorch's."""

@@ -10,8 +10,8 @@ from minitensor.core.spec import Array
 def save(obj: object, path: str | os.PathLike[str]) -> None:
     """Write tensors and plain values, nested in dicts, lists and tuples, as a safetensors file.
 
-    When this returns, the file is on the disk. If it fails or the process dies, any earlier file at
-    `path` is still whole. A flat dict of tensors can be read by any safetensors library.
+    When this returns, the file is on the disk and is known to load. If it fails or the process
+    dies, any earlier file at `path` is still whole. Any safetensors library can read a flat dict.
 
     >>> import pathlib, tempfile
     >>> with tempfile.TemporaryDirectory() as folder:
@@ -21,11 +21,14 @@ def save(obj: object, path: str | os.PathLike[str]) -> None:
     (2, 4)
     """
 
+def _check_loads(draft: str) -> None:
+    """Read the new file back, a tensor at a time, before it can take the place of a good one."""
+
 def _free_name(place: tree.Path, taken: dict[str, Array]) -> str:
     """A tensor's name in the file: its keys joined by dots, and numbered if that is taken."""
 
 @contextlib.contextmanager
-def _replacing(path: str) -> Iterator[str]:
+def replacing(path: str) -> Iterator[str]:
     """Give a name to write to. If all goes well, that file then replaces `path`, durably."""
 
 def _flush(descriptor: int) -> None: ...

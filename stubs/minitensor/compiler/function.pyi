@@ -2,21 +2,29 @@
 """mt.compile itself."""
 
 from collections.abc import Callable
-from typing import ParamSpec, TypeVar, overload
+from typing import ParamSpec, Protocol, TypeVar, overload
+from minitensor.nn.module import Module
 
 _P = ParamSpec("_P")
 _R = TypeVar("_R")
+_M = TypeVar("_M", bound="Module")
+
+class Compiler(Protocol):
+    """What `compile` returns when it is given only options."""
+
+    @overload
+    def __call__(self, fn: _M, /) -> _M: ...
+    @overload
+    def __call__(self, fn: Callable[_P, _R], /) -> Callable[_P, _R]: ...
 
 @overload
-def compile(fn: Callable[_P, _R], /, *, strict: bool = False) -> Callable[_P, _R]:
-    """A function like `fn` that runs its ops as one fused program, with no Python between them.
+def compile(fn: _M, /, *, strict: bool = False) -> _M:
+    """A function or a module like `fn` that runs its ops as one fused program.
 
-    The first call with each kind of arguments runs `fn` and records its ops; later ones replay
-    them. Tensors, gradients, optimizers, schedules and random numbers stay live. Other Python in
-    `fn` runs only when it is recorded.
-
-    What cannot be replayed, such as `item()` or a branch on a tensor, makes it run eagerly with one
-    warning, or with `strict` raises CompileError. `backward` must be called inside `fn`.
+    It has the results, the errors and the effects of `fn`. The first call of each kind runs `fn`
+    and records it. Later ones replay that, for as long as the Python values that it read stay the
+    same. What cannot be replayed, such as `item()`, `print` or `random.random()`, makes it run
+    eagerly with one warning, or with `strict` raises CompileError.
 
     >>> @mt.compile
     ... def norm(x: mt.Tensor) -> mt.Tensor:
@@ -26,4 +34,6 @@ def compile(fn: Callable[_P, _R], /, *, strict: bool = False) -> Callable[_P, _R
     """
 
 @overload
-def compile(*, strict: bool = False) -> Callable[[Callable[_P, _R]], Callable[_P, _R]]: ...
+def compile(fn: Callable[_P, _R], /, *, strict: bool = False) -> Callable[_P, _R]: ...
+@overload
+def compile(*, strict: bool = False) -> Compiler: ...

@@ -46,7 +46,9 @@ def _lowered(step: Step | Callback) -> Steps:
     """A concatenation as copies, for which there is a compiled kernel."""
 
 def _without_copies_of_constants(steps: Steps, kept: Collection[Buffer]) -> Steps: ...
-def _can_fail(call: Call) -> bool: ...
+def can_fail(call: Call) -> bool:
+    """Whether a kernel may raise an error for some values."""
+
 def _needed(steps: Steps, kept: Collection[Buffer]) -> Steps: ...
 def _is_plain(step: Step | Callback | None) -> bool:
     """Whether a step is nothing but a formula, of its operands' values alone, that cannot fail."""

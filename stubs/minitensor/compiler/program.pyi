@@ -7,12 +7,14 @@ what the caller gets to see, and an arena on each device. A window is an offset 
 
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any, TypeAlias
-from minitensor.compiler.steps import Buffer, Callback, Grads, Step, Steps, Window
+from minitensor.compiler.steps import Buffer, Callback, Grads, Moment, Step, Steps, Window
 from minitensor.core.devices import Device
+from minitensor.core.graph import Version
 from minitensor.core.op import Op
 from minitensor.core.tensor import Tensor
-from minitensor.core.watching import Observer
+from minitensor.core.watching import Observer, Scope
 
+Run: TypeAlias = tuple[list[Any], dict[int, Tensor]]
 Action: TypeAlias = Callable[[list[Any], dict[int, Tensor]], object]
 
 class Together(Op):
@@ -32,21 +34,22 @@ class Program:
     _places: dict[Buffer, tuple[int, int]]
     _temporaries: set[Buffer]
     _held: list[Any]
-    pinned: list[Any]
     _allocators: list[Callable[[], Any]]
     _workspaces: dict[int, Buffer]
     _actions: list[Action]
 
     def __init__(
-        self, steps: Steps, given: Sequence[Buffer], exported: Iterable[Buffer], grads: Grads
+        self, steps: Steps, given: Sequence[Buffer], exported: Sequence[Buffer], grads: Grads
     ) -> None: ...
-    def run(self, arrays: list[Any], arenas: Iterable[Any], watching: Observer | None) -> None:
-        """Replay from the given arrays, and add the others to that list."""
-
+    def run(self, given: list[Tensor], arenas: Iterable[Any], watching: Observer | None) -> Run: ...
     def slot(self, buffer: Buffer) -> int: ...
+    def whole(self, run: Run, buffer: Buffer) -> Tensor:
+        """The one tensor that is all of a buffer that is given or exported."""
+
+    def version(self, run: Run, buffer: Buffer) -> Version: ...
     def _buffers(self, step: Step | Callback) -> list[Buffer]: ...
     def _place(self, x: Window) -> tuple[int, int]: ...
-    def _array(self, arrays: list[Any], x: Window) -> Any: ...
+    def array(self, arrays: list[Any], x: Window) -> Any: ...
     def _joined(self) -> list[Action]: ...
     def _watched(self, watching: Observer) -> list[Action]:
         """One action for each step, so that an observer sees them all."""
@@ -55,6 +58,12 @@ class Program:
         """A kernel that is Python's to call: NumPy's, or a launch on a GPU."""
 
     def _native(self, steps: list[Step]) -> Action: ...
+    def _stop_at(self, step: Step, arrays: list[Any], error: Exception) -> None:
+        """Leave all as the eager call would have, if this step had raised the error."""
+
     def _callback(self, step: Callback) -> Action: ...
     def _setter(self, grads: Grads, before: Grads) -> Action:
         """Give the leaves the gradients that they have at this point."""
+
+def _make_changes(moment: Moment) -> None: ...
+def _within(inner: Scope, outer: Scope) -> Scope: ...

@@ -3,61 +3,60 @@
 
 from collections.abc import Callable
 from typing import Any
-from minitensor.compiler.guards import Guards
-from minitensor.compiler.program import Program
-from minitensor.compiler.steps import Buffer, Grads, Window
-from minitensor.compiler.trace import Trace
-from minitensor.core.devices import Device
-from minitensor.core.graph import Node, Version
-from minitensor.core.op import Gradients, Op
+from minitensor.compiler.arguments import Arguments
+from minitensor.compiler.call_trace import CallTrace
+from minitensor.compiler.history import History
+from minitensor.compiler.obstacles import Obstacle
+from minitensor.compiler.python.guards import Change, Guards
+from minitensor.compiler.replay import Arenas, Replay
+from minitensor.compiler.results import Results
+from minitensor.compiler.steps import Grads
+from minitensor.core.spec import Spec
 from minitensor.core.tensor import Tensor
 from minitensor.core.watching import Observer
 
-class Compiled(Op):
-    """The history of a compiled function's result."""
-
-    def vjp(self, grad: Tensor, out: Tensor) -> Gradients: ...
-
-def is_input(x: object) -> bool:
-    """Whether an argument is just values. Any other tensor, such as a parameter, is itself."""
+OVERLAPS: object = ...
 
 class Recording:
+    """What a call took for granted, and if it can be replayed, what it did."""
+
     guards: Guards
-    _program: Program
-    _cleared: list[Tensor]
+    obstacle: Obstacle | None
+    lasting: Change | None
+    changes: list[Change]
+    replay: Replay | None
+    _bound: list[tuple[int, object]]
+    _outside: dict[int, object]
+    _grads: list[tuple[Tensor, Spec | None]]
     _accumulating: list[Tensor]
-    written: list[tuple[int | None, Any, Version]]
-    _outline: Any
-    _results: list[Any]
-    _parents: list[Node]
+    _cleared: list[Tensor]
+    _arrays: list[Any]
+    _results: Results
+    _history: History | None
 
-    def __init__(
-        self, trace: Trace, inputs: list[Buffer], outline: Any, results: list[Any], grads: Grads
-    ) -> None: ...
-    def can_write(self, inputs: list[Tensor]) -> bool:
-        """Whether what the call writes to can be written, and overlaps nothing that it reads."""
+    def __init__(self, trace: CallTrace, result: Any, arenas: Arenas) -> None:
+        """Called while the trace is still watching."""
 
-    def replay(
-        self, inputs: list[Tensor], arenas: dict[Device, Any], watching: Observer | None
-    ) -> Any:
-        """`arenas` is the caller's to keep for later replays; they grow as needed."""
+    def _prepare(self, trace: CallTrace, result: Any, arenas: Arenas) -> None: ...
+    def fits(self, arguments: Arguments) -> bool:
+        """Whether a call with the same key would do the same."""
 
-def with_history(x: Tensor, parents: list[Node]) -> Tensor:
-    """With parents, so that `autograd.grad` finds its way to the refusal too."""
+    def run(self, arguments: Arguments, watching: Observer | None) -> Any:
+        """Replay, and return the result; or OVERLAPS, having done nothing."""
+
+    def _writes_to_an_array(self, given: list[Tensor]) -> bool: ...
 
 def record(
-    function: Callable[..., Any], call: tuple[Any, Any], trace: Trace
-) -> tuple[Any, Recording | None]:
-    """Run a call. It gives no recording if it meets an obstacle, or leaves changes behind."""
+    function: Callable[..., Any],
+    args: tuple[Any, ...],
+    kwargs: dict[str, Any],
+    arguments: Arguments,
+    arenas: Arenas,
+) -> tuple[Any, Recording]:
+    """Run a call eagerly, and record it."""
 
-def _traced(
-    function: Callable[..., Any], call: tuple[Any, Any], trace: Trace
-) -> tuple[list[Buffer], Any]:
-    """Call the function on stand-ins for its inputs, and hand on whatever it does to them."""
+def _final_grads(trace: CallTrace) -> Grads:
+    """The leaves' gradients at the end. Each that Python sees must be a buffer of its own."""
 
-def _settled(trace: Trace) -> Grads | None:
-    """The leaves' gradients at the end; or None if the call has left any other tensor behind."""
-
-def _of_living_leaves(grads: Any) -> Grads: ...
-def _shaped_as(window: Window) -> Window:
-    """Have a replay allocate a buffer in the shape of the one window that the caller sees."""
+def _guard_shared_grads(trace: CallTrace) -> None:
+    """An old gradient that the call also has under another name must stay that one."""

@@ -1,22 +1,36 @@
 # Made from the source by tools/make_stubs.py.
 """Arguments and results as nested tuples, lists, dicts and records."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Container, Iterator
 from typing import Any
 
-PLAIN: tuple[type, ...] = ...
+class Flat:
+    """A tree taken apart. Records are objects that are nothing more than their attributes."""
 
-def _is_record(x: Any) -> bool:
-    """A dataclass of tensors and plain values. Any other, such as a trainer, is itself."""
+    outline: Any
+    leaves: list[Any]
+    containers: list[Any]
+    kinds: set[type]
+    _numbers: dict[int, int]
+    _is_record: Callable[[Any], bool]
+    _whole: Container[int]
 
-def flatten(tree: Any, leaves: list[Any]) -> Any:
-    """Add a tree's leaves to a list, and return its outline, which is hashable."""
+    def __init__(
+        self, tree: Any, is_record: Callable[[Any], bool], whole: Container[int] = ()
+    ) -> None:
+        """`whole` has the ids of things that are leaves whatever they are."""
 
-def rebuild(outline: Any, leaves: Iterator[Any]) -> Any:
-    """The tree that has an outline and these leaves."""
+    def _flatten(self, tree: Any) -> Any: ...
 
-def contents(container: Any) -> Any:
-    """The list or dict that holds a container's items."""
+def rebuild(outline: Any, leaves: Iterator[Any], containers: list[Any]) -> Any:
+    """The tree that has an outline and these leaves. `containers` starts empty."""
 
-def containers(tree: Any) -> list[Any]:
-    """All the lists, dicts and records in a tree."""
+def _blank(kind: type) -> Any:
+    """An instance with no attributes, made without running any Python of its class."""
+
+def fields_of(record: Any) -> dict[str, Any]:
+    """A record's attributes, in its slots and in its dict."""
+
+def _has_dict(record: object) -> bool: ...
+def _slots(kind: type) -> dict[str, Any]: ...
+def _is_named_tuple(kind: type) -> bool: ...

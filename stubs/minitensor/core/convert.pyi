@@ -1,6 +1,7 @@
 # Made from the source by tools/make_stubs.py.
 """Making tensors from Python values and from other libraries' arrays."""
 
+from collections.abc import Callable
 from typing import Any
 from minitensor.core.device_array import DeviceArray
 from minitensor.core.dtypes import DType, Kind
@@ -20,7 +21,8 @@ def from_data(name: str, data: object, dtype: DType | None, copy: bool | None) -
 def with_history(name: str, data: object, dtype: DType | None) -> Tensor | None:
     """Nested lists that hold a tensor that requires grad, stacked; None for any other data."""
 
-def _holds_history(data: object, depth: int) -> bool: ...
+def _is_sample(x: Tensor) -> bool: ...
+def _holds(test: Callable[[Tensor], bool], data: object, depth: int) -> bool: ...
 def highest_kind(name: str, data: object) -> Kind:
     """The highest kind of number in a scalar or in nested lists."""
 

@@ -21,6 +21,9 @@ class DeviceArray:
     def flags(self) -> Self:
         """So that `array.flags.writeable` serves both kinds of array."""
 
+    def is_aligned(self, count: int) -> bool:
+        """Whether `count` elements at a time can be read in one access."""
+
     def outline(self, address: int) -> Array:
         """A NumPy array of this layout at some address. Its elements must never be touched."""
 

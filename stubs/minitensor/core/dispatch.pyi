@@ -31,13 +31,22 @@ def view(op: View, x: Tensor) -> Tensor:
     """Make a view. It shares its base's write counter, and follows its base's history."""
 
 def as_tensor(name: str, x: object) -> Tensor:
-    """An argument that must be a tensor. NumPy arrays and numbers are converted."""
+    """An argument that must be a tensor. NumPy arrays and numbers are converted.
+
+    Under autocast, it gets the dtype in which the function of this name runs.
+    """
 
 def check_writable(name: str, x: Tensor) -> None:
     """Refuse a write to memory that is read-only or that several elements share."""
 
 def _prepare(op: Op, operands: Sequence[Any], in_place: tuple[int, ...]) -> _Prepared:
     """The plan, the operands with NumPy arrays made tensors, and their raw values."""
+
+def _staged(op: Op, operands: Sequence[Any], in_place: tuple[int, ...]) -> Sequence[Any]:
+    """The operands after autocast, once the regions have seen them.
+
+    Only functions narrow: by the time of its op, one may have widened its operands on purpose.
+    """
 
 def _transformed(plan: Plan, arrays: Sequence[Any]) -> tuple[Array, ...]: ...
 def _run(plan: Plan, given: Sequence[Any], arrays: Sequence[Any], outputs: list[Array]) -> None: ...

@@ -21,6 +21,9 @@ class _VersionedHead(ctypes.Structure):
 def export(array: Array, **options: Any) -> Any:
     """A capsule over the array's memory; the options are those of `__dlpack__`."""
 
+def of_a_copy(capsule: Any) -> Any:
+    """The capsule, which now says that its memory is a copy, if its version can."""
+
 def export_from_device(array: DeviceArray, stream: int | None, max_version: Any) -> Any:
     """A capsule over device memory, which is ready for use on the consumer's stream."""
 
@@ -39,4 +42,5 @@ class _Relay:
     def __dlpack__(self, /, **options: Any) -> Any: ...
 
 def _head(capsule: Any) -> Any: ...
+def _managed(capsule: Any) -> Any: ...
 def _capsule_functions() -> tuple[Any, Any]: ...

@@ -14,15 +14,24 @@ class Kind(enum.IntEnum):
     COMPLEX = 3
 
 class DType:
-    """The type of a tensor's elements. There is one instance of each, such as `mt.float32`."""
+    """The type of a tensor's elements. There is one instance of each, such as `mt.float32`.
 
-    __slots__ = ("_kind", "_numpy", "itemsize", "name")
+    It equals whatever a `dtype` argument takes for it, and hashes as NumPy's dtype does.
+
+    >>> import numpy as np
+    >>> mt.float32 == np.float32 and mt.float32 == "float32"
+    True
+    """
+
+    __slots__ = ("__hash__", "_kind", "_numpy", "itemsize", "name")
     name: str
     itemsize: int
     _kind: Kind
     _numpy: np.dtype[Any]
 
     def __init__(self, name: str, kind: Kind) -> None: ...
+    def _hash_as(self, model: object) -> None: ...
+    def __eq__(self, other: object) -> bool: ...
     def __repr__(self) -> str: ...
     def __str__(self) -> str: ...
     def __reduce__(self) -> tuple[object, ...]: ...
@@ -83,12 +92,16 @@ ALL: frozenset[DType] = ...
 DEFAULTS: dict[Kind, DType] = ...
 BY_NAME: dict[str, DType] = ...
 
+def default_float() -> DType:
+    """The floating dtype to use where none is given, which `set_default_dtype` changes."""
+
 def from_numpy(dtype: np.dtype[Any]) -> DType | None:
     """Our dtype for one of NumPy's, in either byte order; None if we have none."""
 
 def as_dtype(value: object, default: DType | None = None) -> DType:
     """The DType that a `dtype` argument stands for; `default` stands in for None."""
 
+def _named_by(value: object) -> DType | None: ...
 def describe(dtypes: frozenset[DType]) -> str:
     """The names of some dtypes, for an error message."""
 

@@ -16,6 +16,9 @@ class DeviceError(MinitensorError, RuntimeError):
 class AutogradError(MinitensorError, RuntimeError):
     """A gradient cannot be computed, or would be wrong."""
 
+class BatchError(MinitensorError, RuntimeError):
+    """A function under `vmap` does something that cannot be done for all the samples at once."""
+
 class CheckpointError(MinitensorError, ValueError):
     """Saved state is damaged, or does not fit the object that it is loaded into."""
 

@@ -1,9 +1,16 @@
 # Made from the source by tools/make_stubs.py.
-"""The lock that is held while something loads or compiles on first use.
+"""Keeping an import or a compile whole, when it happens on first use.
 
-A fork waits for it: the child could never finish another thread's half-done import or compile.
+Neither can be taken up again halfway: a half-imported Numba is broken for good. So a fork waits for
+another thread's to end, and so does Ctrl-C.
 """
 
+import contextlib
 import threading
+from collections.abc import Iterator
 
 lock: threading.RLock = ...
+
+@contextlib.contextmanager
+def first_use() -> Iterator[None]:
+    """Put this around an import or a compile. It holds `lock`, and puts off Ctrl-C to its end."""

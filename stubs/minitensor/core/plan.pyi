@@ -15,7 +15,8 @@ from minitensor.core.registry import Call, Kernel, Run
 from minitensor.core.spec import Array, Spec
 
 Described: TypeAlias = Spec | type
-MAX_PLANS: int = ...
+MAX_BYTES: int = ...
+PLAN_BYTES: int = ...
 
 class Change(NamedTuple):
     """A transform of one operand."""

@@ -9,7 +9,7 @@ class Promote(enum.Enum):
     """How an op finds its dtype from the operands that take part in promotion."""
 
     COMMON = "the common dtype"
-    TO_FLOAT = "the common dtype, with integers as float32"
+    TO_FLOAT = "the common dtype, with integers as the default float"
 
 def scalar_kind(scalar_type: type) -> Kind | None:
     """The kind of a Python or NumPy scalar type, or None if it is not a number's type."""

@@ -77,7 +77,8 @@ def select(call: Call, device: str, *, native: bool = False) -> Kernel:
        through the host;
     2. among those of one class, the latest registered that serves the dtype and layout;
     3. for small inputs, a kernel that must be compiled goes behind all others, unless the caller
-       wants `native` code or `MINITENSOR_KERNELS=numba`.
+       wants `native` code or `MINITENSOR_KERNELS` says otherwise.
     """
 
-def _forces_numba() -> bool: ...
+def setting() -> str:
+    """`MINITENSOR_KERNELS`. With "python", Numba's kernels are chosen but run uncompiled."""

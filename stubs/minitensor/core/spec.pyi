@@ -6,6 +6,7 @@ import numpy as np
 from minitensor.core.devices import CPU, Device
 from minitensor.core.dtypes import DType
 from minitensor.core.shapes import Shape
+from minitensor.core.batches import Batch
 
 Array: TypeAlias = np.ndarray[Any, np.dtype[Any]]
 
@@ -35,6 +36,7 @@ class Spec:
     size: int
     contiguous: bool
     overlaps_itself: bool
+    batch: Batch = ...
 
     def __init__(self, shape: Shape, strides: Shape, dtype: DType, device: Device) -> None: ...
     def __repr__(self) -> str: ...

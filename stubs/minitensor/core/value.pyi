@@ -13,6 +13,7 @@ class Value:
     """A strided window on some memory, with its place in the autograd graph."""
 
     __slots__ = (
+        "__dict__",
         "__weakref__",
         "_base",
         "_base_node",
@@ -47,6 +48,14 @@ class Value:
         """The number of elements."""
 
     @property
+    def strides(self) -> tuple[int, ...]:
+        """The bytes from one element to the next along each axis, as in NumPy.
+
+        >>> mt.zeros(2, 3).T.strides
+        (4, 12)
+        """
+
+    @property
     def dtype(self) -> DType:
         """The type of the elements."""
 
@@ -63,6 +72,10 @@ class Value:
     def _on_host(self) -> Array:
         """The values for reading: the tensor's own memory, or a copy from its device."""
 
+    def _samples(self) -> Tensor:
+        """Inside `vmap`: all the samples, with a leading axis for each level."""
+
+    def _check_whole(self, name: str) -> None: ...
     def item(self) -> float | Any:
         """The one element, as a Python number."""
 
@@ -83,11 +96,10 @@ class Value:
         self, dtype: Any = None, copy: bool | None = None
     ) -> np.ndarray[tuple[int, ...], np.dtype[Any]]: ...
     def __array_function__(self, function: Any, types: Any, args: Any, kwargs: Any) -> Any: ...
+    def __array_ufunc__(self, ufunc: np.ufunc, method: str, *inputs: Any, **kwargs: Any) -> Any: ...
     def __dlpack_device__(self) -> tuple[int, int]: ...
     @property
     def __cuda_array_interface__(self) -> dict[str, object]: ...
 
 def _written(data: Array) -> str:
     """NumPy's text, but short even for very many axes, and with bfloat16 like other floats."""
-
-def _as_arrays(x: Any) -> Any: ...

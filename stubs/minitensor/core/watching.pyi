@@ -1,8 +1,9 @@
 # Made from the source by tools/make_stubs.py.
 """How tools see what the dispatcher does. With no observer set, none of it costs anything."""
 
+import contextlib
 import contextvars
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from types import FrameType
 from typing import Any, ClassVar, ParamSpec, TypeAlias, TypeVar
 from minitensor.core.graph import Node
@@ -11,6 +12,7 @@ from minitensor.core.plan import Plan
 from minitensor.core.spec import Array, Spec
 from minitensor.core.tensor import Tensor
 
+PACKAGE: str = ...
 _P = ParamSpec("_P")
 _R = TypeVar("_R")
 Scope: TypeAlias = "tuple[Any, Scope] | None"
@@ -51,7 +53,7 @@ class Observer:
         """Called before a tensor's `grad` is read, or is set without being read."""
 
     def consult(self, thing: Any) -> None:
-        """Called for a tensor or a list whose present state decides which ops will run."""
+        """Called for a tensor, a module or a list whose state decides which ops will run."""
 
     def repeat(
         self, function: Callable[..., Any], args: Sequence[Any], kwargs: Any, uses_tensors: bool
@@ -60,6 +62,8 @@ class Observer:
 
 observer: contextvars.ContextVar[Observer | None] = ...
 scope: contextvars.ContextVar[Scope] = ...
+settings: list[Callable[[], Hashable]] = ...
+out_of_sight: contextvars.ContextVar[Callable[[], contextlib.AbstractContextManager[object]]] = ...
 
 def users_frame() -> tuple[FrameType, int]:
     """The innermost frame outside this package, and the `stacklevel` that leads there."""
@@ -71,4 +75,13 @@ def made(x: Tensor, has_values: bool = True) -> Tensor:
     """Announce a new tensor that is no op's result, and return it."""
 
 def repeated(*, uses_tensors: bool) -> Callable[[Callable[_P, _R]], Callable[_P, _R]]:
-    """Mark a method with Python state, such as a count of steps, for replays to call again."""
+    """Mark a method with Python state, such as a count of steps, for replays to call again.
+
+    Unless it `uses_tensors`, it must not fail, and may be called ahead of the ops before it.
+    """
+
+def is_repeated(method: object) -> bool: ...
+def is_live(kind: type) -> bool:
+    """Whether a class has `repeated` methods, and so state that replays keep up to date."""
+
+def _is_live(kind: Any) -> bool: ...

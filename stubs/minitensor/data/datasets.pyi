@@ -2,7 +2,7 @@
 """Collections of samples, and ways to cut them up and join them."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from typing import Any, Generic, Protocol, SupportsIndex, TypeVar
+from typing import Any, Generic, Protocol, SupportsIndex, TypeVar, overload
 from minitensor.core.spec import Array
 from minitensor.core.tensor import Index, Tensor
 from minitensor.ops.random import Generator
@@ -38,6 +38,25 @@ class IterableDataset(Dataset[_T_co]):
 
     def __iter__(self) -> Iterator[_T_co]: ...
     def __bool__(self) -> bool: ...
+    def __add__(self, other: IterableDataset[_T], /) -> ChainDataset[_T_co | _T]:  # type: ignore[override]
+        ...
+
+class ChainDataset(IterableDataset[_T_co]):
+    """Streams one after another. `a + b` makes one too.
+
+    >>> from collections.abc import Iterator
+    >>> class Letters(mt.data.IterableDataset[str]):
+    ...     def __iter__(self) -> Iterator[str]:
+    ...         return iter("ab")
+    >>> list(mt.data.ChainDataset([Letters(), Letters()]))
+    ['a', 'b', 'a', 'b']
+    """
+
+    datasets: Sequence[IterableDataset[_T_co]]
+
+    def __init__(self, datasets: Iterable[IterableDataset[_T_co]]) -> None: ...
+    def __iter__(self) -> Iterator[_T_co]: ...
+    def __len__(self) -> int: ...
 
 class TensorDataset(Dataset[tuple[Tensor, ...]]):
     """Tensors of one length. Sample i is the tuple of their rows i.
@@ -50,6 +69,22 @@ class TensorDataset(Dataset[tuple[Tensor, ...]]):
 
     def __init__(self, *tensors: Tensor | Array) -> None: ...
     def __getitem__(self, index: Index, /) -> tuple[Tensor, ...]: ...
+    def __len__(self) -> int: ...
+
+class StackDataset(Dataset[_T_co]):
+    """Datasets of one length, side by side. A sample is a tuple, or a dict if they are named.
+
+    >>> mt.data.StackDataset(text=["yes", "no"], label=[1, 0])[1]
+    {'text': 'no', 'label': 0}
+    """
+
+    datasets: tuple[Samples[Any], ...] | dict[str, Samples[Any]]
+
+    @overload
+    def __init__(self: StackDataset[tuple[Any, ...]], *datasets: Samples[object]) -> None: ...
+    @overload
+    def __init__(self: StackDataset[dict[str, Any]], **named: Samples[object]) -> None: ...
+    def __getitem__(self, index: Any, /) -> _T_co: ...
     def __len__(self) -> int: ...
 
 class Subset(Dataset[_T_co]):

@@ -6,7 +6,9 @@ from typing import Any, Generic, TypedDict, TypeVar, Unpack, overload
 from minitensor.core.tensor import Tensor
 from minitensor.data.collation import Numeric
 from minitensor.data.datasets import Samples
+from minitensor.data.fetching import Fetcher
 from minitensor.ops.random import Generator
+from minitensor.data.workers import Workers
 
 _T = TypeVar("_T")
 _B = TypeVar("_B")
@@ -33,8 +35,9 @@ class DataLoader(Generic[_Batch_co]):
 
     `shuffle` draws each pass's order from `generator`, or from the one that `mt.manual_seed` seeds.
     With `batch_size=None` the samples come one by one, as they are. `num_workers` processes make
-    the batches, unless the dataset is tensors in memory or an `IterableDataset`. `pin_memory`,
-    `prefetch_factor` and `persistent_workers` are accepted and have no effect.
+    the batches, unless the dataset is tensors in memory. Each keeps `prefetch_factor` batches
+    ahead, by default 2, and with `persistent_workers` they serve every pass. After an error in one
+    batch, the iterator goes on with the next. `pin_memory` is accepted and has no effect.
 
     >>> dataset = mt.data.TensorDataset(mt.randn(10, 3), mt.arange(10))
     >>> [x.shape for x, y in mt.data.DataLoader(dataset, batch_size=4, shuffle=True)]
@@ -43,6 +46,8 @@ class DataLoader(Generic[_Batch_co]):
 
     dataset: Samples[Any]
     num_workers: int
+    prefetch_factor: int
+    persistent_workers: bool
     generator: Generator | None
     _sampler: Iterable[Any]
     _batch_sampler: Iterable[Iterable[Any]] | None
@@ -50,6 +55,8 @@ class DataLoader(Generic[_Batch_co]):
     _timeout: float
     _worker_init_fn: Callable[[int], object] | None
     _context: object
+    _workers: Workers | None = ...
+    _passes: int = ...
 
     @overload
     def __init__(
@@ -154,14 +161,5 @@ class DataLoader(Generic[_Batch_co]):
     def __len__(self) -> int: ...
     def __iter__(self) -> Iterator[_Batch_co]: ...
     def _tasks(self) -> Iterable[Any]: ...
-
-def _fetch(
-    dataset: Samples[Any], batched: bool, collate_fn: Callable[[Any], object] | None, task: Any
-) -> Any:
-    """One batch from its indices, or one sample from its index."""
-
-def _in_memory(dataset: Any) -> bool:
-    """Whether the samples are plain rows of tensors. A subclass's `__getitem__` may change them."""
-
-def _gather(dataset: Samples[Any], indices: list[int]) -> Any:
-    """The batch that collation would make, by one gather from each tensor."""
+    def _hire(self, fetcher: Fetcher) -> Workers:
+        """The workers for a pass: those that were kept, unless another pass is using them."""

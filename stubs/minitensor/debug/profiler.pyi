@@ -4,13 +4,13 @@
 import weakref
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
-from minitensor.backends import compiling
 from minitensor.core.devices import Device
 from minitensor.core.plan import Plan
 from minitensor.core.registry import Backend
 from minitensor.core.spec import Array
 from minitensor.core.watching import Scope
 from minitensor.debug.watcher import Watcher
+from minitensor.machinery import compiling
 
 class Row(NamedTuple):
     """The totals of one op on one back end."""

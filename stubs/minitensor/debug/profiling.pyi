@@ -4,8 +4,8 @@
 import os
 from typing import Self
 from minitensor.debug.tables import Table
-from minitensor.backends.compiling import Compile
 from minitensor.debug.profiler import Profiler, Row
+from minitensor.machinery.compiling import Compile
 
 class profile:
     """Measure a `with` block: time and memory by op, with the time spent compiling apart.

@@ -2,8 +2,8 @@
 """A profile in Chrome's trace event format. Ops lie under their modules and gradient rules."""
 
 from collections.abc import Iterator, Sequence
-from minitensor.backends.compiling import Compile
 from minitensor.debug.profiler import Event
+from minitensor.machinery.compiling import Compile
 
 def trace_of(events: Sequence[Event], compiles: Sequence[Compile], origin: float) -> str:
     """The text of the file, with times counted from `origin`."""

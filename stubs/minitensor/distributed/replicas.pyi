@@ -2,7 +2,7 @@
 """Keeping each rank's copy of a model the same: at the start, and after every backward pass."""
 
 import weakref
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from minitensor.core.tensor import Tensor
 from minitensor.distributed.world import World
 from minitensor.nn.module import Module
@@ -32,6 +32,9 @@ def _check_alike(world: World, outline: list[str]) -> None: ...
 def _after_backward(given_gradients: list[Tensor]) -> None:
     """Average what any rank has to average, unless this pass reached only paused models or none."""
 
+def _share_news(
+    world: World, models: dict[Replica, Module], parameters: Mapping[Replica, Sequence[Tensor]]
+) -> None: ...
 def _share(
     world: World, replica: Replica, parameters: Sequence[Tensor], buffers: Sequence[Tensor]
 ) -> None: ...

@@ -8,7 +8,7 @@ class DistributedSampler(Sampler[int]):
     """Every `num_replicas`-th index of an order that all ranks share.
 
     All get equally many: the order's start is repeated to make that so, or with `drop_last` its end
-    is cut. The order depends on `seed` and the epoch alone, so call `set_epoch` before each pass.
+    is cut. The order depends on `seed` and `epoch` alone, and each pass adds one to `epoch`.
 
     >>> shares = [mt.distributed.DistributedSampler(range(5), 2, r, shuffle=False) for r in (0, 1)]
     >>> [list(share) for share in shares]
@@ -33,7 +33,7 @@ class DistributedSampler(Sampler[int]):
         drop_last: bool = False,
     ) -> None: ...
     def set_epoch(self, epoch: int) -> None:
-        """Choose the order of the passes to come. Give every rank the same number."""
+        """Say which pass comes next, as when resuming. Give every rank the same number."""
 
     def __iter__(self) -> Iterator[int]: ...
     def __len__(self) -> int: ...

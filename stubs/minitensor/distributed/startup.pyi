@@ -1,7 +1,6 @@
 # Made from the source by tools/make_stubs.py.
 """Joining the job that a launcher started, and ending all of it when one rank fails."""
 
-from collections.abc import Sequence
 from typing import Any
 from minitensor.distributed.world import World
 
@@ -22,13 +21,7 @@ def current() -> World:
     """The job, which is joined on first use."""
 
 def _join() -> World: ...
+def _alone() -> World: ...
 def _import_mpi() -> Any: ...
 def _abort(world: World, mpi: Any, show: Any, *exception: object) -> None:
     """Show an uncaught exception and end the job, whose other ranks would wait for ever."""
-
-def _share_cores(world: World, mpi: Any) -> None: ...
-def fair_share(own: set[int], on_host: Sequence[set[int]], limit: int) -> int:
-    """A rank's threads, from the cores that it and each rank on its host may run on.
-
-    A `limit` below its number of cores is a container's quota, which all the ranks there share.
-    """

@@ -1,11 +1,13 @@
 # Made from the source by tools/make_stubs.py.
 """The ranks of a job, and every exchange between them.
 
-MPI hangs, or mixes up data, when ranks make different calls. So each operation starts with
-`agree`, in which they compare what they are about to do. A rank that is exiting takes part too.
+MPI hangs, or mixes up data, when ranks make different calls. So each operation is a `meeting`,
+which starts by comparing what they are about to do. A rank that is exiting takes part too.
 """
 
-from typing import Any, TypeVar
+import contextlib
+from collections.abc import Iterator
+from typing import Any, ClassVar, TypeVar
 from minitensor.core.spec import Array
 
 _T = TypeVar("_T")
@@ -18,13 +20,18 @@ class World:
     _mpi: Any
     _comm: Any
     _pid: int
+    meetings: ClassVar[int] = ...
 
     def __init__(self, rank: int, size: int, mpi: Any = None) -> None: ...
     @property
     def connected(self) -> bool:
         """Whether this is the rank itself, and not its child, and MPI is still running."""
 
-    def agree(self, action: str) -> None:
+    @contextlib.contextmanager
+    def meeting(self, action: str) -> Iterator[None]:
+        """A block for exchanges, which all ranks enter for the same action, one at a time."""
+
+    def _agree(self, action: str) -> None:
         """Wait for all ranks. Unless all name the same action, raise on each of them."""
 
     def leave(self) -> None:

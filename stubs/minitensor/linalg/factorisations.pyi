@@ -11,8 +11,8 @@ from minitensor.linalg.lapack import Lapack
 def _mirrored(x: Tensor) -> Tensor:
     """The Hermitian matrix that has the lower triangle of `x`."""
 
-def _over(x: Tensor, y: Tensor) -> Tensor:
-    """x @ inv(y)."""
+def _over(x: Tensor, lower: Tensor) -> Tensor:
+    """x @ inv(lower)."""
 
 class Cholesky(Lapack):
     def infer(self, dtype: DType, a: Spec) -> Spec: ...

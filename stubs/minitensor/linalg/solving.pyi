@@ -1,6 +1,7 @@
 # Made from the source by tools/make_stubs.py.
 """Linear systems, inverses and determinants."""
 
+from collections.abc import Callable
 from typing import Any, NamedTuple
 from minitensor.core.dtypes import DType
 from minitensor.core.op import Gradients
@@ -20,6 +21,16 @@ def solve(x1: Tensor, x2: Tensor, /) -> Tensor:
     tensor([1., 3.], shape=(2,), dtype=float32)
     """
 
+def solved(
+    name: str,
+    solver: Callable[[Tensor, Tensor], Tensor],
+    a: Tensor,
+    b: Tensor,
+    *,
+    left: bool = True,
+) -> Tensor:
+    """`solver(a, b)` on checked matrices of one wide dtype; on their transposes if not `left`."""
+
 class Inv(Lapack):
     def infer(self, dtype: DType, a: Spec) -> Spec: ...
     def vjp(self, grad: Tensor, out: Tensor, a: Tensor) -> Gradients: ...
@@ -29,6 +40,13 @@ def inv(x: Tensor, /) -> Tensor:
 
 class Det(Lapack):
     def infer(self, dtype: DType, a: Spec) -> Spec: ...
+    def vjp(self, grad: Tensor, out: Tensor, a: Tensor) -> Gradients: ...
+
+class Cofactors(Lapack):
+    """The derivative of the determinant. A singular matrix has no inverse, but it has this."""
+
+    def infer(self, dtype: DType, a: Spec) -> Spec: ...
+    def compute(self, a: Array) -> Any: ...
     def vjp(self, grad: Tensor, out: Tensor, a: Tensor) -> Gradients: ...
 
 def det(x: Tensor, /) -> Tensor:

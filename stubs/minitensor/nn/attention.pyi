@@ -71,7 +71,7 @@ class MultiheadAttention(Module):
         """The output, and the weights, (N, L, S), or unaveraged (N, heads, L, S), or None.
 
         `key_padding_mask` is (N, S), and `attn_mask` (L, S) or (N * heads, L, S). `is_causal` lets
-        query i see only the keys up to i; an `attn_mask` given with it must say the same.
+        query i see only the keys up to i; an `attn_mask` given with it may hide more.
         """
 
     def _check(self, query: Tensor, key: Tensor, value: Tensor) -> None: ...
@@ -84,7 +84,7 @@ class MultiheadAttention(Module):
 
 def _present(*tensors: Tensor | None) -> list[Tensor]: ...
 def _masks(scores: Shape, padding: Tensor | None, mask: Tensor | None, q: Tensor) -> list[Tensor]:
-    """The masks that are given, as terms to add to the scores, with `attn_mask` last."""
+    """The masks that are given, as terms to add to the scores."""
 
 def _additive(name: str, mask: Tensor, shapes: list[Shape], q: Tensor) -> Tensor: ...
 def _weights(q: Tensor, k: Tensor, mask: Tensor | None) -> Tensor:

@@ -81,7 +81,11 @@ class _Cell(Recurrent):
     def _step(self, input: Tensor, hx: object, parts: int) -> State: ...
 
 class RNNCell(_Cell, Elman):
-    """One step of an RNN, for an input of shape (N, input_size). The state starts as zeros."""
+    """One step of an RNN, for an input of shape (N, input_size). The state starts as zeros.
+
+    >>> nn.RNNCell(3, 8)(mt.ones(2, 3)).shape
+    (2, 8)
+    """
 
     def __init__(
         self,
@@ -95,12 +99,20 @@ class RNNCell(_Cell, Elman):
     def forward(self, input: Tensor, hx: Tensor | None = None) -> Tensor: ...
 
 class GRUCell(_Cell, Gated):
-    """One step of a GRU, for an input of shape (N, input_size). The state starts as zeros."""
+    """One step of a GRU, for an input of shape (N, input_size). The state starts as zeros.
+
+    >>> nn.GRUCell(3, 8)(mt.ones(2, 3)).shape
+    (2, 8)
+    """
 
     def forward(self, input: Tensor, hx: Tensor | None = None) -> Tensor: ...
 
 class LSTMCell(_Cell, LongShortTerm):
-    """One step of an LSTM, for an input of shape (N, input_size). The state is the pair (h, c)."""
+    """One step of an LSTM, for an input of shape (N, input_size). The state is the pair (h, c).
+
+    >>> [x.shape for x in nn.LSTMCell(3, 8)(mt.ones(2, 3))]
+    [(2, 8), (2, 8)]
+    """
 
     def forward(
         self, input: Tensor, hx: tuple[Tensor, Tensor] | None = None

@@ -1,6 +1,7 @@
 # Made from the source by tools/make_stubs.py.
 """Modules that hold other modules, or parameters. The members are attributes, as in any module."""
 
+import functools
 from collections.abc import ItemsView, Iterable, Iterator, KeysView, Mapping, ValuesView
 from typing import Any, ClassVar, Generic, Self, overload
 from typing_extensions import TypeVar
@@ -14,6 +15,12 @@ _M = TypeVar("_M", bound=Module, default=Module)
 class _Container(Module, Generic[_T]):
     _holds: ClassVar[Any] = ...
 
+    @functools.cached_property
+    def _names(self) -> tuple[str, ...]:
+        """The members' names in order, so that reaching one does not go through them all."""
+
+    def _listed(self) -> tuple[str, ...]: ...
+    def _recount(self) -> None: ...
     def _entries(self) -> dict[str, _T]: ...
     def _put(self, entries: Iterable[tuple[str, object]], without: Iterable[str] = ()) -> None:
         """Drop some members and set others. If one does not belong here, nothing changes."""
@@ -60,6 +67,10 @@ class Sequential(_List[Module]):
     def __getitem__(self, index: int) -> Module: ...
     @overload
     def __getitem__(self, index: slice) -> Sequential: ...
+    def __add__(self, other: Sequential) -> Sequential: ...
+    def __mul__(self, times: int) -> Sequential:
+        """The same layers, which so share their weights, run several times over."""
+    __rmul__ = __mul__
 
 class ModuleList(_List[_M]):
     """A list whose modules belong to the model. For a type checker they keep their class.
@@ -77,7 +88,11 @@ class ModuleList(_List[_M]):
     def __add__(self, layers: Iterable[_M]) -> ModuleList[_M]: ...
 
 class ParameterList(_List[Parameter]):
-    """A list whose parameters belong to the model."""
+    """A list whose parameters belong to the model.
+
+    >>> list(nn.ParameterList([nn.Parameter(mt.ones(2))]).state_dict())
+    ['0']
+    """
 
     def __init__(self, values: Iterable[Parameter] | None = None) -> None: ...
     @overload
@@ -125,7 +140,11 @@ class ModuleDict(_Dict[_M]):
     ) -> None: ...
 
 class ParameterDict(_Dict[Parameter]):
-    """A dict whose parameters belong to the model."""
+    """A dict whose parameters belong to the model.
+
+    >>> list(nn.ParameterDict({"gain": nn.Parameter(mt.ones(2))}).state_dict())
+    ['gain']
+    """
 
     def __init__(
         self, parameters: Mapping[str, Parameter] | Iterable[tuple[str, Parameter]] | None = None

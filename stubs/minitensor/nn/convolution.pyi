@@ -61,7 +61,11 @@ class _Convolution(_Filters):
     def forward(self, input: Tensor) -> Tensor: ...
 
 class Conv1d(_Convolution):
-    """Filters slid along an input of shape (N, C, L) or (C, L)."""
+    """Filters slid along an input of shape (N, C, L) or (C, L).
+
+    >>> nn.Conv1d(3, 8, kernel_size=5)(mt.ones(2, 3, 20)).shape
+    (2, 8, 16)
+    """
 
 class Conv2d(_Convolution):
     """Filters slid over an input of shape (N, C, H, W) or (C, H, W).
@@ -72,7 +76,14 @@ class Conv2d(_Convolution):
     (8, 3, 3, 3)
     """
 
-class _Transposed(_Filters):
+class Conv3d(_Convolution):
+    """Filters slid through an input of shape (N, C, D, H, W) or (C, D, H, W).
+
+    >>> nn.Conv3d(3, 8, kernel_size=3, stride=(1, 2, 2), padding=1)(mt.ones(3, 4, 8, 8)).shape
+    (8, 4, 4, 4)
+    """
+
+class Transposed(_Filters):
     padding: Shape
     output_padding: Shape
 
@@ -95,12 +106,26 @@ class _Transposed(_Filters):
     def _to_reach(self, input: Tensor, output_size: Sequence[int]) -> Shape:
         """The output padding that gives a size."""
 
-class ConvTranspose1d(_Transposed):
-    """The transpose of a Conv1d; see ConvTranspose2d."""
+class ConvTranspose1d(Transposed):
+    """The transpose of a Conv1d; see ConvTranspose2d.
 
-class ConvTranspose2d(_Transposed):
+    >>> nn.ConvTranspose1d(8, 3, kernel_size=2, stride=2)(mt.ones(8, 5)).shape
+    (3, 10)
+    """
+
+class ConvTranspose2d(Transposed):
     """The transpose of a Conv2d, which with a stride makes an image larger.
 
     Several sizes convolve down to one; `output_padding`, or `output_size` in a call, picks one.
     The weight has the shape (in_channels, out_channels / groups, *kernel_size).
+
+    >>> nn.ConvTranspose2d(8, 3, kernel_size=4, stride=2, padding=1)(mt.ones(8, 5, 5)).shape
+    (3, 10, 10)
+    """
+
+class ConvTranspose3d(Transposed):
+    """The transpose of a Conv3d; see ConvTranspose2d.
+
+    >>> nn.ConvTranspose3d(8, 3, kernel_size=2, stride=2)(mt.ones(8, 2, 4, 4)).shape
+    (3, 4, 8, 8)
     """

@@ -12,12 +12,16 @@ _Table: TypeAlias = dict[int, tuple[Callable[..., Any], bool]]
 _Grads: TypeAlias = tuple[Tensor | None, ...]
 
 class Hooks:
-    """A module's hooks of each kind, in the order in which they run. False if there are none."""
+    """A module's hooks of each kind, in the order in which they run. False if a call has none."""
 
     before: _Table
     after: _Table
     before_backward: _Table
     after_backward: _Table
+    before_save: _Table
+    after_save: _Table
+    before_load: _Table
+    after_load: _Table
 
     def __init__(self) -> None: ...
     def __bool__(self) -> bool: ...
@@ -27,6 +31,65 @@ class Hooks:
     ) -> HookHandle: ...
     def around(self, module: object, forward: Callable[..., _R], args: Any, kwargs: Any) -> _R:
         """Call `forward` with the hooks. They are listed first, since one may remove itself."""
+
+class Hookable:
+    """The methods by which a Module takes hooks."""
+
+    _module_hooks: Hooks | None = ...
+
+    def register_forward_pre_hook(
+        self, hook: Callable[..., object], *, prepend: bool = False, with_kwargs: bool = False
+    ) -> HookHandle:
+        """Call `hook(module, args)` before `forward`. What it returns replaces the arguments.
+
+        With `with_kwargs` it is `hook(module, args, kwargs)`, and returns None or both.
+        """
+
+    def register_forward_hook(
+        self, hook: Callable[..., object], *, prepend: bool = False, with_kwargs: bool = False
+    ) -> HookHandle:
+        """Call `hook(module, args, output)` after `forward`. What it returns replaces the output.
+
+        With `with_kwargs` it is `hook(module, args, kwargs, output)`.
+        """
+
+    def register_full_backward_pre_hook(
+        self, hook: Callable[..., object], prepend: bool = False
+    ) -> HookHandle:
+        """Call `hook(module, grad_output)` with the outputs' gradients. It may return others."""
+
+    def register_full_backward_hook(
+        self, hook: Callable[..., object], prepend: bool = False
+    ) -> HookHandle:
+        """Call `hook(module, grad_input, grad_output)` once the arguments' gradients are known.
+
+        Both are tuples, with None where there is no gradient. It may return a new `grad_input`.
+        """
+
+    def register_state_dict_pre_hook(self, hook: Callable[..., object]) -> HookHandle:
+        """Call `hook(module, prefix, keep_vars)` before `state_dict` reads this module."""
+
+    def register_state_dict_post_hook(self, hook: Callable[..., object]) -> HookHandle:
+        """Call `hook(module, state_dict, prefix, metadata)`, which may change the dict in place.
+
+        >>> layer = nn.Linear(1, 1)
+        >>> def drop_bias(module, state, prefix, metadata):
+        ...     del state[prefix + "bias"]
+        >>> handle = layer.register_state_dict_post_hook(drop_bias)
+        >>> list(layer.state_dict())
+        ['weight']
+        """
+
+    def register_load_state_dict_pre_hook(self, hook: Callable[..., object]) -> HookHandle:
+        """Before a load, call a hook that may change a copy of the dict, or add to the lists.
+
+        It is `hook(module, state_dict, prefix, metadata, strict, missing, unexpected, errors)`.
+        """
+
+    def register_load_state_dict_post_hook(self, hook: Callable[..., object]) -> HookHandle:
+        """Call `hook(module, keys)` after a load. A key that it takes from `keys` is no error."""
+
+    def _own_hooks(self) -> Hooks: ...
 
 class _Backward:
     """The backward hooks of one call."""

@@ -33,37 +33,69 @@ __all__ = [
 FanMode: TypeAlias = Literal["fan_in", "fan_out"]
 
 def calculate_gain(nonlinearity: str, param: float | None = None) -> float:
-    """The factor for weights that makes up for an activation. `param` is leaky_relu's slope."""
+    """The factor for weights that makes up for an activation. `param` is leaky_relu's slope.
+
+    >>> nn.init.calculate_gain("selu")
+    0.75
+    """
 
 @no_grad()
 def constant_(tensor: Tensor, val: float) -> Tensor:
-    """Fill with one value."""
+    """Fill with one value.
+
+    >>> nn.init.constant_(mt.empty(2), 0.5).tolist()
+    [0.5, 0.5]
+    """
 
 def zeros_(tensor: Tensor) -> Tensor:
-    """Fill with zeros."""
+    """Fill with zeros.
+
+    >>> nn.init.zeros_(nn.Linear(3, 2).bias).tolist()
+    [0.0, 0.0]
+    """
 
 def ones_(tensor: Tensor) -> Tensor:
-    """Fill with ones."""
+    """Fill with ones.
+
+    >>> nn.init.ones_(mt.empty(2)).tolist()
+    [1.0, 1.0]
+    """
 
 @no_grad()
 def eye_(tensor: Tensor) -> Tensor:
-    """Fill a matrix with ones on its diagonal and zeros elsewhere."""
+    """Fill a matrix with ones on its diagonal and zeros elsewhere.
+
+    >>> nn.init.eye_(mt.empty(2, 3)).tolist()
+    [[1.0, 0.0, 0.0], [0.0, 1.0, 0.0]]
+    """
 
 @no_grad()
 def dirac_(tensor: Tensor, groups: int = 1) -> Tensor:
-    """Fill a convolution's weight so that it passes on as many channels as it can, unchanged."""
+    """Fill a convolution's weight so that it passes on as many channels as it can, unchanged.
+
+    >>> nn.init.dirac_(mt.empty(1, 1, 3)).tolist()
+    [[[0.0, 1.0, 0.0]]]
+    """
 
 @no_grad()
 def uniform_(
     tensor: Tensor, a: float = 0.0, b: float = 1.0, generator: Generator | None = None
 ) -> Tensor:
-    """Fill with values drawn evenly between `a` and `b`; so are both parts of a complex one."""
+    """Fill with values drawn evenly from [a, b); so are both parts of a complex one.
+
+    >>> round(nn.init.uniform_(mt.empty(10_000), 1, 3).mean().item())
+    2
+    """
 
 @no_grad()
 def normal_(
     tensor: Tensor, mean: float = 0.0, std: float = 1.0, generator: Generator | None = None
 ) -> Tensor:
-    """Fill with values from a normal distribution."""
+    """Fill with values from a normal distribution.
+
+    >>> round(nn.init.normal_(mt.empty(10_000), std=3).std().item())
+    3
+    """
 
 @no_grad()
 def trunc_normal_(
@@ -74,7 +106,11 @@ def trunc_normal_(
     b: float = 2.0,
     generator: Generator | None = None,
 ) -> Tensor:
-    """Fill with normal values that lie in [a, b]. The bounds are values, not multiples of `std`."""
+    """Fill with normal values that lie in [a, b]. The bounds are values, not multiples of `std`.
+
+    >>> bool(abs(nn.init.trunc_normal_(mt.empty(1000))).max() <= 2)
+    True
+    """
 
 def _normal_within(
     low: float, high: float, like: Tensor, tries: int, generator: Generator | None
@@ -84,10 +120,18 @@ def _normal_within(
 def xavier_uniform_(
     tensor: Tensor, gain: float = 1.0, generator: Generator | None = None
 ) -> Tensor:
-    """Glorot and Bengio's uniform values, of variance 2 gain² / (fan_in + fan_out)."""
+    """Glorot and Bengio's uniform values, of variance 2 gain² / (fan_in + fan_out).
+
+    >>> round(nn.init.xavier_uniform_(mt.empty(300, 100)).var().item(), 3)
+    0.005
+    """
 
 def xavier_normal_(tensor: Tensor, gain: float = 1.0, generator: Generator | None = None) -> Tensor:
-    """Glorot and Bengio's normal values, of variance 2 gain² / (fan_in + fan_out)."""
+    """Glorot and Bengio's normal values, of variance 2 gain² / (fan_in + fan_out).
+
+    >>> round(nn.init.xavier_normal_(mt.empty(300, 100)).var().item(), 3)
+    0.005
+    """
 
 def kaiming_uniform_(
     tensor: Tensor,
@@ -96,7 +140,11 @@ def kaiming_uniform_(
     nonlinearity: str = "leaky_relu",
     generator: Generator | None = None,
 ) -> Tensor:
-    """He's uniform values, of variance gain² / fan. `a` is the slope of a leaky_relu."""
+    """He's uniform values, of variance gain² / fan. `a` is the slope of a leaky_relu.
+
+    >>> round(nn.init.kaiming_uniform_(mt.empty(300, 100)).var().item(), 2)
+    0.02
+    """
 
 def kaiming_normal_(
     tensor: Tensor,
@@ -105,17 +153,30 @@ def kaiming_normal_(
     nonlinearity: str = "leaky_relu",
     generator: Generator | None = None,
 ) -> Tensor:
-    """He's normal values, of variance gain² / fan. `a` is the slope of a leaky_relu."""
+    """He's normal values, of variance gain² / fan. `a` is the slope of a leaky_relu.
+
+    >>> round(nn.init.kaiming_normal_(mt.empty(300, 100)).var().item(), 2)
+    0.02
+    """
 
 @no_grad()
 def orthogonal_(tensor: Tensor, gain: float = 1, generator: Generator | None = None) -> Tensor:
-    """Fill with a random matrix of orthonormal rows or columns. Axes after the first are joined."""
+    """Fill with a random matrix of orthonormal rows or columns. Axes after the first are joined.
+
+    >>> q = nn.init.orthogonal_(mt.empty(2, 5))
+    >>> mt.allclose(q @ q.T, mt.eye(2), atol=1e-5)
+    True
+    """
 
 @no_grad()
 def sparse_(
     tensor: Tensor, sparsity: float, std: float = 0.01, generator: Generator | None = None
 ) -> Tensor:
-    """Fill a matrix with normal values, but for a fraction of each column, which is zero."""
+    """Fill a matrix with normal values, but for a fraction of each column, which is zero.
+
+    >>> mt.count_nonzero(nn.init.sparse_(mt.empty(10, 2), 0.7), 0).tolist()
+    [3, 3]
+    """
 
 def _checked(name: str, tensor: Tensor, fewest: int = 0, most: float = math.inf) -> Tensor: ...
 def _drawn_dtype(name: str, tensor: Tensor) -> dtypes.DType: ...

@@ -4,7 +4,7 @@
 from collections.abc import Iterable
 from minitensor.core.devices import DeviceLike
 from minitensor.core.dtypes import DTypeLike
-from minitensor.core.shapes import Shape, ShapeLike
+from minitensor.core.shapes import ShapeLike
 from minitensor.core.tensor import Tensor
 from minitensor.nn.module import Module
 from minitensor.nn.parameter import Parameter
@@ -19,6 +19,3 @@ def blank(shape: ShapeLike, device: DeviceLike | None, dtype: DTypeLike | None) 
 
 def draw_for_fan(fan: int, parameters: Iterable[Tensor | None]) -> None:
     """Fill parameters evenly within ±1/√fan, as most layers start."""
-
-def per_axis(caller: str, name: str, value: ShapeLike, axes: int, least: int) -> Shape:
-    """An option that is one integer for all the spatial axes, or one for each."""

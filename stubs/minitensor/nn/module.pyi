@@ -1,34 +1,28 @@
 # Made from the source by tools/make_stubs.py.
 """Module: a function with parameters, and the tree of smaller modules inside it."""
 
-from collections.abc import Callable, Iterator, Mapping
-from typing import Any, ClassVar, NamedTuple, ParamSpec, Protocol, Self, TypeVar
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from typing import Any, ClassVar, ParamSpec, Protocol, Self, TypeVar
 from minitensor.core.devices import DeviceLike
 from minitensor.core.dtypes import DTypeLike
-from minitensor.core.hooks import HookHandle
 from minitensor.core.tensor import Tensor
 from minitensor.core.watching import Scope
-from minitensor.nn.hooks import Hooks
+from minitensor.nn import state
+from minitensor.nn.hooks import Hookable, Hooks
 from minitensor.nn.parameter import Parameter
 
 _P = ParamSpec("_P")
 _R = TypeVar("_R")
 _R_co = TypeVar("_R_co", covariant=True)
 
-class _HasForward(Protocol[_P, _R_co]):
+class HasForward(Protocol[_P, _R_co]):
     _module_hooks: Hooks | None
 
     def forward(self, *args: _P.args, **kwargs: _P.kwargs) -> _R_co: ...
 
-class IncompatibleKeys(NamedTuple):
-    """The keys that `load_state_dict(strict=False)` passed over."""
-
-    missing_keys: list[str]
-    unexpected_keys: list[str]
-
 def _joined(prefix: str, name: str) -> str: ...
 
-class Module:
+class Module(Hookable):
     """The base of layers and models.
 
     Assign parameters and modules as attributes, and define `forward`. For a type checker,
@@ -47,13 +41,14 @@ class Module:
 
     training: bool = ...
     _buffer_names: Mapping[str, bool] = ...
-    _module_hooks: Hooks | None = ...
+    _lent: frozenset[str] = ...
     _optional_keys: ClassVar[tuple[str, ...]] = ...
+    _wide_buffers: ClassVar[tuple[str, ...]] = ...
 
     def forward(self, *args: Any, **kwargs: Any) -> Any:
         """What the module computes. Call the module itself rather than this."""
 
-    def __call__(self: _HasForward[_P, _R], *args: _P.args, **kwargs: _P.kwargs) -> _R: ...
+    def __call__(self: HasForward[_P, _R], *args: _P.args, **kwargs: _P.kwargs) -> _R: ...
     def add_module(self, name: str, module: Module | None) -> None:
         """Set a child by name."""
 
@@ -66,11 +61,27 @@ class Module:
         Declare it in the class body, as `mask: mt.Tensor`, for a type checker to know of it.
         """
 
-    def _set_member(self, caller: str, name: str, value: object, kind: type) -> None: ...
+    def _check_member(self, caller: str, name: str, value: object, kind: type) -> None: ...
     def _check_member_name(self, caller: str, name: str, kind: type) -> None: ...
     def get_submodule(self, target: str) -> Module:
         """The module at a dotted path, such as "encoder.layers.0"."""
 
+    def get_parameter(self, target: str) -> Parameter:
+        """The parameter at a dotted path.
+
+        >>> nn.Sequential(nn.Linear(2, 3)).get_parameter("0.bias").shape
+        (3,)
+        """
+
+    def get_buffer(self, target: str) -> Tensor:
+        """The buffer at a dotted path."""
+
+    def set_submodule(self, target: str, module: Module, strict: bool = False) -> None:
+        """Put a module at a dotted path. With `strict`, one must be there already."""
+
+    def _find(
+        self, caller: str, target: str, kind: str, own: Callable[[Module], Iterable[tuple[str, _R]]]
+    ) -> _R: ...
     def named_children(self) -> Iterator[tuple[str, Module]]:
         """The modules that are attributes of this one, each once, with their names."""
 
@@ -99,25 +110,37 @@ class Module:
 
     def _children(self) -> Iterator[tuple[str, Module]]: ...
     def _walk(self, path: str, above: tuple[int, ...]) -> Iterator[tuple[str, Module]]: ...
+    def _prefix_for(self, child: str, own: str) -> str:
+        """What a child's keys start with. A wrapper may add nothing to its own prefix."""
+
     def _path_to(self, module: Module) -> str | None: ...
     def _own_parameters(self) -> list[tuple[str, Parameter]]: ...
     def _own_buffers(self) -> list[tuple[str, Tensor]]: ...
     def _own_state(self) -> list[tuple[str, Tensor]]: ...
-    def _own_optional(self) -> list[tuple[str, Tensor]]: ...
     def _from_each_module(
         self, own: Callable[[Module], list[tuple[str, _R]]], prefix: str = "", recurse: bool = True
     ) -> Iterator[tuple[str, _R]]: ...
-    def state_dict(self, *, prefix: str = "", keep_vars: bool = False) -> dict[str, Tensor]:
+    def state_dict(
+        self,
+        *,
+        destination: dict[str, Tensor] | None = None,
+        prefix: str = "",
+        keep_vars: bool = False,
+    ) -> dict[str, Tensor]:
         """The parameters and persistent buffers by dotted path, each path after `prefix`.
 
         They share the module's memory, so clone them to keep a copy. They are detached unless
-        `keep_vars` is set.
+        `keep_vars` is set. They go into `destination` if that is given.
         """
 
     def load_state_dict(
-        self, state_dict: Mapping[str, Tensor], strict: bool = True
-    ) -> IncompatibleKeys:
-        """Copy values into the parameters and buffers. If any does not fit, nothing changes."""
+        self, state_dict: Mapping[str, Tensor], strict: bool = True, assign: bool = False
+    ) -> state.IncompatibleKeys:
+        """Copy values into the parameters and buffers. If any does not fit, nothing changes.
+
+        A tied tensor needs only one of its names. With `assign` the module takes the given tensors
+        themselves, with their dtypes and devices, so make the optimizer afterwards.
+        """
 
     def train(self, mode: bool = True) -> Self:
         """Set `training` on this module and all below it."""
@@ -144,7 +167,8 @@ class Module:
     ) -> Self:
         """Move the parameters and buffers, or cast the floating ones.
 
-        Parameters stay the same objects, so an optimizer keeps them. Buffers are replaced.
+        Parameters stay the same objects, so an optimizer keeps them. Buffers are replaced. A real
+        dtype leaves complex tensors as they are, and running statistics keep at least 32 bits.
         """
 
     def cpu(self) -> Self:
@@ -165,36 +189,6 @@ class Module:
     def bfloat16(self) -> Self:
         """The same as `to(mt.bfloat16)`."""
 
-    def register_forward_pre_hook(
-        self, hook: Callable[..., object], *, prepend: bool = False, with_kwargs: bool = False
-    ) -> HookHandle:
-        """Call `hook(module, args)` before `forward`. What it returns replaces the arguments.
-
-        With `with_kwargs` it is `hook(module, args, kwargs)`, and returns None or both.
-        """
-
-    def register_forward_hook(
-        self, hook: Callable[..., object], *, prepend: bool = False, with_kwargs: bool = False
-    ) -> HookHandle:
-        """Call `hook(module, args, output)` after `forward`. What it returns replaces the output.
-
-        With `with_kwargs` it is `hook(module, args, kwargs, output)`.
-        """
-
-    def register_full_backward_pre_hook(
-        self, hook: Callable[..., object], prepend: bool = False
-    ) -> HookHandle:
-        """Call `hook(module, grad_output)` with the outputs' gradients. It may return others."""
-
-    def register_full_backward_hook(
-        self, hook: Callable[..., object], prepend: bool = False
-    ) -> HookHandle:
-        """Call `hook(module, grad_input, grad_output)` once the arguments' gradients are known.
-
-        Both are tuples, with None where there is no gradient. It may return a new `grad_input`.
-        """
-
-    def _own_hooks(self) -> Hooks: ...
     def extra_repr(self) -> str:
         """What `repr` shows between the parentheses, besides the children."""
 
@@ -206,7 +200,7 @@ def path_of(scope: Scope) -> str:
     A module that is not a member of any that called it goes by the name of its class.
     """
 
-def _name_the_layer(error: Exception, scope: Scope) -> None:
+def name_the_layer(error: Exception, scope: Scope) -> None:
     """Add the running module's path to a message, unless a module within it already has."""
 
 def _distinct(pairs: Iterator[tuple[str, _R]]) -> Iterator[tuple[str, _R]]: ...

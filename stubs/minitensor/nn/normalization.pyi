@@ -4,6 +4,7 @@
 from typing import ClassVar
 from minitensor.core.devices import DeviceLike
 from minitensor.core.dtypes import DTypeLike
+from minitensor.core.errors import ShapeError
 from minitensor.core.shapes import Shape, ShapeLike
 from minitensor.core.tensor import Tensor
 from minitensor.nn.layer import Layer
@@ -24,7 +25,9 @@ class _Norm(Layer):
     def reset_parameters(self) -> None:
         """Set the weight to ones and the bias to zeros."""
 
-class _BatchNorm(_Norm):
+class _Tracking(_Norm):
+    """A norm of each channel, which may keep running statistics."""
+
     num_features: int
     eps: float
     momentum: float | None
@@ -53,20 +56,79 @@ class _BatchNorm(_Norm):
     def reset_parameters(self) -> None:
         """Set the weight to ones and the bias to zeros, and forget the batches."""
 
+    def _misfit(self, input: Tensor) -> ShapeError: ...
+
+class _BatchNorm(_Tracking):
     def forward(self, input: Tensor) -> Tensor: ...
 
 class BatchNorm1d(_BatchNorm):
-    """Standardises each channel of an (N, C) or (N, C, L) input; see BatchNorm2d."""
+    """Standardises each channel of an (N, C) or (N, C, L) input; see BatchNorm2d.
+
+    >>> nn.BatchNorm1d(1, eps=0)(mt.tensor([[1.0], [3.0]])).tolist()
+    [[-1.0], [1.0]]
+    """
 
 class BatchNorm2d(_BatchNorm):
     """Standardises each channel of an (N, C, H, W) input.
 
     In training it uses the batch's statistics, and moves its running ones towards them by
     `momentum`, or with None keeps their plain mean. In eval mode it uses the running ones.
+
+    >>> list(nn.BatchNorm2d(3).state_dict())
+    ['weight', 'bias', 'running_mean', 'running_var', 'num_batches_tracked']
+    """
+
+class BatchNorm3d(_BatchNorm):
+    """Standardises each channel of an (N, C, D, H, W) input; see BatchNorm2d.
+
+    >>> nn.BatchNorm3d(3)(mt.ones(2, 3, 4, 4, 4)).shape
+    (2, 3, 4, 4, 4)
+    """
+
+class _InstanceNorm(_Tracking):
+    def __init__(
+        self,
+        num_features: int,
+        eps: float = 1e-05,
+        momentum: float | None = 0.1,
+        affine: bool = False,
+        track_running_stats: bool = False,
+        device: DeviceLike | None = None,
+        dtype: DTypeLike | None = None,
+        *,
+        bias: bool = True,
+    ) -> None: ...
+    def forward(self, input: Tensor) -> Tensor: ...
+
+class InstanceNorm1d(_InstanceNorm):
+    """Standardises each channel of each sample, in (N, C, L) or (C, L).
+
+    >>> nn.InstanceNorm1d(3)(mt.ones(2, 3, 4)).shape
+    (2, 3, 4)
+    """
+
+class InstanceNorm2d(_InstanceNorm):
+    """Standardises each channel of each sample, in (N, C, H, W) or (C, H, W).
+
+    By default it learns nothing, and keeps no running statistics for evaluation.
+
+    >>> nn.InstanceNorm2d(3)(mt.ones(2, 3, 4, 4)).shape
+    (2, 3, 4, 4)
+    """
+
+class InstanceNorm3d(_InstanceNorm):
+    """Standardises each channel of each sample, in (N, C, D, H, W) or (C, D, H, W).
+
+    >>> nn.InstanceNorm3d(3)(mt.ones(2, 3, 4, 4, 4)).shape
+    (2, 3, 4, 4, 4)
     """
 
 class LayerNorm(_Norm):
-    """Standardises over the last axes, whose shape is `normalized_shape`."""
+    """Standardises over the last axes, whose shape is `normalized_shape`.
+
+    >>> nn.LayerNorm(2, eps=0)(mt.tensor([1.0, 3.0])).tolist()
+    [-1.0, 1.0]
+    """
 
     normalized_shape: Shape
     eps: float
@@ -84,7 +146,11 @@ class LayerNorm(_Norm):
     def forward(self, input: Tensor) -> Tensor: ...
 
 class RMSNorm(_Norm):
-    """Divides by the root mean square over the last axes. `eps` is the dtype's own by default."""
+    """Divides by the root mean square over the last axes. `eps` is the dtype's own by default.
+
+    >>> nn.RMSNorm(2, eps=0)(mt.tensor([-4.0, 4.0])).tolist()
+    [-1.0, 1.0]
+    """
 
     normalized_shape: Shape
     eps: float | None
@@ -101,7 +167,11 @@ class RMSNorm(_Norm):
     def forward(self, input: Tensor) -> Tensor: ...
 
 class GroupNorm(_Norm):
-    """Standardises each group of channels in each sample of an (N, C, ...) input."""
+    """Standardises each group of channels in each sample of an (N, C, ...) input.
+
+    >>> nn.GroupNorm(2, 4, eps=0)(mt.tensor([[1.0, 3.0, 9.0, 5.0]])).tolist()
+    [[-1.0, 1.0, 1.0, -1.0]]
+    """
 
     num_groups: int
     num_channels: int
@@ -118,5 +188,22 @@ class GroupNorm(_Norm):
         dtype: DTypeLike | None = None,
         *,
         bias: bool = True,
+    ) -> None: ...
+    def forward(self, input: Tensor) -> Tensor: ...
+
+class LocalResponseNorm(Layer):
+    """Divides each value by a power of the mean square of `size` neighbouring channels.
+
+    >>> nn.LocalResponseNorm(5)(mt.ones(2, 8, 4, 4)).shape
+    (2, 8, 4, 4)
+    """
+
+    size: int
+    alpha: float
+    beta: float
+    k: float
+
+    def __init__(
+        self, size: int, alpha: float = 0.0001, beta: float = 0.75, k: float = 1.0
     ) -> None: ...
     def forward(self, input: Tensor) -> Tensor: ...

@@ -4,7 +4,11 @@
 from minitensor.core.tensor import Tensor
 
 class Parameter(Tensor):
-    """A leaf tensor, over the memory of `data`, that a Module finds among its attributes."""
+    """A leaf tensor, over the memory of `data`, that a Module finds among its attributes.
+
+    >>> nn.Parameter(mt.zeros(3)).requires_grad
+    True
+    """
 
     __slots__ = ()
 

@@ -8,13 +8,21 @@ from minitensor.nn.functional.resizing import ResizeMode
 from minitensor.nn.layer import Layer
 
 class Identity(Layer):
-    """Returns its input. It takes any arguments, so that it can stand in for another layer."""
+    """Returns its input. It takes any arguments, so that it can stand in for another layer.
+
+    >>> nn.Identity(64, bias=False)(mt.ones(2)).tolist()
+    [1.0, 1.0]
+    """
 
     def __init__(self, *args: object, **kwargs: object) -> None: ...
     def forward(self, input: Tensor) -> Tensor: ...
 
 class Flatten(Layer):
-    """Joins a range of axes into one: by default, all but the batch axis."""
+    """Joins a range of axes into one: by default, all but the batch axis.
+
+    >>> nn.Flatten()(mt.ones(2, 3, 4)).shape
+    (2, 12)
+    """
 
     start_axis: int
     end_axis: int
@@ -23,7 +31,11 @@ class Flatten(Layer):
     def forward(self, input: Tensor) -> Tensor: ...
 
 class Unflatten(Layer):
-    """Splits one axis into several. One of the new lengths may be -1."""
+    """Splits one axis into several. One of the new lengths may be -1.
+
+    >>> nn.Unflatten(1, (3, -1))(mt.ones(2, 12)).shape
+    (2, 3, 4)
+    """
 
     axis: int
     unflattened_size: tuple[int, ...]
@@ -32,7 +44,11 @@ class Unflatten(Layer):
     def forward(self, input: Tensor) -> Tensor: ...
 
 class Upsample(Layer):
-    """Resizes the spatial axes, to a size or by a factor; see `functional.interpolate`."""
+    """Resizes the spatial axes, to a size or by a factor; see `functional.interpolate`.
+
+    >>> nn.Upsample(scale_factor=2)(mt.tensor([[[1.0, 2.0]]])).tolist()
+    [[[1.0, 1.0, 2.0, 2.0]]]
+    """
 
     size: ShapeLike | None
     scale_factor: float | Sequence[float] | None

@@ -107,7 +107,7 @@ def ones(
 ) -> Tensor:
     """A tensor of ones, float32 by default. The shape is a tuple or separate integers."""
 
-def _like(
+def options_like(
     name: str, x: Tensor, dtype: DTypeLike | None, device: DeviceLike | None
 ) -> dict[str, Any]: ...
 def empty_like(

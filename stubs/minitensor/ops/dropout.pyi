@@ -28,3 +28,6 @@ class Dropout(Elementwise):
 
 def dropped(x: Tensor, p: float, mask_shape: Shape) -> Tensor:
     """`x` zeroed with probability p and otherwise divided by 1 - p. The mask is broadcast."""
+
+def noise(shape: Shape, like: Tensor) -> Tensor:
+    """For a layer, draws from [0, 1) in at least float32. Like the masks, they differ by rank."""

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import Any, ClassVar
 from minitensor.core.dtypes import DType
 from minitensor.core.op import Elementwise, Gradients
-from minitensor.core.tensor import Tensor
+from minitensor.core.tensor import Operand, Tensor
 from minitensor.scalar_math import Scalar, by_type
 
 class Analytic(Elementwise):
@@ -66,3 +66,6 @@ def widened(x: Tensor) -> tuple[Tensor, DType]:
 
 def cast(x: Tensor, dtype: DType) -> Tensor:
     """`x` in a dtype; itself if it has that dtype."""
+
+def in_double(name: str, *operands: Operand) -> tuple[list[Tensor], DType]:
+    """Real operands as float64 tensors, and the dtype to round a result back to."""

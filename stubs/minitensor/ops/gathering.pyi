@@ -69,7 +69,7 @@ def take(x: Tensor, indices: Tensor, /, axis: int | None = None) -> Tensor:
     tensor([30, 10], shape=(2,), dtype=int64)
     """
 
-def _along(
+def index_along(
     name: str, x: Tensor, index: Tensor, axis: int
 ) -> tuple[int, Tensor, tuple[int | None, ...]]:
     """The axis, the checked index, and the walks for an index that has all the axes of `x`."""
@@ -77,11 +77,8 @@ def _along(
 def take_along_axis(x: Tensor, indices: Tensor, /, axis: int = -1) -> Tensor:
     """The elements at `indices` along one axis. The other axes broadcast."""
 
-def _corner(name: str, x: Tensor, shape: Shape) -> Tensor:
+def corner(name: str, x: Tensor, shape: Shape) -> Tensor:
     """The part of `x` that an index of some shape covers."""
 
 def gather(x: Tensor, /, axis: int, index: Tensor) -> Tensor:
     """out[i, j] = x[index[i, j], j] for axis 0, and so on. The result has the index's shape."""
-
-def scatter_add(x: Tensor, /, axis: int, index: Tensor, src: Tensor) -> Tensor:
-    """A copy of `x` with src[i, j] added at [index[i, j], j] for axis 0, and so on."""

@@ -84,7 +84,19 @@ def logical_not(x: Operand, /) -> Tensor:
     """Where `x` is false, or zero."""
 
 def _in_double(x: Operand) -> Tensor: ...
+def _close(
+    name: str, x1: Operand, x2: Operand, rtol: float, atol: float, equal_nan: bool
+) -> Tensor: ...
+def isclose(
+    x1: Operand, x2: Operand, /, rtol: float = 1e-05, atol: float = 1e-08, equal_nan: bool = False
+) -> Tensor:
+    """Where |x1 - x2| <= atol + rtol * |x2|. An infinity is close only to itself.
+
+    >>> mt.isclose(mt.tensor([1.000001, 1.1]), 1.0)
+    tensor([ True, False], shape=(2,), dtype=bool)
+    """
+
 def allclose(
     x1: Operand, x2: Operand, /, rtol: float = 1e-05, atol: float = 1e-08, equal_nan: bool = False
 ) -> bool:
-    """Whether |x1 - x2| <= atol + rtol * |x2| everywhere. An infinity is close only to itself."""
+    """Whether `isclose` holds everywhere."""

@@ -1,5 +1,5 @@
 # Made from the source by tools/make_stubs.py.
-"""The ops of losses that must check their operands' values, which they do inside their kernels."""
+"""The ops of losses that must look at their operands' values, as they do inside their kernels."""
 
 from minitensor.core.dtypes import DType
 from minitensor.core.op import Elementwise, Gradients
@@ -18,6 +18,16 @@ class CheckLabel(Elementwise):
     def numpy(self, labels: Array, classes: Array, ignored: Array) -> Array: ...
     def _outside(self, labels: Array, classes: Array, ignored: Array) -> Array: ...
     def result_dtype(self, dtype: DType) -> DType: ...
+
+class Weigh(Elementwise):
+    """share * loss, where a share of 0 gives 0 even of an infinite loss."""
+
+    @staticmethod
+    def scalar(share: Scalar, loss: Scalar) -> Scalar: ...
+    def numpy(self, share: Array, loss: Array) -> Array: ...
+    def vjp(self, grad: Tensor, out: Tensor, share: Tensor, loss: Tensor) -> Gradients: ...
+
+def weigh(share: Tensor, loss: Tensor) -> Tensor: ...
 
 class BinaryCrossEntropy(Elementwise):
     @staticmethod

@@ -21,9 +21,6 @@ class Windows(NamedTuple):
     def places(self, window: int) -> range:
         """The positions on the axis that a window covers."""
 
-    def padded_size(self, window: int) -> int:
-        """How many positions a window covers, with those of the padding."""
-
 class Pool(Primitive):
     rows: Windows
     columns: Windows
@@ -46,9 +43,6 @@ class AveragePool(Pool):
     counts_padding: bool
     divisor: int
     spreads: bool
-
-    def divisors(self) -> list[list[int]]:
-        """For the rows and for the columns: factors whose product is a window's divisor."""
 
     def size(self) -> Pair: ...
     def infer(self, dtype: DType, x: Spec) -> Spec: ...

@@ -15,6 +15,8 @@ from minitensor.core.watching import repeated
 from minitensor.ops.creation import Generate
 from minitensor.scalar_math import Scalar
 
+rank: int | None = ...
+
 class Generator:
     """A stream of random numbers. It starts from a fresh seed unless `manual_seed` sets one.
 
@@ -46,14 +48,20 @@ class Generator:
         """Go back to a place that `get_state` returned."""
 
     @repeated(uses_tensors=False)
-    def _reserve(self, count: int) -> Tensor:
+    def _reserve(self, count: int, per_rank: bool = False) -> Tensor:
         """Take the next numbers of the stream, and return the counter of the first."""
 
 def manual_seed(seed: int) -> Generator:
     """Seed the generator that is used when none is given, and return it."""
 
+def for_this_rank(seed: int) -> int:
+    """A seed that differs between the ranks of a job. It is unchanged on rank 0, or with no job."""
+
 def reserve(count: int) -> Tensor:
-    """For an op that draws its own numbers, with `bits_at`: the counter of the first."""
+    """For a layer's noise, such as dropout, drawn with `bits_at`: the counter of the first number.
+
+    Ranks get different noise from one state, so the state that rank 0 saves resumes them all.
+    """
 
 def get_rng_state() -> Tensor:
     """The state of the generator that is used when none is given."""
@@ -131,6 +139,15 @@ def uniform(
     requires_grad: bool = False,
 ) -> Tensor:
     """Values drawn evenly from [low, high)."""
+
+def ends_within(name: str, low: float, high: float, dtype: DType) -> tuple[float, float]:
+    """The first and last values of a dtype in [low, high), or `low` twice if `high` equals it.
+
+    What is clipped to these cannot round to something outside the interval.
+    """
+
+def check_holds(name: str, low: int, high: int, dtype: DType) -> None:
+    """Refuse a dtype that lacks some of the integers from `low` to `high`."""
 
 def randint(
     low: int,

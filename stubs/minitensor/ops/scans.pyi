@@ -23,6 +23,9 @@ class CumulativeProd(Scan):
     def numpy(self, x: Array) -> Any: ...
     def vjp(self, grad: Tensor, out: Tensor, x: Tensor) -> Gradients: ...
 
+def carried_back(terms: Tensor, factors: Tensor) -> Tensor:
+    """s[k] = terms[k] + factors[k] * s[k+1], by doubling the reach. Zeros need no special case."""
+
 def _scan(
     op: type[Scan], x: Tensor, axis: int | None, dtype: DTypeLike | None, initial: bool
 ) -> Tensor: ...

@@ -21,6 +21,9 @@ class Sort(Argsort):
     def numpy(self, x: Array) -> Array: ...
     def vjp(self, grad: Tensor, out: Tensor, x: Tensor) -> Gradients: ...
 
+def ordered(name: str, x: Tensor) -> Tensor:
+    """An argument whose values must have an order."""
+
 def _sorted_by(op: type[Argsort], x: Tensor, axis: int, descending: bool) -> Tensor: ...
 def argsort(
     x: Tensor, /, axis: int = -1, *, descending: bool = False, stable: bool = True
@@ -30,13 +33,15 @@ def argsort(
 def sort(x: Tensor, /, axis: int = -1, *, descending: bool = False, stable: bool = True) -> Tensor:
     """The values, sorted along an axis. Equal values always keep their order."""
 
-class TopK(NamedTuple):
-    """The values that `topk` found, and where."""
+class ValuesAndIndices(NamedTuple):
+    """The values that a function found along an axis, and where."""
 
     values: Tensor
     indices: Tensor
 
-def topk(x: Tensor, /, k: int, axis: int = -1, largest: bool = True, sorted: bool = True) -> TopK:
+def topk(
+    x: Tensor, /, k: int, axis: int = -1, largest: bool = True, sorted: bool = True
+) -> ValuesAndIndices:
     """The `k` largest or smallest values along an axis, always in order, and their indices.
 
     >>> mt.topk(mt.tensor([1, 9, 4]), 2).indices
@@ -48,8 +53,8 @@ class Searchsorted(Op):
 
     side: Literal["left", "right"]
 
-    def infer(self, dtype: DType, ordered: Spec, values: Spec) -> Spec: ...
-    def numpy(self, ordered: Array, values: Array) -> Any: ...
+    def infer(self, dtype: DType, rows: Spec, values: Spec) -> Spec: ...
+    def numpy(self, rows: Array, values: Array) -> Any: ...
 
 def searchsorted(
     x1: Tensor,

@@ -3,7 +3,7 @@
 
 from typing import Any
 from minitensor.core.dtypes import DType
-from minitensor.core.op import Gradients, Reduction
+from minitensor.core.op import Elementwise, Gradients, Reduction
 from minitensor.core.shapes import Axes, Shape
 from minitensor.core.spec import Array
 from minitensor.core.tensor import Tensor
@@ -33,8 +33,8 @@ class Norm(MeanSquare):
     def numpy(self, x: Array) -> Any: ...
     def vjp(self, grad: Tensor, out: Tensor, x: Tensor) -> Gradients: ...
 
-class ScaledNorm(Norm):
-    """Norm in double precision: squares are summed at three scales, and one that fits is used."""
+class ScaledMeanSquare(MeanSquare):
+    """MeanSquare in double precision: it sums at three scales, and uses one that fits."""
 
     @staticmethod
     def start(dtype: DType) -> Scalar: ...
@@ -44,13 +44,31 @@ class ScaledNorm(Norm):
     def merge(a: Scalar, b: Scalar) -> Scalar: ...
     @staticmethod
     def finish(state: Scalar, count: Scalar) -> Scalar: ...
+    def scaled(self, x: Array) -> tuple[Array, Array]:
+        """For the NumPy form: the mean square of x / scale, and the scale."""
+
+    def numpy(self, x: Array) -> Any: ...
+
+def _fitting(totals: Scalar) -> tuple[Scalar, Scalar]:
+    """Of the three sums, one that is in range, and what its values were divided by."""
+
+class ScaledNorm(ScaledMeanSquare, Norm):
+    @staticmethod
+    def finish(state: Scalar, count: Scalar) -> Scalar: ...
     def numpy(self, x: Array) -> Any: ...
 
 def root_mean_square(x: Tensor, axis: Axes, keepdims: bool, divisor: float = 1.0) -> Tensor:
     """sqrt(sum(|x|²) / divisor), with no overflow or underflow. Its gradient at 0 is 0."""
 
-def _deviations(name: str, x: Tensor, axis: Axes, correction: float) -> tuple[Tensor, float, DType]:
-    """`x` less its mean, the degrees of freedom, and the result's dtype."""
+class Centre(Elementwise):
+    """(x - mean) / 4, since the difference itself may overflow. Only x has a gradient."""
+
+    @staticmethod
+    def scalar(x: Scalar, mean: Scalar) -> Scalar: ...
+    def vjp(self, grad: Tensor, out: Tensor, x: Tensor, mean: Tensor) -> Gradients: ...
+
+def _spread(name: str, x: Tensor, axis: Axes, correction: float, keepdims: bool) -> Tensor:
+    """The variance, or if the name is "std" its root."""
 
 def var(
     x: Tensor, /, axis: Axes = None, *, correction: float = 0.0, keepdims: bool = False

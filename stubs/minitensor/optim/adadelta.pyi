@@ -2,10 +2,10 @@
 """Adadelta."""
 
 from collections.abc import Iterable
+from typing import NamedTuple
 from minitensor.core.tensor import Tensor
-from minitensor.optim.fused import Update
-from minitensor.optim.optimizer import BuiltIn
-from minitensor.optim.options import NewGroup, Options, ParamGroup, ParamState, Rate
+from minitensor.optim.fused import Fused, Update
+from minitensor.optim.options import NewGroup, Options, Param, ParamGroup, ParamState, Rate
 from minitensor.scalar_math import Scalar
 
 class AdadeltaGroup(ParamGroup):
@@ -30,11 +30,19 @@ class AdadeltaState(ParamState):
     square_avg: Tensor
     acc_delta: Tensor
 
+class AdadeltaRates(NamedTuple):
+    lr: float
+    sign: float
+    decay: float
+    rho: float
+    intake: float
+    eps: float
+
 class AdadeltaUpdate(Update):
     @staticmethod
-    def scalar(p: Scalar, v: Scalar, u: Scalar, g: Scalar, constants: Scalar) -> Scalar: ...
+    def scalar(p: Scalar, v: Scalar, u: Scalar, g: Scalar, c: AdadeltaRates) -> Scalar: ...
 
-class Adadelta(BuiltIn[AdadeltaGroup, AdadeltaState, NewAdadeltaGroup]):
+class Adadelta(Fused[AdadeltaGroup, AdadeltaState, NewAdadeltaGroup]):
     """Steps scaled by the size of recent steps over the size of recent gradients.
 
         g += λp;  v = ρv + (1 - ρ)g²;  Δ = g·√(u + ε) / √(v + ε);  u = ρu + (1 - ρ)Δ²;  p -= lr·Δ
@@ -51,7 +59,7 @@ class Adadelta(BuiltIn[AdadeltaGroup, AdadeltaState, NewAdadeltaGroup]):
 
     def __init__(
         self,
-        params: Iterable[Tensor | NewAdadeltaGroup],
+        params: Iterable[Param | NewAdadeltaGroup],
         lr: Rate = 1.0,
         rho: float = 0.9,
         eps: Rate = 1e-06,
@@ -60,4 +68,7 @@ class Adadelta(BuiltIn[AdadeltaGroup, AdadeltaState, NewAdadeltaGroup]):
         maximize: bool = False,
     ) -> None: ...
     def init_state(self, param: Tensor, group: Options) -> AdadeltaState: ...
-    def update(self, param: Tensor, grad: Tensor, state: AdadeltaState, group: Options) -> None: ...
+    def rates(self, state: AdadeltaState, group: Options) -> AdadeltaRates: ...
+    def move(
+        self, param: Tensor, grad: Tensor, state: AdadeltaState, group: Options, rates: Tensor
+    ) -> None: ...

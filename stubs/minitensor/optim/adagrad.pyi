@@ -2,10 +2,10 @@
 """Adagrad."""
 
 from collections.abc import Iterable
+from typing import NamedTuple
 from minitensor.core.tensor import Tensor
-from minitensor.optim.fused import Update
-from minitensor.optim.optimizer import BuiltIn
-from minitensor.optim.options import NewGroup, Options, ParamGroup, ParamState, Rate
+from minitensor.optim.fused import Fused, Update
+from minitensor.optim.options import NewGroup, Options, Param, ParamGroup, ParamState, Rate
 from minitensor.scalar_math import Scalar
 
 class AdagradGroup(ParamGroup):
@@ -31,11 +31,17 @@ class AdagradState(ParamState):
 
     sum: Tensor
 
+class AdagradRates(NamedTuple):
+    lr: float
+    sign: float
+    decay: float
+    eps: float
+
 class AdagradUpdate(Update):
     @staticmethod
-    def scalar(p: Scalar, s: Scalar, g: Scalar, constants: Scalar) -> Scalar: ...
+    def scalar(p: Scalar, s: Scalar, g: Scalar, c: AdagradRates) -> Scalar: ...
 
-class Adagrad(BuiltIn[AdagradGroup, AdagradState, NewAdagradGroup]):
+class Adagrad(Fused[AdagradGroup, AdagradState, NewAdagradGroup]):
     """Steps divided by the root of the sum of all the squared gradients so far.
 
         g += λp;  s += g²;  p -= lr / (1 + (t - 1)·lr_decay) · g / (√s + ε)
@@ -55,7 +61,7 @@ class Adagrad(BuiltIn[AdagradGroup, AdagradState, NewAdagradGroup]):
 
     def __init__(
         self,
-        params: Iterable[Tensor | NewAdagradGroup],
+        params: Iterable[Param | NewAdagradGroup],
         lr: Rate = 0.01,
         lr_decay: float = 0.0,
         weight_decay: float = 0.0,
@@ -65,4 +71,7 @@ class Adagrad(BuiltIn[AdagradGroup, AdagradState, NewAdagradGroup]):
         maximize: bool = False,
     ) -> None: ...
     def init_state(self, param: Tensor, group: Options) -> AdagradState: ...
-    def update(self, param: Tensor, grad: Tensor, state: AdagradState, group: Options) -> None: ...
+    def rates(self, state: AdagradState, group: Options) -> AdagradRates: ...
+    def move(
+        self, param: Tensor, grad: Tensor, state: AdagradState, group: Options, rates: Tensor
+    ) -> None: ...

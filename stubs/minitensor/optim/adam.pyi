@@ -2,11 +2,10 @@
 """Adam."""
 
 from collections.abc import Iterable
-from typing import NotRequired
+from typing import Any, NamedTuple, NotRequired
 from minitensor.core.tensor import Tensor
-from minitensor.optim.fused import Update
-from minitensor.optim.optimizer import BuiltIn
-from minitensor.optim.options import Betas, NewGroup, Options, ParamGroup, ParamState, Rate
+from minitensor.optim.fused import Fused, Update
+from minitensor.optim.options import Betas, NewGroup, Options, Param, ParamGroup, ParamState, Rate
 from minitensor.scalar_math import Scalar
 
 class AdamGroup(ParamGroup):
@@ -34,33 +33,42 @@ class AdamState(ParamState):
     exp_avg_sq: Tensor
     max_exp_avg_sq: NotRequired[Tensor]
 
-def decays(group: Options, decoupled: bool) -> tuple[float, float]:
-    """The weight decay that joins the gradient, and the factor by which the parameter shrinks."""
+class AdamRates(NamedTuple):
+    sign: float
+    decay: float
+    shrink: float
+    intake1: float
+    beta2: float
+    intake2: float
+    eps: float
+    step_size: float
+    unbias: float
 
-def moments(p: Scalar, m: Scalar, v: Scalar, g: Scalar, constants: Scalar) -> Scalar:
-    """Adam's running means of the gradient and of its square, from the first five constants."""
+def shared_rates(group: Options, decoupled: bool) -> dict[str, float]:
+    """The rates that Adam's variants have in common with it."""
 
-def _moved(p: Scalar, m: Scalar, v: Scalar, constants: Scalar) -> Scalar: ...
+def moments(m: Scalar, v: Scalar, g: Scalar, c: Scalar) -> Scalar:
+    """The running means of the gradient and of its square."""
 
 class AdamUpdate(Update):
     @staticmethod
-    def scalar(p: Scalar, m: Scalar, v: Scalar, g: Scalar, constants: Scalar) -> Scalar: ...
+    def scalar(p: Scalar, m: Scalar, v: Scalar, g: Scalar, c: AdamRates) -> Scalar: ...
 
 class AmsgradUpdate(Update):
     @staticmethod
-    def scalar(
-        p: Scalar, m: Scalar, v: Scalar, top: Scalar, g: Scalar, constants: Scalar
-    ) -> Scalar: ...
+    def scalar(p: Scalar, m: Scalar, v: Scalar, top: Scalar, g: Scalar, c: AdamRates) -> Scalar: ...
 
-class AdamBase(BuiltIn[AdamGroup, AdamState, NewAdamGroup]):
+class AdamBase(Fused[AdamGroup, AdamState, NewAdamGroup]):
     """What Adam and AdamW share: all but where the weight decay enters."""
 
     _decoupled: bool
-    _last: tuple[object, int, tuple[float, ...]] = ...
 
     def init_state(self, param: Tensor, group: Options) -> AdamState: ...
-    def update(self, param: Tensor, grad: Tensor, state: AdamState, group: Options) -> None: ...
-    def _constants(self, group: Options, t: int) -> tuple[float, ...]: ...
+    def rates(self, state: AdamState, group: Options) -> AdamRates: ...
+    def move(
+        self, param: Tensor, grad: Tensor, state: AdamState, group: Options, rates: Tensor
+    ) -> None: ...
+    def _adopted_group(self, saved: dict[str, Any]) -> dict[str, Any]: ...
 
 class Adam(AdamBase):
     """Adam, with weight decay λ added to the gradient.
@@ -81,7 +89,7 @@ class Adam(AdamBase):
 
     def __init__(
         self,
-        params: Iterable[Tensor | NewAdamGroup],
+        params: Iterable[Param | NewAdamGroup],
         lr: Rate = 0.001,
         betas: Betas = (0.9, 0.999),
         eps: Rate = 1e-08,

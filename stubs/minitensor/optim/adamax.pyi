@@ -2,10 +2,10 @@
 """Adamax."""
 
 from collections.abc import Iterable
+from typing import NamedTuple
 from minitensor.core.tensor import Tensor
-from minitensor.optim.fused import Update
-from minitensor.optim.optimizer import BuiltIn
-from minitensor.optim.options import Betas, NewGroup, Options, ParamGroup, ParamState, Rate
+from minitensor.optim.fused import Fused, Update
+from minitensor.optim.options import Betas, NewGroup, Options, Param, ParamGroup, ParamState, Rate
 from minitensor.scalar_math import Scalar
 
 class AdamaxGroup(ParamGroup):
@@ -30,11 +30,20 @@ class AdamaxState(ParamState):
     exp_avg: Tensor
     exp_inf: Tensor
 
+class AdamaxRates(NamedTuple):
+    sign: float
+    decay: float
+    intake1: float
+    beta2: float
+    eps: float
+    floor: float
+    step_size: float
+
 class AdamaxUpdate(Update):
     @staticmethod
-    def scalar(p: Scalar, m: Scalar, u: Scalar, g: Scalar, constants: Scalar) -> Scalar: ...
+    def scalar(p: Scalar, m: Scalar, u: Scalar, g: Scalar, c: AdamaxRates) -> Scalar: ...
 
-class Adamax(BuiltIn[AdamaxGroup, AdamaxState, NewAdamaxGroup]):
+class Adamax(Fused[AdamaxGroup, AdamaxState, NewAdamaxGroup]):
     """Adam with a running maximum in place of the second moment.
 
         g += λp;  m = β₁m + (1 - β₁)g;  u = max(|g|, β₂u + ε);  p -= lr·m̂ / u
@@ -53,7 +62,7 @@ class Adamax(BuiltIn[AdamaxGroup, AdamaxState, NewAdamaxGroup]):
 
     def __init__(
         self,
-        params: Iterable[Tensor | NewAdamaxGroup],
+        params: Iterable[Param | NewAdamaxGroup],
         lr: Rate = 0.002,
         betas: Betas = (0.9, 0.999),
         eps: Rate = 1e-08,
@@ -62,4 +71,7 @@ class Adamax(BuiltIn[AdamaxGroup, AdamaxState, NewAdamaxGroup]):
         maximize: bool = False,
     ) -> None: ...
     def init_state(self, param: Tensor, group: Options) -> AdamaxState: ...
-    def update(self, param: Tensor, grad: Tensor, state: AdamaxState, group: Options) -> None: ...
+    def rates(self, state: AdamaxState, group: Options) -> AdamaxRates: ...
+    def move(
+        self, param: Tensor, grad: Tensor, state: AdamaxState, group: Options, rates: Tensor
+    ) -> None: ...

@@ -2,9 +2,8 @@
 """AdamW."""
 
 from collections.abc import Iterable
-from minitensor.core.tensor import Tensor
 from minitensor.optim.adam import AdamBase, NewAdamGroup
-from minitensor.optim.options import Betas, ExcludeFn, Rate
+from minitensor.optim.options import Betas, ExcludeFn, Param, Rate
 
 class AdamW(AdamBase):
     """Adam, with weight decay λ applied to the parameter and kept out of the moments.
@@ -25,7 +24,7 @@ class AdamW(AdamBase):
 
     def __init__(
         self,
-        params: Iterable[Tensor | NewAdamGroup],
+        params: Iterable[Param | NewAdamGroup],
         lr: Rate = 0.001,
         betas: Betas = (0.9, 0.999),
         eps: Rate = 1e-08,

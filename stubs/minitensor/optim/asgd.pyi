@@ -2,10 +2,11 @@
 """The stochastic average gradient method."""
 
 from collections.abc import Iterable
+from typing import NamedTuple
 from minitensor.core.tensor import Tensor
 from minitensor.optim.fused import Update
 from minitensor.optim.optimizer import BuiltIn
-from minitensor.optim.options import NewGroup, Options, ParamGroup, ParamState, Rate
+from minitensor.optim.options import NewGroup, Options, Param, ParamGroup, ParamState, Rate
 from minitensor.scalar_math import Scalar
 
 class ASGDGroup(ParamGroup):
@@ -26,11 +27,13 @@ class ASGDState(ParamState):
     grad_sum: Tensor
     grad_history: Tensor
 
+class ASGDRates(NamedTuple):
+    decay: float
+    step_size: float
+
 class AsgdUpdate(Update):
     @staticmethod
-    def scalar(
-        p: Scalar, total: Scalar, oldest: Scalar, g: Scalar, constants: Scalar
-    ) -> Scalar: ...
+    def scalar(p: Scalar, total: Scalar, oldest: Scalar, g: Scalar, c: ASGDRates) -> Scalar: ...
 
 class ASGD(BuiltIn[ASGDGroup, ASGDState, NewASGDGroup]):
     """Stochastic average gradient, as in PaddlePaddle. PyTorch's ASGD is `AveragedSGD`.
@@ -51,7 +54,7 @@ class ASGD(BuiltIn[ASGDGroup, ASGDState, NewASGDGroup]):
 
     def __init__(
         self,
-        params: Iterable[Tensor | NewASGDGroup],
+        params: Iterable[Param | NewASGDGroup],
         lr: Rate = 0.001,
         *,
         batch_num: int,

@@ -2,10 +2,10 @@
 """Averaged stochastic gradient descent."""
 
 from collections.abc import Iterable
+from typing import NamedTuple
 from minitensor.core.tensor import Tensor
-from minitensor.optim.fused import Update
-from minitensor.optim.optimizer import BuiltIn
-from minitensor.optim.options import NewGroup, Options, ParamGroup, ParamState, Rate
+from minitensor.optim.fused import Fused, Update
+from minitensor.optim.options import NewGroup, Options, Param, ParamGroup, ParamState, Rate
 from minitensor.scalar_math import Scalar
 
 class AveragedSGDGroup(ParamGroup):
@@ -33,11 +33,18 @@ class AveragedSGDState(ParamState):
     eta: float
     mu: float
 
+class AveragedSGDRates(NamedTuple):
+    sign: float
+    decay: float
+    shrink: float
+    eta: float
+    mu: float
+
 class AveragedSgdUpdate(Update):
     @staticmethod
-    def scalar(p: Scalar, average: Scalar, g: Scalar, constants: Scalar) -> Scalar: ...
+    def scalar(p: Scalar, average: Scalar, g: Scalar, c: AveragedSGDRates) -> Scalar: ...
 
-class AveragedSGD(BuiltIn[AveragedSGDGroup, AveragedSGDState, NewAveragedSGDGroup]):
+class AveragedSGD(Fused[AveragedSGDGroup, AveragedSGDState, NewAveragedSGDGroup]):
     """SGD at a falling rate η, which also averages the parameter from step `t0` on.
 
         g += λp;  p = (1 - lambd·η)p - ηg;  a += μ(p - a)
@@ -57,7 +64,7 @@ class AveragedSGD(BuiltIn[AveragedSGDGroup, AveragedSGDState, NewAveragedSGDGrou
 
     def __init__(
         self,
-        params: Iterable[Tensor | NewAveragedSGDGroup],
+        params: Iterable[Param | NewAveragedSGDGroup],
         lr: Rate = 0.01,
         lambd: float = 0.0001,
         alpha: float = 0.75,
@@ -67,6 +74,8 @@ class AveragedSGD(BuiltIn[AveragedSGDGroup, AveragedSGDState, NewAveragedSGDGrou
         maximize: bool = False,
     ) -> None: ...
     def init_state(self, param: Tensor, group: Options) -> AveragedSGDState: ...
-    def update(
-        self, param: Tensor, grad: Tensor, state: AveragedSGDState, group: Options
+    def rates(self, state: AveragedSGDState, group: Options) -> AveragedSGDRates: ...
+    def move(
+        self, param: Tensor, grad: Tensor, state: AveragedSGDState, group: Options, rates: Tensor
     ) -> None: ...
+    def advance(self, state: AveragedSGDState, group: Options) -> None: ...

@@ -2,15 +2,16 @@
 """Lamb: Adam's direction, scaled layer by layer."""
 
 from collections.abc import Iterable
+from typing import NamedTuple
 from minitensor.core.tensor import Tensor
 from minitensor.ops.updates import NormedUpdate
-from minitensor.optim.fused import Update
-from minitensor.optim.optimizer import BuiltIn
+from minitensor.optim.fused import Fused, Update
 from minitensor.optim.options import (
     Betas,
     ExcludeFn,
     NewGroup,
     Options,
+    Param,
     ParamGroup,
     ParamState,
     Rate,
@@ -39,21 +40,29 @@ class LambState(ParamState):
     exp_avg: Tensor
     exp_avg_sq: Tensor
 
-def _advance(m: Scalar, v: Scalar, g: Scalar, constants: Scalar) -> Scalar: ...
-def _direction(p: Scalar, m: Scalar, v: Scalar, constants: Scalar) -> Scalar: ...
-def _move(p: Scalar, r: Scalar, p_norm: Scalar, r_norm: Scalar, constants: Scalar) -> Scalar: ...
+class LambRates(NamedTuple):
+    lr: float
+    decay: float
+    intake1: float
+    beta2: float
+    intake2: float
+    unbias1: float
+    unbias2: float
+    eps: float
+    adapts: float
+
+def _direction(p: Scalar, m: Scalar, v: Scalar, c: LambRates) -> Scalar: ...
+def _move(p: Scalar, r: Scalar, p_norm: Scalar, r_norm: Scalar, c: LambRates) -> Scalar: ...
 
 class LambStep(NormedUpdate): ...
 
 class LambDirection(Update):
     @staticmethod
-    def scalar(
-        r: Scalar, m: Scalar, v: Scalar, p: Scalar, g: Scalar, constants: Scalar
-    ) -> Scalar: ...
+    def scalar(r: Scalar, m: Scalar, v: Scalar, p: Scalar, g: Scalar, c: LambRates) -> Scalar: ...
 
 class LambUpdate(Update): ...
 
-class Lamb(BuiltIn[LambGroup, LambState, NewLambGroup]):
+class Lamb(Fused[LambGroup, LambState, NewLambGroup]):
     """Adam's direction, with each parameter's step in proportion to its norm; for large batches.
 
         r = m̂ / (√v̂ + ε) + λp;  p -= lr·trust·r
@@ -73,7 +82,7 @@ class Lamb(BuiltIn[LambGroup, LambState, NewLambGroup]):
 
     def __init__(
         self,
-        params: Iterable[Tensor | NewLambGroup],
+        params: Iterable[Param | NewLambGroup],
         lr: Rate = 0.001,
         betas: Betas = (0.9, 0.999),
         eps: Rate = 1e-06,
@@ -82,4 +91,9 @@ class Lamb(BuiltIn[LambGroup, LambState, NewLambGroup]):
         always_adapt: bool = False,
     ) -> None: ...
     def init_state(self, param: Tensor, group: Options) -> LambState: ...
-    def update(self, param: Tensor, grad: Tensor, state: LambState, group: Options) -> None: ...
+    def rates(self, state: LambState, group: Options) -> LambRates: ...
+    def move(
+        self, param: Tensor, grad: Tensor, state: LambState, group: Options, rates: Tensor
+    ) -> None: ...
+
+def _adapts(group: Options) -> bool: ...

@@ -3,9 +3,10 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any, Literal, SupportsFloat, TypeAlias, TypeVar
+from minitensor.core.modes import full_precision
 from minitensor.core.tensor import Tensor
 from minitensor.optim.optimizer import BuiltIn
-from minitensor.optim.options import NewGroup, Options, ParamGroup, ParamState, Rate
+from minitensor.optim.options import NewGroup, Options, Param, ParamGroup, ParamState, Rate
 
 _Loss = TypeVar("_Loss", bound=SupportsFloat)
 LineSearch: TypeAlias = Literal["strong_wolfe"] | None
@@ -59,7 +60,7 @@ class LBFGS(BuiltIn[LBFGSGroup, LBFGSState, NewGroup]):
 
     def __init__(
         self,
-        params: Iterable[Tensor | NewGroup],
+        params: Iterable[Param | NewGroup],
         lr: Rate = 1.0,
         max_iter: int = 20,
         max_eval: int | None = None,
@@ -82,6 +83,7 @@ class LBFGS(BuiltIn[LBFGSGroup, LBFGSState, NewGroup]):
     def _working_state(self, first: Tensor, x: Tensor, group: Options) -> LBFGSState:
         """The state on x's device and in its dtype, in a dict and lists that are free to change."""
 
+    def _adopted_state(self, saved: dict[str, Any]) -> dict[str, Any]: ...
     def _loaded_state(self, saved: Any, p: Tensor, options: Any) -> tuple[Any, list[str]]: ...
 
 def _descend(
@@ -92,6 +94,7 @@ def _descend(
 def _remember(state: LBFGSState, grad: Tensor, size: int) -> None:
     """Add the last move to the history, if the loss curved upwards along it."""
 
+@full_precision
 def _direction(state: LBFGSState, grad: Tensor) -> Tensor:
     """-Hg, by the two-loop recursion. Its scalars stay tensors, so a device is not waited for."""
 
@@ -101,6 +104,7 @@ def _pieces(x: Tensor, params: Sequence[Tensor]) -> list[Tensor]:
     """Undo `_flattened`, but for the precision."""
 
 def _write(x: Tensor, params: Sequence[Tensor]) -> None: ...
+@full_precision
 def _dot(a: Tensor, b: Tensor) -> float: ...
 def _largest(x: Tensor) -> float: ...
 def _number(loss: object) -> float: ...

@@ -2,10 +2,10 @@
 """NAdam."""
 
 from collections.abc import Iterable
+from typing import NamedTuple
 from minitensor.core.tensor import Tensor
-from minitensor.optim.fused import Update
-from minitensor.optim.optimizer import BuiltIn
-from minitensor.optim.options import Betas, NewGroup, Options, ParamGroup, ParamState, Rate
+from minitensor.optim.fused import Fused, Update
+from minitensor.optim.options import Betas, NewGroup, Options, Param, ParamGroup, ParamState, Rate
 from minitensor.scalar_math import Scalar
 
 class NAdamGroup(ParamGroup):
@@ -35,11 +35,23 @@ class NAdamState(ParamState):
     exp_avg_sq: Tensor
     mu_product: float
 
+class NAdamRates(NamedTuple):
+    sign: float
+    decay: float
+    shrink: float
+    intake1: float
+    beta2: float
+    intake2: float
+    eps: float
+    of_g: float
+    of_m: float
+    unbias: float
+
 class NadamUpdate(Update):
     @staticmethod
-    def scalar(p: Scalar, m: Scalar, v: Scalar, g: Scalar, constants: Scalar) -> Scalar: ...
+    def scalar(p: Scalar, m: Scalar, v: Scalar, g: Scalar, c: NAdamRates) -> Scalar: ...
 
-class NAdam(BuiltIn[NAdamGroup, NAdamState, NewNAdamGroup]):
+class NAdam(Fused[NAdamGroup, NAdamState, NewNAdamGroup]):
     """Adam with Nesterov's momentum, which warms up at the rate ψ = `momentum_decay`.
 
         μₜ = β₁(1 - 0.96^(tψ) / 2);  Πₜ = μ₁···μₜ
@@ -59,7 +71,7 @@ class NAdam(BuiltIn[NAdamGroup, NAdamState, NewNAdamGroup]):
 
     def __init__(
         self,
-        params: Iterable[Tensor | NewNAdamGroup],
+        params: Iterable[Param | NewNAdamGroup],
         lr: Rate = 0.002,
         betas: Betas = (0.9, 0.999),
         eps: Rate = 1e-08,
@@ -70,4 +82,10 @@ class NAdam(BuiltIn[NAdamGroup, NAdamState, NewNAdamGroup]):
         maximize: bool = False,
     ) -> None: ...
     def init_state(self, param: Tensor, group: Options) -> NAdamState: ...
-    def update(self, param: Tensor, grad: Tensor, state: NAdamState, group: Options) -> None: ...
+    def rates(self, state: NAdamState, group: Options) -> NAdamRates: ...
+    def move(
+        self, param: Tensor, grad: Tensor, state: NAdamState, group: Options, rates: Tensor
+    ) -> None: ...
+    def advance(self, state: NAdamState, group: Options) -> None: ...
+
+def _momentum(group: Options, t: int) -> float: ...

@@ -5,9 +5,11 @@ import functools
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, ClassVar, Generic, overload
 from typing_extensions import TypeVar
-from minitensor.core.grad_mode import restores_mode
+from minitensor.core import dtypes
+from minitensor.core.grad_mode import no_grad, restores_mode
 from minitensor.core.tensor import Tensor
-from minitensor.optim.options import ExcludeFn, NewGroup, ParamGroup, Readers
+from minitensor.optim.options import ExcludeFn, NewGroup, Param, ParamGroup, Readers
+from minitensor.optim.origins import Origin
 from minitensor.optim.saved import OptimizerState
 
 _Group_co = TypeVar("_Group_co", bound=ParamGroup, default=ParamGroup, covariant=True)
@@ -21,7 +23,7 @@ class Optimizer(Generic[_Group_co, _State_co]):
     """The base of all optimizers, generic in the types of a group and of a parameter's state.
 
     `params` holds tensors, which make up the first group, and groups: dicts with "params" and any
-    options that differ for them.
+    options that differ for them. A tensor may come with its name, as from `named_parameters`.
 
     A step reads and checks every option before it changes anything. A parameter whose `grad` is
     None is skipped. Half-precision parameters get float32 state and a float32 master copy, and a
@@ -46,13 +48,15 @@ class Optimizer(Generic[_Group_co, _State_co]):
     _groups: list[Any]
     _state: dict[Tensor, Any]
     _made_for: dict[Tensor, tuple[object, ...]]
+    _origins: dict[int, Origin]
     _exclude: ExcludeFn | None
+    _trains: bool = ...
     _readers: ClassVar[Readers] = ...
     _spare: ClassVar[frozenset[str] | None] = ...
 
     def __init__(
         self,
-        params: Iterable[Tensor | Mapping[str, object]],
+        params: Iterable[Param | Mapping[str, object]],
         defaults: Mapping[str, object],
         exclude_from_weight_decay_fn: ExcludeFn | None = None,
     ) -> None: ...
@@ -88,6 +92,10 @@ class Optimizer(Generic[_Group_co, _State_co]):
     def add_param_group(self, param_group: Mapping[str, object]) -> None:
         """Add parameters, with any options that differ from the defaults. The dict is copied."""
 
+    def _named(self, params: list[Any]) -> dict[str, list[Any]]:
+        """A group's "params", and its "param_names" if they came with names."""
+
+    def _check_parameter(self, p: Tensor) -> None: ...
     def _ordered(self, params: Any) -> list[Any]: ...
     def zero_grad(self, set_to_none: bool = True) -> None:
         """Forget the parameters' gradients, or set them to zero."""
@@ -98,6 +106,10 @@ class Optimizer(Generic[_Group_co, _State_co]):
 
     @overload
     def step(self, closure: Callable[[], _Loss]) -> _Loss: ...
+    @no_grad()
+    def _step_all(self, work: list[Any]) -> None: ...
+    @staticmethod
+    def _is_stuck(p: Tensor) -> bool: ...
     @functools.cached_property
     def _last_read(self) -> dict[int, tuple[list[object], Any, list[object]]]: ...
     def _read(self, group: Mapping[str, Any]) -> tuple[Any, list[object]]:
@@ -110,7 +122,9 @@ class Optimizer(Generic[_Group_co, _State_co]):
     def _completed(self, p: Tensor, options: Any) -> dict[str, Any]:
         """The parameter's state, with whatever its options, dtype and device now call for."""
 
-    def _step_one(self, p: Tensor, state: Any, options: Any) -> None: ...
+    def _step_one(
+        self, p: Tensor, state: Any, options: Any, update: Callable[..., None]
+    ) -> None: ...
     @property
     def _defines_update(self) -> bool:
         """False if a subclass overrides `step` instead, and so sees to its state itself."""
@@ -119,9 +133,17 @@ class Optimizer(Generic[_Group_co, _State_co]):
         """A copy of the options and of each parameter's state."""
 
     def load_state_dict(self, state_dict: OptimizerState) -> None:
-        """Take a copy of what `state_dict` returned. If any of it does not fit, nothing changes."""
+        """Take a copy of what `state_dict` returned, here or in PyTorch.
 
-    def _loaded(self, saved: Any, problems: list[str]) -> tuple[list[Any], dict[Tensor, Any]]: ...
+        If any of it does not fit, nothing changes.
+        """
+
+    def _adopted_group(self, saved: dict[str, Any]) -> dict[str, Any]:
+        """A saved group, which may be PyTorch's, in our terms. It may raise ValueError."""
+
+    def _adopted_state(self, saved: dict[str, Any]) -> dict[str, Any]:
+        """The same for a parameter's state. An empty result means that it has taken no step."""
+
     def _loaded_state(self, saved: Any, p: Tensor, options: Any) -> tuple[Any, list[str]]:
         """A copy of one parameter's saved state, and what is wrong with it."""
 
@@ -133,6 +155,9 @@ class BuiltIn(Optimizer[_Group_co, _State_co], Generic[_Group_co, _State_co, _Ne
     def add_param_group(self, param_group: _New) -> None:  # type: ignore[override]
         """Add parameters, with any options that differ from the defaults. The dict is copied."""
 
+def working_dtype(dtype: dtypes.DType) -> dtypes.DType:
+    """The dtype of a tensor's `real_form`."""
+
 def real_form(x: Tensor) -> Tensor:
     """A tensor as updates see it: half precision as float32, and complex numbers as pairs."""
 
@@ -141,6 +166,9 @@ def reconciled(master: Tensor, p: Tensor) -> Tensor:
 
 def _switches(options: Mapping[str, Any]) -> list[object]:
     """What of a group can decide which state there is: flags, counts, and which amounts are 0."""
+
+def _is_new_rate(rate: object, old: float) -> bool:
+    """Whether a rate has moved, as a schedule moves it, but from and to a positive float."""
 
 def _is_fixed(value: Any) -> bool: ...
 

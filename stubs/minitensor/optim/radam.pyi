@@ -2,10 +2,10 @@
 """RAdam."""
 
 from collections.abc import Iterable
+from typing import NamedTuple
 from minitensor.core.tensor import Tensor
-from minitensor.optim.fused import Update
-from minitensor.optim.optimizer import BuiltIn
-from minitensor.optim.options import Betas, NewGroup, Options, ParamGroup, ParamState, Rate
+from minitensor.optim.fused import Fused, Update
+from minitensor.optim.options import Betas, NewGroup, Options, Param, ParamGroup, ParamState, Rate
 from minitensor.scalar_math import Scalar
 
 class RAdamGroup(ParamGroup):
@@ -32,11 +32,22 @@ class RAdamState(ParamState):
     exp_avg: Tensor
     exp_avg_sq: Tensor
 
+class RAdamRates(NamedTuple):
+    sign: float
+    decay: float
+    shrink: float
+    intake1: float
+    beta2: float
+    intake2: float
+    eps: float
+    step_size: float
+    adaptive: float
+
 class RadamUpdate(Update):
     @staticmethod
-    def scalar(p: Scalar, m: Scalar, v: Scalar, g: Scalar, constants: Scalar) -> Scalar: ...
+    def scalar(p: Scalar, m: Scalar, v: Scalar, g: Scalar, c: RAdamRates) -> Scalar: ...
 
-class RAdam(BuiltIn[RAdamGroup, RAdamState, NewRAdamGroup]):
+class RAdam(Fused[RAdamGroup, RAdamState, NewRAdamGroup]):
     """Adam that allows for how uncertain v is early on, and so needs no warm-up.
 
         ρ∞ = 2 / (1 - β₂) - 1;  ρ = ρ∞ - 2tβ₂ᵗ / (1 - β₂ᵗ)
@@ -57,7 +68,7 @@ class RAdam(BuiltIn[RAdamGroup, RAdamState, NewRAdamGroup]):
 
     def __init__(
         self,
-        params: Iterable[Tensor | NewRAdamGroup],
+        params: Iterable[Param | NewRAdamGroup],
         lr: Rate = 0.001,
         betas: Betas = (0.9, 0.999),
         eps: Rate = 1e-08,
@@ -67,4 +78,7 @@ class RAdam(BuiltIn[RAdamGroup, RAdamState, NewRAdamGroup]):
         maximize: bool = False,
     ) -> None: ...
     def init_state(self, param: Tensor, group: Options) -> RAdamState: ...
-    def update(self, param: Tensor, grad: Tensor, state: RAdamState, group: Options) -> None: ...
+    def rates(self, state: RAdamState, group: Options) -> RAdamRates: ...
+    def move(
+        self, param: Tensor, grad: Tensor, state: RAdamState, group: Options, rates: Tensor
+    ) -> None: ...

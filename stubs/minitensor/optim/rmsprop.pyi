@@ -2,11 +2,10 @@
 """RMSprop."""
 
 from collections.abc import Iterable
-from typing import NotRequired
+from typing import NamedTuple, NotRequired
 from minitensor.core.tensor import Tensor
-from minitensor.optim.fused import Update
-from minitensor.optim.optimizer import BuiltIn
-from minitensor.optim.options import NewGroup, Options, ParamGroup, ParamState, Rate
+from minitensor.optim.fused import Fused, Update
+from minitensor.optim.options import NewGroup, Options, Param, ParamGroup, ParamState, Rate
 from minitensor.scalar_math import Scalar
 
 class RMSpropGroup(ParamGroup):
@@ -36,28 +35,37 @@ class RMSpropState(ParamState):
     grad_avg: NotRequired[Tensor]
     momentum_buffer: NotRequired[Tensor]
 
-def _plain(p: Scalar, v: Scalar, g: Scalar, constants: Scalar) -> Scalar: ...
-def _centered(p: Scalar, v: Scalar, a: Scalar, g: Scalar, constants: Scalar) -> Scalar: ...
+class RMSpropRates(NamedTuple):
+    lr: float
+    sign: float
+    decay: float
+    alpha: float
+    intake: float
+    eps: float
+    momentum: float
+
+def _plain(p: Scalar, v: Scalar, g: Scalar, c: RMSpropRates) -> Scalar: ...
+def _centered(p: Scalar, v: Scalar, a: Scalar, g: Scalar, c: RMSpropRates) -> Scalar: ...
 
 class RmspropUpdate(Update):
     @staticmethod
-    def scalar(p: Scalar, v: Scalar, g: Scalar, constants: Scalar) -> Scalar: ...
+    def scalar(p: Scalar, v: Scalar, g: Scalar, c: RMSpropRates) -> Scalar: ...
 
 class RmspropMomentumUpdate(Update):
     @staticmethod
-    def scalar(p: Scalar, v: Scalar, b: Scalar, g: Scalar, constants: Scalar) -> Scalar: ...
+    def scalar(p: Scalar, v: Scalar, b: Scalar, g: Scalar, c: RMSpropRates) -> Scalar: ...
 
 class CenteredRmspropUpdate(Update):
     @staticmethod
-    def scalar(p: Scalar, v: Scalar, a: Scalar, g: Scalar, constants: Scalar) -> Scalar: ...
+    def scalar(p: Scalar, v: Scalar, a: Scalar, g: Scalar, c: RMSpropRates) -> Scalar: ...
 
 class CenteredRmspropMomentumUpdate(Update):
     @staticmethod
     def scalar(
-        p: Scalar, v: Scalar, a: Scalar, b: Scalar, g: Scalar, constants: Scalar
+        p: Scalar, v: Scalar, a: Scalar, b: Scalar, g: Scalar, c: RMSpropRates
     ) -> Scalar: ...
 
-class RMSprop(BuiltIn[RMSpropGroup, RMSpropState, NewRMSpropGroup]):
+class RMSprop(Fused[RMSpropGroup, RMSpropState, NewRMSpropGroup]):
     """Steps divided by a running root mean square of the gradient.
 
         g += λp;  v = αv + (1 - α)g²;  b = μb + g / (√v + ε);  p -= lr·b
@@ -77,7 +85,7 @@ class RMSprop(BuiltIn[RMSpropGroup, RMSpropState, NewRMSpropGroup]):
 
     def __init__(
         self,
-        params: Iterable[Tensor | NewRMSpropGroup],
+        params: Iterable[Param | NewRMSpropGroup],
         lr: Rate = 0.01,
         alpha: float = 0.99,
         eps: Rate = 1e-08,
@@ -89,4 +97,7 @@ class RMSprop(BuiltIn[RMSpropGroup, RMSpropState, NewRMSpropGroup]):
     ) -> None: ...
     def check_group(self, group: Options) -> None: ...
     def init_state(self, param: Tensor, group: Options) -> RMSpropState: ...
-    def update(self, param: Tensor, grad: Tensor, state: RMSpropState, group: Options) -> None: ...
+    def rates(self, state: RMSpropState, group: Options) -> RMSpropRates: ...
+    def move(
+        self, param: Tensor, grad: Tensor, state: RMSpropState, group: Options, rates: Tensor
+    ) -> None: ...

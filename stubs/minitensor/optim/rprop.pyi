@@ -2,10 +2,10 @@
 """Resilient backpropagation."""
 
 from collections.abc import Iterable
+from typing import NamedTuple
 from minitensor.core.tensor import Tensor
-from minitensor.optim.fused import Update
-from minitensor.optim.optimizer import BuiltIn
-from minitensor.optim.options import NewGroup, Options, ParamGroup, ParamState, Rate
+from minitensor.optim.fused import Fused, Update
+from minitensor.optim.options import NewGroup, Options, Param, ParamGroup, ParamState, Rate
 from minitensor.scalar_math import Scalar
 
 class RpropGroup(ParamGroup):
@@ -28,11 +28,18 @@ class RpropState(ParamState):
     prev: Tensor
     step_size: Tensor
 
+class RpropRates(NamedTuple):
+    sign: float
+    shrink: float
+    grow: float
+    least: float
+    most: float
+
 class RpropUpdate(Update):
     @staticmethod
-    def scalar(p: Scalar, before: Scalar, size: Scalar, g: Scalar, constants: Scalar) -> Scalar: ...
+    def scalar(p: Scalar, before: Scalar, size: Scalar, g: Scalar, c: RpropRates) -> Scalar: ...
 
-class Rprop(BuiltIn[RpropGroup, RpropState, NewRpropGroup]):
+class Rprop(Fused[RpropGroup, RpropState, NewRpropGroup]):
     """Steps that use only the gradient's sign, each element with its own size s; for full batches.
 
         s = η₊s if g has kept its sign;  s = η₋s and g = 0 if it has changed;  p -= s·sign(g)
@@ -53,7 +60,7 @@ class Rprop(BuiltIn[RpropGroup, RpropState, NewRpropGroup]):
 
     def __init__(
         self,
-        params: Iterable[Tensor | NewRpropGroup],
+        params: Iterable[Param | NewRpropGroup],
         lr: Rate = 0.01,
         etas: tuple[float, float] = (0.5, 1.2),
         step_sizes: tuple[float, float] = (1e-06, 50.0),
@@ -61,4 +68,7 @@ class Rprop(BuiltIn[RpropGroup, RpropState, NewRpropGroup]):
         maximize: bool = False,
     ) -> None: ...
     def init_state(self, param: Tensor, group: Options) -> RpropState: ...
-    def update(self, param: Tensor, grad: Tensor, state: RpropState, group: Options) -> None: ...
+    def rates(self, state: RpropState, group: Options) -> RpropRates: ...
+    def move(
+        self, param: Tensor, grad: Tensor, state: RpropState, group: Options, rates: Tensor
+    ) -> None: ...

@@ -2,11 +2,10 @@
 """Stochastic gradient descent."""
 
 from collections.abc import Iterable
-from typing import NotRequired
+from typing import Any, NamedTuple, NotRequired
 from minitensor.core.tensor import Tensor
-from minitensor.optim.fused import Update
-from minitensor.optim.optimizer import BuiltIn
-from minitensor.optim.options import NewGroup, Options, ParamGroup, ParamState, Rate
+from minitensor.optim.fused import Fused, Update
+from minitensor.optim.options import NewGroup, Options, Param, ParamGroup, ParamState, Rate
 from minitensor.scalar_math import Scalar
 
 class SGDGroup(ParamGroup):
@@ -32,15 +31,23 @@ class SGDState(ParamState):
 
     momentum_buffer: NotRequired[Tensor]
 
+class SGDRates(NamedTuple):
+    lr: float
+    sign: float
+    decay: float
+    momentum: float
+    intake: float
+    nesterov: float
+
 class SgdUpdate(Update):
     @staticmethod
-    def scalar(p: Scalar, g: Scalar, constants: Scalar) -> Scalar: ...
+    def scalar(p: Scalar, g: Scalar, c: SGDRates) -> Scalar: ...
 
 class MomentumUpdate(Update):
     @staticmethod
-    def scalar(p: Scalar, b: Scalar, g: Scalar, constants: Scalar) -> Scalar: ...
+    def scalar(p: Scalar, b: Scalar, g: Scalar, c: SGDRates) -> Scalar: ...
 
-class SGD(BuiltIn[SGDGroup, SGDState, NewSGDGroup]):
+class SGD(Fused[SGDGroup, SGDState, NewSGDGroup]):
     """Stochastic gradient descent, with momentum μ, dampening τ and weight decay λ.
 
         g += λp;  b = μb + (1 - τ)g, or g at the first step;  p -= lr·b, or lr·(g + μb) if Nesterov
@@ -58,7 +65,7 @@ class SGD(BuiltIn[SGDGroup, SGDState, NewSGDGroup]):
 
     def __init__(
         self,
-        params: Iterable[Tensor | NewSGDGroup],
+        params: Iterable[Param | NewSGDGroup],
         lr: Rate = 0.001,
         momentum: float = 0.0,
         dampening: float = 0.0,
@@ -69,4 +76,8 @@ class SGD(BuiltIn[SGDGroup, SGDState, NewSGDGroup]):
     ) -> None: ...
     def check_group(self, group: Options) -> None: ...
     def init_state(self, param: Tensor, group: Options) -> SGDState: ...
-    def update(self, param: Tensor, grad: Tensor, state: SGDState, group: Options) -> None: ...
+    def rates(self, state: SGDState, group: Options) -> SGDRates: ...
+    def move(
+        self, param: Tensor, grad: Tensor, state: SGDState, group: Options, rates: Tensor
+    ) -> None: ...
+    def _adopted_state(self, saved: dict[str, Any]) -> dict[str, Any]: ...

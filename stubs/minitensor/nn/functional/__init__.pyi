@@ -7,6 +7,8 @@ from minitensor.nn.functional.activations import (
     elu,
     gelu,
     glu,
+    gumbel_softmax,
+    hardshrink,
     hardsigmoid,
     hardswish,
     hardtanh,
@@ -16,29 +18,75 @@ from minitensor.nn.functional.activations import (
     prelu,
     relu,
     relu6,
+    rrelu,
     selu,
     silu,
+    softmin,
     softplus,
+    softshrink,
     softsign,
+    tanhshrink,
+    threshold,
 )
+from minitensor.nn.functional.adaptive import (
+    adaptive_max_pool1d,
+    adaptive_max_pool2d,
+    adaptive_max_pool3d,
+)
+from minitensor.nn.functional.alignment import ctc_loss
 from minitensor.nn.functional.attention import scaled_dot_product_attention
 from minitensor.nn.functional.convolution import conv1d, conv2d, conv_transpose1d, conv_transpose2d
-from minitensor.nn.functional.dense import linear
+from minitensor.nn.functional.dense import bilinear, linear
+from minitensor.nn.functional.fractional import fractional_max_pool2d, fractional_max_pool3d
 from minitensor.nn.functional.labels import cross_entropy, nll_loss, one_hot
-from minitensor.nn.functional.lookup import embedding
+from minitensor.nn.functional.lookup import embedding, embedding_bag
 from minitensor.nn.functional.losses import Reduction as Reduction
 from minitensor.nn.functional.losses import (
     binary_cross_entropy,
     binary_cross_entropy_with_logits,
+    gaussian_nll_loss,
     huber_loss,
     kl_div,
     l1_loss,
     mse_loss,
+    poisson_nll_loss,
     smooth_l1_loss,
 )
-from minitensor.nn.functional.noise import dropout, dropout1d, dropout2d
-from minitensor.nn.functional.normalization import batch_norm, group_norm, layer_norm, rms_norm
+from minitensor.nn.functional.margins import (
+    cosine_embedding_loss,
+    hinge_embedding_loss,
+    margin_ranking_loss,
+    multi_margin_loss,
+    multilabel_margin_loss,
+    multilabel_soft_margin_loss,
+    soft_margin_loss,
+    triplet_margin_loss,
+    triplet_margin_with_distance_loss,
+)
+from minitensor.nn.functional.noise import (
+    alpha_dropout,
+    dropout,
+    dropout1d,
+    dropout2d,
+    dropout3d,
+    feature_alpha_dropout,
+)
+from minitensor.nn.functional.normalization import (
+    batch_norm,
+    group_norm,
+    instance_norm,
+    layer_norm,
+    local_response_norm,
+    rms_norm,
+)
 from minitensor.nn.functional.padding import pad
+from minitensor.nn.functional.patches import (
+    channel_shuffle,
+    fold,
+    pixel_shuffle,
+    pixel_unshuffle,
+    unfold,
+)
 from minitensor.nn.functional.pooling import (
     adaptive_avg_pool1d,
     adaptive_avg_pool2d,
@@ -47,8 +95,18 @@ from minitensor.nn.functional.pooling import (
     max_pool1d,
     max_pool2d,
 )
+from minitensor.nn.functional.power_pooling import lp_pool1d, lp_pool2d, lp_pool3d
 from minitensor.nn.functional.resizing import interpolate
-from minitensor.nn.functional.vectors import cosine_similarity, normalize
+from minitensor.nn.functional.sampling import affine_grid, grid_sample
+from minitensor.nn.functional.unpooling import max_unpool1d, max_unpool2d, max_unpool3d
+from minitensor.nn.functional.vectors import cosine_similarity, normalize, pairwise_distance, pdist
+from minitensor.nn.functional.volumes import (
+    adaptive_avg_pool3d,
+    avg_pool3d,
+    conv3d,
+    conv_transpose3d,
+    max_pool3d,
+)
 from minitensor.ops.activations import sigmoid
 from minitensor.ops.softmax import log_softmax, softmax
 from minitensor.ops.trigonometric import tanh
@@ -56,57 +114,108 @@ from minitensor.ops.trigonometric import tanh
 __all__ = [
     "adaptive_avg_pool1d",
     "adaptive_avg_pool2d",
+    "adaptive_avg_pool3d",
+    "adaptive_max_pool1d",
+    "adaptive_max_pool2d",
+    "adaptive_max_pool3d",
+    "affine_grid",
+    "alpha_dropout",
     "avg_pool1d",
     "avg_pool2d",
+    "avg_pool3d",
     "batch_norm",
+    "bilinear",
     "binary_cross_entropy",
     "binary_cross_entropy_with_logits",
     "celu",
+    "channel_shuffle",
     "conv1d",
     "conv2d",
+    "conv3d",
     "conv_transpose1d",
     "conv_transpose2d",
+    "conv_transpose3d",
+    "cosine_embedding_loss",
     "cosine_similarity",
     "cross_entropy",
+    "ctc_loss",
     "dropout",
     "dropout1d",
     "dropout2d",
+    "dropout3d",
     "elu",
     "embedding",
+    "embedding_bag",
+    "feature_alpha_dropout",
+    "fold",
+    "fractional_max_pool2d",
+    "fractional_max_pool3d",
+    "gaussian_nll_loss",
     "gelu",
     "glu",
+    "grid_sample",
     "group_norm",
+    "gumbel_softmax",
+    "hardshrink",
     "hardsigmoid",
     "hardswish",
     "hardtanh",
+    "hinge_embedding_loss",
     "huber_loss",
+    "instance_norm",
     "interpolate",
     "kl_div",
     "l1_loss",
     "layer_norm",
     "leaky_relu",
     "linear",
+    "local_response_norm",
     "log_softmax",
     "logsigmoid",
+    "lp_pool1d",
+    "lp_pool2d",
+    "lp_pool3d",
+    "margin_ranking_loss",
     "max_pool1d",
     "max_pool2d",
+    "max_pool3d",
+    "max_unpool1d",
+    "max_unpool2d",
+    "max_unpool3d",
     "mish",
     "mse_loss",
+    "multi_margin_loss",
+    "multilabel_margin_loss",
+    "multilabel_soft_margin_loss",
     "nll_loss",
     "normalize",
     "one_hot",
     "pad",
+    "pairwise_distance",
+    "pdist",
+    "pixel_shuffle",
+    "pixel_unshuffle",
+    "poisson_nll_loss",
     "prelu",
     "relu",
     "relu6",
     "rms_norm",
+    "rrelu",
     "scaled_dot_product_attention",
     "selu",
     "sigmoid",
     "silu",
     "smooth_l1_loss",
+    "soft_margin_loss",
     "softmax",
+    "softmin",
     "softplus",
+    "softshrink",
     "softsign",
     "tanh",
+    "tanhshrink",
+    "threshold",
+    "triplet_margin_loss",
+    "triplet_margin_with_distance_loss",
+    "unfold",
 ]

@@ -2,14 +2,26 @@
 """Convolutions."""
 
 from collections.abc import Sequence
-from typing import Literal, TypeAlias
+from typing import Any, Literal, NamedTuple, TypeAlias
 from minitensor.core.shapes import Shape
 from minitensor.core.tensor import Tensor
 from minitensor.nn.functional.arguments import Size, remembered
-from minitensor.ops.convolution import Convolution, Windowed
-from minitensor.ops.primitive import Pair
+from minitensor.ops.convolution import Windowed
 
 Padding: TypeAlias = Size | Literal["same", "valid"]
+Shapes: TypeAlias = Sequence[Shape]
+
+class Sweep(NamedTuple):
+    """A convolution's checked options and the size of its result, along each spatial axis."""
+
+    stride: Shape
+    padding: Shape
+    dilation: Shape
+    size: Shape
+    groups: int
+
+    def op(self, kind: type[Windowed]) -> Windowed:
+        """The op for the last two axes. A single axis is the columns."""
 
 def conv1d(
     input: Tensor,
@@ -20,7 +32,11 @@ def conv1d(
     dilation: Size = 1,
     groups: int = 1,
 ) -> Tensor:
-    """Slide a weight of (outputs, inputs / groups, taps) along (batch, inputs, length)."""
+    """Slide a weight of (outputs, inputs / groups, taps) along (batch, inputs, length).
+
+    >>> nn.functional.conv1d(mt.tensor([[1.0, 4.0, 9.0]]), mt.tensor([[[-1.0, 1.0]]])).tolist()
+    [[3.0, 5.0]]
+    """
 
 def conv2d(
     input: Tensor,
@@ -49,7 +65,11 @@ def conv_transpose1d(
     groups: int = 1,
     dilation: Size = 1,
 ) -> Tensor:
-    """The transpose of `conv1d`, with a weight of (inputs, outputs / groups, taps)."""
+    """The transpose of `conv1d`, with a weight of (inputs, outputs / groups, taps).
+
+    >>> nn.functional.conv_transpose1d(mt.tensor([[1.0, 4.0]]), mt.ones(1, 1, 2)).tolist()
+    [[1.0, 5.0, 4.0]]
+    """
 
 def conv_transpose2d(
     input: Tensor,
@@ -61,7 +81,11 @@ def conv_transpose2d(
     groups: int = 1,
     dilation: Size = 1,
 ) -> Tensor:
-    """The transpose of `conv2d`, with a weight of (inputs, outputs / groups, rows, columns)."""
+    """The transpose of `conv2d`, with a weight of (inputs, outputs / groups, rows, columns).
+
+    >>> nn.functional.conv_transpose2d(mt.ones(8, 5, 5), mt.ones(8, 3, 2, 2), stride=2).shape
+    (3, 10, 10)
+    """
 
 def _convolve(
     name: str,
@@ -75,7 +99,8 @@ def _convolve(
     groups: int,
 ) -> Tensor: ...
 @remembered
-def _convolution(
+def _convolution(*arguments: Any) -> Windowed: ...
+def convolution_of(
     name: str,
     axes: int,
     stride: Size,
@@ -83,7 +108,7 @@ def _convolution(
     dilation: Size,
     groups: int,
     *shapes: Shape,
-) -> Convolution: ...
+) -> Sweep: ...
 def _spread(
     name: str,
     axes: int,
@@ -96,10 +121,20 @@ def _spread(
     groups: int,
     dilation: Size,
 ) -> Tensor: ...
+def transposition_of(
+    name: str,
+    axes: int,
+    stride: Size,
+    padding: Size,
+    output_padding: Size,
+    groups: int,
+    dilation: Size,
+    *shapes: Shape,
+) -> Sweep: ...
 def _checked(
-    name: str, axes: int, shapes: Sequence[Shape], groups: int, *, transposed: bool
-) -> tuple[Pair, Pair]:
-    """The input's rows and columns, and the weight's, if the channels fit."""
+    name: str, axes: int, shapes: Shapes, groups: int, *, transposed: bool
+) -> tuple[Shape, Shape]:
+    """The input's spatial axes, and the weight's, if the channels fit."""
 
-def _applied(op: Windowed, axes: int, x: Tensor, weight: Tensor, *bias: Tensor) -> Tensor:
+def applied(op: Windowed, axes: int, x: Tensor, weight: Tensor, *bias: Tensor) -> Tensor:
     """The op takes a batch of planes: a line is a plane of one row, and one sample a batch."""

@@ -35,7 +35,11 @@ def nll_loss(
     ignore_index: int = -100,
     reduction: Reduction = "mean",
 ) -> Tensor:
-    """Minus the log-probability of each label. It is `cross_entropy` without the log_softmax."""
+    """Minus the log-probability of each label. It is `cross_entropy` without the log_softmax.
+
+    >>> nn.functional.nll_loss(mt.tensor([[-0.5, -1.0]]), mt.tensor([1])).item()
+    1.0
+    """
 
 def _over_counted(losses: Tensor, counts: Tensor, weights: Tensor, reduction: Reduction) -> Tensor:
     """Reduce the losses of the labels that count. The mean is by their weights."""
@@ -47,5 +51,5 @@ def one_hot(tensor: Tensor, num_classes: int = -1) -> Tensor:
     [[0, 0, 1], [1, 0, 0]]
     """
 
-def _class_axis(name: str, x: Tensor, weight: Tensor | None) -> int: ...
-def _check_labels(name: str, x: Tensor, target: Tensor, axis: int, other_way: str = "") -> None: ...
+def class_axis(name: str, x: Tensor, weight: Tensor | None) -> int: ...
+def check_labels(name: str, x: Tensor, target: Tensor, axis: int, other_way: str = "") -> None: ...

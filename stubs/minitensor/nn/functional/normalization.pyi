@@ -1,5 +1,5 @@
 # Made from the source by tools/make_stubs.py.
-"""Batch, layer, group and RMS normalisation."""
+"""Batch, instance, layer, group, RMS and local response normalisation."""
 
 from minitensor.core.devices import Device
 from minitensor.core.dtypes import DType
@@ -26,6 +26,9 @@ def rms_norm(
     """Divide the last axes by their root mean square, then scale.
 
     `eps` defaults to that of the dtype in which this is worked out: float32 or float64.
+
+    >>> nn.functional.rms_norm(mt.tensor([-4.0, 4.0]), 2, eps=0).tolist()
+    [-1.0, 1.0]
     """
 
 def group_norm(
@@ -35,7 +38,11 @@ def group_norm(
     bias: Tensor | None = None,
     eps: float = 1e-05,
 ) -> Tensor:
-    """Normalise each group of each sample's channels, in (batch, channels, ...)."""
+    """Normalise each group of each sample's channels, in (batch, channels, ...).
+
+    >>> nn.functional.group_norm(mt.tensor([[1.0, 3.0, 9.0, 5.0]]), 2, eps=0).tolist()
+    [[-1.0, 1.0, 1.0, -1.0]]
+    """
 
 def batch_norm(
     input: Tensor,
@@ -50,7 +57,39 @@ def batch_norm(
     """Normalise each channel of (batch, channels, ...).
 
     In training this uses the batch's statistics, and moves the running ones towards them in place.
-    Otherwise it uses the running ones.
+    Otherwise it uses the running ones. Keep those in float32 for a half-precision input, as the
+    modules do: half precision cannot hold a small step.
+
+    >>> nn.functional.batch_norm(mt.tensor([[7.0]]), mt.ones(1), mt.full((1,), 4.0), eps=0).item()
+    3.0
+    """
+
+def instance_norm(
+    input: Tensor,
+    running_mean: Tensor | None = None,
+    running_var: Tensor | None = None,
+    weight: Tensor | None = None,
+    bias: Tensor | None = None,
+    use_input_stats: bool = True,
+    momentum: float = 0.1,
+    eps: float = 1e-05,
+) -> Tensor:
+    """Normalise each channel of each sample in (batch, channels, ...).
+
+    With `use_input_stats`, any running statistics move towards the mean of the samples'. Without,
+    they are what is used.
+
+    >>> nn.functional.instance_norm(mt.tensor([[[1.0, 3.0], [9.0, 0.0]]]), eps=0).tolist()
+    [[[-1.0, 1.0], [1.0, -1.0]]]
+    """
+
+def local_response_norm(
+    input: Tensor, size: int, alpha: float = 0.0001, beta: float = 0.75, k: float = 1.0
+) -> Tensor:
+    """x / (k + alpha * m)^beta, where m is the mean of x² over `size` neighbouring channels.
+
+    >>> nn.functional.local_response_norm(mt.full((1, 2, 1), 2.0), 1, 1, 1, 0).flatten().tolist()
+    [0.5, 0.5]
     """
 
 def _running(

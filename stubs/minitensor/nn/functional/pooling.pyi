@@ -19,7 +19,11 @@ def max_pool1d(
     ceil_mode: bool = False,
     return_indices: Literal[False] = False,
 ) -> Tensor:
-    """The largest value in each window along the last axis; see `max_pool2d`."""
+    """The largest value in each window along the last axis; see `max_pool2d`.
+
+    >>> nn.functional.max_pool1d(mt.tensor([[1.0, 3.0, 8.0, 4.0]]), 2).tolist()
+    [[3.0, 8.0]]
+    """
 
 @overload
 def max_pool1d(
@@ -89,7 +93,11 @@ def avg_pool1d(
     ceil_mode: bool = False,
     count_include_pad: bool = True,
 ) -> Tensor:
-    """The mean of each window along the last axis. The stride defaults to the kernel."""
+    """The mean of each window along the last axis. The stride defaults to the kernel.
+
+    >>> nn.functional.avg_pool1d(mt.tensor([[1.0, 3.0, 4.0, 8.0]]), 2).tolist()
+    [[2.0, 6.0]]
+    """
 
 def avg_pool2d(
     input: Tensor,
@@ -100,13 +108,25 @@ def avg_pool2d(
     count_include_pad: bool = True,
     divisor_override: int | None = None,
 ) -> Tensor:
-    """The mean of each window over the last two axes. The stride defaults to the kernel."""
+    """The mean of each window over the last two axes. The stride defaults to the kernel.
+
+    >>> nn.functional.avg_pool2d(mt.arange(8.0).reshape(1, 2, 4), 2).tolist()
+    [[[2.5, 4.5]]]
+    """
 
 def adaptive_avg_pool1d(input: Tensor, output_size: Size) -> Tensor:
-    """The means of `output_size` windows that cover the last axis evenly."""
+    """The means of `output_size` windows that cover the last axis evenly.
+
+    >>> nn.functional.adaptive_avg_pool1d(mt.tensor([[1.0, 3.0, 7.0]]), 2).tolist()
+    [[2.0, 5.0]]
+    """
 
 def adaptive_avg_pool2d(input: Tensor, output_size: int | Sequence[int | None]) -> Tensor:
-    """The means of windows that cover the last two axes evenly. A size of None keeps an axis."""
+    """The means of windows that cover the last two axes evenly. A size of None keeps an axis.
+
+    >>> nn.functional.adaptive_avg_pool2d(mt.ones(3, 5, 7), (None, 2)).shape
+    (3, 5, 2)
+    """
 
 def _adapted(x: Tensor, rows: int, columns: int) -> Tensor: ...
 def _largest(

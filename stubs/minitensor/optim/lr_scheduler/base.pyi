@@ -1,13 +1,12 @@
 # Made from the source by tools/make_stubs.py.
 """What all schedules share: reading and setting the rates, and saving their own place."""
 
-import weakref
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, ClassVar, TypeVar
 from minitensor.optim.optimizer import Optimizer
+from minitensor.optim.origins import Origin
 
 _T = TypeVar("_T")
-initial_rates: weakref.WeakKeyDictionary[Optimizer, list[float]] = ...
 
 class Schedule:
     """Something that sets an optimizer's rates. Its attributes are its state."""
@@ -40,10 +39,13 @@ class Schedule:
     def _loaded(self, saved: object) -> tuple[dict[str, Any], list[str]]: ...
     def _take(self, state: dict[str, Any]) -> None: ...
 
+def _is_amount(rate: object) -> bool: ...
+
 class LRScheduler(Schedule):
     """The base of the schedules that depend only on how many times `step` has been called.
 
-    Making one sets the rates of step 0. A subclass defines `get_lr`.
+    Making one sets the rates of step 0. A subclass defines `get_lr`. `base_lrs` are the groups'
+    rates as they were last set by hand, before any schedule changed them.
 
     >>> class Harmonic(optim.lr_scheduler.LRScheduler):
     ...     def get_lr(self) -> list[float]:
@@ -57,7 +59,12 @@ class LRScheduler(Schedule):
     base_lrs: list[float]
 
     def __init__(self, optimizer: Optimizer, last_epoch: int = -1) -> None: ...
+    def _start(self) -> None: ...
     def _starting_rates(self) -> list[float]: ...
+    def _origins(self) -> list[Origin]:
+        """Where each group's rate came from. One that was set by hand is its own origin."""
+
+    def _set_rates(self, rates: Sequence[float]) -> None: ...
     def _begin(self) -> None: ...
     def get_lr(self) -> Sequence[float]:
         """Each group's rate at step number `last_epoch`. It is for `step` to call."""

@@ -9,7 +9,7 @@ from minitensor.optim.optimizer import Optimizer
 class ReduceLROnPlateau(Schedule):
     """Multiply the rate by `factor` after more than `patience` steps with no improvement.
 
-    To count, a value must beat the best by `threshold`: a share of the best, or with
+    To count, a value must beat the best by `threshold`: a share of its size, or with
     `threshold_mode="abs"`, an amount. After a cut, `cooldown` steps are not counted. No rate goes
     below `min_lr`, and a cut of less than `eps` is not made.
 

@@ -1,0 +1,23 @@
+# Made from the source by tools/make_stubs.py.
+"""Sums, statistics and norms."""
+
+from typing import Any
+from minitensor.core.tensor import Tensor
+from minitensor.torch.door.tables import Function, method
+
+def _total_dtype(x: Tensor, dtype: Any) -> Any: ...
+def _as(x: Tensor, dtype: Any) -> Tensor: ...
+def _reduction(native: Function) -> Function: ...
+def _total(native: Function) -> Function: ...
+def _running(native: Function) -> Function: ...
+def _truth(native: Function) -> Function: ...
+def _spread(native: Function, *, with_mean: bool = False) -> Function: ...
+@method
+def mean(input: Tensor, dim: Any = None, keepdim: bool = False, *, dtype: Any = None) -> Tensor:
+    """The mean over some axes."""
+
+@method
+def norm(
+    input: Tensor, p: Any = "fro", dim: Any = None, keepdim: bool = False, dtype: Any = None
+) -> Tensor:
+    """The p-norm of the elements along some axes, or the nuclear norm of matrices."""

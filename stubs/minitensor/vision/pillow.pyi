@@ -1,0 +1,4 @@
+# Made from the source by tools/make_stubs.py.
+"""Pillow, or an error that says how to get it."""
+
+__all__ = ["Image", "ImageEnhance", "ImageOps"]
