@@ -102,7 +102,7 @@ def served(cls, place):
 
 def kernels_page():
     for module in pkgutil.walk_packages(mt.__path__, "minitensor."):
-        if not re.search(r"\.(backends|machinery|__main__)", module.name):
+        if not re.search(r"\.(backends|machinery|torch|__main__)", module.name):
             importlib.import_module(module.name)
     for device in registry.BACKENDS:
         registry.load(device)

@@ -13,8 +13,8 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
 HEADER = "# Made from the source by tools/make_stubs.py.\n"
-# Kernels are loaded by name and appear in no signature, so they need no stubs.
-LEFT_OUT = ("backends", "machinery")
+# Kernels appear in no signature, and programs name PyTorch's door as `torch`.
+LEFT_OUT = ("backends", "machinery", "torch")
 
 
 def is_overload(node):

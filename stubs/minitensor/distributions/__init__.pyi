@@ -2,6 +2,7 @@
 """Probability distributions, whose densities and draws have gradients. Names are PyTorch's."""
 
 from minitensor.distributions import constraints, transforms, utils
+from minitensor.distributions.compound import MixtureSameFamily, Multinomial
 from minitensor.distributions.continuous import Exponential, Laplace, Normal, Uniform
 from minitensor.distributions.derived import Independent, LogNormal, TransformedDistribution
 from minitensor.distributions.discrete import (
@@ -38,6 +39,8 @@ __all__ = [
     "Independent",
     "Laplace",
     "LogNormal",
+    "MixtureSameFamily",
+    "Multinomial",
     "MultivariateNormal",
     "Normal",
     "OneHotCategorical",

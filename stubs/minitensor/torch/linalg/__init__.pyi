@@ -1,4 +1,0 @@
-# Made from the source by tools/make_stubs.py.
-"""`torch.linalg`."""
-
-__all__ = ["LinAlgError"]

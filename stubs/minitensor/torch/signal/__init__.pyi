@@ -1,2 +1,0 @@
-# Made from the source by tools/make_stubs.py.
-"""`torch.signal`, which holds only `windows`."""

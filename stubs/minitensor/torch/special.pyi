@@ -1,4 +1,0 @@
-# Made from the source by tools/make_stubs.py.
-"""`torch.special`."""
-
-__all__ = list(_TABLE)
