@@ -117,7 +117,8 @@ class KernelFunction(Generic[_Result]):
 
         def add(function: _Kernel) -> KernelFunction[_Result]:
             function = _checked(function, device)
-            own, first = Declaration(function, device, self._sizes), self._op.declared
+            own = Declaration(function, device, self._sizes)
+            first = self._op.declared
             if _interface(own) != _interface(first):
                 raise TypeError(
                     f"{own.name}: declare the inputs, outputs and numbers as {first.name} does"
