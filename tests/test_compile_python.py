@@ -584,6 +584,17 @@ def test_a_file_of_the_users_may_be_named_like_a_standard_module(monkeypatch):
     assert compiled(mt.ones(())).item() == 3
 
 
+def test_distributions_validate_once_that_is_switched_on(monkeypatch):
+    from minitensor.distributions import Distribution, Normal
+
+    monkeypatch.setattr(Distribution, "_validate_args", False)
+    compiled = mt.compile(lambda x: Normal(x, x).mean)
+    assert compiled(mt.tensor(-1.0)).item() == -1
+    Distribution.set_default_validate_args(True)
+    with pytest.raises(ValueError, match="scale must be"):
+        compiled(mt.tensor(-1.0))
+
+
 def test_a_function_keeps_its_attributes():
     def function(x):
         return x

@@ -13,6 +13,7 @@ from minitensor.core.errors import ShapeError
 from minitensor.core.grad_mode import no_grad
 from minitensor.core.shapes import Shape, ShapeLike, as_ints, broadcasts_to
 from minitensor.core.tensor import Tensor
+from minitensor.core.watching import settings
 from minitensor.distributions import constraints
 from minitensor.distributions.constraints import Constraint, enforce
 from minitensor.distributions.utils import common_shape, is_number, lazy_property, stretched
@@ -225,3 +226,6 @@ class Distribution:
             for name, x in self._parameters().items()
         ]
         return f"{self._name}({', '.join(shown)})"
+
+
+settings.append(lambda: None if Distribution._validate_args else "unvalidated")
