@@ -23,11 +23,13 @@ class Snapshot:
     flat: Flat
     _call: tuple[Any, Any]
     _histories: list[object]
+    _attributes: list[list[str]]
 
     def __init__(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> None: ...
     def change(self) -> str | None:
         """What has been done to them, if anything, other than writing values."""
 
+    def _present_attributes(self) -> list[list[str]]: ...
     def _present_histories(self) -> list[object]: ...
 
 def is_input(x: object) -> bool: ...

@@ -8,7 +8,7 @@ from minitensor.core.spec import Array, Spec
 from minitensor.core.tensor import Tensor
 from minitensor.linalg.lapack import Lapack
 
-def _mirrored(x: Tensor) -> Tensor:
+def mirrored(x: Tensor) -> Tensor:
     """The Hermitian matrix that has the lower triangle of `x`."""
 
 def _over(x: Tensor, lower: Tensor) -> Tensor:

@@ -30,6 +30,7 @@ class Kind(enum.Enum):
     ANY_ATTRIBUTE = enum.auto()
     MATCH = enum.auto()
     IMPORT = enum.auto()
+    RAISE_AGAIN = enum.auto()
     UNKNOWN_NAME = enum.auto()
     OTHER = enum.auto()
 
@@ -46,5 +47,8 @@ def instructions(code: CodeType) -> dict[int, Instruction]:
     """A code's instructions, each by the offset of its first prefix, or else by its own."""
 
 def _instructions(code: CodeType, file: str) -> dict[int, Instruction]: ...
-def is_in_try(code: CodeType, offset: int) -> bool:
-    """Whether an error at an instruction would meet an `except` or a `finally` of this code."""
+def catchers(code: CodeType, offset: int) -> tuple[int | None, ...]:
+    """The blocks that an error at an instruction would meet.
+
+    Each is None for a `try`; for a `with`, it is the offset of the call of `__enter__`.
+    """

@@ -37,7 +37,8 @@ class Follower:
     _frames: dict[int, _Frame]
     _codes: dict[int, CodeType]
     _checked: dict[int, int]
-    _managers: int
+    _calls: set[tuple[int, int]]
+    _handled: BaseException | None
     _asides: int
     _pauses: int
     _count: int
@@ -89,6 +90,12 @@ class Follower:
     def _import(self, frame: FrameType, name: str, level: Any) -> None: ...
 
 def callers(frame: FrameType | None) -> Iterator[FrameType]: ...
+def _may_be_iterated(known: _Frame, caller: _Frame) -> bool:
+    """Iterating over what has only a `__getitem__` takes an IndexError for the end."""
+
+def _codes_in_reach(frame: FrameType) -> list[CodeType]:
+    """A frame's code, with that of the user's functions and methods that it may call by name."""
+
 def _local(frame: FrameType, name: str) -> Any: ...
 def _resolved(reach: Reach, value: Any) -> Any:
     """What a name from `lazy import` is about to stand for."""

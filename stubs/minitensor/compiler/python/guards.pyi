@@ -34,6 +34,7 @@ class Guards:
     _links: list[tuple[Callable[[], object], object, Label, Store | None]]
     _collections: list[tuple[Collection[Any], tuple[Any, ...], Label, dict[Any, Any] | None]]
     _tensors: list[tuple[Tensor, Any, Node | None, Any, Label]]
+    _bare: list[tuple[Tensor, Label]]
     _checks: int
     _are_identical: Callable[[], bool]
 

@@ -27,15 +27,16 @@ class Reach:
     place: Place
     functions: dict[int, list[types.FunctionType]]
     cells: dict[str, list[types.CellType]]
-    arguments: Mapping[int, object]
+    arguments: Mapping[int, Tensor]
     _refuse: Refuse
     _names: dict[int, str]
     _exposed: set[int]
     _namespaces: list[Any]
+    _growing: set[int]
     _loose: set[str]
     _waiting: list[Any]
 
-    def __init__(self, arguments: Mapping[int, object], refuse: Refuse, place: Place) -> None: ...
+    def __init__(self, arguments: Mapping[int, Tensor], refuse: Refuse, place: Place) -> None: ...
     def label(self, x: object) -> Label: ...
     def add(self, x: Any, name: object = "") -> Any:
         """Note that something is from before the call, and return it."""
@@ -52,7 +53,7 @@ class Reach:
     def slot(self, x: object, descriptor: Any) -> Any:
         """Guard what a native descriptor reads of something, and return it or MISSING."""
 
-    def namespace(self, x: object, *, if_empty: bool = False) -> dict[str, Any] | None:
+    def namespace(self, x: object) -> dict[str, Any] | None:
         """An object's own attributes, found without running any code of its class."""
 
     def class_of(self, x: object) -> type:
@@ -87,4 +88,5 @@ def sees_every_read(kind: type) -> bool: ...
 def contents_of(cell: types.CellType) -> Any: ...
 def _is_special_method(name: str, value: object) -> bool: ...
 def _reads_only_members(kind: type) -> bool: ...
+def _array_state(x: Any) -> tuple[object, ...]: ...
 def _type_of_entry(table: dict[str, Any], name: str) -> type: ...
