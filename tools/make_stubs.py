@@ -56,6 +56,11 @@ def declarations(body, in_enum=False):
         elif not declares(node, in_enum):
             if isinstance(node, ast.If) and ast.unparse(node.test) == "TYPE_CHECKING":
                 kept += declarations(node.body)
+            elif isinstance(node, ast.If) and ast.unparse(node.test).startswith("sys.version_info"):
+                node.body, node.orelse = declarations(node.body), declarations(node.orelse)
+                kept += [node] if node.body else []
+            elif isinstance(node, ast.Try):  # an import that may be missing
+                kept += declarations(node.body)
             continue
         kept.append(node)
     return kept

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import inspect
 from collections.abc import Callable, Iterable, Mapping
-from typing import Any, ClassVar, Generic, Literal, TypeVar, overload
+from typing import Any, ClassVar, Generic, Literal, TypeAlias, TypeVar, overload
 
 from minitensor.core import dtypes as types
 from minitensor.core import registry
@@ -23,8 +23,8 @@ from minitensor.machinery.signatures import Parameter
 from minitensor.ops.families import cast
 
 _Result = TypeVar("_Result", Tensor, tuple[Tensor, ...])
-_Kernel = Callable[..., None]
-_Place = Literal["cpu", "cuda"]
+_Kernel: TypeAlias = Callable[..., None]
+_Place: TypeAlias = Literal["cpu", "cuda"]
 
 
 class _UserOp(Op):
@@ -117,13 +117,13 @@ class KernelFunction(Generic[_Result]):
 
         def add(function: _Kernel) -> KernelFunction[_Result]:
             function = _checked(function, device)
-            own = Declaration(function, device, self._sizes)
+            own: Declaration = Declaration(function, device, self._sizes)
             first = self._op.declared
             if _interface(own) != _interface(first):
                 raise TypeError(
                     f"{own.name}: declare the inputs, outputs and numbers as {first.name} does"
                 )
-            axis = (*own.outputs[0].axes, 0)[0]
+            axis = next(iter(own.outputs[0].axes), 0)
             if items is None and (isinstance(axis, int) or axis.startswith("*")):
                 raise TypeError(
                     f"{own.name}: pass items= to extend.kernel, since {own.outputs[0].name} has no "
@@ -159,7 +159,7 @@ def kernel(
     sizes: Mapping[str, Size] | None = None,
     gradient: GradientRule | None = None,
     dtypes: Iterable[DTypeLike] | None = None,
-    device: _Place = "cpu",
+    device: _Place: TypeAlias = "cpu",
     threads: int = 256,
     check_bounds: bool = True,
 ) -> Callable[[_Kernel], KernelFunction[Tensor]]: ...
@@ -171,7 +171,7 @@ def kernel(
     sizes: Mapping[str, Size] | None = None,
     gradient: GradientRule | None = None,
     dtypes: Iterable[DTypeLike] | None = None,
-    device: _Place = "cpu",
+    device: _Place: TypeAlias = "cpu",
     threads: int = 256,
     check_bounds: bool = True,
 ) -> Callable[[_Kernel], KernelFunction[tuple[Tensor, ...]]]: ...
@@ -182,7 +182,7 @@ def kernel(
     sizes: Mapping[str, Size] | None = None,
     gradient: GradientRule | None = None,
     dtypes: Iterable[DTypeLike] | None = None,
-    device: _Place = "cpu",
+    device: _Place: TypeAlias = "cpu",
     threads: int = 256,
     check_bounds: bool = True,
 ) -> Callable[[_Kernel], KernelFunction[Any]]:

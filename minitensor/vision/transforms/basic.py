@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any, Generic
+from typing import Any, Generic, TypeAlias
 
 from typing_extensions import TypeVar
 
@@ -29,7 +29,7 @@ from minitensor.vision.transforms.framing import PaddingMode, check_padding_mode
 
 # What a chain of transforms returns. A list cannot tell a checker: write `Compose[Tensor]`.
 Result = TypeVar("Result", default=Any)
-Transforms = Sequence[Callable[[Any], object]]
+Transforms: TypeAlias = Sequence[Callable[[Any], object]]
 
 
 def check_transforms(owner: str, transforms: Transforms) -> None:
