@@ -159,7 +159,7 @@ def kernel(
     sizes: Mapping[str, Size] | None = None,
     gradient: GradientRule | None = None,
     dtypes: Iterable[DTypeLike] | None = None,
-    device: _Place: TypeAlias = "cpu",
+    device: _Place = "cpu",
     threads: int = 256,
     check_bounds: bool = True,
 ) -> Callable[[_Kernel], KernelFunction[Tensor]]: ...
@@ -171,7 +171,7 @@ def kernel(
     sizes: Mapping[str, Size] | None = None,
     gradient: GradientRule | None = None,
     dtypes: Iterable[DTypeLike] | None = None,
-    device: _Place: TypeAlias = "cpu",
+    device: _Place = "cpu",
     threads: int = 256,
     check_bounds: bool = True,
 ) -> Callable[[_Kernel], KernelFunction[tuple[Tensor, ...]]]: ...
@@ -182,7 +182,7 @@ def kernel(
     sizes: Mapping[str, Size] | None = None,
     gradient: GradientRule | None = None,
     dtypes: Iterable[DTypeLike] | None = None,
-    device: _Place: TypeAlias = "cpu",
+    device: _Place = "cpu",
     threads: int = 256,
     check_bounds: bool = True,
 ) -> Callable[[_Kernel], KernelFunction[Any]]:

@@ -2,7 +2,7 @@
 """Making an op of a user's kernel, in the form that the built-in ones have."""
 
 from collections.abc import Callable, Iterable, Mapping
-from typing import Any, ClassVar, Generic, TypeVar, overload
+from typing import Any, ClassVar, Generic, Literal, TypeAlias, TypeVar, overload
 from minitensor.core.devices import Device
 from minitensor.core.dtypes import DType, DTypeLike
 from minitensor.core.op import Gradients, Op, Transform
@@ -14,6 +14,8 @@ from minitensor.extend.rules import GradientRule
 from minitensor.machinery.signatures import Parameter
 
 _Result = TypeVar("_Result", Tensor, tuple[Tensor, ...])
+_Kernel: TypeAlias = Callable[..., None]
+_Place: TypeAlias = Literal["cpu", "cuda"]
 
 class _UserOp(Op):
     numbers: tuple[tuple[str, Any], ...]

@@ -1,9 +1,44 @@
 # Made from the source by tools/make_stubs.py.
 """Being told of each frame that a thread enters, and of each instruction of the chosen ones."""
 
+import sys
 from collections.abc import Callable
-from types import FrameType
-from typing import TypeAlias
+from types import CodeType, FrameType
+from typing import Any, TypeAlias
 
 OnEntry: TypeAlias = Callable[[FrameType], bool]
 OnInstruction: TypeAlias = Callable[[FrameType, int], None]
+if sys.version_info >= (3, 12):
+    class Stepper:
+        """By `sys.monitoring`, beside any debugger. A process runs one at a time."""
+
+        _on_entry: OnEntry
+        _on_instruction: OnInstruction
+        _thread: int
+        _tool: int | None
+        _codes: dict[int, CodeType]
+
+        def __init__(self, on_entry: OnEntry, on_instruction: OnInstruction) -> None: ...
+        def start(self) -> None: ...
+        def pause(self) -> None: ...
+        def resume(self) -> None: ...
+        def stop(self) -> None: ...
+        def _entered(self, code: CodeType, *details: object) -> None: ...
+        def _stepped(self, code: CodeType, offset: int) -> None: ...
+
+else:
+    class Stepper:
+        """By `sys.settrace`, in place of any debugger."""
+
+        _on_entry: OnEntry
+        _on_instruction: OnInstruction
+        _before: Any
+        _is_on: bool
+
+        def __init__(self, on_entry: OnEntry, on_instruction: OnInstruction) -> None: ...
+        def start(self) -> None: ...
+        def pause(self) -> None: ...
+        def resume(self) -> None: ...
+        def stop(self) -> None: ...
+        def _entered(self, frame: FrameType, event: str, value: object) -> Any: ...
+        def _stepped(self, frame: FrameType, event: str, value: object) -> Any: ...

@@ -3,7 +3,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any, Generic
+from typing import Any, Generic, TypeAlias
 from typing_extensions import TypeVar
 from minitensor.core.dtypes import DTypeLike
 from minitensor.core.spec import Array
@@ -15,6 +15,7 @@ from minitensor.vision.transforms.base import Crops, Settings, Transform
 from minitensor.vision.transforms.framing import PaddingMode
 
 Result = TypeVar("Result", default=Any)
+Transforms: TypeAlias = Sequence[Callable[[Any], object]]
 
 def check_transforms(owner: str, transforms: Transforms) -> None: ...
 
