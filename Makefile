@@ -100,8 +100,10 @@ conformance: $(VENV)/.with-test
 		--disable-warnings array_api_tests || exit 1; \
 	done
 
-# Installs some extras ahead of the targets that need them.
-environment: $(EXTRAS:%=$(VENV)/.with-%)
+# Installs some extras at one go, ahead of the targets that need them.
+environment: | $(BIN)/python
+	$(BIN)/python -m pip install -q -e ".[$$(echo $(EXTRAS) | tr " " ,)]"
+	@touch $(EXTRAS:%=$(VENV)/.with-%)
 
 $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)
