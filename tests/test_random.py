@@ -138,7 +138,7 @@ def test_like_functions_take_the_form_of_a_tensor():
 
 
 def test_normal():
-    assert stats.kstest(mt.normal(3, 0.5, (50_000,)).numpy(), "norm", (3, 0.5)).pvalue > 1e-3
+    assert stats.kstest(mt.normal(3, 0.5, (50_000,)).numpy(), stats.norm(3, 0.5).cdf).pvalue > 1e-3
     mean, std = leaf([[1.0], [-9.0]]), leaf([0.0, 2.0, 3.0])
     drawn = mt.normal(mean, std)
     assert (drawn.shape, drawn.dtype) == ((2, 3), mt.float64)

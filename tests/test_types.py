@@ -20,6 +20,7 @@ ALLOWED = {
     # Protocols that only other libraries call.
     "Value.__array__",
     "Value.__array_function__",
+    "Value.__array_ufunc__",
     "Tensor.__dlpack__",
     "Tensor.__reduce__",
 }

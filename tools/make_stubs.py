@@ -29,7 +29,7 @@ def declares(node, in_enum):
     """Whether a plain statement belongs in a stub. Most assignments set what a base declares."""
     if isinstance(node, ast.Assign):
         name, value = ast.unparse(node.targets[0]), ast.unparse(node.value)
-        return in_enum or name.startswith("__") or value.startswith(("TypeVar(", "ParamSpec("))
+        return in_enum or name.startswith("__") or value.startswith(("TypeVar", "ParamSpec("))
     if isinstance(node, ast.Expr):
         return isinstance(node.value, ast.Constant)
     return isinstance(node, ast.Import | ast.ImportFrom) and "__future__" not in ast.unparse(node)
@@ -72,7 +72,8 @@ def stub_of(source):
     module.body, module.type_ignores = declarations(module.body), []
     # An override that differs on purpose needs its comment in the stub too.
     for node in ast.walk(module):
-        if isinstance(node, ast.FunctionDef) and "# type: ignore" in lines[node.lineno - 1]:
+        overrides = isinstance(node, ast.FunctionDef | ast.Assign)
+        if overrides and "# type: ignore" in lines[node.lineno - 1]:
             node.type_comment = lines[node.lineno - 1].partition("# type: ")[2]
     return HEADER + ast.unparse(module) + "\n"
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Any, TypeVar, TypeVarTuple
 
 import minitensor as mt
 from minitensor.autograd import forward, gradients
@@ -16,6 +16,7 @@ from minitensor.core.graph import node_of
 from minitensor.core.tensor import Tensor
 
 _R = TypeVar("_R")
+_Ts = TypeVarTuple("_Ts")
 
 
 def jvp(f: Callable[..., _R], primals: tuple[Any, ...], tangents: tuple[Any, ...]) -> tuple[_R, _R]:
@@ -48,7 +49,7 @@ def jvp(f: Callable[..., _R], primals: tuple[Any, ...], tangents: tuple[Any, ...
     return trees.rebuilt(returned, values), trees.rebuilt(returned, slopes)
 
 
-def vjp(f: Callable[..., _R], *primals: Any) -> tuple[_R, Callable[[_R], tuple[Any, ...]]]:
+def vjp(f: Callable[[*_Ts], _R], *primals: *_Ts) -> tuple[_R, Callable[[_R], tuple[*_Ts]]]:
     """`f(*primals)`, and the function from a gradient of that to a gradient for each primal.
 
     It may be called any number of times. Primals and results are tensors, or nested tuples, lists

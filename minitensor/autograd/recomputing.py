@@ -33,8 +33,8 @@ def checkpoint(f: Callable[_P, _R], /, *args: _P.args, **kwargs: _P.kwargs) -> _
 
     >>> block, x = nn.Sequential(nn.Linear(4, 4), nn.Dropout()), mt.ones(2, 4)
     >>> mt.autograd.checkpoint(block, x).sum().backward()
-    >>> block[0].weight.grad.shape
-    (4, 4)
+    >>> [p.grad is not None for p in block.parameters()]
+    [True, True]
     """
     if not is_grad_enabled() or any(isinstance(x, Forward) for x in modes.regions.get()):
         return f(*args, **kwargs)

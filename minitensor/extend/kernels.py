@@ -201,7 +201,9 @@ def kernel(
     >>> from typing import Annotated
     >>> from minitensor.extend import Input, Output
     >>> @mt.extend.kernel(sizes={"m": lambda n, width: n - width + 1})
-    ... def window_sums(i: int, x: Annotated[Input, "n"], out: Annotated[Output, "m"], width: int):
+    ... def window_sums(
+    ...     i: int, x: Annotated[Input, "n"], out: Annotated[Output, "m"], width: int
+    ... ) -> None:
     ...     for j in range(width):
     ...         out[i] += x[i + j]
     >>> window_sums(mt.arange(5.0), width=3)

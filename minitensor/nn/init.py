@@ -67,7 +67,7 @@ def constant_(tensor: Tensor, val: float) -> Tensor:
 def zeros_(tensor: Tensor) -> Tensor:
     """Fill with zeros.
 
-    >>> nn.init.zeros_(nn.Linear(3, 2).bias).tolist()
+    >>> nn.init.zeros_(mt.ones(2)).tolist()
     [0.0, 0.0]
     """
     return constant_(tensor, False)

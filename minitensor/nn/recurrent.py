@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 import minitensor as mt
 from minitensor.core.devices import DeviceLike
@@ -16,6 +16,7 @@ from minitensor.nn.functional.noise import check_probability
 from minitensor.nn.module import Module
 from minitensor.nn.utils.rnn import PackedSequence, step_sizes
 
+# mypy cannot infer a call from a `forward` that is generic, so each layer declares its call.
 _S = TypeVar("_S", Tensor, PackedSequence)
 
 
@@ -159,6 +160,9 @@ class RNN(_Stack, Elman):
         output, (h,) = self._run(input, hx, [self.hidden_size])
         return output, h
 
+    if TYPE_CHECKING:
+        __call__ = forward  # type: ignore[assignment]
+
 
 class GRU(_Stack, Gated):
     """Gated recurrent units, with the gates in the order reset, update, new.
@@ -172,6 +176,9 @@ class GRU(_Stack, Gated):
     def forward(self, input: _S, hx: Tensor | None = None) -> tuple[_S, Tensor]:
         output, (h,) = self._run(input, hx, [self.hidden_size])
         return output, h
+
+    if TYPE_CHECKING:
+        __call__ = forward  # type: ignore[assignment]
 
 
 class LSTM(_Stack, LongShortTerm):
@@ -194,3 +201,6 @@ class LSTM(_Stack, LongShortTerm):
         widths = [self.proj_size or self.hidden_size, self.hidden_size]
         output, (h, c) = self._run(input, hx, widths)
         return output, (h, c)
+
+    if TYPE_CHECKING:
+        __call__ = forward  # type: ignore[assignment]

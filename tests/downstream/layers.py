@@ -20,6 +20,8 @@ class Tagger(nn.Module):
         for block in self.blocks:
             x = assert_type(block(x), mt.Tensor)
         x, (h, _) = self.lstm(x * self.scale)
+        packed, _ = self.lstm(nn.utils.rnn.pack_sequence([x]))
+        assert_type(packed, nn.utils.rnn.PackedSequence)
         return self.heads["tag"](x + assert_type(h, mt.Tensor))
 
 

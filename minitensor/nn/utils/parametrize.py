@@ -45,7 +45,7 @@ class ParametrizationList(ModuleList[Module]):
     `right_inverse` gave several.
 
     >>> layer = nn.utils.parametrizations.spectral_norm(nn.Linear(2, 3), "bias")
-    >>> layer.parametrizations["bias"].original.shape
+    >>> layer.state_dict()["parametrizations.bias.original"].shape
     (3,)
     """
 

@@ -2,11 +2,12 @@
 """Products with a function's Jacobian: `jvp` from the right, and `vjp` from the left."""
 
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Any, TypeVar, TypeVarTuple
 from minitensor.core import modes
 from minitensor.core.tensor import Tensor
 
 _R = TypeVar("_R")
+_Ts = TypeVarTuple("_Ts")
 
 def jvp(f: Callable[..., _R], primals: tuple[Any, ...], tangents: tuple[Any, ...]) -> tuple[_R, _R]:
     """`f(*primals)`, and its derivative in the direction of `tangents`.
@@ -18,7 +19,7 @@ def jvp(f: Callable[..., _R], primals: tuple[Any, ...], tangents: tuple[Any, ...
     tensor(3., shape=(), dtype=float32)
     """
 
-def vjp(f: Callable[..., _R], *primals: Any) -> tuple[_R, Callable[[_R], tuple[Any, ...]]]:
+def vjp(f: Callable[[*_Ts], _R], *primals: *_Ts) -> tuple[_R, Callable[[_R], tuple[*_Ts,]]]:
     """`f(*primals)`, and the function from a gradient of that to a gradient for each primal.
 
     It may be called any number of times. Primals and results are tensors, or nested tuples, lists

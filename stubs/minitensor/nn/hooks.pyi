@@ -73,7 +73,7 @@ class Hookable:
         """Call `hook(module, state_dict, prefix, metadata)`, which may change the dict in place.
 
         >>> layer = nn.Linear(1, 1)
-        >>> def drop_bias(module, state, prefix, metadata):
+        >>> def drop_bias(_: nn.Module, state: dict[str, object], prefix: str, __: object) -> None:
         ...     del state[prefix + "bias"]
         >>> handle = layer.register_state_dict_post_hook(drop_bias)
         >>> list(layer.state_dict())

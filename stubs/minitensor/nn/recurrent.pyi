@@ -73,6 +73,7 @@ class RNN(_Stack, Elman):
         dtype: DTypeLike | None = None,
     ) -> None: ...
     def forward(self, input: _S, hx: Tensor | None = None) -> tuple[_S, Tensor]: ...
+    __call__ = forward  # type: ignore[assignment]
 
 class GRU(_Stack, Gated):
     """Gated recurrent units, with the gates in the order reset, update, new.
@@ -84,6 +85,7 @@ class GRU(_Stack, Gated):
     """
 
     def forward(self, input: _S, hx: Tensor | None = None) -> tuple[_S, Tensor]: ...
+    __call__ = forward  # type: ignore[assignment]
 
 class LSTM(_Stack, LongShortTerm):
     """Long short-term memory, with the gates in the order input, forget, cell, output.
@@ -102,3 +104,4 @@ class LSTM(_Stack, LongShortTerm):
     def forward(
         self, input: _S, hx: tuple[Tensor, Tensor] | None = None
     ) -> tuple[_S, tuple[Tensor, Tensor]]: ...
+    __call__ = forward  # type: ignore[assignment]

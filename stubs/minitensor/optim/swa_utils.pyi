@@ -95,7 +95,7 @@ class AveragedModel(Module, Generic[_Result]):
     >>> for value in (0.0, 1.0):
     ...     _ = nn.init.constant_(model.weight, value)
     ...     ema.update_parameters(model)
-    >>> ema.module.weight.item()
+    >>> ema.module.state_dict()["weight"].item()
     0.25
     """
 
@@ -136,7 +136,7 @@ def update_bn(loader: Iterable[object], model: Module, device: DeviceLike | None
 
     >>> norm = nn.BatchNorm1d(1)
     >>> optim.swa_utils.update_bn([mt.tensor([[1.0], [3.0]]), mt.tensor([[4.0], [6.0]])], norm)
-    >>> norm.running_mean.item()
+    >>> norm.state_dict()["running_mean"].item()
     3.5
     """
 

@@ -2,21 +2,22 @@
 """Max pooling over windows that lie at random."""
 
 from collections.abc import Sequence
-from typing import TypeAlias
+from typing import Literal, TypeAlias, overload
 from minitensor.core.tensor import Tensor
 from minitensor.nn.functional.arguments import Size
 from minitensor.nn.functional.volumes import Pooled
 
 Ratio: TypeAlias = float | Sequence[float]
 
+@overload
 def fractional_max_pool2d(
     input: Tensor,
     kernel_size: Size,
     output_size: Size | None = None,
     output_ratio: Ratio | None = None,
-    return_indices: bool = False,
+    return_indices: Literal[False] = False,
     _random_samples: Tensor | None = None,
-) -> Pooled:
+) -> Tensor:
     """Graham's max pooling, whose windows lie at random, to shrink planes by any ratio.
 
     Give either `output_size` or `output_ratio`. `_random_samples`, of shape (N, C, 2), can stand in
@@ -26,6 +27,51 @@ def fractional_max_pool2d(
     (3, 7, 7)
     """
 
+@overload
+def fractional_max_pool2d(
+    input: Tensor,
+    kernel_size: Size,
+    output_size: Size | None = None,
+    output_ratio: Ratio | None = None,
+    *,
+    return_indices: Literal[True],
+    _random_samples: Tensor | None = None,
+) -> tuple[Tensor, Tensor]: ...
+@overload
+def fractional_max_pool2d(
+    input: Tensor,
+    kernel_size: Size,
+    output_size: Size | None = None,
+    output_ratio: Ratio | None = None,
+    return_indices: bool = False,
+    _random_samples: Tensor | None = None,
+) -> Pooled: ...
+@overload
+def fractional_max_pool3d(
+    input: Tensor,
+    kernel_size: Size,
+    output_size: Size | None = None,
+    output_ratio: Ratio | None = None,
+    return_indices: Literal[False] = False,
+    _random_samples: Tensor | None = None,
+) -> Tensor:
+    """`fractional_max_pool2d` over three axes. Here `_random_samples` has them in their order.
+
+    >>> nn.functional.fractional_max_pool3d(mt.ones(1, 6, 6, 6), 2, output_size=4).shape
+    (1, 4, 4, 4)
+    """
+
+@overload
+def fractional_max_pool3d(
+    input: Tensor,
+    kernel_size: Size,
+    output_size: Size | None = None,
+    output_ratio: Ratio | None = None,
+    *,
+    return_indices: Literal[True],
+    _random_samples: Tensor | None = None,
+) -> tuple[Tensor, Tensor]: ...
+@overload
 def fractional_max_pool3d(
     input: Tensor,
     kernel_size: Size,
@@ -33,13 +79,7 @@ def fractional_max_pool3d(
     output_ratio: Ratio | None = None,
     return_indices: bool = False,
     _random_samples: Tensor | None = None,
-) -> Pooled:
-    """`fractional_max_pool2d` over three axes. Here `_random_samples` has them in their order.
-
-    >>> nn.functional.fractional_max_pool3d(mt.ones(1, 6, 6, 6), 2, output_size=4).shape
-    (1, 4, 4, 4)
-    """
-
+) -> Pooled: ...
 def _fractional(
     axes: int,
     input: Tensor,

@@ -18,8 +18,8 @@ def vector_to_parameters(vec: Tensor, parameters: Iterable[Tensor]) -> None:
 
     >>> layer = nn.Linear(2, 1)
     >>> nn.utils.vector_to_parameters(mt.arange(3.0), layer.parameters())
-    >>> layer.weight.tolist(), layer.bias.tolist()
-    ([[0.0, 1.0]], [2.0])
+    >>> [p.tolist() for p in layer.parameters()]
+    [[[0.0, 1.0]], [2.0]]
     """
 
 def _listed(name: str, parameters: Iterable[Tensor]) -> list[Tensor]: ...
