@@ -2,9 +2,10 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
-PYTEST := -m pytest -q -n auto --maxprocesses 8
+ONE_IN ?= 1
+PYTEST := -m pytest -q -n auto --maxprocesses 8 --one-in=$(ONE_IN)
 
-.PHONY: demo test test-all test-bounds parity torch-tables torch-programs distributed check-arm check-windows conformance
+.PHONY: demo test test-all test-bounds sweeps parity torch-tables torch-programs distributed check-arm check-windows conformance
 .PHONY: cuda-simulate cuda-compile gpu-check lint stubs bench install-check
 .PHONY: docs generated-docs notebooks environment
 
@@ -17,6 +18,9 @@ test: $(VENV)/.with-test
 # With the slow tests too: every op in every dtype, other processors, and the example scripts.
 test-all: $(VENV)/.with-test
 	$(BIN)/python $(PYTEST)
+
+# The op table whole, on the CPU and on CUDA. CI has time for a share of it: see ONE_IN there.
+sweeps: test-all cuda-compile cuda-simulate
 
 # The kernels' tests, with every index checked and no small input left to NumPy.
 KERNEL_TESTS := $(addprefix tests/test_,kernel_families.py ops.py::test_values primitives.py properties.py)

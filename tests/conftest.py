@@ -1,5 +1,6 @@
 import gc
 import os
+import zlib
 
 import pytest
 from hypothesis import HealthCheck, settings
@@ -17,6 +18,19 @@ settings.register_profile(
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("seeded")
+
+
+def pytest_addoption(parser):
+    parser.addoption("--one-in", type=int, default=1, help="run a fixed share of each sweep")
+
+
+def pytest_collection_modifyitems(config, items):
+    step, kept, left = config.getoption("--one-in"), [], []
+    for item in items:
+        is_left = item.get_closest_marker("sweep") and zlib.crc32(item.name.encode()) % step
+        (left if is_left else kept).append(item)
+    config.hook.pytest_deselected(items=left)
+    items[:] = kept
 
 
 def pytest_collection_finish(session):

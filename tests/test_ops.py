@@ -14,10 +14,12 @@ from support import ALL, HALF, LAYOUTS
 
 import minitensor as mt
 
+SWEPT = [pytest.mark.slow, pytest.mark.sweep]
+
 pytestmark = [
     pytest.mark.usefixtures("kernels"),
     pytest.mark.parametrize(
-        "kernels", ["default", pytest.param("numba", marks=pytest.mark.slow)], indirect=True
+        "kernels", ["default", pytest.param("numba", marks=SWEPT)], indirect=True
     ),
 ]
 
@@ -28,7 +30,7 @@ def sweep():
         quick = "float32" if "float32" in row.dtypes else row.dtypes[-1]
         for dtype in ALL:
             is_slow = dtype in row.dtypes and dtype != quick
-            yield pytest.param(name, dtype, marks=[pytest.mark.slow] * is_slow)
+            yield pytest.param(name, dtype, marks=SWEPT * is_slow)
 
 
 @pytest.mark.parametrize(("name", "dtype"), list(sweep()))
@@ -45,9 +47,7 @@ def test_values(name, dtype):
 def differentiable(quick, *slow):
     """The rows that have gradients, in some dtypes."""
     return [
-        pytest.param(
-            name, dtype, marks=[pytest.mark.slow] * (dtype != quick and quick in row.dtypes)
-        )
+        pytest.param(name, dtype, marks=SWEPT * (dtype != quick and quick in row.dtypes))
         for name, row in ROWS.items()
         for dtype in (quick, *slow)
         if row.differentiable and dtype in row.dtypes

@@ -4,6 +4,7 @@ import dataclasses
 
 import linalg_table  # noqa: F401
 import nn_table  # noqa: F401
+import pytest
 from op_rows import RESULTS, ROWS
 
 from minitensor.core.op import Op
@@ -75,3 +76,8 @@ def on_cuda(name, dtype):
 
 
 CASES = [(name, dtype) for name in ROWS for dtype in dtypes_of(name)]
+
+
+def swept(but):
+    """The cases as a sweep, of which those that `but` chooses always run."""
+    return [pytest.param(*case, marks=[] if but(*case) else pytest.mark.sweep) for case in CASES]

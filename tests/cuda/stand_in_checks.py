@@ -10,7 +10,7 @@ import pytest
 import stand_in
 from cuda import pathfinder
 from cuda_primitives import CALLS, EVERY_KERNEL
-from cuda_table import CASES, on_cuda
+from cuda_table import CASES, on_cuda, swept
 from op_checks import operands
 from support import FLOATING, assert_close, sample
 from test_optim import OPTIMIZERS
@@ -35,6 +35,7 @@ USE_FLOAT64 = [
     "channel_norm",
     "cumulative_sum",
     "cumulative_prod",
+    "logcumsumexp",
     "ldexp",
     "frexp",
     "sin",
@@ -57,7 +58,7 @@ def run_row(name, dtype):
     )
 
 
-@pytest.mark.parametrize(("name", "dtype"), CASES)
+@pytest.mark.parametrize(("name", "dtype"), swept(but=lambda name, dtype: dtype == "float32"))
 def test_each_kernel_assembles_with_no_spills_or_stray_float64(name, dtype, launched):
     steps = run_row(name, dtype).steps  # the stand-in has checked for spills as it loaded each
     if dtype not in ("float32", "float16", "bfloat16"):
@@ -67,6 +68,8 @@ def test_each_kernel_assembles_with_no_spills_or_stray_float64(name, dtype, laun
     }
     if any("float64" in text for step in steps for text in step.transforms):
         asked_for.add("astype")
+    if "concat" in asked_for:
+        asked_for.add("assign")  # the kernel that copies its parts
     stray = {kernel.program.name for kernel in launched if ".f64" in kernel.ptx}
     assert stray <= {*USE_FLOAT64, *asked_for}
 

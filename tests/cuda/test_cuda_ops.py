@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 import pytest
-from cuda_table import CASES, on_cuda
+from cuda_table import FAMILIES, on_cuda, swept
 from op_checks import check_narrow_gradients, check_values
 from support import assert_close
 
@@ -13,7 +13,9 @@ import minitensor as mt
 pytestmark = pytest.mark.filterwarnings("ignore:.*has no CUDA kernel")
 
 
-@pytest.mark.parametrize(("name", "dtype"), CASES)
+@pytest.mark.parametrize(
+    ("name", "dtype"), swept(but=lambda name, dtype: name in FAMILIES and dtype == "float32")
+)
 def test_values_and_gradients(name, dtype):
     row, layouts = on_cuda(name, dtype)
     check_values(row, dtype, "cuda", layouts)
