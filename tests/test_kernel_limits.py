@@ -134,7 +134,7 @@ def test_avx2():
 
 
 @pytest.mark.slow
-def test_the_tiles_for_avx512():
+def test_the_tiles_for_avx512(tmp_path):
     """LLVM splits vectors that are too wide for the processor, so this runs anywhere."""
     wide = """
     from minitensor.machinery.cpu.target import Target
@@ -142,4 +142,6 @@ def test_the_tiles_for_avx512():
     Target.vector_bytes, Target.registers = 64, 32
     placed = lambda array: array
 """
-    assert output_of(python(wide + WORK, MINITENSOR_KERNELS="numba")) == "done"
+    # The cache tells processors apart by their features, which this leaves as they are.
+    process = python(wide + WORK, MINITENSOR_KERNELS="numba", MINITENSOR_CACHE_DIR=str(tmp_path))
+    assert output_of(process) == "done"

@@ -8,6 +8,7 @@ from scipy import ndimage, special, stats
 
 import minitensor as mt
 from minitensor import nn
+from minitensor.core.plan import plans
 from minitensor.nn import functional as F
 
 X, Y = np.random.default_rng(0).normal(size=(2, 2, 4, 3)) * 2
@@ -313,6 +314,7 @@ def test_an_ignored_row_may_hold_anything(smoothing, filler):
     ],
 )
 def test_nothing_as_long_as_the_input_is_kept(call):
+    plans.clear()  # or the growth of a table that other tests have filled would count
     call(mt.ones(1, 1, 10_000))
     tracemalloc.start()
     try:

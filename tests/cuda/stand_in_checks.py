@@ -17,6 +17,7 @@ from test_optim import OPTIMIZERS
 
 import minitensor as mt
 from minitensor.core import plan, registry
+from minitensor.extend.kernels import _UserOp
 from minitensor.machinery import cache
 from minitensor.machinery.cuda import blas, gpu
 from minitensor.machinery.cuda.runtime import driver_of
@@ -126,9 +127,8 @@ def test_no_registered_kernel_is_left_out():
     logits = mt.ones(2, 3, requires_grad=True)
     loss = mt.nn.functional.cross_entropy(logits.cuda(), mt.tensor([0, 1], device="cuda"))
     used |= {step.kernel for step in mt.explain(loss.backward).steps}
-    registered = {
-        k.name for family in registry.kernels.values() for k in family if k.device == "cuda"
-    }
+    ours = [family for op, family in registry.kernels.items() if not issubclass(op, _UserOp)]
+    registered = {k.name for family in ours for k in family if k.device == "cuda"}
     assert registered <= used
 
 
