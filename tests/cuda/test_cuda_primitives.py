@@ -167,6 +167,7 @@ def test_an_ignored_row_of_minus_infinity_has_no_gradient(reduction):
 
 def test_no_plan_grows_with_its_data():
     def held_by_plans(length):
+        plans.clear()  # or the growth of a table that other tests have filled would count
         x = mt.zeros(1, 4, length, device="cuda")
         weight = mt.ones(4, 4, 3, device="cuda")
         tracemalloc.start()
