@@ -23,11 +23,41 @@ def weights_of(layer):
     own = {name: np.array(p.numpy()) for name, p in layer.named_parameters(recurse=False)}
     if axes := {"Linear": (1, 0), "Conv2d": (2, 3, 1, 0)}.get(type(layer).__name__):
         own["weight"] = own["weight"].transpose(axes)
+    elif type(layer).__name__ in ("LSTM", "GRU"):
+        own = {name: array.T for name, array in own.items()}
     return own | {name: weights_of(child) for name, child in layer.named_children()}
 
 
 def normalised(w, x, mean, variance):
     return (x - mean) * lax.rsqrt(variance + 1e-5) * w["weight"] + w["bias"]
+
+
+def lstm_step(state, from_input, from_state):
+    i, f, g, o = jnp.split(from_input + from_state, 4, axis=1)
+    c = jax.nn.sigmoid(f) * state[1] + jax.nn.sigmoid(i) * jnp.tanh(g)
+    return jax.nn.sigmoid(o) * jnp.tanh(c), c
+
+
+def gru_step(state, from_input, from_state):
+    (xr, xz, xn), (hr, hz, hn) = (jnp.split(x, 3, axis=1) for x in (from_input, from_state))
+    new = jnp.tanh(xn + jax.nn.sigmoid(xr + hr) * hn)
+    return (new + jax.nn.sigmoid(xz + hz) * (state[0] - new),)
+
+
+def sweep(layer, w, x, suffix):
+    """One recurrent layer in one direction, for an `x` with time first."""
+    step, parts = {"LSTM": (lstm_step, 2), "GRU": (gru_step, 1)}[type(layer).__name__]
+
+    def affine(x, source):
+        return x @ w[f"weight_{source}{suffix}"] + w[f"bias_{source}{suffix}"]
+
+    def advance(state, from_input):
+        state = step(state, from_input, affine(state[0], "hh"))
+        return state, state[0]
+
+    inputs = affine(x.reshape(-1, x.shape[-1]), "ih").reshape(*x.shape[:2], -1)
+    first = (jnp.zeros((x.shape[1], layer.hidden_size)),) * parts
+    return lax.scan(advance, first, inputs, reverse=suffix.endswith("reverse"))[1]
 
 
 def run(layer, w, x, moments):
@@ -42,6 +72,17 @@ def run(layer, w, x, moments):
             mixed = jax.nn.dot_product_attention(*jnp.unstack(qkv, axis=2), is_causal=True)
             x = x + run(layer.out, w["out"], mixed.reshape(x.shape), moments)
             return x + run(layer.mlp, w["mlp"], x, moments)
+        case "Residual":
+            main = run(layer.main, w["main"], x, moments)
+            return jax.nn.relu(main + run(layer.shortcut, w["shortcut"], x, moments))
+        case "Recurrent":
+            x = run(layer.layers, w["layers"], x.swapaxes(0, 1), moments)
+            return x.mean(0) if layer.averaged else x.swapaxes(0, 1)
+        case "LSTM" | "GRU":
+            for i in range(layer.num_layers):
+                suffixes = [f"_l{i}", f"_l{i}_reverse"][: 1 + layer.bidirectional]
+                x = jnp.concatenate([sweep(layer, w, x, suffix) for suffix in suffixes], -1)
+            return x
         case "Linear":  # one matrix product, which XLA runs faster than a stack of them
             rows = x.reshape(-1, x.shape[-1]) @ w["weight"] + w["bias"]
             return rows.reshape(*x.shape[:-1], -1)
@@ -63,7 +104,9 @@ def run(layer, w, x, moments):
             return normalised(w, x, x.mean(-1, keepdims=True), x.var(-1, keepdims=True))
         case "MaxPool2d":
             window = (1, *pair(layer.kernel_size), 1)
-            return lax.reduce_window(x, -jnp.inf, lax.max, window, window, "VALID")
+            stride = (1, *pair(layer.stride or layer.kernel_size), 1)
+            padding = [(n, n) for n in (0, *pair(layer.padding), 0)]
+            return lax.reduce_window(x, -jnp.inf, lax.max, window, stride, padding)
         case "AdaptiveAvgPool2d":
             return x.mean((1, 2), keepdims=True)
         case "Flatten" if x.ndim == 4:

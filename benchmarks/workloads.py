@@ -66,6 +66,59 @@ def separable_cnn(nn):
     )
 
 
+def resnet18(nn):
+    class Residual(nn.Module):
+        def __init__(self, n, m, stride):
+            super().__init__()
+            self.main = nn.Sequential(
+                *normed(nn, nn.Conv2d(n, m, 3, stride, padding=1, bias=False)),
+                nn.Conv2d(m, m, 3, padding=1, bias=False),
+                nn.BatchNorm2d(m),
+            )
+            narrowing = nn.Conv2d(n, m, 1, stride, bias=False), nn.BatchNorm2d(m)
+            self.shortcut = nn.Sequential(*narrowing if stride > 1 else ())
+
+        def forward(self, x):
+            return nn.functional.relu(self.main(x) + self.shortcut(x))
+
+    widths = 64, 64, 64, 128, 128, 256, 256, 512, 512
+    return nn.Sequential(
+        *normed(nn, nn.Conv2d(3, 64, 7, stride=2, padding=3, bias=False)),
+        nn.MaxPool2d(3, stride=2, padding=1),
+        *(Residual(n, m, stride=m // n) for n, m in itertools.pairwise(widths)),
+        *pooled_head(nn, 512, 10),
+    )
+
+
+def along_sequences(nn, layers, averaged):
+    """The outputs of some recurrent layers, or with `averaged` their mean over time."""
+
+    class Recurrent(nn.Module):
+        def __init__(self):
+            super().__init__()
+            self.layers, self.averaged = layers, averaged
+
+        def forward(self, x):
+            out, _ = self.layers(x)
+            return out.mean(1) if averaged else out
+
+    return Recurrent()
+
+
+def lstm(nn):
+    layers = nn.LSTM(32, 64, num_layers=2, batch_first=True, bidirectional=True)
+    return nn.Sequential(along_sequences(nn, layers, averaged=True), nn.Linear(128, 10))
+
+
+def gru(nn):
+    return nn.Sequential(
+        nn.Embedding(TOKENS, 96),
+        along_sequences(nn, nn.GRU(96, 256, batch_first=True), averaged=False),
+        nn.Linear(256, TOKENS),
+        nn.Flatten(0, 1),
+    )
+
+
 def gpt(blocks, width, heads):
     def build(nn):
         class Block(nn.Module):
@@ -118,8 +171,11 @@ WORKLOADS = {
     "strided-cnn": Workload(strided_cnn, (27, 3, 67, 45), 17),
     "separable-cnn": Workload(separable_cnn, (16, 3, 56, 56), 10),
     "long-gpt": Workload(gpt(blocks=2, width=96, heads=3), (2, 1021), TOKENS, tokens=True),
+    "lstm": Workload(lstm, (16, 40, 32), 10),
+    "gru": Workload(gru, (20, 50), TOKENS, tokens=True),
+    "resnet18": Workload(resnet18, (8, 3, 64, 64), 10),
 }
-MAIN = ("tiny-mlp", "mlp", "cnn", "gpt")  # the rest have awkward shapes
+MAIN = ("tiny-mlp", "mlp", "cnn", "gpt")  # those for which more is measured than a step's time
 
 
 def batch(name, batch_factor=1, seed=0):
@@ -137,7 +193,7 @@ def model(lib, name):
     with lib.no_grad():
         for path, parameter in sorted(built.named_parameters()):
             shape = tuple(parameter.shape)
-            if len(shape) > 1 or path.endswith("bias"):  # a norm's weight starts at 1
+            if len(shape) > 1 or "bias" in path:  # a norm's weight starts at 1
                 bound = np.float32(math.prod(shape[1:] or shape) ** -0.5)
                 parameter.copy_(lib.asarray((2 * rng.random(shape, np.float32) - 1) * bound))
     return built
@@ -182,5 +238,12 @@ def operations(lib, name):
         elif kind == "Block":
             _, length, width = out.shape
             total += products * values * (12 * width + length + 1)
+        elif kind == "Residual":  # whose convolutions all have results of one shape
+            filters = [w for w in layer.parameters() if w.ndim == 4]
+            total += products * values * sum(math.prod(w.shape[1:]) for w in filters)
+        elif kind == "Recurrent":  # where each matrix meets each step of each sequence
+            for path, w in layer.named_parameters():
+                uses = (products if "ih_l0" in path else 3) * (w.ndim == 2)
+                total += uses * math.prod(x.shape[:2]) * math.prod(w.shape)
         x = out
     return 2 * total
