@@ -46,22 +46,23 @@ def _seeded():
     mt.manual_seed(0)
 
 
+def _with_kernels(setting, monkeypatch):
+    monkeypatch.setenv("MINITENSOR_KERNELS", setting)
+    plans.clear()
+    yield setting
+    plans.clear()
+
+
 @pytest.fixture(params=["default", "numba"])
 def kernels(request, monkeypatch):
     """Runs a test twice: with the default kernels, and with Numba's wherever there is one."""
-    monkeypatch.setenv("MINITENSOR_KERNELS", request.param)
-    plans.clear()
-    yield request.param
-    plans.clear()
+    yield from _with_kernels(request.param, monkeypatch)
 
 
 @pytest.fixture
 def python_kernels(monkeypatch):
     """The kernels run uncompiled."""
-    monkeypatch.setenv("MINITENSOR_KERNELS", "python")
-    plans.clear()
-    yield
-    plans.clear()
+    yield from _with_kernels("python", monkeypatch)
 
 
 @pytest.fixture

@@ -1,14 +1,17 @@
 """What the tests share: dtypes by name, sample values, layouts and comparisons."""
 
+import gc
 import os
 import subprocess
 import sys
 import textwrap
+import tracemalloc
 
 import ml_dtypes
 import numpy as np
 
 import minitensor as mt
+from minitensor.core import memory
 
 BOOL = ("bool",)
 SIGNED = ("int8", "int16", "int32", "int64")
@@ -93,6 +96,28 @@ def assert_close(actual, expected, name=None, ulps=4, scale=0.0):
 
 def leaf(values, dtype="float64"):
     return mt.tensor(values, dtype=dtype, requires_grad=True)
+
+
+def kept_by(step, length):
+    """The bytes that a step keeps for a length that is new, apart from the pool's blocks.
+
+    It is the least of three lengths, since now and then any step makes a cache's dict grow.
+    """
+
+    def kept(length):
+        gc.collect()
+        tracemalloc.start()
+        try:
+            step(length)
+            gc.collect()
+            snapshot = tracemalloc.take_snapshot()
+        finally:
+            tracemalloc.stop()
+        left = snapshot.filter_traces([tracemalloc.Filter(False, memory.__file__)])
+        return sum(trace.size for trace in left.traces)
+
+    step(length)
+    return min(kept(length + more) for more in (4, 8, 12))
 
 
 def python(code, **environment):

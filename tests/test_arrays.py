@@ -1,19 +1,16 @@
 """Array functions beyond the standard: ties, special values, large inputs and bad arguments."""
 
-import gc
 import inspect
 import math
 import pickle
-import tracemalloc
 
 import numpy as np
 import pytest
 import scipy.linalg
 from scipy import signal, spatial
-from support import assert_close, leaf, output_of, python
+from support import assert_close, kept_by, leaf, output_of, python
 
 import minitensor as mt
-from minitensor.core import memory
 from minitensor.ops import pairs
 
 inf, nan = math.inf, math.nan
@@ -291,22 +288,8 @@ def test_nothing_that_is_kept_grows_with_the_data():
         ]
         sum(abs(y).sum() for y in results).backward()
 
-    def kept(length):
-        """By a step of a new length. The pool of large blocks has its own bound."""
-        step(length)
-        gc.collect()
-        tracemalloc.start()
-        try:
-            step(length + 4)
-            gc.collect()
-            traces = tracemalloc.take_snapshot().filter_traces(
-                [tracemalloc.Filter(False, memory.__file__)]
-            )
-        finally:
-            tracemalloc.stop()
-        return sum(trace.size for trace in traces.traces)
-
-    assert kept(200_000) < kept(20_000) + 180_000  # under a byte for each further element
+    # Under a byte for each further element.
+    assert kept_by(step, 200_000) < kept_by(step, 20_000) + 180_000
 
 
 X, INDEX = mt.ones(2, 3), mt.tensor([0, 1])

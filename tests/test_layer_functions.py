@@ -1,14 +1,12 @@
 """The functions of layers that are made of other ops: values, gradients and refusals."""
 
-import tracemalloc
-
 import numpy as np
 import pytest
 from scipy import ndimage, special, stats
+from support import kept_by
 
 import minitensor as mt
 from minitensor import nn
-from minitensor.core.plan import plans
 from minitensor.nn import functional as F
 
 X, Y = np.random.default_rng(0).normal(size=(2, 2, 4, 3)) * 2
@@ -314,13 +312,5 @@ def test_an_ignored_row_may_hold_anything(smoothing, filler):
     ],
 )
 def test_nothing_as_long_as_the_input_is_kept(call):
-    plans.clear()  # or the growth of a table that other tests have filled would count
-    call(mt.ones(1, 1, 10_000))
-    tracemalloc.start()
-    try:
-        for length in range(10_001, 10_006):
-            call(mt.ones(1, 1, length))
-        kept, _ = tracemalloc.get_traced_memory()
-    finally:
-        tracemalloc.stop()
-    assert kept < 200_000  # the five inputs' size; plans take some of that
+    kept = kept_by(lambda length: call(mt.ones(1, 1, length)), 10_000)
+    assert kept < 40_000  # the input's size; plans take some of that
