@@ -1,14 +1,13 @@
 """Stand-ins for libcuda and cuBLAS, so that the code for a real GPU runs on a machine with none.
 
-They are C functions as far as ctypes can tell. Loading a module assembles its PTX for sm_90. A
-launch hands its words to the simulator's build of the same kernel. cuBLAS follows its reference
-manual: column-major, with its rules for arguments.
+They are C functions as far as ctypes can tell. Loading a module assembles its PTX for sm_80 and
+sm_90. A launch hands its words to the simulator's build of the same kernel. cuBLAS follows its
+reference manual: column-major, with its rules for arguments.
 """
 
 import ctypes
 import functools
 import importlib.util
-import os
 import re
 import subprocess
 import tempfile
@@ -32,13 +31,14 @@ memory = simulator.Simulator()
 state = SimpleNamespace(context=None, used={})
 
 
-def assembled(ptx):
+def assembled(ptx, architecture="sm_90"):
     """What ptxas says of some PTX."""
+    ptx = re.sub(rb"\.target sm_\d+", b".target " + architecture.encode(), ptx)
     key = cache.key_of("ptxas", ptx)
     if (report := cache.read(key)) is None:
         with tempfile.TemporaryDirectory() as folder:
             Path(folder, "kernel.ptx").write_bytes(ptx)
-            command = [TOOLKIT / "bin/ptxas", "-v", "-arch=sm_90", "kernel.ptx", "-o", os.devnull]
+            command = [TOOLKIT / "bin/ptxas", "-v", f"-arch={architecture}", "kernel.ptx"]
             report = subprocess.run(command, cwd=folder, capture_output=True, check=True).stderr
         cache.write(key, report)
     return report.decode()
@@ -48,7 +48,8 @@ def compiled(original, source, capability):
     ptx = original(source, capability)
     report, text = assembled(ptx), ptx.decode()
     assert capability == (9, 0)
-    assert set(re.findall(r"(\d+) bytes spill", report)) == {"0"}, f"{source.name} spills: {report}"
+    for said in (report, assembled(ptx, "sm_80")):
+        assert set(re.findall(r"(\d+) bytes spill", said)) == {"0"}, f"{source.name} spills: {said}"
     types = re.findall(r"\.param\s+\.(\w+)", text.partition(".entry")[2].partition(")")[0])
     assert types == ["u64"] * source.words
     run = entries.compiled_for_cpu(source)

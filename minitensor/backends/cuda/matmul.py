@@ -21,6 +21,7 @@ from minitensor.core.spec import Array
 from minitensor.machinery.cuda import blas
 from minitensor.machinery.cuda.intrinsics import read_or_zero, registers
 from minitensor.machinery.cuda.jobs import Job
+from minitensor.machinery.cuda.trials import Sample, tried_kernel
 from minitensor.machinery.intrinsics import parts, unravel
 from minitensor.machinery.signatures import Dense, Region, Strided
 from minitensor.ops.matmul import Matmul
@@ -94,7 +95,12 @@ def _described(job: Job, x: Region) -> tuple[Region, blas.Factor]:
     return _described(job, copy)
 
 
-@cuda_kernel(Matmul, frozenset(blas.DATA_TYPES), _suits_cublas)
+def _sample(call: Call) -> Sample:
+    """No two sizes are alike, and all are such as tensor cores take."""
+    return Sample(Matmul(False, True), ((2, 48, 64), (2, 32, 64)))
+
+
+@tried_kernel(Matmul, frozenset(blas.DATA_TYPES), _suits_cublas, _sample)
 def cublas_matmul(call: Call) -> Run:
     job = Job(call)
     (left, a), (right, b) = (_described(job, x) for x in _factors(job))

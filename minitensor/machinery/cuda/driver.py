@@ -31,12 +31,15 @@ class Driver:
 
     name: str
     blocks: int  # as many as keep the device busy
+    capability: tuple[int, int] = (9, 0)
     is_on_host: bool = False  # whether Python can read its memory
+    is_real: bool = False  # whether fast paths must pass their trials on it
     blas: Any = None
     may_have_fault: bool = False
 
     def __init__(self) -> None:
         self.pool, self._loaded = Pool(self), dict[Program, Start]()
+        self.verdicts: dict[object, bool] = {}  # of those trials
 
     # What a real or a simulated device provides
 

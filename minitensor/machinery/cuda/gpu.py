@@ -122,6 +122,8 @@ def count() -> int:
 class Gpu(Driver):
     """A device's primary context, which PyTorch, CuPy and Numba share."""
 
+    is_real = True
+
     def __init__(self, index: int) -> None:
         super().__init__()
         device, name = _result("cuDeviceGet", index), ctypes.create_string_buffer(256)
