@@ -97,6 +97,12 @@ def check_real(name: str, role: str, dtype: DType) -> None:
 
 def in_working_precision(name: str, **tensors: Tensor | None) -> tuple[list[Tensor], DType]:
     """Those that are given, in at least float32, and the one real dtype that they must share."""
+    given, dtype = of_one_dtype(name, **tensors)
+    return [cast(x, dtypes.float32) for x in given] if dtype in dtypes.HALF else given, dtype
+
+
+def of_one_dtype(name: str, **tensors: Tensor | None) -> tuple[list[Tensor], DType]:
+    """Those that are given, and the one real dtype that they must share."""
     given = [as_tensor(name, x) for x in tensors.values() if x is not None]
     dtype = given[0]._spec.dtype
     if dtype not in dtypes.REAL:
@@ -109,7 +115,7 @@ def in_working_precision(name: str, **tensors: Tensor | None) -> tuple[list[Tens
                 f"{name}: the {first} is {dtype} but the {other} is {x.dtype}; cast the {first} "
                 f"with astype(mt.{x.dtype}), or the model with to(mt.{dtype})"
             )
-    return [cast(x, dtypes.float32) for x in given] if dtype in dtypes.HALF else given, dtype
+    return given, dtype
 
 
 def check_channels(name: str, shape: Shape, axes: int) -> None:
