@@ -1,4 +1,4 @@
-"""One step of an LSTM or a GRU, after its matrix products, as one kernel each way.
+"""One step of a recurrent cell. After its matrix products, it is one kernel each way.
 
 The arithmetic of a gradient is written once, for numbers and for tensors alike. Compiled, it is
 the fused kernel; run on tensors, it is recorded, and so gives gradients of gradients.
@@ -6,7 +6,7 @@ the fused kernel; run on tensors, it is recorded, and so gives gradients of grad
 
 from __future__ import annotations
 
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Literal, NamedTuple, TypeAlias
 
 import minitensor as mt
 from minitensor.core import dtypes
@@ -19,6 +19,33 @@ from minitensor.core.spec import Spec, dense
 from minitensor.core.tensor import Tensor
 from minitensor.ops.views import narrow
 from minitensor.scalar_math import Scalar, sigmoid, tanh
+
+Cell: TypeAlias = Literal["tanh", "relu", "gru", "lstm"]
+
+
+class StateWeights(NamedTuple):
+    """Those of a cell's weights that meet its state."""
+
+    weight: Tensor
+    bias: Tensor | None
+    projection: Tensor | None
+
+
+def step(cell: Cell, gates: Tensor, h: Tensor, c: Tensor, w: StateWeights) -> tuple[Tensor, Tensor]:
+    """The next h and c, given the input's part of the gates.
+
+    h goes through the weight, and c is what each unit carries for itself. In a GRU they are equal,
+    and the plain cells carry nothing, so their c stays as it is.
+    """
+    linear = mt.nn.functional.linear
+    sums = linear(h, w.weight, w.bias)
+    if cell == "gru":
+        (h,) = GruStep().run(gates, sums, c)
+        return h, h
+    if cell == "lstm":
+        h, c = LstmStep().run(gates + sums, c)
+        return h if w.projection is None else linear(h, w.projection), c
+    return mt.tanh(gates + sums) if cell == "tanh" else mt.relu(gates + sums), c
 
 
 class Fused(Elementwise):
@@ -67,13 +94,13 @@ class LstmStep(Step):
         i, f, g, o, c = _gates(list(operands))
         if is_grad_enabled():
             i, f, g, o = mt.sigmoid(i), mt.sigmoid(f), mt.tanh(g), mt.sigmoid(o)
-            shares = _lstm_shares(dh, dc, i, f, g, o, c, mt.tanh(f * c + i * g))
+            shares = lstm_shares(dh, dc, i, f, g, o, c, mt.tanh(f * c + i * g))
         else:
             shares = apply_many(LstmStepGrad(), dh, dc, i, f, g, o, c)
         return mt.concat(shares[:4], 1), shares[4]
 
 
-def _lstm_shares(
+def lstm_shares(
     dh: Any, dc: Any, i: Any, f: Any, g: Any, o: Any, c: Any, shown: Any
 ) -> tuple[Any, ...]:
     """The gradients, from the gates after their activations and the tanh of the new cell."""
@@ -95,7 +122,7 @@ class LstmStepGrad(Fused):
         dh: Scalar, dc: Scalar, i: Scalar, f: Scalar, g: Scalar, o: Scalar, c: Scalar
     ) -> tuple[Scalar, ...]:
         i, f, g, o = sigmoid(i), sigmoid(f), tanh(g), sigmoid(o)
-        return _lstm_shares(dh, dc, i, f, g, o, c, tanh(f * c + i * g))
+        return lstm_shares(dh, dc, i, f, g, o, c, tanh(f * c + i * g))
 
 
 class GruStep(Step):
@@ -114,13 +141,13 @@ class GruStep(Step):
         xr, xz, xn, hr, hz, hn, h = gates = _gates(list(operands))
         if is_grad_enabled():
             r, z = mt.sigmoid(xr + hr), mt.sigmoid(xz + hz)
-            dr, dz, dxn, dhn, dh = _gru_shares(grad, r, z, mt.tanh(xn + r * hn), hn, h)
+            dr, dz, dxn, dhn, dh = gru_shares(grad, r, z, mt.tanh(xn + r * hn), hn, h)
         else:
             dr, dz, dxn, dhn, dh = apply_many(GruStepGrad(), grad, *gates)
         return mt.concat([dr, dz, dxn], 1), mt.concat([dr, dz, dhn], 1), dh
 
 
-def _gru_shares(grad: Any, r: Any, z: Any, n: Any, hn: Any, h: Any) -> tuple[Any, ...]:
+def gru_shares(grad: Any, r: Any, z: Any, n: Any, hn: Any, h: Any) -> tuple[Any, ...]:
     dn = grad * (1.0 - z) * (1.0 - n * n)
     return dn * hn * r * (1.0 - r), grad * (h - n) * z * (1.0 - z), dn, dn * r, grad * z
 
@@ -140,4 +167,4 @@ class GruStepGrad(Fused):
         h: Scalar,
     ) -> tuple[Scalar, ...]:
         r = sigmoid(xr + hr)
-        return _gru_shares(dh, r, sigmoid(xz + hz), tanh(xn + r * hn), hn, h)
+        return gru_shares(dh, r, sigmoid(xz + hz), tanh(xn + r * hn), hn, h)
