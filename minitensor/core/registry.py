@@ -91,12 +91,15 @@ def changed() -> None:
 
 
 def numba_kernel(
-    family: type[Op], serves: frozenset[DType] = dtypes.ALL
+    family: type[Op],
+    serves: frozenset[DType] = dtypes.ALL,
+    suits: Callable[[Call], bool] | None = None,
 ) -> Callable[[_Build], _Build]:
     """Register the decorated builder as the compiled CPU kernel of an op or a family of ops."""
 
     def decorate(build: _Build) -> _Build:
-        register(Kernel(build.__name__, family, build, "numba", dtypes=serves, compiles=True))
+        name = build.__name__
+        register(Kernel(name, family, build, "numba", dtypes=serves, compiles=True, suits=suits))
         return build
 
     return decorate
