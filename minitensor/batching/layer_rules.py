@@ -22,6 +22,7 @@ from minitensor.ops.convolution import (
 from minitensor.ops.embedding import Embedding, EmbeddingGrad
 from minitensor.ops.normalization import ChannelNorm, ChannelNormGrad, LayerNorm, LayerNormGrad
 from minitensor.ops.pooling import Pool
+from minitensor.ops.sequences import RecurrenceGrad, Sweeping
 from minitensor.ops.softmax import CrossEntropy, CrossEntropyGrad, RowWise
 
 batches(RowWise, Pool)(on_last_axes)
@@ -117,6 +118,24 @@ def _attention(job: Job, op: Attending, query: Operand, *rest: Operand) -> Resul
             return None
         operands, rest = [*operands, rest[0].value[0]], rest[1:]
     return apply_many(op, *operands, *[x.stacked() for x in rest])
+
+
+@batches(Sweeping)
+def _recurrence(job: Job, op: Sweeping, *operands: Operand) -> Results:
+    """The samples' sequences make one batch, unless they are packed or their weights differ."""
+    n = 0 if op.batch_first else 1  # the axis of the sequences, where there are steps too
+    axes = {0: 1, 1: 1} | dict.fromkeys(range(3, len(operands), 4), n)
+    if operands[2].value.size or any(x.varies for i, x in enumerate(operands) if i not in axes):
+        return None
+    given = [
+        mt.moveaxis(x.stacked(), 0, axes[i]).flatten(axes[i], axes[i] + 1) if i in axes else x.value
+        for i, x in enumerate(operands)
+    ]
+    places = (1, 1, n + 1, n + 1, n + 1) if type(op) is RecurrenceGrad else (n, 1, 1, n + 1, n + 1)
+    return [
+        mt.moveaxis(x.reshape(*own.shape[:axis], job.size, *own.shape[axis:]), axis, 0)
+        for x, own, axis in zip(apply_many(op, *given), job.call.results, places, strict=True)
+    ]
 
 
 @batches(CrossEntropy)
