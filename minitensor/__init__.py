@@ -25,9 +25,10 @@ from minitensor.autograd.functional import grad, value_and_grad
 from minitensor.compiler.function import compile
 from minitensor.core.autocasting import autocast
 from minitensor.core.defaults import get_default_dtype, set_default_dtype
-from minitensor.core.devices import Device
+from minitensor.core.devices import Device, DeviceLike
 from minitensor.core.dtypes import (
     DType,
+    DTypeLike,
     bfloat16,
     complex64,
     complex128,
@@ -55,6 +56,8 @@ from minitensor.core.errors import (
     ShapeError,
 )
 from minitensor.core.grad_mode import enable_grad, is_grad_enabled, no_grad, set_grad_enabled
+from minitensor.core.noting import watch_shown_errors as _watch_shown_errors
+from minitensor.core.shapes import ShapeLike
 from minitensor.core.stand_ins import defer_functions as _defer_functions
 from minitensor.core.tensor import Tensor
 from minitensor.core.threads import get_num_threads, set_num_threads
@@ -286,10 +289,15 @@ __version__: str = "0.1.0"
 __array_api_version__: str = "2025.12"
 
 e: float = _math.e
+"""The base of natural logarithms."""
 inf: float = _math.inf
+"""Positive infinity."""
 nan: float = _math.nan
+"""Not a number. It equals nothing, so test for it with `isnan`."""
 pi: float = _math.pi
+"""Half a turn, in radians."""
 newaxis: None = None
+"""In an index, a new axis of length 1."""
 
 __all__ = [
     "AnomalyError",
@@ -299,11 +307,14 @@ __all__ = [
     "CompileError",
     "DType",
     "DTypeError",
+    "DTypeLike",
     "Device",
     "DeviceError",
+    "DeviceLike",
     "Generator",
     "MinitensorError",
     "ShapeError",
+    "ShapeLike",
     "Tensor",
     "__array_api_version__",
     "__array_namespace_info__",
@@ -648,3 +659,4 @@ _DEFERRED = {
     "ops.tapers": "bartlett_window blackman_window hamming_window hann_window kaiser_window",
 }
 _defer_functions(globals(), _DEFERRED)
+_watch_shown_errors()

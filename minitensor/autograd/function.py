@@ -93,6 +93,11 @@ class Custom(Op):
     def vjp(
         self, grads: tuple[Tensor | None, ...], out: None, ctx: FunctionCtx, *inputs: Any
     ) -> Gradients:
+        if self.function.backward is Function.backward:
+            raise NotImplementedError(
+                f"{self.name} has no gradient rule; give it a static method backward(ctx, *grads) "
+                "that returns a gradient or None for each input"
+            )
         filled = [_or_zeros(x, spec, ctx) for x, spec in zip(grads, ctx._results, strict=True)]
         returned = _backward(self.function, ctx, filled)
         shares = list(returned) if isinstance(returned, tuple | list) else [returned]

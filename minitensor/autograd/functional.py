@@ -11,7 +11,7 @@ from minitensor.autograd import gradients
 from minitensor.autograd.walk import ancestors
 from minitensor.core import dtypes, trees
 from minitensor.core.dispatch import as_tensor
-from minitensor.core.errors import AutogradError
+from minitensor.core.errors import AutogradError, not_a_tensor, to_one_real_number
 from minitensor.core.grad_mode import enable_grad, is_grad_enabled
 from minitensor.core.graph import LEAF, node_of
 from minitensor.core.tensor import Tensor
@@ -63,7 +63,12 @@ def _value_and_grad(
             arguments[i] = trees.mapped(watch, args[i])
         value = f(*arguments, **kwargs)
     if not isinstance(value, Tensor) or value.size != 1 or value.dtype not in dtypes.REAL:
-        raise AutogradError(f"{name}: the function must return one real number, got {value!r:.80}")
+        got = (
+            f"a {value._spec} tensor; {to_one_real_number(value._spec)}"
+            if isinstance(value, Tensor)
+            else not_a_tensor(type(value))
+        )
+        raise AutogradError(f"{name}: the function must return one real number, got {got}")
     record = outer and reaches_other_leaves([value], variables)
     found = iter(_gradients(value, variables, None, record))
     grads = tuple(trees.mapped(lambda _: next(found), args[i]) for i in positions)

@@ -17,7 +17,7 @@ _SIGNATURES: dict[tuple[bytes, ...], str] = {
         b"././@PaxHeader",
         b"sys_info\0",
     ): "a tar archive, as PyTorch 0.1 wrote; have PyTorch save it anew",
-    (b"\x93NUMPY",): "a NumPy array; read it with numpy.load",
+    (b"\x93NUMPY",): "a NumPy array; read it with mt.tensor(numpy.load(path))",
     (b"\x89HDF",): "an HDF5 file",
     (b"GGUF",): "a GGUF file",
     (b"\x1f\x8b\x08",): "compressed with gzip; unpack it first",

@@ -43,10 +43,15 @@ class _Archive:
         self._archive, self._size = archive, size
         names = [name for name in archive.namelist() if not name.startswith("__MACOSX/")]
         pickles = [name for name in names if name.rpartition("/")[2] == "data.pkl"]
+        if names and all(name.endswith(".npy") for name in names):
+            raise CheckpointError(
+                "it holds NumPy's arrays; read it with "
+                "{name: mt.tensor(x) for name, x in numpy.load(path).items()}"
+            )
         if len(pickles) != 1:
             raise CheckpointError(
                 f"it is a zip archive, but not one from torch.save: it holds {names[:3]!r:.200}; "
-                "unpack it, or read it with numpy.load if those are .npy files"
+                "unpack it"
             )
         self._folder = pickles[0].removesuffix("data.pkl")
         if self._folder + "constants.pkl" in names:

@@ -8,7 +8,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from minitensor.core.errors import CheckpointError
+from minitensor.core.errors import CheckpointError, type_name
 from minitensor.core.tensor import Tensor
 
 MAX_DEPTH: int = 64  # containers inside one another
@@ -38,9 +38,9 @@ def encode(value: object, store: Callable[[Tensor, Path], object], path: Path = 
         return {"bytes": value.hex()}
     if not isinstance(value, Mapping | list | tuple):
         hint = "; save its state_dict()" if hasattr(value, "state_dict") else ""
-        hint = "; convert it with mt.asarray" if isinstance(value, np.ndarray) else hint
+        hint = "; convert it with mt.asarray" if hasattr(value, "__dlpack__") else hint
         raise TypeError(
-            f"save: {_place(path)} is a {type(value).__name__}, not a tensor, a plain value, "
+            f"save: {_place(path)} is a {type_name(type(value))}, not a tensor, a plain value, "
             f"or a dict, list or tuple of them{hint}"
         )
     if len(path) >= MAX_DEPTH:

@@ -81,26 +81,42 @@ class _BFloat16(DType):
 
 
 bool_: DType = DType("bool", Kind.BOOL)
+"""True or false, in one byte."""
 int8: DType = DType("int8", Kind.INTEGER)
+"""Signed integers of 8 bits."""
 int16: DType = DType("int16", Kind.INTEGER)
+"""Signed integers of 16 bits."""
 int32: DType = DType("int32", Kind.INTEGER)
+"""Signed integers of 32 bits."""
 int64: DType = DType("int64", Kind.INTEGER)
+"""Signed integers of 64 bits. It is the default for integers."""
 uint8: DType = DType("uint8", Kind.INTEGER)
+"""Unsigned integers of 8 bits."""
 uint16: DType = DType("uint16", Kind.INTEGER)
+"""Unsigned integers of 16 bits."""
 uint32: DType = DType("uint32", Kind.INTEGER)
+"""Unsigned integers of 32 bits."""
 uint64: DType = DType("uint64", Kind.INTEGER)
+"""Unsigned integers of 64 bits."""
 float16: DType = DType("float16", Kind.REAL)
+"""Half precision: about 3 digits, and at most 65,504."""
 bfloat16: DType = _BFloat16()
+"""Half precision with float32's range, and about 2 digits."""
 float32: DType = DType("float32", Kind.REAL)
+"""Single precision, with about 7 digits. It is the default for floats."""
 float64: DType = DType("float64", Kind.REAL)
+"""Double precision, with about 16 digits."""
 complex64: DType = DType("complex64", Kind.COMPLEX)
+"""Complex numbers whose parts are float32."""
 complex128: DType = DType("complex128", Kind.COMPLEX)
+"""Complex numbers whose parts are float64."""
 
 DTypeName: TypeAlias = Literal[
     "bool", "int8", "int16", "int32", "int64", "uint8", "uint16", "uint32", "uint64",
     "float16", "bfloat16", "float32", "float64", "complex64", "complex128",
 ]  # fmt: skip
-DTypeLike: TypeAlias = DType | DTypeName
+DTypeLike: TypeAlias = DType | DTypeName | np.dtype[Any] | type[np.number[Any] | np.bool_]
+"""What a `dtype` argument takes: `mt.float32`, its name, or NumPy's dtype or scalar type."""
 
 BOOL: frozenset[DType] = frozenset({bool_})
 SIGNED: frozenset[DType] = frozenset({int8, int16, int32, int64})
@@ -122,6 +138,10 @@ DEFAULTS: dict[Kind, DType] = {
     Kind.COMPLEX: complex64,
 }
 BY_NAME: dict[str, DType] = {dtype.name: dtype for dtype in ALL}
+_ALSO_CALLED = {
+    **{"half": "float16", "float": "float32", "double": "float64", "complex": "complex64"},
+    **{"fp16": "float16", "bf16": "bfloat16", "fp32": "float32", "int": "int64", "long": "int64"},
+}
 _BY_NUMPY = {dtype._numpy: dtype for dtype in ALL - {bfloat16}}
 
 
@@ -143,7 +163,18 @@ def as_dtype(value: object, default: DType | None = None) -> DType:
         return default
     if found := _named_by(value):
         return found
-    raise DTypeError(f"{value!r} is not a dtype; use one of {describe(ALL)}")
+    guess = nearest(str(getattr(value, "__name__", value)))
+    cure = f"did you mean {guess!r}?" if guess else f"use one of {describe(ALL)}"
+    raise DTypeError(f"{value!r} is not a dtype; {cure}")
+
+
+def nearest(text: str) -> str | None:
+    """The name of the dtype that some text probably means, for an error message."""
+    import difflib
+
+    names = {name: name for name in BY_NAME} | _ALSO_CALLED
+    found = difflib.get_close_matches(text.rpartition(".")[2].lower(), names, 1, 0.7)
+    return names[found[0]] if found else None
 
 
 def _named_by(value: object) -> DType | None:

@@ -8,17 +8,25 @@ from __future__ import annotations
 
 from typing import Any
 
-import minitensor as mt
+DOOR: str = (
+    "To keep PyTorch's spellings, run `python -m minitensor.torch script.py`, or in a notebook "
+    "`%load_ext minitensor.torch`"
+)
 
 _METHODS = {
     "add_": "x += y",
+    "amax": "x.max(axis)",
+    "amin": "x.min(axis)",
     "bmm": "x @ y",
     "bool": "x.to(mt.bool)",
     "clamp": "x.clip(low, high)",
     "clamp_": "x.copy_(x.clip(low, high))",
+    "clamp_max": "x.clip(None, high)",
+    "clamp_min": "x.clip(low)",
     "cumprod": "x.cumulative_prod(axis)",
     "cumsum": "x.cumulative_sum(axis)",
-    "data": "x.detach()",
+    "data": "x.detach() to read it, or `with mt.no_grad(): x -= y` to change it",
+    "detach_": "x = x.detach()",
     "dim": "x.ndim",
     "div": "x / y",
     "div_": "x /= y",
@@ -27,15 +35,23 @@ _METHODS = {
     "expand": "x.broadcast_to(shape)",
     "expand_as": "x.broadcast_to(y.shape)",
     "float": "x.to(mt.float32)",
+    "ge": "x >= y",
+    "gt": "x > y",
     "half": "x.to(mt.float16)",
     "index_select": "x.take(indices, axis)",
     "int": "x.to(mt.int32)",
     "is_cuda": 'x.device != "cpu"',
+    "le": "x <= y",
     "long": "x.to(mt.int64)",
-    "masked_fill_": "x[mask] = value",
+    "lt": "x < y",
+    "masked_fill_": "x.copy_(x.masked_fill(mask, value))",
     "mm": "x @ y",
+    "movedim": "x.moveaxis(source, destination)",
     "mul": "x * y",
     "mul_": "x *= y",
+    "ne": "x != y",
+    "neg": "-x",
+    "nelement": "x.size",
     "new_ones": "mt.ones(shape, dtype=x.dtype, device=x.device)",
     "new_zeros": "mt.zeros(shape, dtype=x.dtype, device=x.device)",
     "norm": "mt.linalg.vector_norm(x)",
@@ -44,6 +60,7 @@ _METHODS = {
     "repeat": "x.tile(repetitions)",
     "repeat_interleave": "mt.repeat(x, repeats, axis)",
     "require_grad": "x.requires_grad",
+    "stride": "x.strides",
     "sub": "x - y",
     "sub_": "x -= y",
     "t": "x.T",
@@ -53,24 +70,55 @@ _METHODS = {
     "view": "x.reshape(shape)",
     "view_as": "x.reshape(y.shape)",
 }
-_FUNCTIONS = {
+# Assigning to one of these is surely meant to change the tensor. The other names are users' to set.
+_ASSIGNMENTS = {
+    "data": "`with mt.no_grad(): x.copy_(y)`",
+    "require_grad": "x.requires_grad = True",
+}
+FUNCTIONS: dict[str, str] = {
+    "FloatTensor": "mt.tensor(data, dtype=mt.float32)",
+    "LongTensor": "mt.tensor(data, dtype=mt.int64)",
     "as_tensor": "mt.asarray",
     "bmm": "mt.matmul",
     "cat": "mt.concat",
     "clamp": "mt.clip",
+    "cumprod": "mt.cumulative_prod",
     "cumsum": "mt.cumulative_sum",
+    "device": "mt.Device",
+    "div": "mt.divide",
+    "dot": "mt.matmul",
+    "double": "mt.float64",
+    "eq": "mt.equal",
+    "float": "mt.float32",
     "from_numpy": "mt.asarray",
+    "half": "mt.float16",
+    "index_select": "mt.take(x, indices, axis)",
     "inference_mode": "mt.no_grad",
+    "int": "mt.int32",
+    "is_tensor": "isinstance(x, mt.Tensor)",
     "long": "mt.int64",
     "mm": "mt.matmul",
+    "mul": "mt.multiply",
+    "norm": "mt.linalg.vector_norm",
+    "permute": "mt.permute_dims",
+    "repeat_interleave": "mt.repeat",
+    "sub": "mt.subtract",
     "unbind": "mt.unstack",
+    "unique": "mt.unique_values",
+    "utils": "mt.data, which has Dataset and DataLoader",
 }
-# By a part of Python's own message.
-_CALLS = {
-    "'int' object is not callable": "For PyTorch's x.size() or x.size(0), write x.shape or "
-    "x.shape[0]",
-    "keyword argument 'dim'": "For PyTorch's dim, write axis",
-    "keyword argument 'keepdim'": "For PyTorch's keepdim, write keepdims",
+# Our parameters that each of PyTorch's may stand for.
+KEYWORDS: dict[str, tuple[str, ...]] = {
+    "diagonal": ("k",),
+    "dim": ("axis",),
+    "dims": ("axis", "axes"),
+    "end_dim": ("end_axis",),
+    "keepdim": ("keepdims",),
+    "shifts": ("shift",),
+    "size": ("shape",),
+    "start_dim": ("start_axis",),
+    "steps": ("num",),
+    "unbiased": ("correction",),
 }
 
 
@@ -79,13 +127,16 @@ class _Absent:
 
     def __init__(self, name: str) -> None:
         self.name = name
+        self.__doc__ = f"This is PyTorch's; write {_METHODS[name]}."  # `help` lists even these
 
     def __get__(self, instance: object, owner: type | None = None) -> Any:
-        raise AttributeError(f"a Tensor has no {self.name!r}; write {_METHODS[self.name]}")
+        raise AttributeError(f"a Tensor has no {self.name!r}; write {_METHODS[self.name]}. {DOOR}")
 
+
+class _Unassignable(_Absent):
     def __set__(self, instance: object, value: object) -> None:
-        cure = "x.detach().copy_(y)" if self.name == "data" else _METHODS[self.name]
-        raise AttributeError(f"a Tensor has no {self.name!r} to set; write {cure}")
+        cure = _ASSIGNMENTS[self.name]
+        raise AttributeError(f"a Tensor has no {self.name!r} to set; write {cure}. {DOOR}")
 
 
 class AbsentMethods:
@@ -98,17 +149,4 @@ class AbsentMethods:
 
 
 for _name in _METHODS:
-    setattr(AbsentMethods, _name, _Absent(_name))
-
-
-def note_respelling(error: AttributeError | TypeError) -> None:
-    """Add a note to one of Python's own errors, if it may come from PyTorch's spelling."""
-    if isinstance(error, TypeError):
-        notes = [note for message, note in _CALLS.items() if message in str(error)]
-    elif error.obj is mt and error.name in _FUNCTIONS:
-        notes = [f"For torch.{error.name}, write {_FUNCTIONS[error.name]}"]
-    else:
-        return
-    for note in notes:
-        if note not in getattr(error, "__notes__", ()):
-            error.add_note(note)
+    setattr(AbsentMethods, _name, (_Unassignable if _name in _ASSIGNMENTS else _Absent)(_name))

@@ -17,7 +17,7 @@ import minitensor as mt
 from minitensor.core import dlpack, dtypes, graph, numpy_protocols
 from minitensor.core.devices import Device, DeviceLike, as_device
 from minitensor.core.dtypes import DTypeLike
-from minitensor.core.errors import AutogradError, DeviceError, DTypeError, ShapeError
+from minitensor.core.errors import AutogradError, DeviceError, DTypeError, ShapeError, not_a_tensor
 from minitensor.core.graph import LEAF, Node, node_of
 from minitensor.core.hooks import HookHandle
 from minitensor.core.methods import Methods
@@ -98,7 +98,10 @@ class Tensor(Methods):
 
     @property
     def grad(self) -> Tensor | None:
-        """The sum of the gradients that `backward` has found for this tensor, if any."""
+        """The sum of the gradients that `backward` has found for this tensor, if any.
+
+        Only a leaf keeps one, unless `retain_grad` has been called.
+        """
         if watching := observer.get():
             watching.grad(self, True)
         return self._grad
@@ -107,7 +110,7 @@ class Tensor(Methods):
     def grad(self, value: Tensor | None) -> None:
         if value is not None:
             if not isinstance(value, Tensor):
-                raise TypeError(f"grad must be a Tensor or None, not {type(value).__name__}")
+                raise TypeError(f"grad: expected a tensor or None, got {not_a_tensor(type(value))}")
             if value.shape != self.shape:
                 raise ShapeError(f"grad has shape {value.shape}, but the tensor has {self.shape}")
             if value.device is not self.device:
@@ -147,7 +150,8 @@ class Tensor(Methods):
         if node is None:
             raise AutogradError(
                 f"{name}: the tensor does not require grad; compute it, outside no_grad, from a "
-                "tensor made with requires_grad=True"
+                "tensor made with requires_grad=True. Under no_grad, `w = w - step` makes a new "
+                "tensor that does not; write `w -= step`"
             )
         return node
 
@@ -170,6 +174,7 @@ class Tensor(Methods):
     def astype(
         self, dtype: DTypeLike, /, *, copy: bool = True, device: DeviceLike | None = None
     ) -> Tensor:
+        """A copy in another dtype. With `copy=False`, this tensor if it has that dtype already."""
         return mt.astype(self, dtype, copy=copy, device=device)
 
     def to(
@@ -232,13 +237,8 @@ class Tensor(Methods):
         return dlpack.of_a_copy(dlpack.export_from_device(array, stream, max_version))
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _rebuild, (
-            type(self),
-            self._on_host(),
-            self.requires_grad,
-            self._grad,
-            str(self.device),
-        )
+        leaf = type(self), self._on_host(), self.requires_grad, self._grad, str(self.device)
+        return _rebuild, leaf
 
     def __copy__(self) -> Self:
         return self.__deepcopy__({})
@@ -246,14 +246,18 @@ class Tensor(Methods):
     def __deepcopy__(self, memo: dict[int, Any]) -> Self:
         grad = copy.deepcopy(self._grad, memo)
         result: Self = _rebuild(type(self), self, self.requires_grad, grad, self.device)
+        memo[id(self)] = result  # an attribute may lead back to the tensor
+        vars(result).update(copy.deepcopy(vars(self), memo))
         return result
 
     # Reading and writing elements
 
     def __getitem__(self, index: Index, /) -> Tensor:
+        """The chosen elements, as in NumPy: a view for slices, and a copy for masks and lists."""
         return mt.ops.indexing.read(self, index)
 
     def __setitem__(self, index: Index, value: Operand | Sequence[Any], /) -> None:
+        """Overwrite the chosen elements with `value`, which is broadcast."""
         mt.ops.indexing.write(self, index, value)
 
     def __iter__(self) -> Iterator[Tensor]:
@@ -452,6 +456,8 @@ def sort_target(
     if isinstance(target, Device) or (isinstance(target, str) and target not in dtypes.BY_NAME):
         if device is not None:
             raise TypeError("to: got two devices")
+        if isinstance(target, str) and not target.startswith(("cpu", "cuda")):
+            _refuse_target(target)
         device = target
     elif target is not None:
         if dtype is not None:
@@ -460,6 +466,15 @@ def sort_target(
     return (
         None if device is None else as_device(device),
         None if dtype is None else dtypes.as_dtype(dtype),
+    )
+
+
+def _refuse_target(target: str) -> Never:
+    if guess := dtypes.nearest(target):
+        raise DTypeError(f"to: {target!r} is not a dtype; did you mean {guess!r}?")
+    raise DeviceError(
+        f"to: {target!r} is not a device, such as 'cpu', 'cuda' or 'cuda:1', or a dtype, such as "
+        "'float32'"
     )
 
 

@@ -131,7 +131,7 @@ class _List(_Container[_T]):
         return names[index], vars(self)[names[index]]
 
 
-class Sequential(_List[Module]):
+class Sequential(_List[Module[Tensor]]):
     """Layers applied one after another. They are named "0", "1" and so on, or by a mapping's keys.
 
     >>> nn.Sequential(nn.Linear(4, 8), nn.ReLU())(mt.ones(2, 4)).shape
@@ -152,12 +152,18 @@ class Sequential(_List[Module]):
             super()._check_member_name(caller, name, kind)
 
     def forward(self, input: Tensor) -> Tensor:
-        for layer in self:
-            input = layer(input)
+        layers = iter(self)
+        try:
+            for layer in layers:
+                input = layer(input)
+        except (AttributeError, TypeError) as error:
+            if issubclass(type(input), tuple) and (position := len(self) - len(list(layers)) - 1):
+                error.add_note(_about_tuple(self[position - 1], layer))
+            raise
         return input
 
     @overload
-    def __getitem__(self, index: int) -> Module: ...
+    def __getitem__(self, index: int) -> Module[Tensor]: ...
     @overload
     def __getitem__(self, index: slice) -> Sequential: ...
     def __getitem__(self, index: int | slice) -> Module:
@@ -177,6 +183,14 @@ class Sequential(_List[Module]):
         return Sequential(*list(self) * times)
 
     __rmul__ = __mul__
+
+
+def _about_tuple(giver: Module, taker: Module) -> str:
+    return (
+        f"Sequential passed all that {type(giver).__name__} returns, which is a tuple, to "
+        f"{type(taker).__name__}. Write a Module whose forward has `output, _ = self.first(x)` and "
+        "`return self.second(output)`"
+    )
 
 
 class ModuleList(_List[_M]):

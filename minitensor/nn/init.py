@@ -12,7 +12,7 @@ from typing import Literal, TypeAlias
 
 import minitensor as mt
 from minitensor.core import dtypes
-from minitensor.core.errors import DTypeError, ShapeError
+from minitensor.core.errors import DTypeError, ShapeError, type_name
 from minitensor.core.grad_mode import no_grad
 from minitensor.core.tensor import Tensor
 from minitensor.ops.random import Generator, ends_within
@@ -279,7 +279,7 @@ def sparse_(
 def _checked(name: str, tensor: Tensor, fewest: int = 0, most: float = math.inf) -> Tensor:
     if not isinstance(tensor, Tensor):
         hint = "; the layer may have no bias" if tensor is None else ""
-        raise TypeError(f"{name}: expected a tensor, got {type(tensor).__name__}{hint}")
+        raise TypeError(f"{name}: expected a tensor, got {type_name(type(tensor))}{hint}")
     if not fewest <= tensor.ndim <= most:
         wanted = fewest if fewest == most else f"at least {fewest}"
         raise ShapeError(f"{name}: the tensor needs {wanted} axes, but has shape {tensor.shape}")

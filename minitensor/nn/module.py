@@ -5,25 +5,46 @@ from __future__ import annotations
 import itertools
 import textwrap
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from typing import TYPE_CHECKING, Any, ClassVar, ParamSpec, Protocol, Self, TypeVar
+from types import GenericAlias
+from typing import TYPE_CHECKING, Any, ClassVar, Generic, ParamSpec, Protocol, Self
+
+from typing_extensions import TypeVar
 
 from minitensor.autograd.gradients import clear_grad
 from minitensor.core import dtypes
 from minitensor.core.devices import DeviceLike
 from minitensor.core.dtypes import DTypeLike
-from minitensor.core.errors import DTypeError, MinitensorError
+from minitensor.core.errors import DTypeError, MinitensorError, not_a_tensor, type_name
 from minitensor.core.graph import Version, version_of
-from minitensor.core.spellings import note_respelling
+from minitensor.core.noting import note_respelling
 from minitensor.core.tensor import Tensor, sort_target
 from minitensor.core.watching import Scope, observer, scope
 from minitensor.nn import state
 from minitensor.nn.hooks import Hookable, Hooks
+from minitensor.nn.misuse import check_options, warn_of_no_return
 from minitensor.nn.parameter import Parameter
 from minitensor.nn.strays import called, check_plain_tensor, warn_at_first_call, warn_of_strays
 
 _P = ParamSpec("_P")
 _R = TypeVar("_R")
 _R_co = TypeVar("_R_co", covariant=True)
+_Result_co = TypeVar("_Result_co", covariant=True, default=Any)
+
+# Module is generic without Generic among its bases, so that `class Mine(Generic[T], Module)` works.
+if TYPE_CHECKING:
+
+    class Giving(Protocol[_Result_co]):
+        """`Module[Tensor]` is a module of unknown class whose call gives a tensor."""
+
+else:
+
+    class Giving:
+        def __class_getitem__(cls, item: object) -> object:
+            return (
+                super().__class_getitem__(item)
+                if Generic in cls.__mro__
+                else GenericAlias(cls, item)
+            )
 
 
 class HasForward(Protocol[_P, _R_co]):
@@ -36,11 +57,12 @@ def _joined(prefix: str, name: str) -> str:
     return f"{prefix}.{name}" if prefix else name
 
 
-class Module(Hookable):
+class Module(Hookable, Giving[_Result_co]):
     """The base of layers and models.
 
     Assign parameters and modules as attributes, and define `forward`. For a type checker,
-    calling a module has the signature of its `forward`.
+    calling a module has the signature of its `forward`, and `Module[Tensor]` is any module that
+    gives a tensor.
 
     >>> class Scale(nn.Module):
     ...     def __init__(self) -> None:
@@ -61,7 +83,7 @@ class Module(Hookable):
     _optional_keys: ClassVar[tuple[str, ...]] = ()  # the buffers that a checkpoint may lack
     _wide_buffers: ClassVar[tuple[str, ...]] = ()  # those that stay float32 in half precision
 
-    def forward(self, *args: Any, **kwargs: Any) -> Any:
+    def forward(self, *args: Any, **kwargs: Any) -> _Result_co:
         """What the module computes. Call the module itself rather than this."""
         raise NotImplementedError(f"{type(self).__name__} does not define forward")
 
@@ -74,8 +96,12 @@ class Module(Hookable):
         token = scope.set((self, caller))
         try:
             if not self._module_hooks:
-                return self.forward(*args, **kwargs)
-            return self._module_hooks.around(self, self.forward, args, kwargs)
+                result = self.forward(*args, **kwargs)
+            else:
+                result = self._module_hooks.around(self, self.forward, args, kwargs)
+            if result is None:
+                warn_of_no_return(self)
+            return result
         except (MinitensorError, IndexError) as error:
             name_the_layer(error, scope.get())
             raise
@@ -85,18 +111,23 @@ class Module(Hookable):
         finally:
             scope.reset(token)
 
-    if not TYPE_CHECKING:  # with this in sight, a checker would let any attribute be assigned
+    if not TYPE_CHECKING:  # with these in sight, a checker would pass any argument or attribute
+
+        def __new__(cls, /, *args: Any, **kwargs: Any) -> Self:
+            check_options(cls, args, kwargs)
+            make = super().__new__
+            return make(cls) if make is object.__new__ else make(cls, *args, **kwargs)
 
         def __setattr__(self, name: str, value: object) -> None:
             for kind in (Parameter, Module):
                 if isinstance(vars(self).get(name), kind) and not isinstance(value, kind | None):
                     raise TypeError(
-                        f"{name} is a {kind.__name__}, and a {type(value).__name__} in its place "
-                        f"would not be trained; assign a {kind.__name__} or None"
+                        f"{name} is a {kind.__name__}, and a {type_name(type(value))} in its "
+                        f"place would not be trained; assign a {kind.__name__} or None"
                     )
             if name in self._buffer_names and not isinstance(value, Tensor | None):
                 raise TypeError(
-                    f"{name} is a buffer, and a {type(value).__name__} in its place would not be "
+                    f"{name} is a buffer, and a {type_name(type(value))} in its place would not be "
                     "saved; assign a Tensor or None"
                 )
             if isinstance(value, Tensor) and scope.get() is None:
@@ -135,7 +166,8 @@ class Module(Hookable):
 
     def _check_member(self, caller: str, name: str, value: object, kind: type) -> None:
         if not isinstance(value, kind | None):
-            raise TypeError(f"{caller}: {name} must be a {kind.__name__}, not {value!r:.60}")
+            got = not_a_tensor(type(value)) if kind is Tensor else f"{value!r:.60}"
+            raise TypeError(f"{caller}: {name} must be a {kind.__name__}, not {got}")
         self._check_member_name(caller, name, kind)
 
     def _check_member_name(self, caller: str, name: str, kind: type) -> None:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from minitensor.core.errors import not_a_tensor
 from minitensor.core.graph import version_of
 from minitensor.core.tensor import Tensor
 
@@ -17,9 +18,7 @@ class Parameter(Tensor):
 
     def __init__(self, data: Tensor, requires_grad: bool = True) -> None:
         if not isinstance(data, Tensor):
-            raise TypeError(
-                f"Parameter: expected a Tensor, got {type(data).__name__}; use mt.tensor"
-            )
+            raise TypeError(f"Parameter: expected a Tensor, got {not_a_tensor(type(data))}")
         self._data, self._spec, self._version = data._data, data._spec, version_of(data)
         self._node = self._base = self._grad = None
         self._tracked = False

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, NamedTuple
 import minitensor as mt
 from minitensor.core.dispatch import check_writable
 from minitensor.core.dtypes import compute_dtype
-from minitensor.core.errors import CheckpointError
+from minitensor.core.errors import CheckpointError, type_name
 from minitensor.core.grad_mode import no_grad
 from minitensor.core.graph import version_of
 from minitensor.core.tensor import Tensor
@@ -116,6 +116,7 @@ def _sources(
 ) -> dict[int, str]:
     """The key to load each tensor from. One of its names will do for a tied one."""
     sources: dict[int, str] = {}
+    foreign: dict[type, list[str]] = {}
     fitting = set()
     for key, slot in slots.items():
         if key not in state:
@@ -124,7 +125,7 @@ def _sources(
         if not assign:
             check_writable("load_state_dict", x)
         if not isinstance(value, Tensor):
-            problems.append(f"{key} is a {type(value).__name__}, not a Tensor")
+            foreign.setdefault(type(value), []).append(key)
         elif value.shape != x.shape or not _holds(x, value, assign):
             problems.append(f"{key} is {value._spec}, but the module's is {x._spec}")
         elif first in fitting and not _agree(state[first], value, x):
@@ -134,7 +135,15 @@ def _sources(
             )
         else:
             fitting.add(key)
+    problems += [_not_tensors(kind, keys) for kind, keys in foreign.items()]
     return sources
+
+
+def _not_tensors(kind: type, keys: list[str]) -> str:
+    more = f" (like {len(keys) - 1} more)" * (len(keys) > 1)
+    cure = "; convert them with {key: mt.tensor(value) for key, value in state.items()}"
+    converts = hasattr(kind, "__array__") or issubclass(kind, list | int | float)
+    return f"{keys[0]}{more} is a {type_name(kind)}, not minitensor's Tensor{cure * converts}"
 
 
 def _holds(x: Tensor, value: Tensor, assign: bool) -> bool:

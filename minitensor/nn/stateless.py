@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping, MutableMapping, Sequence
 from typing import Any, TypeVar
 
-from minitensor.core.errors import type_name
+from minitensor.core.errors import not_a_tensor, type_name
 from minitensor.core.tensor import Tensor
 from minitensor.core.watching import observer
 from minitensor.nn.module import HasForward, Module
@@ -76,7 +76,9 @@ def _sources(dicts: list[Any]) -> dict[str, Mapping[str, Tensor]]:
             )
         for key, value in source.items():
             if not isinstance(value, Tensor):
-                raise TypeError(f"functional_call: {key} is a {type(value).__name__}, not a Tensor")
+                raise TypeError(
+                    f"functional_call: {key} must be a tensor, not {not_a_tensor(type(value))}"
+                )
             if key in sources:
                 raise ValueError(f"functional_call: {key} is in more than one of the dicts")
             sources[key] = source

@@ -1,0 +1,91 @@
+"""Notes on the errors that Python itself raises for PyTorch's spellings, such as `x.size(0)`.
+
+None of our code is running when one is raised, and a check in each function would slow down every
+call. So the note is added when the error leaves a module's `forward`, or is about to be shown.
+"""
+
+from __future__ import annotations
+
+import contextlib
+import dis
+import inspect
+import re
+import sys
+import threading
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import minitensor as mt
+from minitensor.core.spellings import DOOR, FUNCTIONS, KEYWORDS
+
+_BAD_KEYWORD = r"([\w.]+)\(\) got an unexpected keyword argument '(\w+)'"
+
+
+def watch_shown_errors() -> None:
+    """Look at each error that a script, a thread, the prompt or IPython is about to show."""
+    sys.excepthook = _noting(sys.excepthook, lambda kind, error, traceback: error)
+    threading.excepthook = _noting(threading.excepthook, lambda details: details.exc_value)
+    if shell := getattr(sys.modules.get("IPython"), "get_ipython", lambda: None)():
+        shell.showtraceback = _noting(shell.showtraceback, lambda *_, **__: sys.exception())
+
+
+def _noting(show: Callable[..., Any], error_of: Callable[..., Any]) -> Callable[..., Any]:
+    def show_with_note(*args: Any, **kwargs: Any) -> Any:
+        with contextlib.suppress(Exception):  # whatever happens, the user's error must be shown
+            note_respelling(error_of(*args, **kwargs))
+        return show(*args, **kwargs)
+
+    return show_with_note
+
+
+def note_respelling(error: BaseException) -> None:
+    """Add a note to one of Python's own errors, if it comes from a spelling of PyTorch's."""
+    if advice := _advice(error):
+        note = f"{advice}. {DOOR}"
+        if note not in getattr(error, "__notes__", ()):
+            error.add_note(note)
+
+
+def _advice(error: BaseException) -> str | None:
+    if isinstance(error, AttributeError) and error.obj is mt and error.name in FUNCTIONS:
+        return f"For torch.{error.name}, write {FUNCTIONS[error.name]}"
+    if type(error) is not TypeError:
+        return None
+    if str(error) == "'int' object is not callable" and _calls_size(error):
+        return (
+            "size is the number of elements; for x.size() or x.size(0), write x.shape or x.shape[0]"
+        )
+    if (match := re.match(_BAD_KEYWORD, str(error))) and match[2] in KEYWORDS:
+        taken = set(_keywords_of(match[1]))
+        for ours in filter(taken.__contains__, KEYWORDS[match[2]]):
+            return f"For PyTorch's {match[2]}=, write {ours}="
+    return None
+
+
+def _calls_size(error: BaseException) -> bool:
+    """Whether the call that failed begins where the lookup of an attribute `size` does."""
+    last = error.__traceback__
+    while last and last.tb_next:
+        last = last.tb_next
+    if last is None:
+        return False
+    steps = [x for x in dis.get_instructions(last.tb_frame.f_code) if x.offset <= last.tb_lasti]
+    starts = [x.positions and (x.positions.lineno, x.positions.col_offset) for x in steps]
+    names = [
+        step.argval
+        for step, start in zip(steps, starts, strict=True)
+        if step.opname in ("LOAD_ATTR", "LOAD_METHOD") and start == starts[-1]
+    ]
+    return names[-1:] == ["size"]
+
+
+def _keywords_of(qualified_name: str) -> Iterator[str]:
+    """Those of our functions of this name. Python's message says no more of which one it was."""
+    for name, module in list(sys.modules.items()):
+        if name.startswith("minitensor."):
+            found: object = module
+            for part in qualified_name.split("."):
+                found = getattr(found, "__dict__", {}).get(part)
+            if inspect.isfunction(found):
+                parameters = inspect.signature(found).parameters.values()
+                yield from (p.name for p in parameters if p.kind is not p.POSITIONAL_ONLY)
