@@ -5,11 +5,12 @@ from typing import TYPE_CHECKING
 from minitensor.core.deferred import defer
 
 if TYPE_CHECKING:
+    from minitensor.extend.arities import ElementwiseFunction
     from minitensor.extend.cooperating import atomic_add, shuffle, syncthreads
     from minitensor.extend.declarations import Input, Output, Scratch, Shared
     from minitensor.extend.kernels import KernelFunction, kernel
     from minitensor.extend.overriding import KernelHandle, register_kernel
-    from minitensor.extend.pointwise import ElementwiseFunction, elementwise
+    from minitensor.extend.pointwise import elementwise
 
 __all__ = [
     "ElementwiseFunction",
@@ -27,4 +28,4 @@ __all__ = [
     "syncthreads",
 ]
 
-defer(globals(), "cooperating", "declarations", "kernels", "overriding", "pointwise")
+defer(globals(), "arities", "cooperating", "declarations", "kernels", "overriding", "pointwise")

@@ -11,14 +11,14 @@ from minitensor.core import registry
 from minitensor.core.devices import Device
 from minitensor.core.dispatch import apply_many, as_tensor
 from minitensor.core.dtypes import DType, DTypeLike, as_dtype
-from minitensor.core.errors import AutogradError, DeviceError, DTypeError
+from minitensor.core.errors import DeviceError, DTypeError
 from minitensor.core.op import Gradients, Keep, Op, OpType, Transform
 from minitensor.core.promotion import Promote, promote
 from minitensor.core.spec import Array, Spec, dense
 from minitensor.core.tensor import Operand, Tensor
 from minitensor.extend.declarations import Declaration, Size, dtype_of, shape_of
 from minitensor.extend.launching import Written
-from minitensor.extend.rules import GradientRule, chosen_dtypes, follow
+from minitensor.extend.rules import GradientRule, chosen_dtypes, follow, no_rule
 from minitensor.machinery.signatures import Parameter
 from minitensor.ops.families import cast
 
@@ -58,9 +58,8 @@ class _UserOp(Op):
 
     def vjp(self, grad: Any, out: Any, *operands: Tensor) -> Gradients:
         if self.rule is None:
-            raise AutogradError(
-                f"{self.name} has no gradient rule; pass gradient= to extend.kernel, or detach() "
-                "its operands"
+            raise no_rule(
+                self.name, "kernel", [p.name for p in self.declared.inputs], dict(self.numbers)
             )
         return follow(self.name, self.rule, grad, out, operands, dict(self.numbers))
 
@@ -153,6 +152,8 @@ def _checked(function: _Kernel, device: str) -> _Kernel:
 
 
 @overload
+def kernel(function: _Kernel, /) -> KernelFunction[Tensor]: ...
+@overload
 def kernel(
     *,
     items: Size | None = None,
@@ -176,7 +177,9 @@ def kernel(
     check_bounds: bool = True,
 ) -> Callable[[_Kernel], KernelFunction[tuple[Tensor, ...]]]: ...
 def kernel(
-    *mistaken: object,
+    function: _Kernel | None = None,
+    /,
+    *,
     outputs: int = 1,
     items: Size | None = None,
     sizes: Mapping[str, Size] | None = None,
@@ -185,7 +188,7 @@ def kernel(
     device: _Place = "cpu",
     threads: int = 256,
     check_bounds: bool = True,
-) -> Callable[[_Kernel], KernelFunction[Any]]:
+) -> KernelFunction[Any] | Callable[[_Kernel], KernelFunction[Any]]:
     """Make an op of a kernel: a function that does one item of the work, on arrays with named axes.
 
     On the CPU its first parameter is the item, and the threads share the items out. On CUDA the
@@ -209,8 +212,6 @@ def kernel(
     >>> window_sums(mt.arange(5.0), width=3)
     tensor([3., 6., 9.], shape=(3,), dtype=float32)
     """
-    if mistaken:
-        raise TypeError("kernel: write @extend.kernel(), with the brackets; options go by name")
     accepts = frozenset(map(types.compute_dtype, chosen_dtypes(dtypes, types.WIDE_REAL)))
 
     def define(function: _Kernel) -> KernelFunction[Any]:
@@ -233,4 +234,4 @@ def kernel(
         options: Any = {"items": items, "threads": threads, "check_bounds": check_bounds}
         return made.kernel(device=device, **options)(function)
 
-    return define
+    return define if function is None else define(function)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import TypeAlias
 
@@ -19,6 +20,15 @@ def chosen_dtypes(names: Iterable[DTypeLike] | None, default: frozenset[DType]) 
     if isinstance(names, str | DType):
         raise TypeError(f"dtypes must be a list, such as [{names!r}]")
     return default if names is None else frozenset(map(as_dtype, names))
+
+
+def no_rule(name: str, maker: str, *parameters: Iterable[str]) -> AutogradError:
+    """The error for a backward pass through an op that was given no `gradient`."""
+    listed = ", ".join(itertools.chain(["grad", "out"], *parameters))
+    return AutogradError(
+        f"{name} has no gradient rule; pass extend.{maker} gradient=lambda {listed}: ..., which "
+        "gives each operand's gradient. To treat the result as a constant, detach() it"
+    )
 
 
 def follow(
@@ -39,5 +49,8 @@ def follow(
     returned = rule(own, out, *operands, **numbers)
     shares = list(returned) if isinstance(returned, Sequence) else [returned]
     if len(shares) != len(operands) or not all(x is None or isinstance(x, Tensor) for x in shares):
-        raise AutogradError(f"{name}: the rule must return a tensor or None for each operand")
+        raise AutogradError(
+            f"{name}: the rule must return a tensor or None for each operand, of which there are "
+            f"{len(operands)}"
+        )
     return [None if x is None else shared(x) for x in shares]
