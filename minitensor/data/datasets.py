@@ -6,7 +6,9 @@ import bisect
 import itertools
 import math
 from collections.abc import Iterable, Iterator, Sequence
-from typing import Any, Generic, Protocol, SupportsIndex, TypeVar, cast, overload
+from typing import Any, Generic, Protocol, SupportsIndex, TypeAlias, cast, overload
+
+from typing_extensions import TypeVar
 
 import minitensor as mt
 from minitensor.core.dispatch import as_tensor
@@ -19,6 +21,8 @@ from minitensor.ops.random import Generator
 
 _T = TypeVar("_T")
 _T_co = TypeVar("_T_co", covariant=True)
+_Row_co = TypeVar("_Row_co", bound=tuple[Tensor, ...], covariant=True, default=tuple[Tensor, ...])
+_Column: TypeAlias = Tensor | Array
 
 
 class Samples(Protocol[_T_co]):
@@ -94,8 +98,10 @@ class ChainDataset(IterableDataset[_T_co]):
         return sum(map(len, self.datasets))
 
 
-class TensorDataset(Dataset[tuple[Tensor, ...]]):
+class TensorDataset(Dataset[_Row_co]):
     """Tensors of one length. Sample i is the tuple of their rows i.
+
+    For a type checker, that tuple has as many members as there are tensors, up to four.
 
     >>> mt.data.TensorDataset(mt.zeros(5, 3), mt.arange(5))[4][1]
     tensor(4, shape=(), dtype=int64)
@@ -103,7 +109,26 @@ class TensorDataset(Dataset[tuple[Tensor, ...]]):
 
     tensors: tuple[Tensor, ...]
 
-    def __init__(self, *tensors: Tensor | Array) -> None:
+    @overload
+    def __init__(self: TensorDataset[tuple[Tensor]], a: _Column, /) -> None: ...
+    @overload
+    def __init__(self: TensorDataset[tuple[Tensor, Tensor]], a: _Column, b: _Column, /) -> None: ...
+    @overload
+    def __init__(
+        self: TensorDataset[tuple[Tensor, Tensor, Tensor]], a: _Column, b: _Column, c: _Column, /
+    ) -> None: ...
+    @overload
+    def __init__(
+        self: TensorDataset[tuple[Tensor, Tensor, Tensor, Tensor]],
+        a: _Column,
+        b: _Column,
+        c: _Column,
+        d: _Column,
+        /,
+    ) -> None: ...
+    @overload
+    def __init__(self: TensorDataset[tuple[Tensor, ...]], *tensors: _Column) -> None: ...
+    def __init__(self, *tensors: _Column) -> None:
         self.tensors = tuple(as_tensor("TensorDataset", x) for x in tensors)
         lengths = {x.shape[:1] for x in self.tensors}
         if len(lengths) != 1 or () in lengths:
@@ -112,8 +137,8 @@ class TensorDataset(Dataset[tuple[Tensor, ...]]):
                 f"{[x.shape for x in self.tensors]}"
             )
 
-    def __getitem__(self, index: Index, /) -> tuple[Tensor, ...]:
-        return tuple(x[index] for x in self.tensors)
+    def __getitem__(self, index: Index, /) -> _Row_co:
+        return cast("_Row_co", tuple(x[index] for x in self.tensors))
 
     def __len__(self) -> int:
         return len(self.tensors[0])

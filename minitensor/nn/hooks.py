@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from typing import Any, TypeAlias, TypeVar
+from typing import Any, Literal, Protocol, TypeAlias, TypeVar, overload
 
 from minitensor.autograd.function import Function, FunctionCtx
 from minitensor.core.errors import AutogradError
@@ -14,6 +14,19 @@ from minitensor.core.tensor import Tensor
 _R = TypeVar("_R")
 _Table: TypeAlias = dict[int, tuple[Callable[..., Any], bool]]  # a hook, and if it takes kwargs
 _Grads: TypeAlias = tuple[Tensor | None, ...]
+# Hooks by their count of parameters. Only the user knows the types of a module and its values.
+_Of2: TypeAlias = Callable[[Any, Any], object]
+_Of3: TypeAlias = Callable[[Any, Any, Any], object]
+_Of4: TypeAlias = Callable[[Any, Any, Any, Any], object]
+_Of8: TypeAlias = Callable[[Any, Any, Any, Any, Any, Any, Any, Any], object]
+
+
+class _Of2Or3(Protocol):
+    def __call__(self, a: Any, b: Any, c: Any = ..., /) -> object: ...
+
+
+class _Of3Or4(Protocol):
+    def __call__(self, a: Any, b: Any, c: Any, d: Any = ..., /) -> object: ...
 
 
 class Hooks:
@@ -70,6 +83,18 @@ class Hookable:
 
     _module_hooks: Hooks | None = None
 
+    @overload
+    def register_forward_pre_hook(
+        self, hook: _Of2, *, prepend: bool = False, with_kwargs: Literal[False] = False
+    ) -> HookHandle: ...
+    @overload
+    def register_forward_pre_hook(
+        self, hook: _Of3, *, prepend: bool = False, with_kwargs: Literal[True]
+    ) -> HookHandle: ...
+    @overload
+    def register_forward_pre_hook(
+        self, hook: _Of2Or3, *, prepend: bool = False, with_kwargs: bool
+    ) -> HookHandle: ...
     def register_forward_pre_hook(
         self, hook: Callable[..., object], *, prepend: bool = False, with_kwargs: bool = False
     ) -> HookHandle:
@@ -79,6 +104,18 @@ class Hookable:
         """
         return Hooks.add(self._own_hooks().before, hook, prepend, with_kwargs)
 
+    @overload
+    def register_forward_hook(
+        self, hook: _Of3, *, prepend: bool = False, with_kwargs: Literal[False] = False
+    ) -> HookHandle: ...
+    @overload
+    def register_forward_hook(
+        self, hook: _Of4, *, prepend: bool = False, with_kwargs: Literal[True]
+    ) -> HookHandle: ...
+    @overload
+    def register_forward_hook(
+        self, hook: _Of3Or4, *, prepend: bool = False, with_kwargs: bool
+    ) -> HookHandle: ...
     def register_forward_hook(
         self, hook: Callable[..., object], *, prepend: bool = False, with_kwargs: bool = False
     ) -> HookHandle:
@@ -88,26 +125,22 @@ class Hookable:
         """
         return Hooks.add(self._own_hooks().after, hook, prepend, with_kwargs)
 
-    def register_full_backward_pre_hook(
-        self, hook: Callable[..., object], prepend: bool = False
-    ) -> HookHandle:
+    def register_full_backward_pre_hook(self, hook: _Of2, prepend: bool = False) -> HookHandle:
         """Call `hook(module, grad_output)` with the outputs' gradients. It may return others."""
         return Hooks.add(self._own_hooks().before_backward, hook, prepend)
 
-    def register_full_backward_hook(
-        self, hook: Callable[..., object], prepend: bool = False
-    ) -> HookHandle:
+    def register_full_backward_hook(self, hook: _Of3, prepend: bool = False) -> HookHandle:
         """Call `hook(module, grad_input, grad_output)` once the arguments' gradients are known.
 
         Both are tuples, with None where there is no gradient. It may return a new `grad_input`.
         """
         return Hooks.add(self._own_hooks().after_backward, hook, prepend)
 
-    def register_state_dict_pre_hook(self, hook: Callable[..., object]) -> HookHandle:
+    def register_state_dict_pre_hook(self, hook: _Of3) -> HookHandle:
         """Call `hook(module, prefix, keep_vars)` before `state_dict` reads this module."""
         return Hooks.add(self._own_hooks().before_save, hook, False)
 
-    def register_state_dict_post_hook(self, hook: Callable[..., object]) -> HookHandle:
+    def register_state_dict_post_hook(self, hook: _Of4) -> HookHandle:
         """Call `hook(module, state_dict, prefix, metadata)`, which may change the dict in place.
 
         >>> layer = nn.Linear(1, 1)
@@ -119,14 +152,14 @@ class Hookable:
         """
         return Hooks.add(self._own_hooks().after_save, hook, False)
 
-    def register_load_state_dict_pre_hook(self, hook: Callable[..., object]) -> HookHandle:
+    def register_load_state_dict_pre_hook(self, hook: _Of8) -> HookHandle:
         """Before a load, call a hook that may change a copy of the dict, or add to the lists.
 
         It is `hook(module, state_dict, prefix, metadata, strict, missing, unexpected, errors)`.
         """
         return Hooks.add(self._own_hooks().before_load, hook, False)
 
-    def register_load_state_dict_post_hook(self, hook: Callable[..., object]) -> HookHandle:
+    def register_load_state_dict_post_hook(self, hook: _Of2) -> HookHandle:
         """Call `hook(module, keys)` after a load. A key that it takes from `keys` is no error."""
         return Hooks.add(self._own_hooks().after_load, hook, False)
 

@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from typing import cast
+
+import numpy as np
 
 import minitensor as mt
 from minitensor.core.devices import DeviceLike
@@ -24,6 +27,13 @@ class Layer(Module):
             if not (key.startswith("_") or key == "training" or isinstance(value, Tensor | Module))
             and (key != "inplace" or value)
         )
+
+
+def plain_sizes(sizes: ShapeLike) -> int | Sequence[int]:
+    """An option as it was given, but with Python's integers for NumPy's."""
+    if isinstance(sizes, Sequence) and any(isinstance(n, np.integer) for n in sizes):
+        return tuple(map(int, sizes))
+    return int(sizes) if isinstance(sizes, np.integer) else cast("int | Sequence[int]", sizes)
 
 
 def blank(shape: ShapeLike, device: DeviceLike | None, dtype: DTypeLike | None) -> Parameter:

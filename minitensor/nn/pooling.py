@@ -10,26 +10,27 @@ from typing_extensions import TypeVar
 from minitensor.core.shapes import ShapeLike
 from minitensor.core.tensor import Tensor
 from minitensor.nn import functional
-from minitensor.nn.layer import Layer
+from minitensor.nn.layer import Layer, plain_sizes
 
 _R = TypeVar("_R", default=Tensor)
 
 
 class _Pool(Layer):
-    kernel_size: ShapeLike
-    stride: ShapeLike
-    padding: ShapeLike
+    kernel_size: int | Sequence[int]
+    stride: int | Sequence[int]
+    padding: int | Sequence[int]
     ceil_mode: bool
 
     def _set_window(
         self, kernel_size: ShapeLike, stride: ShapeLike | None, padding: ShapeLike, ceil_mode: bool
     ) -> None:
-        self.kernel_size, self.stride = kernel_size, kernel_size if stride is None else stride
-        self.padding, self.ceil_mode = padding, ceil_mode
+        self.kernel_size = plain_sizes(kernel_size)
+        self.stride = self.kernel_size if stride is None else plain_sizes(stride)
+        self.padding, self.ceil_mode = plain_sizes(padding), ceil_mode
 
 
 class _MaxPool(_Pool, Generic[_R]):
-    dilation: ShapeLike
+    dilation: int | Sequence[int]
     return_indices: bool
 
     _function: ClassVar[Callable[..., Any]]
@@ -44,7 +45,7 @@ class _MaxPool(_Pool, Generic[_R]):
         ceil_mode: bool = False,
     ) -> None:
         self._set_window(kernel_size, stride, padding, ceil_mode)
-        self.dilation, self.return_indices = dilation, return_indices
+        self.dilation, self.return_indices = plain_sizes(dilation), return_indices
 
     def forward(self, input: Tensor) -> _R:
         window = self.kernel_size, self.stride, self.padding, self.dilation, self.ceil_mode

@@ -12,7 +12,7 @@ from minitensor.core.shapes import ShapeLike, as_axis, as_ints
 from minitensor.core.tensor import Tensor
 from minitensor.nn import functional
 from minitensor.nn.functional.resizing import ResizeMode
-from minitensor.nn.layer import Layer
+from minitensor.nn.layer import Layer, plain_sizes
 
 
 class Identity(Layer):
@@ -79,7 +79,7 @@ class Upsample(Layer):
     [[[1.0, 1.0, 2.0, 2.0]]]
     """
 
-    size: ShapeLike | None
+    size: int | Sequence[int] | None
     scale_factor: float | Sequence[float] | None
     mode: ResizeMode
     align_corners: bool | None
@@ -93,7 +93,8 @@ class Upsample(Layer):
         align_corners: bool | None = None,
         recompute_scale_factor: bool | None = None,
     ) -> None:
-        self.size, self.scale_factor, self.mode = size, scale_factor, mode
+        self.size = None if size is None else plain_sizes(size)
+        self.scale_factor, self.mode = scale_factor, mode
         self.align_corners, self.recompute_scale_factor = align_corners, recompute_scale_factor
 
     def forward(self, input: Tensor) -> Tensor:

@@ -54,8 +54,25 @@ def valid(a: Tensor, pairs: list[Pair], rows: list[dict[str, float]]) -> None:
     assert_type(DataLoader(rows), DataLoader[dict[str, Tensor]])
     assert_type(DataLoader(Lines(), 8, collate_fn=longest), DataLoader[int])
     assert_type(DataLoader(Lines(), 8), DataLoader[Any])
-    assert_type(default_collate([(a, 1)]), tuple[Tensor, ...])
+    assert_type(default_collate([(a, 1)]), tuple[Tensor, Tensor])
     assert_type(len(DataLoader(train).dataset), int)
+
+
+class Scaled(TensorDataset):
+    def __init__(self, x: Tensor, y: Tensor) -> None:
+        super().__init__(x / 255, y)
+
+
+def lengths(a: Tensor, columns: list[Tensor]) -> list[DataLoader[tuple[Tensor, ...]]]:
+    pairs: DataLoader[tuple[Tensor, Tensor]] = DataLoader(TensorDataset(a, a.numpy()), 2)
+    train, _ = random_split(TensorDataset(a, a, a), [0.8, 0.2])
+    assert_type(DataLoader(train), DataLoader[tuple[Tensor, Tensor, Tensor]])
+    assert_type(DataLoader(Labelled(), 2), DataLoader[tuple[Tensor, Tensor]])
+    assert_type(DataLoader([(a, 1, 0.5)], 2), DataLoader[tuple[Tensor, Tensor, Tensor]])
+    assert_type(TensorDataset(*columns)[0], tuple[Tensor, ...])
+    assert_type(TensorDataset(a, a, a, a, a)[0], tuple[Tensor, ...])
+    any_length: TensorDataset = TensorDataset(a, a)
+    return [pairs, DataLoader(any_length), DataLoader(Scaled(a, a))]
 
 
 def images(a: Tensor, picture: Image.Image) -> None:
@@ -75,5 +92,8 @@ def mistakes(a: Tensor) -> None:
     DataLoader(Labelled(), batch_size="2")  # mistake: a string for a size
     for _, labels in DataLoader(Labelled()):
         labels.bit_length()  # mistake: collation has made the integers a Tensor
+    _, _, _ = next(iter(DataLoader(TensorDataset(a, a))))  # mistake: a batch has two members
+    for _, _, _ in DataLoader(Labelled()):  # mistake: and so has this one
+        pass
     for x, _ in DataLoader(TensorDataset(a, a)):
         x.view(-1)  # mistake: PyTorch's spelling
