@@ -15,6 +15,7 @@ from minitensor.core.op import Gradients, Keep, Op, Transform
 from minitensor.core.shapes import Shape, broadcast
 from minitensor.core.spec import Spec, dense
 from minitensor.core.tensor import Tensor
+from minitensor.ops.families import cast
 from minitensor.ops.primitive import DENSE, Primitive, gradients_of
 from minitensor.ops.random import Rand, bits_at
 from minitensor.scalar_math import Scalar
@@ -32,6 +33,7 @@ class Attending(Primitive):
 
     The mask is added to the scores. All but the last two axes of these four broadcast. The mask is
     there only if `masked`, and the counter, of the random stream, only if there is `dropout`.
+    The mask keeps its dtype: that of the others, or the one in which they are computed.
     """
 
     scale: float
@@ -39,15 +41,10 @@ class Attending(Primitive):
     masked: bool
     dropout: float
 
+    accepts = dtypes.REAL
+
     def transform_of(self, index: int) -> Transform:
-        counter = 3 + self.masked if self.dropout else None
-        return (
-            Transform.NONE
-            if index == counter
-            else Transform.CAST
-            if index < 3 + self.masked
-            else DENSE
-        )
+        return Transform.CAST if index < 3 else Transform.NONE
 
     def by_value(self, operand: Spec, is_last: bool) -> bool:
         return operand.dtype is dtypes.uint64
@@ -68,17 +65,19 @@ class Attention(Attending):
     """softmax(scale * query @ key.mT + mask) @ value, with zeros for a row that sees no key.
 
     The by-products are each row's largest score, and 1 / sum(exp(score - largest)). For a row that
-    sees no key both are 0.
+    sees no key both are 0. They are in at least float32.
     """
 
     keeps = Keep.OPERANDS | Keep.RESULT
     byproducts = 2
 
     def infer(self, dtype: DType, *operands: Spec) -> tuple[Spec, ...]:
-        rows = dense((*self.batch(operands), operands[0].shape[-2]), dtype)
+        rows = dense((*self.batch(operands), operands[0].shape[-2]), dtypes.compute_dtype(dtype))
         return dense((*rows.shape, operands[2].shape[-1]), dtype), rows, rows
 
     def definition(self, query: Tensor, key: Tensor, value: Tensor, *rest: Tensor) -> Tensor:
+        dtype = query.dtype
+        query, key, value = (cast(x, dtypes.compute_dtype(dtype)) for x in (query, key, value))
         seen = mt.ones(query.shape[-2], key.shape[-2], dtype=dtypes.bool_, device=query.device)
         seen = mt.tril(seen) if self.causal else seen
         seen = seen & (rest[0] != -math.inf) if self.masked else seen
@@ -93,7 +92,7 @@ class Attention(Attending):
             shape = (*broadcast([weights.shape[:-2], value.shape[:-2]]), *weights.shape[-2:])
             drawn = apply(Rand(shape, dtypes.float32, weights.device), rest[-1])
             weights = mt.where(drawn >= self.threshold() / 2**_DIGITS, weights * self.boost(), 0)
-        return weights @ value
+        return cast(weights @ value, dtype)
 
     def vjp(self, grad: Tensor, out: Tensor, *operands: Tensor) -> Gradients:
         given = operands[:-2]
@@ -110,8 +109,10 @@ class AttentionGrad(Attending):
     """
 
     def transform_of(self, index: int) -> Transform:
-        is_grad = index == 6 + self.masked + bool(self.dropout)
-        return Transform.CAST if is_grad else super().transform_of(index)
+        later = index - 3 - self.masked - bool(self.dropout)
+        if later < 0:
+            return super().transform_of(index)
+        return (Transform.CONTIGUOUS, Transform.CONTIGUOUS, DENSE, Transform.CAST)[later]
 
     def infer(self, dtype: DType, *operands: Spec) -> tuple[Spec, ...]:
         return tuple(dense((*self.batch(operands), *x.shape[-2:]), dtype) for x in operands[:3])

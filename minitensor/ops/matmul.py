@@ -10,15 +10,14 @@ import numpy as np
 import minitensor as mt
 from minitensor.core import dtypes
 from minitensor.core.devices import CPU
-from minitensor.core.dispatch import apply, apply_many, as_tensor
+from minitensor.core.dispatch import apply, as_tensor
 from minitensor.core.dtypes import DType
 from minitensor.core.errors import ShapeError
 from minitensor.core.op import Gradients, Keep, Op, Transform
-from minitensor.core.promotion import promote
 from minitensor.core.shapes import Shape, as_axes, as_axis, as_int, broadcast
 from minitensor.core.spec import Array, Spec, dense
 from minitensor.core.tensor import Tensor
-from minitensor.ops.families import cast, conjugate
+from minitensor.ops.families import conjugate
 
 
 def _swapped(values: Shape, swap: bool) -> Shape:
@@ -55,6 +54,11 @@ class Matmul(Op):
         return dense((*broadcast([left[:-2], right[:-2]]), left[-2], right[-1]), dtype)
 
     def numpy_into(self, a: Array, b: Array, *rest: Array) -> None:
+        if a.itemsize == 2 and a.dtype.kind not in "iu":  # half precision is rounded only once
+            wide = [x.astype(np.float32) for x in (a, b, *rest)]
+            self.numpy_into(*wide)
+            rest[-1][...] = wide[-1]
+            return
         np.matmul(a.mT if self.transpose_a else a, b.mT if self.transpose_b else b, out=rest[-1])
         if len(rest) == 2:
             np.add(rest[1], rest[0], out=rest[1])
@@ -79,9 +83,11 @@ class VectorProduct(Op):
     """a @ b for a vector and a matrix or two vectors, with none of the views that Matmul needs."""
 
     name = "matmul"
-    accepts = dtypes.WIDE_REAL
+    accepts = dtypes.REAL
     keeps = Keep.OTHERS
-    numpy_into = staticmethod(lambda a, b, out: np.matmul(a, b, out=out))
+
+    def numpy_into(self, a: Array, b: Array, out: Array) -> None:
+        _PLAIN.numpy_into(a, b, out)
 
     def infer(self, dtype: DType, a: Spec, b: Spec) -> Spec:
         return dense(a.shape[:-1] + b.shape[1:], dtype)
@@ -120,15 +126,6 @@ def _summed(op: Matmul, x: Tensor, y: Tensor, operand: Tensor) -> Tensor:
     return total if total.shape == operand.shape else total.reshape(operand.shape)
 
 
-def product(op: Matmul, *operands: Tensor) -> Tensor:
-    """Apply Matmul; on the CPU, in float32 if the operands are in half precision."""
-    a, b = operands[0]._spec, operands[1]._spec
-    if (a.dtype not in dtypes.HALF and b.dtype not in dtypes.HALF) or a.device is not CPU:
-        return apply(op, *operands) if len(operands) == 2 else apply_many(op, *operands)[0]
-    dtype = promote([x.dtype for x in operands])
-    return cast(apply_many(op, *[cast(x, dtypes.compute_dtype(dtype)) for x in operands])[0], dtype)
-
-
 def matmul(x1: Tensor | Array, x2: Tensor | Array, /) -> Tensor:
     """x1 @ x2. Axes before the last two broadcast, and a vector counts as a row or a column.
 
@@ -138,10 +135,10 @@ def matmul(x1: Tensor | Array, x2: Tensor | Array, /) -> Tensor:
     a, b = as_tensor("matmul", x1), as_tensor("matmul", x2)
     left, right = a._spec, b._spec
     if left.ndim >= 2 and right.ndim >= 2:
-        return product(_PLAIN, a, b)
+        return apply(_PLAIN, a, b)
     if not left.ndim or not right.ndim or left.shape[-1] != right.shape[-min(right.ndim, 2)]:
         raise ShapeError(f"matmul: shapes {a.shape} and {b.shape} have no common inner axis")
-    plain = left.dtype in dtypes.WIDE_REAL and right.dtype is left.dtype
+    plain = left.dtype in dtypes.REAL and right.dtype is left.dtype
     if plain and left.ndim + right.ndim <= 3 and left.device is right.device is CPU:
         return apply(_WITH_VECTOR, a, b)
     result = matmul(a if a.ndim > 1 else a[None], b if b.ndim > 1 else b[:, None])

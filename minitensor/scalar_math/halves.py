@@ -41,7 +41,8 @@ def from_float16(bits: Scalar) -> Scalar:
     size = np.int32(bits & 0x7FFF)
     normal = np.int32((size << 13) + (0x70000000 if size >= 0x7C00 else 0x38000000))
     subnormal = bits_of(np.float32(size) * np.float32(2.0**-24))
-    return float32_from_bits((subnormal if size < 0x400 else normal) | ((bits & 0x8000) << 16))
+    sign = np.int32(bits & 0x8000) << 16
+    return float32_from_bits((subnormal if size < 0x400 else normal) | sign)
 
 
 def to_float16(value: Scalar) -> Scalar:

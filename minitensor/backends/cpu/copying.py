@@ -6,7 +6,7 @@ from typing import Annotated
 
 from minitensor.core.spec import Array
 from minitensor.machinery.cpu.routines import routine
-from minitensor.machinery.cpu.vectors import move, transpose_square
+from minitensor.machinery.cpu.vectors import lanes_of, move, move_one, transpose_square
 from minitensor.machinery.intrinsics import shaped
 from minitensor.machinery.signatures import Strided
 
@@ -15,16 +15,20 @@ Matrix = Annotated[Strided, "rows", "columns"]
 
 @routine(only_moves=True)
 def copy(target: Matrix, source: Matrix) -> None:
-    """target[:] = source, for matrices that do not overlap."""
-    size = target.itemsize
+    """target[:] = source, for matrices that do not overlap.
+
+    Their elements are of one size; or one has float32, and the other half precision.
+    """
+    size, source_size = target.itemsize, source.itemsize
     if target.strides[0] == size and (target.strides[1] != size or target.shape[1] == 1):
         target, source = target.T, source.T
     (rows, columns), is_dense = target.shape, target.strides[1] == size
-    side = 32 // size if size == 4 or size == 8 else 0
-    if is_dense and source.strides[1] == size and columns * size >= 16:
+    side = 32 // max(size, source_size)
+    piece = side if size == source_size else max(side, lanes_of(target) * size // 4)
+    if is_dense and source.strides[1] == source_size and 2 * columns >= piece:
         for i in range(rows):
-            _copy_row(shaped(target[i], columns), shaped(source[i], columns))
-    elif is_dense and source.strides[0] == size and 0 < side <= min(rows, columns):
+            _copy_row(shaped(target[i], columns), shaped(source[i], columns), piece)
+    elif is_dense and source.strides[0] == source_size and 4 <= side <= min(rows, columns, 16):
         # The inner loop stays on the rows that lie further apart, to use them up whole.
         if abs(target.strides[0]) > abs(source.strides[1]):
             _transpose(target, source.T, side, True)
@@ -32,16 +36,17 @@ def copy(target: Matrix, source: Matrix) -> None:
             _transpose(target, source.T, side, False)
     elif is_dense and source.strides[1] == 0 and columns:
         for i in range(rows):
-            shaped(target[i], columns)[:] = source[i, 0]
+            move_one(target, source, i, 0)
+            shaped(target[i], columns)[:] = target[i, 0]
     else:
         for i in range(rows):
             for j in range(columns):
-                target[i, j] = source[i, j]
+                move_one(target, source, i, j)
 
 
-def _copy_row(target: Array, source: Array) -> None:
+def _copy_row(target: Array, source: Array, piece: int) -> None:
     """A last piece that would run past the end is moved back, over its neighbour."""
-    n, piece, j = len(target), 32 // target.itemsize, 0
+    n, j = len(target), 0
     if n >= piece:
         while j < n - piece:
             move(target[j:], source[j:], piece)

@@ -3,6 +3,8 @@
 A tile is six rows of the result, a few vectors wide. Its sums stay in the processor's registers
 while it runs down the inner axis, so each value that is loaded goes into several multiply-adds.
 `height` and `vectors` are constants in each call, and LLVM writes the loops over them out.
+
+Both factors may hold pairs of bfloat16 (`packing.py`), and are then half as deep.
 """
 
 from __future__ import annotations

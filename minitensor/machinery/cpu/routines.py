@@ -1,12 +1,13 @@
 """Routines: helpers that are compiled once, on their own, and that many kernels then call.
 
 Any other helper is compiled into each of its callers. A routine declares its arguments as a kernel
-does, and is compiled for the type of its first array. Its words travel on the caller's stack.
+does, and is compiled for the types of its arrays. Its words travel on the caller's stack.
 """
 
 from __future__ import annotations
 
 import functools
+import itertools
 from collections.abc import Callable, Sequence
 from typing import Any, TypeVar, cast
 
@@ -54,15 +55,19 @@ class Routine(Instruction):
 
     @functools.cached_property
     def name(self) -> str:
-        """With a type's code after it, the symbol of the machine code for that type."""
+        """With a code after it, the symbol of the machine code for those types."""
         return ROUTINE + formulas.fingerprint(self.entry("f4"))
 
     def fingerprint(self) -> str:
         return self.name
 
-    def code_for(self, dtype: Any) -> str:
-        dtype = np.dtype(bits_type(np.dtype(dtype).itemsize) if self.only_moves else dtype)
-        return f"{dtype.kind}{dtype.itemsize}"
+    def code_for(self, *elements: Any) -> str:
+        """The types of the arrays that declare none: "f4.u2", or just "f4" if they are alike."""
+        types = [np.dtype(element) for element in elements]
+        if self.only_moves and len({x.itemsize for x in types}) == 1:
+            types = [np.dtype(bits_type(types[0].itemsize))]
+        codes = [f"{x.kind}{x.itemsize}" for x in types]
+        return ".".join(codes if len(set(codes)) > 1 else codes[:1])
 
     @functools.cache  # noqa: B019  (routines are never freed)
     def entry(self, code: str) -> Entry:
@@ -82,14 +87,19 @@ class Routine(Instruction):
     @functools.cache  # noqa: B019
     def _bound(self, code: str) -> Bound:
         """Any arguments would do, since only their kinds matter."""
-        examples = []
+        examples, codes = [], itertools.cycle(code.split("."))
         for p in parameters_of(self.meaning):
-            array = Region(0, (), (), p.element or np.dtype(code).type).view([1] * len(p.axes))
-            examples.append(array if p.memory else p.annotation(0))
+            if p.memory:
+                element = p.element or np.dtype(next(codes)).type
+                examples.append(Region(0, (), (), element).view([1] * len(p.axes)))
+            else:
+                examples.append(p.annotation(0))
         return Bound(self.meaning, 0, examples, {})
 
     def _call(self, builder: Builder, *given: Any) -> None:
-        symbol = f"{self.name}_{self.code_for(str(given[0].element))}"
+        pairs = zip(parameters_of(self.meaning), given, strict=True)
+        code = self.code_for(*[str(x.element) for p, x in pairs if p.memory and not p.element])
+        symbol = f"{self.name}_{code}"
         status = call_named(builder, symbol, I64, self._words(builder, given))
         if CHECKS_BOUNDS:
             require(builder, builder.icmp_signed("==", status, I64(0)))

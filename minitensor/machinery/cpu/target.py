@@ -32,6 +32,19 @@ class Target(NamedTuple):
         """How many vector registers there are."""
         return 16 if self.is_x86 and not self.has("avx512f") else 32
 
+    @property
+    def converts_float16(self) -> bool:
+        """Whether one instruction widens or narrows float16."""
+        return self.has("f16c") or self.triple.startswith(("aarch64", "arm64"))
+
+    @property
+    def multiplies_pairs(self) -> bool:
+        """Whether a dot product of two pairs of bfloat16 is quicker than two multiply-adds.
+
+        The Xeons that have AMX split that instruction into several.
+        """
+        return self.has("avx512bf16") and not self.has("amx-bf16")
+
     def machine(self) -> Any:
         """A code generator with the settings that Numba gives its own."""
         import llvmlite.binding as llvm

@@ -6,11 +6,12 @@ import math
 
 import minitensor as mt
 from minitensor.core import dtypes
+from minitensor.core.devices import CPU
 from minitensor.core.dispatch import apply_many, as_tensor
 from minitensor.core.errors import DTypeError, ShapeError
 from minitensor.core.shapes import Shape, broadcast, broadcasts_to
 from minitensor.core.tensor import Tensor
-from minitensor.nn.functional.arguments import in_working_precision
+from minitensor.nn.functional.arguments import of_one_dtype
 from minitensor.nn.functional.noise import check_probability
 from minitensor.ops.attention import Attention
 from minitensor.ops.families import cast
@@ -42,7 +43,9 @@ def scaled_dot_product_attention(
     (2, 4, 10, 8)
     """
     check_probability(_NAME, dropout_p)
-    operands, dtype = in_working_precision(_NAME, query=query, key=key, value=value)
+    operands, dtype = of_one_dtype(_NAME, query=query, key=key, value=value)
+    if dtype in dtypes.HALF and operands[0].device is not CPU:
+        operands = [cast(x, dtypes.float32) for x in operands]
     q, k, v = [x._spec.shape for x in operands]
     if min(len(q), len(k), len(v)) < 2 or q[-1] != k[-1] or k[-2] != v[-2]:
         raise ShapeError(
@@ -96,7 +99,7 @@ def _additive(mask: Tensor, scores: Shape, query: Tensor) -> Tensor:
         raise DTypeError(
             f"{_NAME}: the mask must be bool or float, not {mask.dtype}; try mask != 0"
         )
-    return cast(mask, query.dtype)
+    return mask if mask.dtype is query.dtype else cast(mask, dtypes.compute_dtype(query.dtype))
 
 
 def _grouped(x: Tensor, heads: int, groups: int) -> Tensor:

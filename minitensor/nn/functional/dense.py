@@ -4,12 +4,14 @@ from __future__ import annotations
 
 import minitensor as mt
 from minitensor.core import dtypes
-from minitensor.core.dispatch import as_tensor
+from minitensor.core.dispatch import apply, apply_many, as_tensor
 from minitensor.core.errors import DTypeError, ShapeError
 from minitensor.core.tensor import Tensor
 from minitensor.nn.functional.arguments import in_working_precision
 from minitensor.ops.families import cast
-from minitensor.ops.matmul import Matmul, product
+from minitensor.ops.matmul import Matmul
+
+_BY_TRANSPOSE = Matmul(False, True)
 
 
 def linear(input: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
@@ -33,9 +35,11 @@ def linear(input: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
                 f"is {weight.dtype}; cast it with astype(mt.{weight.dtype}), or the model with "
                 f"to(mt.{other.dtype})"
             )
-    if x.ndim == 1:
-        return product(Matmul(False, True), x[None], *operands[1:])[0]
-    return product(Matmul(False, True), *operands)
+    if x._spec.ndim == 1:
+        return apply_many(_BY_TRANSPOSE, x[None], *operands[1:])[0][0]
+    if bias is None:
+        return apply(_BY_TRANSPOSE, x, weight)
+    return apply_many(_BY_TRANSPOSE, *operands)[0]
 
 
 def bilinear(input1: Tensor, input2: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
