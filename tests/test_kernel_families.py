@@ -60,6 +60,11 @@ FAMILIES = {
         F.conv2d,
         lambda x, w: np.einsum("nchwab,ocab->nohw", windows(x, 3, 1), w),
     ),
+    "winograd": (
+        [(2, 21, 13, 17), (45, 21, 3, 3)],
+        F.conv2d,
+        lambda x, w: np.einsum("nchwab,ocab->nohw", windows(x, 3, 1), w, optimize=True),
+    ),
     "max pool": ([IMAGES], lambda x: F.max_pool2d(x, 3, 2), lambda x: windows(x, 3, 2).max((4, 5))),
     "average pool": (
         [IMAGES],

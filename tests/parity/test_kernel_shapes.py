@@ -72,6 +72,20 @@ def test_convolutions(transposed, dtype):
             agree(called(name, **options), shapes[: pick(rng, 2, 3)], dtype, rng, options)
 
 
+@pytest.mark.parametrize("name", ["conv2d", "conv_transpose2d"])
+@pytest.mark.parametrize("taps", [1, 3])
+def test_convolutions_with_a_stride_of_1(name, taps):
+    rng = np.random.default_rng(taps)
+    for _ in range(30):
+        inputs, outputs = pick(rng, (16, 48), (70, 17), (33, 150), (130, 65))
+        batch, *size = pick(rng, (9, 4, 4), (5, 7, 7), (2, 14, 13), (1, 37, 29), (2, 5, 300))
+        weight = (outputs, inputs) if name == "conv2d" else (inputs, outputs)
+        shapes = [(batch, inputs, *size), (*weight, taps, taps), (outputs,)]
+        padding = pick(rng, 0, 1, 2, 3) if name == "conv2d" else pick(rng, 0, 1)
+        padding *= taps > 1
+        agree(called(name, padding=padding), shapes[: pick(rng, 2, 3)], "float32", rng, padding)
+
+
 @DTYPES
 def test_attention(dtype):
     rng = np.random.default_rng(0)

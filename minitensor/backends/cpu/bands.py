@@ -8,17 +8,20 @@ starts[p] + steps[t]. So the register tile reads it as a matrix, and nothing is 
 from __future__ import annotations
 
 import math
-from typing import Annotated, NamedTuple
+from typing import Annotated, Any, NamedTuple
 
 import numpy as np
 
 from minitensor.backends.cpu.copying import copy
+from minitensor.backends.cpu.fetching import fetch
 from minitensor.backends.cpu.products import widest_tile
 from minitensor.backends.layout import even_part
 from minitensor.core.shapes import Shape
 from minitensor.core.spec import Array
+from minitensor.machinery.cpu.epilogue import finish
 from minitensor.machinery.cpu.routines import routine
 from minitensor.machinery.cpu.target import host
+from minitensor.machinery.cpu.vectors import lanes_of
 from minitensor.machinery.intrinsics import parts, spaced, unravel
 from minitensor.machinery.signatures import Region, Strided, size_of
 from minitensor.ops.convolution import Geometry
@@ -114,11 +117,11 @@ class Banding(NamedTuple):
 
 def banding(
     x: Region, geometry: Geometry, taps: Pair, size: Pair, channels: int, pixels: int,
-    lanewise: bool, transposed: bool,
+    cell: int, transposed: bool,
 ) -> Banding:  # fmt: skip
     """Bands of about `pixels` outputs at most, for which so many channels are staged.
 
-    If `lanewise`, a vector's worth of channels lie side by side at each position.
+    Each of those stands for a `cell` of channels, which lie side by side at each position.
     """
     down, across = geometry.stride if transposed else (1, 1)
     most = min(pixels * down * across, 1 << 14)
@@ -129,28 +132,30 @@ def banding(
     rows = _axis(geometry, 0, taps[0], height, transposed)
     columns = _axis(geometry, 1, taps[1], width, transposed)
     itemsize = size_of(x.element)
-    cell = host().vector_bytes // itemsize if lanewise else 1
     # An odd number of cache lines, so that the channels do not fall on the same sets of the cache.
     plane = (parts(rows.extent * columns.extent * cell * itemsize, 64) | 1) * 64 // itemsize
     grid = parts(x.shape[0], images), parts(size[0], height), parts(size[1], width)
     if images * channels * plane * itemsize > STAGED_BYTES and pixels > 64:
-        finer = banding(x, geometry, taps, size, channels, pixels // 2, lanewise, transposed)
+        finer = banding(x, geometry, taps, size, channels, pixels // 2, cell, transposed)
         # Under a wide dilation, a smaller band needs nearly as much.
         if finer.number * finer.staged < 1.6 * x.shape[0] * grid[1] * grid[2] * channels * plane:
             return finer
     bands = Bands(
         grid, (images, height, width), (x.shape[0], *size), (rows.advance, columns.advance),
         (rows.origin, columns.origin), (rows.extent, columns.extent),
-        (channels * plane, 1 if lanewise else plane, columns.extent * cell, cell),
+        (channels * plane, 1 if cell > 1 else plane, columns.extent * cell, cell),
     )  # fmt: skip
     return Banding(bands, rows, columns)
 
 
-def panel_for(columns: int, itemsize: int, *, lanewise: bool) -> int:
-    """How many columns wide a tile should be. A wider one is quicker, but may waste lanes."""
-    lanes = host().vector_bytes // itemsize
-    vectors = [v for v in (1, 2, 4) if v <= (1 if lanewise else widest_tile())]
-    return lanes * min(vectors, key=lambda v: parts(columns, v * lanes) * max(v + 0.1, 1.7))
+def panel_for(columns: int, like: Array) -> int:
+    """How wide a tile so many columns get: one vector, two, or the widest."""
+    vectors = parts(columns, lanes_of(like))
+    return lanes_of(like) * (vectors if vectors <= 2 else widest_tile())
+
+
+def widest_panel(itemsize: int, *, lanewise: bool) -> int:
+    return host().vector_bytes // itemsize * (1 if lanewise else widest_tile())
 
 
 def outputs_of(bands: Bands, band: int) -> tuple[int, int, int, int, int, int]:
@@ -176,15 +181,50 @@ def stage(memory: Array, x: Array, bands: Bands, band: int, previous: int) -> No
     copy_images(spaced(memory[padding:], under.shape, bands.steps), under)
 
 
+def staged_images(memory: Array, bands: Bands, channels: int) -> Array:
+    """What `stage` has left, with its padding, as (images, channels, rows, columns)."""
+    return spaced(memory, (bands.shape[0], channels, *bands.extent), bands.steps)
+
+
+def deliver(out: Array, values: Array, epilogue: Any) -> None:
+    """Copy images to the start of a result's, as far as both reach, and finish them."""
+    images, channels, rows, columns = values.shape
+    target = out[:images, :channels, :rows, :columns]
+    images, channels, rows, columns = target.shape
+    copy_images(target, values[:images, :channels, :rows, :columns])
+    if target.strides[2] == columns * out.itemsize:  # whole rows lie end to end
+        rows, columns = 1, rows * columns
+    for line in range(images * channels * rows):
+        image, channel, row = unravel(line, (images, channels, rows))
+        finish(epilogue, spaced(target[image, channel, row], (columns,), (1,)))
+
+
 Images = Annotated[Strided, "images", "channels", "rows", "columns"]
 
 
 @routine(only_moves=True)
 def copy_images(target: Images, source: Images) -> None:
-    is_lanewise = target.strides[3] != target.itemsize
-    for image in range(len(source)):
-        for i in range(source.shape[2] if is_lanewise else source.shape[1]):
-            if is_lanewise:
-                copy(target[image, :, i].T, source[image, :, i].T)
-            else:
-                copy(target[image, i], source[image, i])
+    """As the fewest and largest matrices that are dense in one direction on each side."""
+    images, channels, rows, columns = source.shape
+    to, of = _steps(target), _steps(source)
+    if rows == 1 or (to[2] == columns * to[3] and of[2] == columns * of[3]):
+        outer, inner, shape = 2, 1, (1, channels, rows * columns)
+    elif to[3] == 1 and of[3] == 1:
+        outer, inner, shape = 1, 2, (channels, rows, columns)
+    else:
+        outer, inner, shape = 2, 1, (rows, channels, columns)
+    for image in range(images):
+        for channel in range(channels):  # the planes are many short streams
+            if of[3] == 1:
+                fetch(source[image, channel], rows * of[2])
+            elif to[3] == 1:
+                fetch(target[image, channel], rows * to[2])
+        targets = spaced(target[image], shape, (to[outer], to[inner], to[3]))
+        sources = spaced(source[image], shape, (of[outer], of[inner], of[3]))
+        for i in range(shape[0]):
+            copy(targets[i], sources[i])
+
+
+def _steps(x: Array) -> Shape:
+    a, b, c, d = x.strides
+    return a // x.itemsize, b // x.itemsize, c // x.itemsize, d // x.itemsize

@@ -12,11 +12,13 @@ from typing import Annotated, Any, cast
 
 import numpy as np
 
+from minitensor.backends.cpu.fetching import fetch
 from minitensor.backends.cpu.normalization import projections, with_moments_of
 from minitensor.backends.cpu.summing import summing
 from minitensor.backends.moments import NO_MOMENTS
 from minitensor.core import dtypes
 from minitensor.core.registry import Call, Run, numba_kernel
+from minitensor.core.spec import Array
 from minitensor.machinery.cpu.entries import Launch, job
 from minitensor.machinery.cpu.epilogue import finish
 from minitensor.machinery.intrinsics import parts
@@ -47,6 +49,7 @@ def normalise_set(
         moments = NO_MOMENTS
         for i in range(outer):
             for run in range(runs):
+                _fetch(x, i + 1, s, run)
                 moments = with_moments_of(moments, x[i, s, run], True)
         exact_mean, variance = moments[1], moments[2] / moments[0]
     scale = 1 / math.sqrt(variance + eps)
@@ -54,6 +57,7 @@ def normalise_set(
     mean, channel = means[s], s * runs % len(weight)
     for i in range(outer):
         for run in range(runs):
+            _fetch(out, i + 1, s, run)
             source, target = x[i, s, run], out[i, s, run]
             factor, shift = float_like(mean, scale * weight[channel + run]), bias[channel + run]
             for j in range(n):
@@ -70,6 +74,8 @@ def set_grad(
     along, across, channel = np.float64(0), np.float64(0), s * runs % len(weight)
     for i in range(outer):
         for run in range(runs):
+            _fetch(grad, i + 1, s, run)
+            _fetch(x, i + 1, s, run)
             plain, weighted = projections(grad[i, s, run], None, x[i, s, run], mean, scale)
             of_weight[i, s, run], of_bias[i, s, run] = weighted, plain
             along += plain * weight[channel + run]
@@ -78,11 +84,17 @@ def set_grad(
     slope = float_like(mean, across * scale / (outer * runs * n))
     for i in range(outer):
         for run in range(runs):
+            _fetch(out, i + 1, s, run)
             g, source, target = grad[i, s, run], x[i, s, run], out[i, s, run]
             factor = scale * weight[channel + run]
             for j in range(n):
                 taken = shift + (source[j] - mean) * scale * slope
                 target[j] = g[j] * factor if given else g[j] * factor - taken
+
+
+def _fetch(x: Array, i: int, s: int, run: int) -> None:
+    if i < len(x):
+        fetch(x[i, s, run], x.shape[3])
 
 
 # With one value for each sample and channel, the loops run across the channels, COLUMNS at a time.

@@ -15,29 +15,33 @@ from typing import Annotated, NamedTuple, cast
 import numpy as np
 
 from minitensor.backends import layout
-from minitensor.backends.cpu.bands import Banding, Bands, banding, outputs_of, panel_for, stage
+from minitensor.backends.cpu.bands import (
+    Banding,
+    Bands,
+    banding,
+    deliver,
+    outputs_of,
+    panel_for,
+    stage,
+    widest_panel,
+)
 from minitensor.backends.cpu.copying import copy
+from minitensor.backends.cpu.matmul import tiled_matmul
 from minitensor.backends.cpu.products import listed_product
+from minitensor.backends.cpu.weight_panels import Order, Spare, pack, spare_size
 from minitensor.backends.layout import even_part
 from minitensor.core import dtypes, threads
 from minitensor.core.registry import Call, Run, nothing, numba_kernel
-from minitensor.core.spec import Array
+from minitensor.core.shapes import Shape
+from minitensor.core.spec import Array, dense
 from minitensor.machinery.cpu.entries import GRAIN, Launch, job
-from minitensor.machinery.cpu.epilogue import finish
 from minitensor.machinery.intrinsics import parts, spaced, unravel
 from minitensor.machinery.signatures import Dense, Epilogue, Scratch, Strided, regions
 from minitensor.ops.convolution import Convolution, TransposedConvolution, Windowed
+from minitensor.ops.matmul import Matmul
 
 PACKED_BYTES: int = 1 << 20  # of weights at a time
 MAX_DEPTH: int = 288
-
-
-class Packing(NamedTuple):
-    """One tap's weights, for all the inputs, become evenly spaced rows of a panel."""
-
-    tap: int
-    row: int
-    row_step: int
 
 
 class Pass(NamedTuple):
@@ -56,14 +60,14 @@ class Pass(NamedTuple):
 def convolve(
     items: range, x: Annotated[Strided, "batch", "in_channels", "in_height", "in_width"],
     weight: Annotated[Strided, "groups", "outputs", "inputs", "taps"],
-    bias: Annotated[Dense, "channels_or_0"], out: Annotated[Dense, "batch", "channels", "pixels"],
-    epilogue: Epilogue, packings: Annotated[Dense, Packing, "packing_count"],
+    bias: Annotated[Dense, "channels_or_0"],
+    out: Annotated[Dense, "batch", "channels", "height", "width"], epilogue: Epilogue, order: Order,
     passes: Annotated[Dense, Pass, "pass_count"], starts: Annotated[Dense, "listed_pixels"],
     places: Annotated[Dense, "listed_pixels"], steps: Annotated[Dense, "depth"], bands: Bands,
     grid: tuple[int, int, int], lanewise: bool, has_gaps: bool,
     packed: Annotated[Scratch, "panels", "depth", "panel"],
     biases: Annotated[Scratch, "panels", "panel"], staged: Annotated[Scratch, "staged_size"],
-    sums: Annotated[Scratch, "band_pixels", "panel"], outputs: int, panel: int,
+    sums: Annotated[Scratch, "band_pixels", "panel"], spare: Spare, outputs: int, panel: int,
 ) -> None:  # fmt: skip
     inputs, (_, height, width) = x.shape[1] // len(weight), bands.shape
     staged_band = staged_input = -1
@@ -81,42 +85,29 @@ def convolve(
         for p in range(parts(end - begin, panel)):
             first, channels = begin + p * panel, min(panel, end - begin - p * panel)
             channel = group * outputs + first
+            wide = panel_for(channels, packed)
+            weights = spaced(packed[p], (len(steps), wide), (wide, 1))
+            totals = spaced(sums, (len(sums), wide), (wide, 1))
             if band == 0 or item == items.start:  # else the last item has packed the same
-                pack(packed[p], weight[group, first : first + channels], packings)
+                pack(weights, weight[group, first : first + channels], order, spare)
                 biases[p] = 0
                 own = bias[None, channel : channel + channels]
                 copy(biases[p, None, : own.shape[1]], own)
             if has_gaps:  # some outputs meet no tap
-                copy(sums, spaced(biases[p], sums.shape, (0, 1)))
+                copy(totals, spaced(biases[p], totals.shape, (0, 1)))
             for i in range(len(passes)):
                 part = passes[i]
                 count = parts(rows + part.row_step - part.first_row, part.row_step) - 1
                 count = (images - 1) * part.per_image + count * part.per_row
                 pixels = slice(part.pixel, part.pixel + count)
                 taps = slice(part.tap, part.tap + part.depth)
-                start, b = biases[p, : panel if part.is_first else 0], packed[p, taps]
+                start, b = biases[p, : wide if part.is_first else 0], weights[taps]
                 a = staged, starts[pixels], steps[taps]
-                listed_product(sums, places[pixels], start, *a, b, lanewise)
+                listed_product(totals, places[pixels], start, *a, b, lanewise)
 
-            # Whole rows lie end to end in the result.
-            lines, length = (1, rows * columns) if bands.grid[2] == 1 else (rows, columns)
-            for i in range(images * lines):
-                sample, line = (i, 0) if lines == 1 else (0, i)
-                source = sums[(sample * height + line) * width :][:length, :channels]
-                target = out[image + sample, channel:, (top + line) * bands.whole[2] + left :]
-                copy(target[:channels, :length], source.T)
-                for c in range(channels):
-                    finish(epilogue, target[c, :length])
-
-
-def pack(panel: Array, weight: Array, packings: Array) -> None:
-    """A panel has a row for each tap of each input, and a column for each output."""
-    outputs, inputs, _ = weight.shape
-    if outputs < panel.shape[1]:
-        panel[:] = 0
-    for i in range(len(packings)):
-        tap, row, row_step = packings[i]
-        copy(panel[row::row_step, :outputs][:inputs], weight[:, :, tap].T)
+            shape, pitch = (images, channels, rows, columns), width * wide
+            result = spaced(sums, shape, (height * pitch, 1, pitch, wide))
+            deliver(out[image:, channel:, top:, left:], result, epilogue)
 
 
 @numba_kernel(Convolution, dtypes.WIDE_REAL)
@@ -130,14 +121,15 @@ def convolution(call: Call) -> Run:
     inputs, outputs, taps = x.shape[1] // groups, out.shape[1] // groups, math.prod(kernel)
     lanewise, depth = inputs == outputs == 1 and groups > 1, inputs * taps
     groups, outputs = (1, groups) if lanewise else (groups, outputs)
-    panel = panel_for(outputs, size, lanewise=lanewise)
+    panel = widest_panel(size, lanewise=lanewise)
     most = panel if lanewise else max(PACKED_BYTES // (depth * size + 1), panel)
     block, pixels = even_part(outputs, most, panel), 1024 if lanewise else 512
     work = out.size * (depth // (8 * math.prod(op.geometry.stride) if transposed else 8) + 1)
 
+    cell = panel if lanewise else 1
     wanted = min(4 * threads.get_num_threads(), work // GRAIN)
     while True:  # cut finer until each thread has a few items
-        cut = banding(x, op.geometry, kernel, op.size, inputs, pixels, lanewise, transposed)
+        cut = banding(x, op.geometry, kernel, op.size, inputs, pixels, cell, transposed)
         grid = groups, parts(outputs, block), cut.number
         if math.prod(grid) >= wanted or (pixels <= 64 and block == panel):
             break
@@ -148,29 +140,47 @@ def convolution(call: Call) -> Run:
 
     if transposed:
         weight = layout.permuted(weight.view([groups, inputs, outputs, taps]), 0, 2, 1, 3)
-    else:  # the weights already lie in a panel's order, as if each were an input with one tap
-        weight = weight.view([groups, outputs, depth, 1])
+    else:
+        weight = weight.view([groups, outputs, inputs, taps])
     row_step = op.geometry.stride[0] if transposed else 1
-    packings, passes, tables = _tables(cut, kernel[1], inputs, row_step)
+    order, passes, tables = _tables(cut, kernel[1], inputs, row_step)
     launch = Launch(
         convolve, math.prod(grid), work, x, weight, bias[0] if bias else out.view([0]),
-        out.view([*out.shape[:2], math.prod(op.size)]), out,
-        packings if transposed else [Packing(0, 0, 1)], passes, *tables, cut.bands, grid, lanewise,
+        out, out, np.reshape(order if transposed else [], (-1, 3)), passes, *tables, cut.bands,
+        grid, lanewise,
         has_gaps=sum(x.per_image for x in passes if x.is_first) < math.prod(cut.bands.shape[1:]),
         panels=block // panel, panel=panel, staged_size=cut.staged,
         band_pixels=math.prod(cut.bands.shape),
+        spare_size=spare_size(panel, taps) if transposed and not lanewise else 0,
     )  # fmt: skip
     return job(call, launch)
 
 
+def _is_pointwise(call: Call) -> bool:
+    """Whether it is just a matmul for each image, with pixels enough to fill the tile's lanes."""
+    op, (x, weight, *bias) = cast("Windowed", call.op), call.operands
+    is_plain = op.geometry[:2] == ((1, 1), (0, 0)) and op.geometry.groups == 1 and not bias
+    is_whole = weight.shape[2:] == (1, 1) and x.shape[2:] == op.size and x.contiguous
+    return is_plain and is_whole and math.prod(op.size) >= 96
+
+
+@numba_kernel(Convolution, dtypes.WIDE_REAL, _is_pointwise)
+@numba_kernel(TransposedConvolution, dtypes.WIDE_REAL, _is_pointwise)
+def pointwise_convolution(call: Call) -> Run:
+    (x, weight), (out,) = call.operands, call.results
+    pixels, op = math.prod(x.shape[2:]), Matmul(isinstance(call.op, TransposedConvolution), False)
+    x, out = (dense((*y.shape[:2], pixels), y.dtype) for y in (x, out))
+    return tiled_matmul(Call(op, call.dtype, (dense(weight.shape[:2], weight.dtype), x), (out,)))
+
+
 def _tables(
     cut: Banding, taps_across: int, inputs: int, row_step: int
-) -> tuple[list[Packing], list[Pass], list[Array]]:
+) -> tuple[list[Shape], list[Pass], list[Array]]:
     """How to pack the weights, the passes over a band, and their starts, places and steps."""
-    packings, passes, tables, pixel, tap = [], [], [], 0, 0
+    order, passes, tables, pixel, tap = [], [], [], 0, 0
     for row, column in itertools.product(cut.rows.lines, cut.columns.lines):
         taps = np.ravel(row.taps[:, None] * taps_across + column.taps).tolist()
-        packings += [Packing(own, tap + i, len(taps)) for i, own in enumerate(taps)]
+        order += [(own, tap + i, len(taps)) for i, own in enumerate(taps)]
         depth, width = inputs * len(taps), len(column.outputs)
         rows = int(row.outputs[0]), row_step, width, len(row.outputs) * width
         # With one tap, each step is another cache line of the input.
@@ -180,4 +190,4 @@ def _tables(
         starts = cut.starts(row, column)
         tables.append((starts, cut.pixels(row, column), cut.steps(row, column, inputs)))
         pixel, tap = pixel + len(starts), tap + depth
-    return packings, passes, [np.concatenate(table) for table in zip(*tables, strict=True)]
+    return order, passes, [np.concatenate(table) for table in zip(*tables, strict=True)]

@@ -12,7 +12,7 @@ from typing import Annotated, cast
 
 import numpy as np
 
-from minitensor.backends.cpu.bands import Bands, banding, outputs_of, panel_for, stage
+from minitensor.backends.cpu.bands import Bands, banding, outputs_of, panel_for, stage, widest_panel
 from minitensor.backends.cpu.copying import copy
 from minitensor.backends.cpu.products import listed_product
 from minitensor.backends.cpu.summing import summing
@@ -20,7 +20,7 @@ from minitensor.backends.layout import even_part
 from minitensor.core import dtypes
 from minitensor.core.registry import Call, Run, nothing, numba_kernel
 from minitensor.machinery.cpu.entries import GRAIN, Launch, job
-from minitensor.machinery.intrinsics import parts, quotient, unravel
+from minitensor.machinery.intrinsics import parts, quotient, spaced, unravel
 from minitensor.machinery.signatures import Dense, Scratch, Strided, regions, workspace
 from minitensor.ops.convolution import ConvolutionWeightGrad, Windowed
 
@@ -40,7 +40,7 @@ def weight_grad_block(
     target = out[share, group, outputs, down * len(places) : (down + 1) * len(places)]
     (channels, taps), first = target.shape, down * input_block
     own_inputs = x[:, group * inputs + first : group * inputs + min(first + input_block, inputs)]
-    sums[:], packed[:], previous = 0, 0, -1
+    sums[:], previous = 0, -1
 
     number = bands.grid[0] * bands.grid[1] * bands.grid[2]
     for band in range(quotient(share * number, len(out)), quotient((share + 1) * number, len(out))):
@@ -49,14 +49,19 @@ def weight_grad_block(
         start, pixels, previous = top * bands.whole[2] + left, rows * columns, band
         a = staged, tap_starts[:taps], pixel_steps[: images * pixels]
         for p in range(parts(channels, panel)):
+            own = grad[image : image + images, group, outputs][:, p * panel :, start:]
+            own = own[:, :panel, :pixels]
+            wide = panel_for(own.shape[1], packed)
+            b = spaced(packed, (images * pixels, wide), (wide, 1))
+            if own.shape[1] < wide:
+                b[:] = 0
             for i in range(images):
-                source = grad[image + i, group, outputs][p * panel :, start:][:panel, :pixels]
-                copy(packed[i * pixels : (i + 1) * pixels, : len(source)], source.T)
-            no_bias, b = sums[p, 0, :0], packed[: images * pixels]
-            listed_product(sums[p], places[:taps], no_bias, *a, b, lanewise)
+                copy(b[i * pixels : (i + 1) * pixels, : own.shape[1]], own[i].T)
+            totals = spaced(sums[p], (taps, wide), (wide, 1))
+            listed_product(totals, places[:taps], totals[0, :0], *a, b, lanewise)
     for p in range(parts(channels, panel)):
         part = target[p * panel : (p + 1) * panel]
-        copy(part, sums[p, :taps, : len(part)].T)
+        copy(part, spaced(sums[p], part.shape, (1, panel_for(len(part), packed))))
 
 
 @numba_kernel(ConvolutionWeightGrad, dtypes.WIDE_REAL)
@@ -68,19 +73,16 @@ def convolution_weight_grad(call: Call) -> Run:
     inputs, outputs = x.shape[1] // groups, grad.shape[1] // groups
     lanewise = inputs == outputs == 1 and groups > 1
     groups, outputs = (1, groups) if lanewise else (groups, outputs)
-    panel = panel_for(outputs, call.dtype.itemsize, lanewise=lanewise)
+    panel = widest_panel(call.dtype.itemsize, lanewise=lanewise)
     output_block = panel if lanewise else even_part(outputs, 128, panel)
     input_block = even_part(inputs, max(min(512 // taps, 192), 1))
-    pixels = 1024 if lanewise else 288
-    cut = banding(x, op.geometry, op.size, size, input_block, pixels, lanewise, False)
+    pixels, cell = (1024, panel) if lanewise else (288, 1)
+    cut = banding(x, op.geometry, op.size, size, input_block, pixels, cell, False)
     (row,), (column,) = cut.rows.lines, cut.columns.lines
 
     work = grad.size * (inputs * taps // 8 + 1)
     blocks = groups, parts(outputs, output_block), parts(inputs, input_block)
-    # The shares decide the order of the sums, so they must not depend on the number of threads.
-    wanted = min(work // GRAIN, max(8, min(work // (512 * GRAIN) // 8 * 8, 64)))
-    # No share has so many bands that its float32 sums would drift.
-    shares = max(min(parts(wanted, math.prod(blocks)), cut.number), parts(cut.number, 1024), 1)
+    shares = shares_of(work, math.prod(blocks), cut.number)
     shape = shares, groups, outputs, inputs * taps
     partial = workspace(call, shape, out) if shares > 1 else out.view(shape)
     launch = Launch(
@@ -91,3 +93,13 @@ def convolution_weight_grad(call: Call) -> Run:
         panels=output_block // panel, panel=panel,
     )  # fmt: skip
     return job(call, launch, *[summing(partial, out)] * (shares > 1))
+
+
+def shares_of(work: int, blocks: int, bands: int) -> int:
+    """How many parts to split the bands into.
+
+    The shares decide the order of the sums, so they must not depend on the number of threads. None
+    has so many bands that its float32 sums would drift.
+    """
+    wanted = min(work // GRAIN, max(8, min(work // (512 * GRAIN) // 8 * 8, 64)))
+    return max(min(parts(wanted, blocks), bands), parts(bands, 1024), 1)
