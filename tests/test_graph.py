@@ -70,6 +70,42 @@ def test_the_order_is_the_walks_and_the_gradients_are_right():
     assert tuple(box.name.split()[-1] for box in ops) == visits.names
 
 
+def numbers(graph):
+    return [(box.name, box.value, box.signed_gradient) for box in graph.boxes]
+
+
+def test_a_graph_of_numbers_shows_values_signs_and_constants():
+    w, b, x, y = leaf(2.0), leaf(-1.0), mt.tensor(-3.0, dtype="float64"), mt.tensor(0.5)
+    graph = mt.graph((w * x + b - y).square(), {"w": w, "b": b, "x": x, "y": y})
+    check(graph)
+    assert numbers(graph) == [
+        *[("w", 2, 45), ("x", -3, None), ("multiply", -6, -15), ("b", -1, -15), ("add", -7, -15)],
+        *[("y", 0.5, None), ("subtract", -7.5, -15), ("square", 56.25, 1)],
+    ]
+    assert {"value -7.5", "grad -15"} <= set(texts(graph))
+    assert repr(graph).splitlines()[1].split()[-3:] == ["56.25", "1", "#2"]
+    difference = mt.graph(1 - w).boxes
+    assert [difference[i].value for i in difference[-1].inputs] == [1, 2]
+
+
+def test_values_are_found_through_views_writes_and_vectors():
+    v = leaf([1.0, 2.0])
+    total = (v + 1).sum() + v[1]
+    total += v[0]
+    values = [box.value for box in mt.graph(total + 1).boxes if box.kind == "op"]
+    assert values == [None, 5, 2, 7, 1, 8, 8, 9]
+
+
+def test_no_value_is_shown_that_the_op_did_not_give():
+    b = leaf(1.0)
+    loss = (b + 1 + 1).sin()
+    with mt.no_grad():
+        b += 10
+    assert [box.value for box in mt.graph(loss).boxes if box.name == "add"] == [None, 3]
+    swamped = mt.graph(mt.tensor(1e8, requires_grad=True) + mt.tensor(5.0))
+    assert by_name(swamped)["constant"].value is None
+
+
 def test_after_backward_the_stored_gradients_are_shown():
     model = Block()
     loss = model(mt.ones(3, 2)).sum()
@@ -106,7 +142,7 @@ def test_graphs_that_cannot_be_walked_are_still_drawn():
 def test_a_large_graph_folds_by_module():
     model = nn.Sequential(*[Block() for _ in range(8)])
     loss = model(mt.ones(1, 2)).sum()
-    assert {box.kind for box in mt.graph(loss).boxes} == {"leaf", "op"}
+    assert {box.kind for box in mt.graph(loss).boxes} == {"leaf", "constant", "op"}
     graph = mt.graph(loss, max_boxes=10)
     assert [box.name for box in graph.boxes] == [*(f"{n} (Block)" for n in range(8)), "sum"]
     assert graph.boxes[7].detail.endswith("ops, 6 parameters")

@@ -10,6 +10,7 @@ from collections.abc import Sequence
 from minitensor.debug.boxes import Box
 from minitensor.debug.layout import arrange
 from minitensor.debug.tables import MONOSPACE, escaped
+from minitensor.debug.values import number
 
 LETTER: float = 7.3  # the width of one, in a 12-pixel monospace font
 HEIGHT: int = 42
@@ -20,10 +21,10 @@ MAX_LETTERS: int = 44
 
 _INK, _FAINT, _EDGE, _ALARM = "#1c2128", "#545d68", "#8590a0", "#c4162a"
 _FILLS = {"leaf": "#d9f2df", "op": "#e3eefc", "module": "#fdecc8", "elided": "#e9ebee"}
-_KEY = (
-    "Values flow down. The numbers give the order of the backward walk. "
-    "|grad| is the norm of the gradient that reaches a box."
-)
+_FILLS["constant"] = "#ffffff"
+_KEY = "Values flow down. The numbers in blue give the order of the backward walk."
+_SLOPE_KEY = "grad is the derivative of the last box with respect to this one."
+_NORM_KEY = "|grad| is the norm of the gradient that reaches a box."
 
 
 def _shortened(text: str) -> str:
@@ -37,13 +38,16 @@ def _width(text: str) -> float:
 
 def _texts(box: Box) -> tuple[str, str, str, str]:
     """The left and right parts of the upper line, and then of the lower."""
-    gradient = "" if box.gradient is None else f"|grad| {box.gradient:.3g}"
-    return (
-        _shortened(box.name),
-        _shortened(box.detail),
-        _shortened(", ".join(box.results)),
-        gradient,
-    )
+    value, signed, norm = box._numbers
+    results = ", ".join(box.results) if value is None else f"value {number(value)}"
+    gradient = "" if signed is None else f"grad {number(signed)}"
+    gradient = gradient if norm is None else f"|grad| {number(norm, 3)}"
+    return _shortened(box.name), _shortened(box.detail), _shortened(results), gradient
+
+
+def _key(boxes: Sequence[Box]) -> str:
+    has_slopes, has_norms = (any(box._numbers[i] is not None for box in boxes) for i in (1, 2))
+    return " ".join([_KEY, *[_SLOPE_KEY] * has_slopes, *[_NORM_KEY] * has_norms])
 
 
 def _badge_width(box: Box) -> float:
@@ -124,7 +128,7 @@ def svg_of(boxes: Sequence[Box], note: str) -> str:
             heads.append(f"M{end:.0f} {tops[row]}l-4 -7h8z")
 
     letters, top = int((width - 2 * MARGIN - 2 * PADDING) / LETTER), tops[0] + HEIGHT + 12
-    key = textwrap.wrap(_KEY, letters) + textwrap.wrap(note, letters, max_lines=4)
+    key = textwrap.wrap(_key(boxes), letters) + textwrap.wrap(note, letters, max_lines=4)
     height = top + 16 * len(key) + 8 + MARGIN
     return "\n".join(
         [
