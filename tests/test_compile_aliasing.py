@@ -60,7 +60,8 @@ def history(source, statements, wrap):
             yield type(error), []
         seen = [*world["out"], *(world[name] for name in ("x", "y", "held", "big", "w"))]
         marks = [(x.requires_grad, x.is_leaf, [x is y for y in seen]) for x in seen]
-        yield marks, [x.tolist() for x in (*seen, *(x.grad for x in seen if x.grad is not None))]
+        grads = [x.grad for x in seen if x.is_leaf and x.grad is not None]
+        yield marks, [x.tolist() for x in (*seen, *grads)]
 
 
 @pytest.mark.parametrize(
