@@ -31,7 +31,18 @@ def reduce(op: type[Reduction], x: Tensor, axis: Axes, keepdims: bool, *more: An
 
 @functools.lru_cache(maxsize=1024)
 def _made(op: type[Reduction], axis: Any, ndim: int, keepdims: bool, *more: Any) -> Reduction:
+    if op.name in ("max", "min") and _is_an_operand(axis):
+        raise TypeError(
+            f"{op.name}: the second argument is an axis; to compare two tensors, or a tensor and a "
+            f"number, write mt.{op.name}imum(x, y)"
+        )
     return op(tuple(sorted(as_axes(op.name, axis, ndim))), keepdims, *more)
+
+
+def _is_an_operand(axis: object) -> bool:
+    if isinstance(axis, Tensor):
+        return axis.ndim > 0 or axis.dtype not in dtypes.INTEGER
+    return isinstance(axis, float | np.floating | np.ndarray) and np.asarray(axis).dtype.kind == "f"
 
 
 def restored(op: Reduction, result: Tensor, shape: Shape) -> Tensor:

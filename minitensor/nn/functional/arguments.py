@@ -14,14 +14,14 @@ from minitensor.core.devices import Device
 from minitensor.core.dispatch import as_tensor
 from minitensor.core.dtypes import DType
 from minitensor.core.errors import DTypeError, ShapeError
-from minitensor.core.shapes import Shape
+from minitensor.core.shapes import Shape, ShapeLike
 from minitensor.core.spec import Array
 from minitensor.core.tensor import Tensor
 from minitensor.core.watching import made
 from minitensor.ops.families import cast
 from minitensor.ops.primitive import Pair
 
-Size: TypeAlias = int | Sequence[int]
+Size: TypeAlias = ShapeLike
 _P = ParamSpec("_P")
 _R = TypeVar("_R")
 
