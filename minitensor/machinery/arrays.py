@@ -33,7 +33,7 @@ from minitensor.machinery.intrinsics import moved
 
 types: Any = numba_types  # Numba's own annotations of it are incomplete
 _Array: Any = types.Array
-_COUNT, _ITEMSIZE, _DATA, _SHAPE, _STRIDES = range(2, 7)  # the fields of Numba's array
+_COUNT, _ITEMSIZE, _DATA, SHAPE, _STRIDES = range(2, 7)  # the fields of Numba's array
 
 
 class KernelArray(_Array):  # type: ignore[misc]
@@ -85,7 +85,7 @@ def opened(context: Any, builder: Builder, kind: Any, value: Register) -> Any:
     start, size = builder.extract_value(value, _DATA), _itemsize(context, kind.dtype)
     shape, strides = (
         [builder.extract_value(value, [field, axis]) for axis in range(kind.ndim)]
-        for field in (_SHAPE, _STRIDES)
+        for field in (SHAPE, _STRIDES)
     )
     steps = [builder.sdiv(stride, size, flags=["exact"]) for stride in strides]
     return Window(start, shape, steps, kind.dtype)
@@ -100,7 +100,7 @@ def closed(context: Any, builder: Builder, kind: Any, value: Any) -> Register:
         array = builder.insert_value(array, convert(value.start, array.type.elements[_DATA]), _DATA)
         array = builder.insert_value(builder.insert_value(array, count, _COUNT), size, _ITEMSIZE)
         for axis, (length, step) in enumerate(zip(value.shape, value.steps, strict=True)):
-            array = builder.insert_value(array, length, [_SHAPE, axis])
+            array = builder.insert_value(array, length, [SHAPE, axis])
             array = builder.insert_value(array, _times(builder, step, size), [_STRIDES, axis])
         return array
     if isinstance(value, list):
@@ -177,7 +177,7 @@ def _indexed(context: Any, builder: Builder, signature: Any, given: Any) -> Wind
     return Window(start, [length for length, _ in kept], [step for _, step in kept])
 
 
-def _get(context: Any, builder: Builder, signature: Any, given: Any) -> Register:
+def get_item(context: Any, builder: Builder, signature: Any, given: Any) -> Register:
     if signature.args[0].access:
         return _as_numpy(operator.getitem, context, builder, signature, given)
     part, kind = _indexed(context, builder, signature, given), signature.return_type
@@ -186,7 +186,7 @@ def _get(context: Any, builder: Builder, signature: Any, given: Any) -> Register
     return context.unpack_value(builder, kind, part.start)
 
 
-def _set(context: Any, builder: Builder, signature: Any, given: Any) -> Register:
+def set_item(context: Any, builder: Builder, signature: Any, given: Any) -> Register:
     """Store a number in one element, or in all of a slice."""
     if signature.args[0].access:
         return _as_numpy(operator.setitem, context, builder, signature, given)
@@ -200,10 +200,22 @@ def _set(context: Any, builder: Builder, signature: Any, given: Any) -> Register
     return context.get_dummy_value()
 
 
+def attribute(context: Any, builder: Builder, kind: Any, value: Register, name: str) -> Register:
+    """What Numba gives, in fewer instructions; or None, for an attribute that is rarely used."""
+    if name == "T":
+        x = opened(context, builder, kind, value)
+        flipped = Window(x.start, x.shape[::-1], x.steps[::-1])
+        return None if kind.access else closed(context, builder, kind, flipped)
+    if name == "itemsize":
+        return _itemsize(context, kind.dtype)
+    field = {"size": _COUNT, "shape": SHAPE, "strides": _STRIDES}.get(name)
+    return None if field is None else builder.extract_value(value, field)
+
+
 def register(extending: Any) -> None:
     """Teach one of Numba's targets about our arrays."""
     models = getattr(extending, "core_models", extending.models)  # numba-cuda has both
     extending.register_model(KernelArray)(models.ArrayModel)
     for index in (types.Integer, types.SliceType, types.NoneType, types.BaseTuple):
-        extending.lower_builtin(operator.getitem, KernelArray, index)(_get)
-    extending.lower_builtin(operator.setitem, KernelArray, types.Any, types.Any)(_set)
+        extending.lower_builtin(operator.getitem, KernelArray, index)(get_item)
+    extending.lower_builtin(operator.setitem, KernelArray, types.Any, types.Any)(set_item)

@@ -14,11 +14,13 @@ from typing import NamedTuple
 
 from minitensor.core.loading import first_use
 
-PATIENCE: float = 1.0  # seconds of compiling, in all, before anything is said
+PATIENCE: float = 1.0  # seconds of compiling, in one wait, before anything is said
+PAUSE: float = 2.0  # seconds without a compile, after which the next begins another wait
 NOTICE: str = (
     "minitensor: compiling kernels, please wait. They are kept on disk, so later runs start "
-    "quickly. (MINITENSOR_QUIET=1 hides this.)"
+    "quickly. (`python -m minitensor warm` compiles the usual ones; MINITENSOR_QUIET=1 hides this.)"
 )
+REMINDER: str = "minitensor: compiling more kernels, please wait."
 
 
 class Compile(NamedTuple):
@@ -31,18 +33,19 @@ class Compile(NamedTuple):
 
 
 _done: list[Compile] = []
-_told = False
+_told = 0.0  # when the last notice was given
 
 
 @contextlib.contextmanager
 def timed(name: str) -> Iterator[None]:
     """Put this around every compile."""
     start = time.perf_counter()
-    timer = threading.Timer(PATIENCE - sum(x.seconds for x in _done), _tell)
+    began, waited = _wait_before(start)
+    timer = threading.Timer(PATIENCE - waited, _tell)
     collects = gc.isenabled()
     try:
         gc.disable()  # Numba makes so many objects that collecting would add a third to the time
-        if not _told and _someone_waits():
+        if _told < began and _someone_waits():
             timer.start()
         with first_use():
             yield
@@ -59,6 +62,16 @@ def since(moment: float) -> list[Compile]:
     return [x for x in recent if x.thread == threading.get_ident()][::-1]
 
 
+def _wait_before(moment: float) -> tuple[float, float]:
+    """When the present run of compiles began, and how long they have taken."""
+    waited = 0.0
+    for x in reversed(_done):
+        if x.start + x.seconds + PAUSE < moment:
+            break
+        moment, waited = x.start, waited + x.seconds
+    return moment, waited
+
+
 def _someone_waits() -> bool:
     """Whether stderr leads to a terminal or a notebook, rather than to a log or a program."""
     if os.environ.get("MINITENSOR_QUIET", "0") not in ("", "0"):
@@ -71,7 +84,6 @@ def _someone_waits() -> bool:
 
 def _tell() -> None:
     global _told
-    if not _told:
-        _told = True
-        with contextlib.suppress(OSError, ValueError):
-            print(NOTICE, file=sys.stderr, flush=True)
+    text, _told = REMINDER if _told else NOTICE, time.perf_counter()
+    with contextlib.suppress(OSError, ValueError):
+        print(text, file=sys.stderr, flush=True)

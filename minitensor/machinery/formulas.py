@@ -78,13 +78,13 @@ def can_raise(formula: Any) -> bool:
     """Whether a formula has a `raise` or an `assert`; or, if it is a user's, indexes anything."""
     return any(
         step.opname == "RAISE_VARARGS"
-        or (_is_users(function) and (step.opname == "BINARY_SUBSCR" or step.argrepr == "[]"))
+        or (is_users(function) and (step.opname == "BINARY_SUBSCR" or step.argrepr == "[]"))
         for function in filter(is_formula, reached(formula))
         for step in dis.get_instructions(function)
     )
 
 
-def _is_users(function: types.FunctionType) -> bool:
+def is_users(function: types.FunctionType) -> bool:
     return not str(function.__module__).startswith("minitensor.")
 
 
@@ -157,9 +157,9 @@ def _outside_values(function: types.FunctionType) -> dict[tuple[str, ...], Any]:
             value, depth = _imported(scope[path[0]]), 1
             while isinstance(value, types.ModuleType) and depth < len(path):
                 value, depth = getattr(value, path[depth]), depth + 1
-            if _is_users(function):
+            if is_users(function):
                 value = next((ours for theirs, ours in _VECTORISED if value is theirs), value)
-            if _is_users(function) and str(getattr(value, "__module__", "")).startswith(
+            if is_users(function) and str(getattr(value, "__module__", "")).startswith(
                 "minitensor.ops"
             ):
                 raise TypeError(

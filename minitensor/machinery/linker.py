@@ -108,25 +108,35 @@ class Linker:
 
     def _intrinsic(self, instruction: Instruction) -> Any:
         def declare(typing_context: Any, *given: Any) -> Any:
-            taken, returns = _signature(instruction.returns, given)
-
             def emit(context: Any, builder: Any, signature: Any, packed: Any) -> Any:
-                arguments = [
-                    context.cast(builder, builder.extract_value(packed[0], i), given[i], taken[i])
-                    for i in range(len(given))
-                ]
-                opened = [
-                    arrays.opened(context, builder, *pair)
-                    for pair in zip(taken, arguments, strict=True)
-                ]
-                result = instruction.emit(builder, *opened)
-                if returns is types.void:
-                    return context.get_dummy_value()
-                return arrays.closed(context, builder, returns, result)
+                values = [builder.extract_value(packed[0], i) for i in range(len(given))]
+                return emitted(instruction, context, builder, given, values)
 
-            return returns(types.StarArgTuple.from_types(given)), emit
+            return result_of(instruction, given)(types.StarArgTuple.from_types(given)), emit
 
-        return self._extending.intrinsic(declare)
+        intrinsic = self._extending.intrinsic(declare)
+        intrinsic.instruction = instruction  # for a compiler that has a shorter way to it
+        return intrinsic
+
+
+def result_of(instruction: Instruction, given: tuple[Any, ...]) -> Any:
+    """The type of what an instruction gives, for arguments of some types."""
+    return _signature(instruction.returns, given)[1]
+
+
+def emitted(
+    instruction: Instruction, context: Any, builder: Any, given: tuple[Any, ...], values: list[Any]
+) -> Any:
+    """Emit an instruction, for values of some types."""
+    taken, returns = _signature(instruction.returns, given)
+    opened = [
+        arrays.opened(context, builder, kind, context.cast(builder, value, own, kind))
+        for value, own, kind in zip(values, given, taken, strict=True)
+    ]
+    result = instruction.emit(builder, *opened)
+    if returns is types.void:
+        return context.get_dummy_value()
+    return arrays.closed(context, builder, returns, result)
 
 
 def _signature(returns: Any, given: tuple[Any, ...]) -> tuple[list[Any], Any]:

@@ -6,68 +6,83 @@ llvmlite; Numba is imported when something has to be compiled.
 
 from __future__ import annotations
 
-import functools
-from collections.abc import Callable
-from pathlib import Path
+from collections.abc import Callable, Sequence
+from typing import TypeAlias
 
-from minitensor.core.loading import first_use
+from minitensor.core.loading import NotCompiled, first_use, is_rehearsal
 from minitensor.machinery import cache, compiling, formulas
 from minitensor.machinery.binding import Group
-from minitensor.machinery.cpu.routines import Routine
+from minitensor.machinery.cpu import backlog
+from minitensor.machinery.cpu.routines import ROUTINE, Routine
 from minitensor.machinery.cpu.target import host
 from minitensor.machinery.unpacking import Entry
 
 RAISED: int = -1  # what a native function returns if its Python form raised
-NUMBA: str = "numba"  # among a function's needs: it calls into Numba's own runtime
+
+Native: TypeAlias = Entry | Callable[..., object]
 
 _addresses: dict[str, int] = {}
 functions: dict[int, list[Entry]] = {}  # by address: each, and its routines
 
 
-def address(function: Entry | Callable[..., object]) -> int:
+def address(function: Native) -> int:
     """Where the machine code of an entry, or a function of integers, lies. It stays for good."""
-    if not isinstance(function, Entry):
-        count = function.__code__.co_argcount
-        function = Entry(function, Group(tuple, ()), count, (int,) * count)
+    return addresses([function])[0]
+
+
+def addresses(wanted: Sequence[Native]) -> list[int]:
+    """The same for several, which then compile side by side."""
+    entries = [x if isinstance(x, Entry) else _of_integers(x) for x in wanted]
     with first_use():
-        key = cache.key_of(_environment(), function)
-        if key not in _addresses:
-            symbol, stored = f"minitensor_{key}", cache.read(key)
-            if stored is None:
-                with compiling.timed(function.kernel.__name__):
-                    from minitensor.machinery.cpu import compiler
+        keys = [backlog.key_of(x) for x in entries]
+        new = {key: x for key, x in zip(keys, entries, strict=True) if key not in _addresses}
+        stored = {key: cache.read(key) for key in new}
+        for key in reversed(new):
+            if stored[key] is None:
+                backlog.add(key, new[key], urgent=not is_rehearsal.get())
+            else:
+                backlog.drop(key)  # another process has compiled it
+        if new and is_rehearsal.get():
+            raise NotCompiled
+        for key, entry in new.items():
+            if key not in _addresses:  # unless an earlier one has called for it
+                _link(key, entry, stored[key] or _compiled(key, entry))
+        return [_addresses[key] for key in keys]
 
-                    code, needs = compiler.compile_function(function, symbol)
-                stored = " ".join(needs).encode() + b"\n" + code
-                cache.write(key, stored)
-            listed, _, code = stored.partition(b"\n")
-            called = [x for need in listed.decode().split() for x in _provide(need, function)]
-            _addresses[key] = _load(symbol, code)
-            functions[_addresses[key]] = [function, *called]
-        return _addresses[key]
+
+def _of_integers(function: Callable[..., object]) -> Entry:
+    count = function.__code__.co_argcount
+    return Entry(function, Group(tuple, ()), count, (int,) * count)
 
 
-def _provide(need: str, caller: Entry) -> list[Entry]:
-    """Load a routine for one type, or Numba's runtime, so that LLVM can link the caller to it."""
+def _compiled(key: str, entry: Entry) -> bytes:
+    """What the cache then holds: a line of the function's needs, and its object file."""
+    with compiling.timed(entry.kernel.__name__):
+        code, needs = backlog.compiled(key, entry)
+    stored = " ".join(needs).encode() + b"\n" + code
+    cache.write(key, stored)
+    return stored
+
+
+def _link(key: str, entry: Entry, stored: bytes) -> None:
+    """Load a function, after the routines that it calls and any need of Numba's runtime."""
     import llvmlite.binding as llvm
 
-    if need == NUMBA:
+    listed, _, code = stored.partition(b"\n")
+    needs = listed.decode().split()
+    symbols = [x for x in needs if x.startswith(ROUTINE)]
+    if symbols != needs:
         from minitensor.machinery.cpu import compiler
 
         compiler.load_runtime()
-        return []
-    name, _, code = need.rpartition("_")
-    routines = {x.name: x for x in formulas.reached(caller.kernel) if isinstance(x, Routine)}
-    found = address(routines[name].entry(code))
-    llvm.add_symbol(need, found)
-    return functions[found]
-
-
-@functools.cache
-def _environment() -> str:
-    """All but the function itself that decides what code comes out."""
-    files = [Path(__file__).with_name(name) for name in ("compiler.py", "native.py", "target.py")]
-    return cache.toolchain(files=files) + repr(host())
+    reached = formulas.reached(entry.kernel) if symbols else []
+    routines = {x.name: x for x in reached if isinstance(x, Routine)}
+    names = [x.rpartition("_") for x in symbols]
+    called = addresses([routines[name].entry(dtype) for name, _, dtype in names])
+    for symbol, found in zip(symbols, called, strict=True):
+        llvm.add_symbol(symbol, found)
+    _addresses[key] = _load(backlog.symbol_of(key), code)
+    functions[_addresses[key]] = [entry, *[x for found in called for x in functions[found]]]
 
 
 def _load(symbol: str, code: bytes) -> int:

@@ -17,7 +17,7 @@ import ctypes
 import functools
 import os
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -306,9 +306,9 @@ class _Pool:
         self.board = raw[-raw.ctypes.data % 64 :][:size].view(np.int64)
         self._scratch = np.empty(_OWN_BYTES, np.uint8)
         self.board[SCRATCH // 8] = self._scratch.ctypes.data
-        self.board[SERVE // 8] = native.address(_serve)
+        self.board[SERVE // 8] = address(_serve)
         self.board[NONE // 8], self.board[FAULT // 8] = id(None), id(KernelFault)
-        self._method = _MethodDef(b"kernel", native.address(_launch), 0x80, None)
+        self._method = _MethodDef(b"kernel", address(_launch), 0x80, None)
         pointer = ctypes.c_void_p
         signature = ctypes.PYFUNCTYPE(ctypes.py_object, pointer, ctypes.py_object, pointer)
         self._bind = signature(("PyCFunction_NewEx", ctypes.pythonapi))
@@ -343,6 +343,7 @@ def in_turn(phases: Sequence[Phase], work: int, workspace: int = 0) -> Run:
     bytes, as one more buffer.
     """
     with lock:
+        _find([*[phase.kernel for phase in phases], _serve, _launch])
         written: list[Any] = [[0, work > _LONG, workspace, len(phases)]]
         for phase in phases:
             places = [n for place in phase.places for n in place]
@@ -369,5 +370,14 @@ def entries_of(run: Run) -> list[Entry]:
     return list(dict.fromkeys(x for word in listed for x in native.functions.get(word, ())))
 
 
-# Our kernels are fixed once made, so each is looked up once.
-address: Callable[[Callable[..., object]], int] = functools.cache(native.address)
+_found: dict[native.Native, int] = {}  # our kernels are fixed once made, so each is looked up once
+
+
+def _find(functions: Sequence[native.Native]) -> None:
+    if new := [x for x in functions if x not in _found]:
+        _found.update(zip(new, native.addresses(new), strict=True))
+
+
+def address(function: native.Native) -> int:
+    _find([function])
+    return _found[function]

@@ -1,0 +1,230 @@
+"""Numba's passes, cut down to what a kernel needs: they end in the text of LLVM IR.
+
+A user's formula may be anything that Numba takes, so it goes through nearly all of them. Our own
+functions are plain, and take a short way. This overrides private methods of Numba.
+"""
+
+from __future__ import annotations
+
+import functools
+import inspect
+import operator
+from collections.abc import Callable
+from typing import Any
+
+import llvmlite.binding as llvm
+from numba.core import (
+    analysis,
+    codegen,
+    compiler,
+    compiler_machinery,
+    funcdesc,
+    interpreter,
+    ir_utils,
+    rewrites,
+    ssa,
+    typed_passes,
+    typing,
+)
+
+from minitensor.machinery import formulas
+from minitensor.machinery.arrays import types
+from minitensor.machinery.cpu.generation import linked
+from minitensor.machinery.cpu.loops import describe_loops
+from minitensor.machinery.cpu.lowering import EXTREMES, Lowering, is_number
+from minitensor.machinery.linker import result_of
+
+_Library: Any = codegen.JITCodeLibrary
+_Compiler: Any = compiler.Compiler
+_Interpreter: Any = interpreter.Interpreter
+_Inference: Any = typed_passes.NopythonTypeInference
+
+
+class Text(_Library):  # type: ignore[misc]
+    """A library that stays as the text of LLVM IR.
+
+    Numba would optimise each helper, and each caller of it again, and make machine code of them
+    all. We need that once, for the whole kernel.
+    """
+
+    def __init__(self, generator: Any) -> None:
+        codegen.CodeLibrary.__init__(self, generator, "kernel")
+        self._texts: list[str] = []
+        self._called: list[Any] = []
+
+    def add_ir_module(self, module: Any, finish: Callable[[], None] = lambda: None) -> None:
+        for function in module.functions:
+            describe_loops(function)
+        finish()
+        self._texts.append(str(module))
+
+    def add_linking_library(self, library: Any) -> None:
+        library._ensure_finalized()
+        self._called.append(library)
+
+    def texts(self) -> list[str]:
+        """Its own, and those of all that it calls."""
+        found = [self]
+        for library in found:
+            found += [x for x in dict.fromkeys(getattr(library, "_called", ())) if x not in found]
+        # Numba's own come last, since of those the linker takes only what is already called for.
+        ours = [text for x in found if isinstance(x, Text) for text in x._texts]
+        return ours + [str(x._get_module_for_linking()) for x in found if not isinstance(x, Text)]
+
+    def _get_module_for_linking(self) -> Any:
+        """For a function that Numba compiles in its own way, such as a lambda in a formula."""
+        module = linked(self.texts())
+        for function in module.functions:
+            if not function.is_declaration and function.linkage == llvm.Linkage.external:
+                function.linkage = "linkonce_odr"
+        return module
+
+    def finalize(self) -> None:
+        self._finalized = True
+
+    def get_pointer_to_function(self, name: str) -> int:
+        return 0
+
+    @property
+    def codegen(self) -> Any:
+        return self
+
+    def set_env(self, name: str, environment: object) -> None:
+        """In place of the code generator's, which would write into the machine code."""
+
+
+class _Remembering:
+    """Numba's typing context, which works each thing out only once.
+
+    Numba goes over a function until no type changes, and would try every overload every time.
+    """
+
+    def __init__(self, context: Any) -> None:
+        self._context, self._calls = context, {}
+        self.resolve_getattr = functools.cache(self._attribute)
+        self.resolve_setitem = functools.cache(context.resolve_setitem)
+        self.unify_pairs = functools.cache(context.unify_pairs)
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._context, name)
+
+    def _attribute(self, whole: Any, name: str) -> Any:
+        if isinstance(whole, types.RangeType) and name in ("start", "stop", "step"):
+            return whole.dtype  # Numba would compile a function that says so
+        return self._context.resolve_getattr(whole, name)
+
+    def resolve_static_getitem(self, value: Any, index: Any) -> Any:
+        if isinstance(value, types.Array):
+            return None  # so that it is typed as any other index
+        return self._context.resolve_static_getitem(value, index)
+
+    def resolve_function_type(self, function: Any, given: Any, named: Any) -> Any:
+        if named:
+            return self._context.resolve_function_type(function, given, named)
+        key = function, tuple(given)
+        if self._calls.get(key) is None:
+            self._calls[key] = self._call(*key)
+        return self._calls[key]
+
+    def _call(self, function: Any, given: tuple[Any, ...]) -> Any:
+        called, plain = (
+            getattr(function, "typing_key", function),
+            tuple(map(types.unliteral, given)),
+        )
+        if hasattr(called, "instruction"):
+            return typing.signature(result_of(called.instruction, plain), *plain)
+        if len(given) > 1 and all(map(is_number, given)):
+            if called in EXTREMES:  # these too Numba would compile
+                return typing.signature(self.unify_types(*plain), *plain)
+            if plain != given and getattr(called, "__module__", "") == operator.add.__module__:
+                return self.resolve_function_type(function, plain, {})
+        return self._context.resolve_function_type(function, given, {})
+
+
+_remembering = functools.cache(_Remembering)
+
+
+class _Reader(_Interpreter):  # type: ignore[misc]
+    def post_process(self, peepholes: list[Any], statements: Any) -> Any:
+        """Of Numba's tidying passes, we need those that put starred arguments together."""
+        needed = [x for x in peepholes if x.__name__.endswith(("_to_tuple", "_function_kw"))]
+        return super().post_process(needed, statements)
+
+
+@compiler_machinery.register_pass(mutates_CFG=True, analysis_only=False)
+class _Typing(_Inference):  # type: ignore[misc]
+    _name = "minitensor_typing"
+
+    def run_pass(self, state: Any) -> Any:
+        # Without its runtime Numba would not let a helper return a view, for fear of who owns it.
+        target, state.targetctx = state.targetctx, state.targetctx.subtarget(enable_nrt=True)
+        try:
+            return super().run_pass(state)
+        finally:
+            state.targetctx = target
+
+
+class Pipeline(_Compiler):  # type: ignore[misc]
+    def define_pipelines(self) -> Any:
+        (manager,) = super().define_pipelines()
+        # One looks long for expressions of whole arrays. One ends lifetimes, for the allocator.
+        idle = "nopython_rewrites", "" if self.state.flags.nrt else "ir_legalization"
+        kept = [x for x in manager.passes if x[0].name() not in idle]
+        manager.passes = [(_Typing if x is _Inference else x, text) for x, text in kept]
+        return [manager]
+
+    def _compile_bytecode(self) -> Any:
+        state = self.state
+        state.library = Text(state.targetctx.codegen())
+        if state.flags.nrt or not _is_plain(state.func_id.func):
+            return super()._compile_bytecode()
+        with compiler.ConfigStack().enter(state.flags.copy()):
+            _read(state)
+            typed = typed_passes.type_inference_stage(
+                _remembering(state.typingctx), state.targetctx, state.func_ir, state.args, None
+            )
+            return _lower(state, typed)
+
+
+def _is_plain(function: Any) -> bool:
+    """Whether it is ours, with no inner function, generator, `try`, `with` or `isinstance`."""
+    code = function.__code__
+    has_inner = any(isinstance(x, type(code)) for x in code.co_consts)
+    is_odd = code.co_exceptiontable or inspect.isgeneratorfunction(function)
+    return not (formulas.is_users(function) or has_inner or is_odd or "isinstance" in code.co_names)
+
+
+def _read(state: Any) -> None:
+    """From bytecode to statements in which each variable is assigned once.
+
+    These are Numba's passes, without the analysis of lifetimes that follows each.
+    """
+    statements = state.func_ir = _Reader(state.func_id).interpret(state.bc)
+    analysis.rewrite_semantic_constants(statements, state.args)
+    analysis.dead_branch_prune(statements, state.args)
+    for kind in rewrites.rewrite_registry.rewrites["before-inference"]:
+        rewrite = kind(state)
+        for label in statements.blocks:
+            while rewrite.match(statements, statements.blocks[label], None, None):
+                statements.blocks[label] = rewrite.apply()
+    ssa.reconstruct_ssa(statements)
+    statements._definitions = ir_utils.build_definitions(statements.blocks)
+    analysis.dead_branch_prune(statements, state.args)
+
+
+def _lower(state: Any, typed: Any) -> Any:
+    target, library = state.targetctx, state.library
+    described = funcdesc.PythonFunctionDescriptor.from_specialized_function(
+        state.func_ir, typed.typemap, typed.return_type, typed.calltypes, mangler=target.mangler,
+        inline=True, noalias=False, abi_tags=[],
+    )  # fmt: skip
+    with target.push_code_library(library):
+        lowering = Lowering(target, library, described, state.func_ir)
+        lowering.lower()
+    handle = target.get_executable(library, described, lowering.env)
+    target.insert_user_function(handle, described, [library])
+    return compiler.compile_result(
+        typing_context=state.typingctx, target_context=target, entry_point=handle, library=library,
+        signature=typing.signature(typed.return_type, *state.args), fndesc=described,
+        environment=lowering.env, objectmode=False, lifted=(), reload_init=[],
+    )  # fmt: skip
