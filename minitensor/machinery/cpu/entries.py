@@ -87,17 +87,23 @@ class Launch:
     def __init__(
         self, kernel: Callable[..., None], items: int, work: int, /, *given: Any, **named: Any
     ) -> None:
-        self.kernel, self.items, self.work = kernel, items, work
+        self.kernel, self.items, self.work, self.waves = kernel, items, work, 1
         self.chunks, each = _split(max(items, 1), work, 4 if _takes_range(kernel) else 8)
         self.bound = Bound(kernel, 1, given, named, [0] * 3)
         self.bound.words[:3] = items, each, self.bound.reserved
+
+    def in_waves(self, count: int) -> Launch:
+        """Cut the items into equal runs, each of which ends before the next begins."""
+        if count > 1:
+            self.waves, self.chunks, self.bound.words[1] = count, self.items, 1
+        return self
 
     def phase(self) -> pool.Phase:
         bound = self.bound
         pairs = zip(bound.kinds.fields, bound.values, strict=True)
         finishes = any(getattr(kind, "memory", 0) is Memory.EPILOGUE and x for kind, x in pairs)
         entry, parameters = _entry(self.kernel, bound.kinds), np.array(bound.words, np.int64)
-        return pool.Phase(entry, self.chunks, parameters, bound.reserved, finishes)
+        return pool.Phase(entry, self.chunks, parameters, bound.reserved, finishes, self.waves)
 
     def in_python(self, arrays: Sequence[Array], workspace: dict[Any, Array], items: range) -> None:
         """Run the kernel as it is written, on NumPy arrays."""

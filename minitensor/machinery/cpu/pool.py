@@ -46,7 +46,7 @@ MAX_BUFFERS: int = 64
 # A job, in words. Its phases follow.
 BOARD, LONG, WORKSPACE, PHASES, FIRST_PHASE = range(5)
 # A phase, in words. MAP and EPILOGUE are 0, or how many bytes past PARAMETERS those lie.
-KERNEL, CHUNKS, NEEDS, LENGTH, MAP, EPILOGUE, PARAMETERS = range(7)
+KERNEL, CHUNKS, WAVE, NEEDS, LENGTH, MAP, EPILOGUE, PARAMETERS = range(8)
 FAULTY, NO_MEMORY = 1, 2
 # The board that the threads share, in bytes. What changes often has a cache line to itself.
 TICKETS, DONE, OWNED, PHASE, BUFFERS, STATUS, CORE = 0, 64, 128, 192, 200, 208, 216
@@ -190,17 +190,19 @@ def _rouse(board: int, helpers: int) -> None:
 
 
 def _share(board: int, phase: int, buffers: int, scratch: int) -> int:
-    chunks = words(phase)[CHUNKS]
+    wave = words(phase)[WAVE]
     words(board + PHASE)[0], words(board + BUFFERS)[0] = phase, buffers
     words(board + STATUS)[0] = words(board + DONE)[0] = 0
     words(board + CORE)[0] = _core()
-    atomic_swap(board + TICKETS, chunks << 32)
-    _rouse(board, min(chunks, atomic_load(board + THREADS)) - 1)
-    spins = 0
-    while atomic_load(board + DONE) < chunks:
-        if not _take_chunk(board, False, scratch):
-            _wait(spins)
-            spins += 1
+    end = 0
+    while end < words(phase)[CHUNKS]:
+        first, end, spins = end, end + wave, 0
+        atomic_swap(board + TICKETS, end << 32 | first)
+        _rouse(board, min(wave, atomic_load(board + THREADS)) - 1)
+        while atomic_load(board + DONE) < end:
+            if not _take_chunk(board, False, scratch):
+                _wait(spins)
+                spins += 1
     status: int = atomic_load(board + STATUS)
     return status
 
@@ -233,7 +235,7 @@ def _launch(job_array: int, arrays: int, count: int) -> int:
     phase, begun = job + 8 * FIRST_PHASE, 0
     while begun < words(job)[PHASES] and not status:
         _find_buffers(buffers, phase, arrays, count, workspace)
-        if owner and words(phase)[CHUNKS] > 1:
+        if owner and words(phase)[WAVE] > 1:
             status = _share(board, phase, buffers, scratch)
         else:
             for chunk in range(words(phase)[CHUNKS]):
@@ -270,6 +272,7 @@ class Phase(NamedTuple):
     parameters: Array
     scratch: int = 0  # how many bytes a chunk needs, if that may be more than SCRATCH_BYTES
     finishes: bool = False  # whether the kernel calls `finish` on each piece of its result
+    waves: int = 1  # equal runs of chunks, each of which ends before the next begins
     # What a compiled function adds: each buffer as (array, offset), and what `finish` calls.
     places: Sequence[tuple[int, int]] = ()
     epilogue: Sequence[int] = ()
@@ -350,7 +353,8 @@ def in_turn(phases: Sequence[Phase], work: int, workspace: int = 0) -> Run:
             own, places = len(phase.parameters), [len(phase.places), *places] if places else []
             length = PARAMETERS + own + len(places) + len(phase.epilogue)
             ends = 8 * own if places else 0, 8 * (own + len(places)) if phase.epilogue else 0
-            written.append([address(phase.kernel), phase.chunks, phase.scratch, length, *ends])
+            chunks = phase.chunks, phase.chunks // phase.waves
+            written.append([address(phase.kernel), *chunks, phase.scratch, length, *ends])
             written += [phase.parameters, places, phase.epilogue]
         made = np.concatenate([np.asarray(part, np.int64) for part in written]).view(Job)
         made.phases, made.work, made.workspace = phases, work, workspace
