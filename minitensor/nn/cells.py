@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-import functools
 from collections.abc import Sequence
-from typing import ClassVar, Literal, NamedTuple, TypeAlias
+from typing import ClassVar, Literal, TypeAlias
 
 import minitensor as mt
 from minitensor.core import modes
@@ -17,20 +16,11 @@ from minitensor.core.tensor import Tensor
 from minitensor.nn.functional import linear
 from minitensor.nn.layer import Layer, blank, draw_for_fan
 from minitensor.nn.parameter import Parameter
-from minitensor.ops.recurrence import GruStep, LstmStep
+from minitensor.ops.recurrence import Cell, StateWeights, step
+from minitensor.ops.sequences import Direction
 
 Nonlinearity: TypeAlias = Literal["tanh", "relu"]
 State: TypeAlias = Sequence[Tensor]  # h, and for an LSTM c too; each is (batch, features)
-
-
-class Weights(NamedTuple):
-    """The parameters of one layer in one direction, in the order of its `state_dict`."""
-
-    weight_ih: Tensor
-    weight_hh: Tensor
-    bias_ih: Tensor | None
-    bias_hh: Tensor | None
-    weight_hr: Tensor | None
 
 
 class Recurrent(Layer):
@@ -41,6 +31,10 @@ class Recurrent(Layer):
     bias: bool
 
     _gates: ClassVar[int]
+
+    @property
+    def _cell(self) -> Cell:
+        raise NotImplementedError
 
     def _set_sizes(self, input_size: int, hidden_size: int, bias: bool) -> None:
         if input_size < 1 or hidden_size < 1:
@@ -68,20 +62,32 @@ class Recurrent(Layer):
         for name, shape in shapes.items():
             setattr(self, name + suffix, blank(shape, device, dtype))
 
-    def _weights(self, suffix: str) -> Weights:
-        return Weights._make(getattr(self, name + suffix, None) for name in Weights._fields)
-
     def reset_parameters(self) -> None:
         """Draw the parameters afresh, evenly within ±1/√hidden_size."""
         draw_for_fan(self.hidden_size, self.parameters(recurse=False))
 
-    def _from_input(self, x: Tensor, w: Weights) -> Tensor:
-        """The input's part of the gates. Both biases go here, to be added once for all steps."""
-        biases = [bias for bias in (w.bias_ih, w.bias_hh) if bias is not None]
-        return linear(x, w.weight_ih, functools.reduce(mt.add, biases) if biases else None)
-
-    def _advance(self, gates: Tensor, state: State, w: Weights) -> State:
-        raise NotImplementedError
+    def _direction(self, x: Tensor, suffix: str, outputs: int) -> Direction:
+        """The input's part of the gates, and the weights for the part of a state so wide."""
+        of_input, own = getattr(self, "weight_ih" + suffix), getattr(self, "weight_hh" + suffix)
+        first, second, projection = (
+            getattr(self, name + suffix, None) for name in ("bias_ih", "bias_hh", "weight_hr")
+        )
+        hidden, rows = self.hidden_size, self._gates * self.hidden_size
+        for name, weight, shape in [  # which a program may have replaced
+            ("weight_ih", of_input, (rows, x.shape[-1])),
+            ("weight_hh", own, (rows, outputs)),
+            ("bias_hh", second, (rows,)),
+            ("weight_hr", projection, (outputs, hidden)),
+        ]:
+            if weight is not None and weight.shape != shape:
+                raise ShapeError(
+                    f"{type(self).__name__}: {name}{suffix} must have the shape {shape}, not "
+                    f"{weight.shape}"
+                )
+        # The biases are added once for all the steps, but a GRU's reset gate scales the second.
+        if second is not None and self._cell != "gru":
+            first, second = second if first is None else first + second, None
+        return Direction(linear(x, of_input, first), StateWeights(own, second, projection))
 
     def _checked_input(self, input: Tensor, layout: str, batched_axes: int) -> Tensor:
         x = as_tensor(type(self).__name__, input)
@@ -122,27 +128,19 @@ class Elman(Recurrent):
             raise ValueError(f"{type(self).__name__}: {nonlinearity=} is neither 'tanh' nor 'relu'")
         self.nonlinearity = nonlinearity
 
-    def _advance(self, gates: Tensor, state: State, w: Weights) -> State:
-        total = gates + linear(state[0], w.weight_hh)
-        return [mt.tanh(total) if self.nonlinearity == "tanh" else mt.relu(total)]
+    @property
+    def _cell(self) -> Cell:
+        return self.nonlinearity
 
 
 class Gated(Recurrent):
     _gates = 3
-
-    def _from_input(self, x: Tensor, w: Weights) -> Tensor:
-        return linear(x, w.weight_ih, w.bias_ih)  # the other bias is scaled by the reset gate
-
-    def _advance(self, gates: Tensor, state: State, w: Weights) -> State:
-        return GruStep().run(gates, linear(state[0], w.weight_hh, w.bias_hh), state[0])
+    _cell = "gru"
 
 
 class LongShortTerm(Recurrent):
     _gates = 4
-
-    def _advance(self, gates: Tensor, state: State, w: Weights) -> State:
-        h, c = LstmStep().run(gates + linear(state[0], w.weight_hh), state[1])
-        return h if w.weight_hr is None else linear(h, w.weight_hr), c
+    _cell = "lstm"
 
 
 class _Cell(Recurrent):
@@ -166,12 +164,12 @@ class _Cell(Recurrent):
         self.reset_parameters()
 
     def _step(self, input: Tensor, hx: object, parts: int) -> State:
-        x, w = self._checked_input(input, "N", 2), self._weights("")
-        state = self._first_state(hx, [(*x.shape[:-1], self.hidden_size)] * parts, w.weight_hh)
-        if x.ndim == 2:
-            return self._advance(self._from_input(x, w), state, w)
-        state = self._advance(self._from_input(x[None], w), [part[None] for part in state], w)
-        return [part[0] for part in state]
+        x, hidden = self._checked_input(input, "N", 2), self.hidden_size
+        gates, weights = self._direction(x if x.ndim == 2 else x[None], "", hidden)
+        state = self._first_state(hx, [(*x.shape[:-1], hidden)] * parts, weights.weight)
+        state = state if x.ndim == 2 else [part[None] for part in state]
+        state = step(self._cell, gates, state[0], state[-1], weights)[:parts]
+        return state if x.ndim == 2 else [part[0] for part in state]
 
 
 class RNNCell(_Cell, Elman):

@@ -15,6 +15,7 @@ from minitensor.nn.cells import Elman, Gated, LongShortTerm, Nonlinearity, Recur
 from minitensor.nn.functional.noise import check_probability
 from minitensor.nn.module import Module
 from minitensor.nn.utils.rnn import PackedSequence, step_sizes
+from minitensor.ops.sequences import along_sequences
 
 # mypy cannot infer a call from a `forward` that is generic, so each layer declares its call.
 _S = TypeVar("_S", Tensor, PackedSequence)
@@ -68,15 +69,13 @@ class _Stack(Recurrent):
         if isinstance(input, PackedSequence):
             return self._run_packed(input, hx, widths)
         x = self._checked_input(input, "N, L" if self.batch_first else "L, N", 3)
-        batched = x.ndim == 3
-        x = x[:, None] if not batched else x.transpose(0, 1) if self.batch_first else x
-        if not len(x):
+        batched, axis = x.ndim == 3, 0 if self.batch_first else 1
+        x = x if batched else mt.expand_dims(x, axis=axis)
+        if not x.shape[1 - axis]:
             raise ShapeError(f"{type(self).__name__}: the sequence in {input.shape} is empty")
-        first = self._starts(hx, x.shape[1 : 1 + batched], widths)
+        first = self._starts(hx, x.shape[axis : axis + batched], widths)
         x, last = self._layers(x, None, first if batched else [part[:, None] for part in first])
-        if not batched:
-            return x[:, 0], [part[:, 0] for part in last]
-        return x.transpose(0, 1) if self.batch_first else x, last
+        return (x, last) if batched else (mt.squeeze(x, axis), [part[:, 0] for part in last])
 
     def _run_packed(
         self, packed: PackedSequence, hx: object, widths: list[int]
@@ -97,35 +96,16 @@ class _Stack(Recurrent):
         return self._first_state(hx, shapes, weight)
 
     def _layers(self, x: Tensor, sizes: Shape | None, first: State) -> tuple[Tensor, State]:
-        """For an input of (L, N, features); or of packed rows, with `sizes` at each step."""
-        starts, ends = zip(*first, strict=True), []
+        """For a batch of sequences; or for packed rows, with `sizes` at each step."""
+        batch_first, ends = self.batch_first and sizes is None, []
         for layer in range(self.num_layers):
             x = functional.dropout(x, self.dropout, self.training) if layer else x
-            sweeps = [self._sweep(x, sizes, next(starts), end) for end in self._suffixes(layer)]
-            x = mt.concat([out for out, _ in sweeps], -1) if sweeps[1:] else sweeps[0][0]
-            ends += [state for _, state in sweeps]
-        return x, [mt.stack(parts) for parts in zip(*ends, strict=True)]
-
-    def _sweep(
-        self, x: Tensor, sizes: Shape | None, state: State, suffix: str
-    ) -> tuple[Tensor, State]:
-        """One layer in one direction. The input's product is taken for all the steps at once."""
-        weights, outputs = self._weights(suffix), []
-        order = -1 if suffix.endswith("_reverse") else 1
-        inputs = self._from_input(x, weights)
-        idle: State = ()  # of the sequences that have ended, or in reverse have not begun
-        for gates in (mt.unstack(inputs) if sizes is None else mt.split(inputs, sizes))[::order]:
-            if sizes is not None and (rows := len(gates)) != len(state[0]):
-                whole = _rejoined(state, idle)
-                state, idle = [part[:rows] for part in whole], [part[rows:] for part in whole]
-            state = self._advance(gates, state, weights)
-            outputs.append(state[0])
-        output = mt.concat(outputs[::order])
-        return output.reshape(*x.shape[:-1], output.shape[1]), _rejoined(state, idle)
-
-
-def _rejoined(state: State, idle: State) -> State:
-    return [mt.concat(parts) for parts in zip(state, idle, strict=True)] if idle else state
+            ways = [self._direction(x, end, first[0].shape[2]) for end in self._suffixes(layer)]
+            own = slice(layer * len(ways), (layer + 1) * len(ways))
+            state = [part[own] for part in first] if self.num_layers > 1 else first
+            x, *last = along_sequences(self._cell, state[0], state[-1], ways, batch_first, sizes)
+            ends.append(last[: len(first)])
+        return x, [mt.concat(parts) for parts in zip(*ends, strict=True)] if ends[1:] else ends[0]
 
 
 def _in_order(state: State, order: Tensor | None) -> State:

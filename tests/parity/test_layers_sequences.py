@@ -142,6 +142,18 @@ def test_recurrent_layers_in_float32(name):
     check_module(layer(name, 9, 37, bidirectional=True), normal(3, 33, 9), dtype="float32")
 
 
+@each("batch", [1, 5, 101])
+@each(
+    ("name", "options"),
+    [("RNN", {}), ("GRU", {"batch_first": True}), ("LSTM", {}), ("LSTM", {"proj_size": 19})],
+)
+def test_wide_recurrent_layers(name, options, batch, threads):
+    """Threads share the units or the sequences, and the gradient's sums take several blocks."""
+    threads(3)
+    x = normal(*((batch, 2) if options.get("batch_first") else (2, batch)), 3)
+    check_module(layer(name, 3, 270, **options), x)
+
+
 @each("batch", [(3,), (), (0,)])
 @each(
     ("name", "options"),
