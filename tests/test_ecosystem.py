@@ -3,7 +3,9 @@
 import numpy as np
 import pytest
 import sklearn
+from beartype import beartype
 from einops import array_api as einops
+from jaxtyping import Float, Int, TypeCheckError, jaxtyped
 from scipy import special
 from sklearn import metrics
 from sklearn.decomposition import PCA
@@ -54,6 +56,21 @@ def test_scipy_special(name):
     result = getattr(special, name)(mt.asarray(abs(X)))
     assert isinstance(result, mt.Tensor)
     np.testing.assert_allclose(result, getattr(special, name)(abs(X)))
+
+
+@pytest.mark.parametrize("dtype", ["bfloat16", "float32", "float64"])
+def test_jaxtyping_checks_shapes_and_dtypes(dtype):
+    @jaxtyped(typechecker=beartype)
+    def rows(
+        table: Float[mt.Tensor, "words width"], ids: Int[mt.Tensor, "*batch"]
+    ) -> Float[mt.Tensor, "*batch width"]:
+        return table[ids]
+
+    table, ids = mt.nn.Parameter(mt.ones(4, 3, dtype=dtype)), mt.arange(4).reshape(2, 2)
+    assert rows(table, ids).shape == (2, 2, 3)
+    for wrong in [(table[0], ids), (ids, ids), (table, table), (np.ones((4, 3)), ids)]:
+        with pytest.raises(TypeCheckError):
+            rows(*wrong)
 
 
 def test_einops_keeps_the_history():

@@ -1,4 +1,4 @@
-"""The structure of a checkpoint, as JSON values. docs/checkpoints.md defines the format."""
+"""The structure of a checkpoint, as JSON values. docs/checkpoint-format.md defines it."""
 
 from __future__ import annotations
 
