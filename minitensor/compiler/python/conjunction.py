@@ -7,19 +7,17 @@ from typing import Any
 
 
 class Conjunction:
-    _terms: list[str]
+    _terms: dict[str, None]  # in order, and each once
     _names: dict[str, Any]
 
     def __init__(self) -> None:
-        self._terms, self._names = [], {}
+        self._terms, self._names = {}, {}
 
     def add(self, template: str, *operands: object) -> None:
         """Add a condition, such as `"{}.shape is {}"`, with what goes in its braces."""
-        names = [
-            f"v{number}" for number in range(len(self._names), len(self._names) + len(operands))
-        ]
+        names = [f"v{id(x)}" for x in operands]
         self._names.update(zip(names, operands, strict=True))
-        self._terms.append(template.format(*names))
+        self._terms[template.format(*names)] = None
 
     def function(self) -> Callable[[], bool]:
         """One that tells whether all hold. A condition that raises an error does not."""

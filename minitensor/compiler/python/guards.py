@@ -136,7 +136,9 @@ class Guards:
         for read, value, _, _ in self._links:
             _add_link(all_of, read, value)
         for collection, items, _, table in self._collections:
-            if type(table) is dict and len(items) <= _SPELT_OUT and _are_names(table):
+            if not items and type(collection) in (list, _KEYS):
+                all_of.add("not {}", collection)
+            elif type(table) is dict and len(items) <= _SPELT_OUT and _are_names(table):
                 for key, value in zip(table, items, strict=True):
                     all_of.add("{}[{}] is {}", table, key, value)
             elif _are_names(items) and type(collection) is _KEYS:
