@@ -179,6 +179,32 @@ def test_explain_shows_what_was_fused_and_dead_work_is_dropped():
     close(report.result, expected)
 
 
+def test_a_result_that_is_only_copied_is_written_in_its_place():
+    def joined(x):
+        return mt.concat([-x[:, 2:], x.reshape(2, 2, 4).transpose(0, 1).reshape(4, 4)], 1)
+
+    x, compiled = mt.randn(4, 4), mt.compile(joined, strict=True)
+    compiled(x)
+    report = mt.explain(compiled, x)
+    assert [step.op for step in report.steps] == ["negative", "astype"]
+    assert report.result.tolist() == joined(x).tolist()
+
+
+@pytest.mark.parametrize("case", ["overlapping", "changed meanwhile", "used again", "broadcast"])
+def test_a_copy_stays_where_it_matters(case):
+    def function(x):
+        y = -x
+        part = -(y[:-1] if case == "overlapping" else x[:1] if case == "broadcast" else x[1:])
+        if case == "changed meanwhile":
+            x[1] = 7
+        y[1:] = part
+        return mt.concat([y, part]) if case == "used again" else y
+
+    compiled = mt.compile(function, strict=True)
+    found = [f(mt.arange(9.0)).tolist() for f in (compiled, compiled, function)]
+    assert found[0] == found[1] == found[2]
+
+
 def test_python_arguments_and_layouts_are_guarded():
     def function(x, factor, *, flags=(False,)):
         return 1 / (x * factor) if flags[0] else x * factor

@@ -7,6 +7,8 @@ import functools
 from collections.abc import Collection, Iterable
 from typing import Any, NamedTuple, cast
 
+import numpy as np
+
 from minitensor.backends.codecs import codec
 from minitensor.compiler.steps import Buffer, Callback, Kind, Step, Steps, Window
 from minitensor.core import registry
@@ -15,7 +17,7 @@ from minitensor.core.dtypes import DType
 from minitensor.core.op import Elementwise
 from minitensor.core.plan import Plan
 from minitensor.core.registry import Call
-from minitensor.core.spec import strided
+from minitensor.core.spec import Spec, strided
 from minitensor.cuda import synchronize
 from minitensor.machinery import formulas
 from minitensor.machinery.cpu import pool
@@ -92,7 +94,8 @@ def simplified(steps: Steps, kept: Collection[Buffer]) -> Steps:
         [part for step in _without_copies_of_constants(steps, kept) for part in _lowered(step)],
         kept,
     )
-    return _with_waits(_with_epilogues(_fused(steps, kept), kept))
+    steps = _without_detours(_with_epilogues(_fused(steps, kept), kept), kept)
+    return _with_waits(steps)
 
 
 def _with_waits(steps: Steps) -> Steps:
@@ -288,10 +291,14 @@ def _repeats_along(x: Window, shape: tuple[int, ...]) -> bool:
     return x.spec.contiguous and trailing == shape[len(shape) - len(trailing) :]
 
 
+def _uses(steps: Steps, kept: Collection[Buffer]) -> collections.Counter[Buffer]:
+    return collections.Counter([*kept, *(x.buffer for step in steps for x in set(step.reads()))])
+
+
 def _with_epilogues(steps: Steps, kept: Collection[Buffer]) -> Steps:
     placed: list[Any] = list(steps)
     makers: dict[Buffer, int] = {}
-    uses = collections.Counter([*kept, *(x.buffer for step in steps for x in set(step.reads()))])
+    uses = _uses(steps, kept)
     for index, step in enumerate(steps):
         if (
             not isinstance(step, Step)
@@ -328,3 +335,48 @@ def _joined(maker: Step, step: Step, is_last_use: bool) -> Step:
         maker = maker._replace(results=(new, *maker.results[1:]))
         step = step._replace(operands=tuple(new if x == old else x for x in step.operands))
     return maker._replace(epilogue=step)
+
+
+def _without_detours(steps: Steps, kept: Collection[Buffer]) -> Steps:
+    """A formula whose result is only copied, as into a concatenation, writes it there itself."""
+    placed: list[Any] = list(steps)
+    makers: dict[Buffer, int] = {}
+    uses = _uses(steps, kept)
+    for index, step in enumerate(steps):
+        if not isinstance(step, Step) or step.results[0].spec.device is not CPU:
+            continue
+        if _is_plain(step) and len(step.results) == 1:
+            makers[step.results[0].buffer] = index
+        elif type(step.call.op) is Assign and step.call.in_place:
+            target, source = step.operands
+            first = makers.get(source.buffer)
+            if first is None or uses[source.buffer] > 1 or index - first > REACH:
+                continue
+            maker = _redirected(placed[first], source, target)
+            if maker is not None and _passes(placed[first], placed[first + 1 : index]):
+                placed[first], placed[index] = None, maker
+    return [step for step in placed if step is not None]
+
+
+def _redirected(maker: Step, source: Window, target: Window) -> Step | None:
+    """A step that leaves its result where a copy of all of it would, if there is such a step."""
+    is_alike = (source.spec.shape, source.spec.dtype) == (target.spec.shape, target.spec.dtype)
+    if not (is_alike and source.fills_its_buffer()) or target.buffer.memory in _memory(
+        maker.reads()
+    ):
+        return None
+    spec = _reshaped(target.spec, maker.results[0].spec.shape)
+    if spec is None:
+        return None
+    step = Step(maker.call._replace(results=(spec,)), maker.operands, (target._replace(spec=spec),))
+    return step if _is_plain(step) else None
+
+
+def _reshaped(spec: Spec, shape: tuple[int, ...]) -> Spec | None:
+    """The same places in another shape, if strides can describe that."""
+    one = np.empty(1, f"V{spec.dtype.itemsize}")
+    places = np.lib.stride_tricks.as_strided(one, spec.shape, spec.strides)  # which are never read
+    try:
+        return strided(shape, places.reshape(shape, copy=False).strides, spec.dtype)
+    except ValueError:
+        return None
