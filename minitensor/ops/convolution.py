@@ -8,6 +8,7 @@ from __future__ import annotations
 from typing import NamedTuple
 
 import minitensor as mt
+from minitensor.core import dtypes
 from minitensor.core.dispatch import apply
 from minitensor.core.dtypes import DType
 from minitensor.core.op import Gradients, Keep, Transform
@@ -29,6 +30,7 @@ class Windowed(Primitive):
     geometry: Geometry
     size: Pair  # the last two axes of the result
 
+    accepts = dtypes.REAL
     transforms = (Transform.CAST, DENSE)
     keeps = Keep.OTHERS
 

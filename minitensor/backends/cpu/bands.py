@@ -14,11 +14,13 @@ import numpy as np
 
 from minitensor.backends.cpu.copying import copy
 from minitensor.backends.cpu.fetching import fetch
+from minitensor.backends.cpu.packing import packed
 from minitensor.backends.cpu.products import widest_tile
 from minitensor.backends.layout import even_part
 from minitensor.core.shapes import Shape
 from minitensor.core.spec import Array
 from minitensor.machinery.cpu.epilogue import finish
+from minitensor.machinery.cpu.pairs import terms_in, typed_like
 from minitensor.machinery.cpu.routines import routine
 from minitensor.machinery.cpu.target import host
 from minitensor.machinery.cpu.vectors import lanes_of
@@ -95,9 +97,9 @@ class Banding(NamedTuple):
         """How many elements a band's input takes."""
         return self.bands.shape[0] * self.bands.steps[0]
 
-    def starts(self, row: Line, column: Line) -> Array:
-        """Where in the staged input each pixel of two lines begins."""
-        images = np.arange(self.bands.shape[0])[:, None, None] * self.bands.steps[0]
+    def starts(self, row: Line, column: Line, terms: int = 1) -> Array:
+        """Where each pixel of two lines begins, in a staged input with `terms` channels a word."""
+        images = np.arange(self.bands.shape[0])[:, None, None] * (self.bands.steps[0] // terms)
         return np.ravel(images + self._cells(row.reads, column.reads))
 
     def steps(self, row: Line, column: Line, channels: int) -> Array:
@@ -131,7 +133,7 @@ def banding(
     images = even_part(x.shape[0], max(most // (height * width), 1)) if is_whole else 1
     rows = _axis(geometry, 0, taps[0], height, transposed)
     columns = _axis(geometry, 1, taps[1], width, transposed)
-    itemsize = size_of(x.element)
+    itemsize = max(size_of(x.element), 4)  # half precision is widened, or paired
     # An odd number of cache lines, so that the channels do not fall on the same sets of the cache.
     plane = (parts(rows.extent * columns.extent * cell * itemsize, 64) | 1) * 64 // itemsize
     grid = parts(x.shape[0], images), parts(size[0], height), parts(size[1], width)
@@ -179,6 +181,18 @@ def stage(memory: Array, x: Array, bands: Bands, band: int, previous: int) -> No
         memory[:] = 0
     padding = max(-top, 0) * bands.steps[2] + max(-left, 0) * bands.steps[3]
     copy_images(spaced(memory[padding:], under.shape, bands.steps), under)
+
+
+def paired(room: Array, staged: Array, length: int, count: int, step: int) -> Array:
+    """The staged input as the tile reads it: as it is, unless the room is for pairs of bfloat16.
+
+    Those come from `count` runs of some length, which begin a step apart and go together in twos.
+    """
+    if terms_in(room) == 1:
+        return typed_like(staged, room)
+    runs = spaced(staged, (length, count), (1, step))
+    packed(spaced(room, (length, count // 2), (1, length)), runs)
+    return room
 
 
 def staged_images(memory: Array, bands: Bands, channels: int) -> Array:

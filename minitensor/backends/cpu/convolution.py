@@ -4,6 +4,8 @@ A band is some rows of the output, or a few whole small images; the input under 
 cache. An item is a band and a block of one group's output channels. The tile's lanes are output
 channels, so no stride, dilation or image size wastes any. In a depthwise convolution, which runs
 `lanewise`, they are the groups, each with its own input.
+
+Half precision is widened as it is staged, or two neighbouring inputs make a pair (`packing.py`).
 """
 
 from __future__ import annotations
@@ -21,12 +23,14 @@ from minitensor.backends.cpu.bands import (
     banding,
     deliver,
     outputs_of,
+    paired,
     panel_for,
     stage,
     widest_panel,
 )
 from minitensor.backends.cpu.copying import copy
 from minitensor.backends.cpu.matmul import tiled_matmul
+from minitensor.backends.cpu.packing import factor_type, sum_type, typed_regions
 from minitensor.backends.cpu.products import listed_product
 from minitensor.backends.cpu.weight_panels import Order, Spare, pack, spare_size
 from minitensor.backends.layout import even_part
@@ -35,8 +39,8 @@ from minitensor.core.registry import Call, Run, nothing, numba_kernel
 from minitensor.core.shapes import Shape
 from minitensor.core.spec import Array, dense
 from minitensor.machinery.cpu.entries import GRAIN, Launch, job
-from minitensor.machinery.intrinsics import parts, spaced, unravel
-from minitensor.machinery.signatures import Dense, Epilogue, Scratch, Strided, regions
+from minitensor.machinery.intrinsics import parts, quotient, spaced, unravel
+from minitensor.machinery.signatures import Dense, Epilogue, Scratch, Strided, size_of
 from minitensor.ops.convolution import Convolution, TransposedConvolution, Windowed
 from minitensor.ops.matmul import Matmul
 
@@ -67,10 +71,11 @@ def convolve(
     grid: tuple[int, int, int], lanewise: bool, has_gaps: bool,
     packed: Annotated[Scratch, "panels", "depth", "panel"],
     biases: Annotated[Scratch, "panels", "panel"], staged: Annotated[Scratch, "staged_size"],
-    sums: Annotated[Scratch, "band_pixels", "panel"], spare: Spare, outputs: int, panel: int,
+    pairs: Annotated[Scratch, "pairs_size"], sums: Annotated[Scratch, "band_pixels", "panel"],
+    spare: Spare, outputs: int, panel: int,
 ) -> None:  # fmt: skip
     inputs, (_, height, width) = x.shape[1] // len(weight), bands.shape
-    staged_band = staged_input = -1
+    factors, plane, staged_band, staged_input = pairs, bands.steps[1], -1, -1
     for item in items:
         group, block, band = unravel(item, grid)
         begin = block * len(packed) * panel
@@ -79,13 +84,14 @@ def convolve(
         if band != staged_band or first_input != staged_input:
             needed = x[:, first_input : end if lanewise else first_input + inputs]
             stage(staged, needed, bands, band, staged_band)
+            factors = paired(pairs, staged, plane, quotient(len(staged), plane), plane)
             staged_band, staged_input = band, first_input
         image, top, left, images, rows, columns = outputs_of(bands, band)
 
         for p in range(parts(end - begin, panel)):
             first, channels = begin + p * panel, min(panel, end - begin - p * panel)
             channel = group * outputs + first
-            wide = panel_for(channels, packed)
+            wide = panel_for(channels, sums)
             weights = spaced(packed[p], (len(steps), wide), (wide, 1))
             totals = spaced(sums, (len(sums), wide), (wide, 1))
             if band == 0 or item == items.start:  # else the last item has packed the same
@@ -102,7 +108,7 @@ def convolve(
                 pixels = slice(part.pixel, part.pixel + count)
                 taps = slice(part.tap, part.tap + part.depth)
                 start, b = biases[p, : wide if part.is_first else 0], weights[taps]
-                a = staged, starts[pixels], steps[taps]
+                a = factors, starts[pixels], steps[taps]
                 listed_product(totals, places[pixels], start, *a, b, lanewise)
 
             shape, pitch = (images, channels, rows, columns), width * wide
@@ -110,16 +116,19 @@ def convolve(
             deliver(out[image:, channel:, top:, left:], result, epilogue)
 
 
-@numba_kernel(Convolution, dtypes.WIDE_REAL)
-@numba_kernel(TransposedConvolution, dtypes.WIDE_REAL)
+@numba_kernel(Convolution, dtypes.REAL)
+@numba_kernel(TransposedConvolution, dtypes.REAL)
 def convolution(call: Call) -> Run:
-    op, (x, weight, *bias, out) = cast("Windowed", call.op), regions(call)
+    op, (x, weight, *bias, out) = cast("Windowed", call.op), typed_regions(call)
     if out.size == 0:
         return nothing
-    transposed, size = isinstance(op, TransposedConvolution), call.dtype.itemsize
+    transposed, wide = isinstance(op, TransposedConvolution), sum_type(call.dtype)
     groups, kernel = op.geometry.groups, (weight.shape[2], weight.shape[3])
     inputs, outputs, taps = x.shape[1] // groups, out.shape[1] // groups, math.prod(kernel)
-    lanewise, depth = inputs == outputs == 1 and groups > 1, inputs * taps
+    lanewise = inputs == outputs == 1 and groups > 1
+    factor, terms = (wide, 1) if inputs < 2 else factor_type(call.dtype)
+    size, words = size_of(wide), parts(inputs, terms)
+    depth = words * taps
     groups, outputs = (1, groups) if lanewise else (groups, outputs)
     panel = widest_panel(size, lanewise=lanewise)
     most = panel if lanewise else max(PACKED_BYTES // (depth * size + 1), panel)
@@ -129,7 +138,7 @@ def convolution(call: Call) -> Run:
     cell = panel if lanewise else 1
     wanted = min(4 * threads.get_num_threads(), work // GRAIN)
     while True:  # cut finer until each thread has a few items
-        cut = banding(x, op.geometry, kernel, op.size, inputs, pixels, cell, transposed)
+        cut = banding(x, op.geometry, kernel, op.size, words * terms, pixels, cell, transposed)
         grid = groups, parts(outputs, block), cut.number
         if math.prod(grid) >= wanted or (pixels <= 64 and block == panel):
             break
@@ -143,15 +152,17 @@ def convolution(call: Call) -> Run:
     else:
         weight = weight.view([groups, outputs, inputs, taps])
     row_step = op.geometry.stride[0] if transposed else 1
-    order, passes, tables = _tables(cut, kernel[1], inputs, row_step)
+    order, passes, tables = _tables(cut, kernel[1], words, terms, row_step)
+    is_ordered = transposed or terms == 2
     launch = Launch(
         convolve, math.prod(grid), work, x, weight, bias[0] if bias else out.view([0]),
-        out, out, np.reshape(order if transposed else [], (-1, 3)), passes, *tables, cut.bands,
-        grid, lanewise,
+        out, out, np.reshape(order if is_ordered else [], (-1, 3)), passes, *tables, cut.bands,
+        grid, lanewise, packed=factor, biases=wide, staged=x if terms == 2 else wide, pairs=factor,
+        sums=wide, spare=weight, pairs_size=cut.staged // 2 * (terms == 2),
         has_gaps=sum(x.per_image for x in passes if x.is_first) < math.prod(cut.bands.shape[1:]),
         panels=block // panel, panel=panel, staged_size=cut.staged,
         band_pixels=math.prod(cut.bands.shape),
-        spare_size=spare_size(panel, taps) if transposed and not lanewise else 0,
+        spare_size=spare_size(panel, taps) if is_ordered and not lanewise else 0,
     )  # fmt: skip
     return job(call, launch)
 
@@ -164,8 +175,8 @@ def _is_pointwise(call: Call) -> bool:
     return is_plain and is_whole and math.prod(op.size) >= 96
 
 
-@numba_kernel(Convolution, dtypes.WIDE_REAL, _is_pointwise)
-@numba_kernel(TransposedConvolution, dtypes.WIDE_REAL, _is_pointwise)
+@numba_kernel(Convolution, dtypes.REAL, _is_pointwise)
+@numba_kernel(TransposedConvolution, dtypes.REAL, _is_pointwise)
 def pointwise_convolution(call: Call) -> Run:
     (x, weight), (out,) = call.operands, call.results
     pixels, op = math.prod(x.shape[2:]), Matmul(isinstance(call.op, TransposedConvolution), False)
@@ -174,9 +185,12 @@ def pointwise_convolution(call: Call) -> Run:
 
 
 def _tables(
-    cut: Banding, taps_across: int, inputs: int, row_step: int
+    cut: Banding, taps_across: int, inputs: int, terms: int, row_step: int
 ) -> tuple[list[Shape], list[Pass], list[Array]]:
-    """How to pack the weights, the passes over a band, and their starts, places and steps."""
+    """How to pack the weights, the passes over a band, and their starts, places and steps.
+
+    Each of the inputs holds so many terms.
+    """
     order, passes, tables, pixel, tap = [], [], [], 0, 0
     for row, column in itertools.product(cut.rows.lines, cut.columns.lines):
         taps = np.ravel(row.taps[:, None] * taps_across + column.taps).tolist()
@@ -187,7 +201,7 @@ def _tables(
         part = even_part(depth, MAX_DEPTH if len(taps) > 1 else MAX_DEPTH // 2)
         for i in range(0, depth, part):
             passes.append(Pass(*rows, pixel, tap + i, min(part, depth - i), i == 0))
-        starts = cut.starts(row, column)
+        starts = cut.starts(row, column, terms)
         tables.append((starts, cut.pixels(row, column), cut.steps(row, column, inputs)))
         pixel, tap = pixel + len(starts), tap + depth
     return order, passes, [np.concatenate(table) for table in zip(*tables, strict=True)]

@@ -6,6 +6,7 @@ from typing import Annotated
 
 import numpy as np
 
+from minitensor.backends.cpu.copying import copy
 from minitensor.machinery.cpu.entries import Launch
 from minitensor.machinery.intrinsics import parts
 from minitensor.machinery.signatures import Dense, Region, Scratch
@@ -18,6 +19,7 @@ def add_up(
     partial: Annotated[Dense, "count", "n"],
     out: Annotated[Dense, "n"],
     totals: Annotated[Scratch, np.float64, WIDTH],
+    rounded: Annotated[Scratch, WIDTH],
 ) -> None:
     columns = slice(item * WIDTH, (item + 1) * WIDTH)
     block, sums = partial[:, columns], out[columns]
@@ -26,7 +28,8 @@ def add_up(
         for j in range(len(sums)):
             totals[j] += block[i, j]
     for j in range(len(sums)):
-        sums[j] = totals[j]
+        rounded[j] = totals[j]
+    copy(sums[None], rounded[None, : len(sums)])  # which may be in half precision
 
 
 def summing(partial: Region, out: Region) -> Launch:

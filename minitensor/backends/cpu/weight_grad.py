@@ -3,6 +3,8 @@
 It is the convolution's own product with the two tables swapped. An item is a block each of one
 group's inputs and outputs. A small weight gives too few of those to share out, so the bands are
 split into shares too, and a second kernel adds these up.
+
+Half precision is widened as it is staged, or two neighbouring pixels make a pair (`packing.py`).
 """
 
 from __future__ import annotations
@@ -12,16 +14,26 @@ from typing import Annotated, cast
 
 import numpy as np
 
-from minitensor.backends.cpu.bands import Bands, banding, outputs_of, panel_for, stage, widest_panel
+from minitensor.backends.cpu.bands import (
+    Bands,
+    banding,
+    outputs_of,
+    paired,
+    panel_for,
+    stage,
+    widest_panel,
+)
 from minitensor.backends.cpu.copying import copy
+from minitensor.backends.cpu.packing import factor_type, packed, sum_type, typed_regions
 from minitensor.backends.cpu.products import listed_product
 from minitensor.backends.cpu.summing import summing
 from minitensor.backends.layout import even_part
 from minitensor.core import dtypes
 from minitensor.core.registry import Call, Run, nothing, numba_kernel
 from minitensor.machinery.cpu.entries import GRAIN, Launch, job
+from minitensor.machinery.cpu.pairs import terms_in
 from minitensor.machinery.intrinsics import parts, quotient, spaced, unravel
-from minitensor.machinery.signatures import Dense, Scratch, Strided, regions, workspace
+from minitensor.machinery.signatures import Dense, Scratch, Strided, size_of, workspace
 from minitensor.ops.convolution import ConvolutionWeightGrad, Windowed
 
 
@@ -31,8 +43,9 @@ def weight_grad_block(
     out: Annotated[Dense, "shares", "groups", "outputs", "depth"],
     tap_starts: Annotated[Dense, "block_depth"], places: Annotated[Dense, "block_depth"],
     pixel_steps: Annotated[Dense, "band_pixels"], bands: Bands, grid: tuple[int, int, int, int],
-    inputs: int, input_block: int, lanewise: bool, staged: Annotated[Scratch, "staged_size"],
-    packed: Annotated[Scratch, "band_pixels", "panel"],
+    inputs: int, input_block: int, stride: int, lanewise: bool,
+    staged: Annotated[Scratch, "staged_size"], pairs: Annotated[Scratch, "pairs_size"],
+    room: Annotated[Scratch, "band_pixels", "panel"],
     sums: Annotated[Scratch, "panels", "block_depth", "panel"], panel: int,
 ) -> None:  # fmt: skip
     share, group, across, down = unravel(item, grid)
@@ -47,49 +60,57 @@ def weight_grad_block(
         stage(staged, x[:, outputs] if lanewise else own_inputs, bands, band, previous)
         image, top, left, images, rows, columns = outputs_of(bands, band)
         start, pixels, previous = top * bands.whole[2] + left, rows * columns, band
-        a = staged, tap_starts[:taps], pixel_steps[: images * pixels]
+        factors = paired(pairs, staged, len(staged) - stride, 2, stride)
+        words = quotient(pixels, terms_in(room))
+        a = factors, tap_starts[:taps], pixel_steps[: images * words]
         for p in range(parts(channels, panel)):
             own = grad[image : image + images, group, outputs][:, p * panel :, start:]
             own = own[:, :panel, :pixels]
-            wide = panel_for(own.shape[1], packed)
-            b = spaced(packed, (images * pixels, wide), (wide, 1))
+            wide = panel_for(own.shape[1], sums)
+            b = spaced(room, (images * words, wide), (wide, 1))
             if own.shape[1] < wide:
                 b[:] = 0
             for i in range(images):
-                copy(b[i * pixels : (i + 1) * pixels, : own.shape[1]], own[i].T)
+                packed(b[i * words :].T, own[i])
             totals = spaced(sums[p], (taps, wide), (wide, 1))
             listed_product(totals, places[:taps], totals[0, :0], *a, b, lanewise)
     for p in range(parts(channels, panel)):
         part = target[p * panel : (p + 1) * panel]
-        copy(part, spaced(sums[p], part.shape, (1, panel_for(len(part), packed))))
+        copy(part, spaced(sums[p], part.shape, (1, panel_for(len(part), sums))))
 
 
-@numba_kernel(ConvolutionWeightGrad, dtypes.WIDE_REAL)
+@numba_kernel(ConvolutionWeightGrad, dtypes.REAL)
 def convolution_weight_grad(call: Call) -> Run:
-    op, (x, grad, out) = cast("Windowed", call.op), regions(call)
+    op, (x, grad, out) = cast("Windowed", call.op), typed_regions(call)
     if out.size == 0:
         return nothing
     groups, taps, size = op.geometry.groups, math.prod(op.size), (grad.shape[2], grad.shape[3])
     inputs, outputs = x.shape[1] // groups, grad.shape[1] // groups
     lanewise = inputs == outputs == 1 and groups > 1
     groups, outputs = (1, groups) if lanewise else (groups, outputs)
-    panel = widest_panel(call.dtype.itemsize, lanewise=lanewise)
+    wide = sum_type(call.dtype)
+    panel = widest_panel(size_of(wide), lanewise=lanewise)
     output_block = panel if lanewise else even_part(outputs, 128, panel)
     input_block = even_part(inputs, max(min(512 // taps, 192), 1))
     pixels, cell = (1024, panel) if lanewise else (288, 1)
     cut = banding(x, op.geometry, op.size, size, input_block, pixels, cell, False)
     (row,), (column,) = cut.rows.lines, cut.columns.lines
+    # An odd row's last pixel has no partner, and a 0 in its place would make NaN of an infinity.
+    is_even = size[1] % 2 == cut.bands.shape[2] % 2 == 0
+    factor, terms = factor_type(call.dtype) if is_even and not lanewise else (wide, 1)
 
     work = grad.size * (inputs * taps // 8 + 1)
     blocks = groups, parts(outputs, output_block), parts(inputs, input_block)
     shares = shares_of(work, math.prod(blocks), cut.number)
     shape = shares, groups, outputs, inputs * taps
-    partial = workspace(call, shape, out) if shares > 1 else out.view(shape)
+    partial = workspace(call, shape, wide) if shares > 1 else out.view(shape)
     launch = Launch(
         weight_grad_block, shares * math.prod(blocks), work, x,
         grad.view([grad.shape[0], groups, outputs, math.prod(size)]), partial,
-        cut.steps(row, column, input_block), np.arange(input_block * taps), cut.starts(row, column),
-        cut.bands, (shares, *blocks), inputs, input_block, lanewise, staged_size=cut.staged,
+        cut.steps(row, column, input_block), np.arange(input_block * taps),
+        cut.starts(row, column)[::terms], cut.bands, (shares, *blocks), inputs, input_block,
+        op.geometry.stride[1], lanewise, staged=x if terms == 2 else wide, pairs=factor,
+        room=factor, sums=wide, staged_size=cut.staged, pairs_size=cut.staged * (terms == 2),
         panels=output_block // panel, panel=panel,
     )  # fmt: skip
     return job(call, launch, *[summing(partial, out)] * (shares > 1))

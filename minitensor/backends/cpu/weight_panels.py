@@ -7,6 +7,9 @@ from typing import Annotated
 import numpy as np
 
 from minitensor.backends.cpu.copying import copy
+from minitensor.backends.cpu.packing import packed
+from minitensor.core.spec import Array
+from minitensor.machinery.cpu.pairs import terms_in
 from minitensor.machinery.cpu.routines import routine
 from minitensor.machinery.intrinsics import parts, shaped, spaced
 from minitensor.machinery.signatures import Dense, Scratch, Strided
@@ -19,7 +22,7 @@ Spare = Annotated[Scratch, "spare_size"]
 
 
 def spare_size(panel: int, taps: int) -> int:
-    """The spare memory that quickens `pack` of a transposed convolution's weights, if any does."""
+    """The spare memory, of the weight's type, that quickens `pack` in an order, if any does."""
     return panel * taps * PACKED_INPUTS if 1 < taps <= 49 else 0
 
 
@@ -30,23 +33,29 @@ def pack(
     order: Annotated[Dense, np.int64, "used_taps", "fields"], spare: Annotated[Dense, "spare_size"],
 ) -> None:  # fmt: skip
     """With no `order`, the rows are each input's taps in turn, as a convolution's weights lie."""
-    (outputs, inputs, taps), size = weight.shape, weight.itemsize
+    outputs, inputs, _ = weight.shape
     if outputs < panel.shape[1]:
         panel[:] = 0
-    if len(order) == 0:
-        rows = spaced(weight, (len(panel), outputs), (1, weight.strides[0] // size))
+    if len(order) == 0 and terms_in(panel) == 1:
+        rows = spaced(weight, (len(panel), outputs), (1, weight.strides[0] // weight.itemsize))
         copy(panel[:, :outputs], rows)
     for block in range(parts(inputs, PACKED_INPUTS) if len(order) else 0):
         own = weight[:, block * PACKED_INPUTS : (block + 1) * PACKED_INPUTS]
-        count = own.shape[1]
-        turned = shaped(spare, outputs, taps, count if len(spare) else 0)
-        if len(spare):  # two transposes take whole vectors, where one would pick single values
-            rows = spaced(own, (outputs * taps, count), (1, own.strides[1] // size))
-            copy(shaped(spare, outputs * taps, count), rows)
+        own = _taps_apart(spare, own) if len(spare) else own
         for i in range(len(order)):
             tap, row, step = order[i, 0], order[i, 1], order[i, 2]
-            target = panel[row + block * PACKED_INPUTS * step :: step, :outputs][:count]
-            if len(spare):
-                copy(target, turned[:, tap].T)
-            else:
-                copy(target, own[:, :, tap].T)
+            row += block * (PACKED_INPUTS // terms_in(panel)) * step
+            packed(panel[row::step].T, own[:, :, tap])
+
+
+def _taps_apart(spare: Array, weight: Array) -> Array:
+    """The same values, transposed in memory, so that a tap's can be read in whole vectors."""
+    (outputs, inputs, taps), size = weight.shape, weight.itemsize
+    if weight.strides[0] == taps * size:  # as in a transposed convolution
+        shape, pitch = (outputs * taps, inputs), weight.strides[1]
+        steps = taps * inputs, 1, inputs
+    else:
+        shape, pitch = (inputs * taps, outputs), weight.strides[0]
+        steps = 1, taps * outputs, outputs
+    copy(shaped(spare, *shape), spaced(weight, shape, (1, pitch // size)))
+    return spaced(spare, weight.shape, steps)

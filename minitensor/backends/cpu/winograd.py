@@ -15,6 +15,7 @@ import numpy as np
 from minitensor.backends import layout
 from minitensor.backends.cpu.bands import Bands, deliver, outputs_of, stage, staged_images
 from minitensor.backends.cpu.copying import copy
+from minitensor.backends.cpu.packing import typed_regions
 from minitensor.backends.cpu.products import product, widest_tile
 from minitensor.backends.cpu.weight_panels import PACKED_INPUTS, Order, Spare, pack, spare_size
 from minitensor.backends.cpu.winograd_transforms import (
@@ -34,7 +35,7 @@ from minitensor.core.spec import Array
 from minitensor.machinery.cpu.entries import Launch, job
 from minitensor.machinery.cpu.target import host
 from minitensor.machinery.intrinsics import parts, shaped, spaced, unravel
-from minitensor.machinery.signatures import Dense, Epilogue, Scratch, Strided, regions, workspace
+from minitensor.machinery.signatures import Dense, Epilogue, Scratch, Strided, workspace
 from minitensor.ops.convolution import Convolution, TransposedConvolution, Windowed
 
 MOST_OUTPUTS: int = 64  # in a block
@@ -127,13 +128,13 @@ def _directly(
 def _suits(call: Call) -> bool:
     op, (x, weight, *_), (out,) = cast("Windowed", call.op), call.operands, call.results
     taps = weight.shape[2], weight.shape[3]
-    return pays(op.geometry, taps, x.shape[1], out.shape[1], (out.shape[0], *op.size))
+    return pays(call, taps, x.shape[1], out.shape[1], (out.shape[0], *op.size))
 
 
 @numba_kernel(Convolution, SERVED, _suits)
 @numba_kernel(TransposedConvolution, SERVED, _suits)
 def winograd(call: Call) -> Run:
-    op, (x, weight, *bias, out) = cast("Windowed", call.op), regions(call)
+    op, (x, weight, *bias, out) = cast("Windowed", call.op), typed_regions(call)
     inputs, outputs, padding = x.shape[1], out.shape[1], op.geometry.padding
     weight, order = weight.view([*weight.shape[:2], 9]), np.empty((0, 3))
     if isinstance(op, TransposedConvolution):  # which is a convolution by the flipped taps
@@ -144,7 +145,7 @@ def winograd(call: Call) -> Run:
     block, count = even_part(outputs, MOST_OUTPUTS, panel), math.prod(bands.shape)
     panels, items = parts(outputs, panel), math.prod(bands.grid) * parts(outputs, block)
     transformed = workspace(call, (panels, 4, 4, inputs | 1, panel), np.float32)
-    sizes = {"spare_size": spare_size(panel, 9) if len(order) else 0}
+    sizes = {"spare": weight, "spare_size": spare_size(panel, 9) if len(order) else 0}
     first = Launch(
         transform_weights, panels * parts(inputs, PACKED_INPUTS), transformed.size, transformed,
         weight, order, **sizes,

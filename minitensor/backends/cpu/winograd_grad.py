@@ -10,8 +10,11 @@ from __future__ import annotations
 import math
 from typing import Annotated, cast
 
+import numpy as np
+
 from minitensor.backends.cpu.bands import Bands, outputs_of, stage, staged_images
 from minitensor.backends.cpu.copying import copy
+from minitensor.backends.cpu.packing import typed_regions
 from minitensor.backends.cpu.products import in_panels, product
 from minitensor.backends.cpu.summing import summing
 from minitensor.backends.cpu.weight_grad import shares_of
@@ -30,22 +33,24 @@ from minitensor.backends.layout import even_part
 from minitensor.core.registry import Call, Run, numba_kernel
 from minitensor.machinery.cpu.entries import Launch, job
 from minitensor.machinery.intrinsics import parts, quotient, shaped, spaced, unravel
-from minitensor.machinery.signatures import Dense, Scratch, Strided, regions, workspace
+from minitensor.machinery.signatures import Dense, Scratch, Strided, workspace
 from minitensor.ops.convolution import ConvolutionWeightGrad, Windowed
 
 BLOCK: int = 64  # of inputs, and of outputs
+
+Wide = Annotated[Scratch, np.float32]
 
 
 def weight_grad_tiles(
     item: int, x: Annotated[Strided, "batch", "inputs", "in_height", "in_width"],
     grad: Annotated[Strided, "batch", "outputs", "height", "width"],
     out: Annotated[Dense, "shares", "outputs", "depth"], bands: Bands, grad_bands: Bands,
-    grid: tuple[int, int, int], staged: Annotated[Scratch, "staged_size"],
-    staged_grad: Annotated[Scratch, "staged_grad_size"],
-    tiles: Annotated[Scratch, 4, 4, "band_tiles", "input_room"],
-    grad_tiles: Annotated[Scratch, 4, 4, "band_tiles", "output_room"],
-    sums: Annotated[Scratch, 4, 4, "input_rows", "output_room"],
-    found: Annotated[Scratch, "found_size"], height: int, width: int,
+    grid: tuple[int, int, int], staged: Annotated[Wide, "staged_size"],
+    staged_grad: Annotated[Wide, "staged_grad_size"],
+    tiles: Annotated[Wide, 4, 4, "band_tiles", "input_room"],
+    grad_tiles: Annotated[Wide, 4, 4, "band_tiles", "output_room"],
+    sums: Annotated[Wide, 4, 4, "input_rows", "output_room"],
+    found: Annotated[Wide, "found_size"], height: int, width: int,
 ) -> None:  # fmt: skip
     (share, across, down), wide, deep = unravel(item, grid), grad_bands.steps[3], bands.steps[3]
     own_x, own_grad = x[:, down * deep : (down + 1) * deep], grad[:, across * wide :][:, :wide]
@@ -88,12 +93,12 @@ def weight_grad_tiles(
 
 def _suits(call: Call) -> bool:
     op, (x, grad) = cast("Windowed", call.op), call.operands
-    return pays(op.geometry, op.size, x.shape[1], grad.shape[1], (x.shape[0], *grad.shape[2:]))
+    return pays(call, op.size, x.shape[1], grad.shape[1], (x.shape[0], *grad.shape[2:]))
 
 
 @numba_kernel(ConvolutionWeightGrad, SERVED, _suits)
 def winograd_weight_grad(call: Call) -> Run:
-    op, (x, grad, out) = cast("Windowed", call.op), regions(call)
+    op, (x, grad, out) = cast("Windowed", call.op), typed_regions(call)
     inputs, outputs, size = x.shape[1], grad.shape[1], (grad.shape[2], grad.shape[3])
     deep, wide = even_part(inputs, BLOCK, 16), even_part(outputs, BLOCK, 16)
     bands = tile_bands(x, 4, op.geometry.padding, size, deep)
@@ -101,7 +106,7 @@ def winograd_weight_grad(call: Call) -> Run:
     blocks, work = (parts(outputs, wide), parts(inputs, deep)), grad.size * inputs // 2
     shares = shares_of(work, math.prod(blocks), math.prod(bands.grid))
     shape = shares, outputs, 9 * inputs
-    partial = workspace(call, shape, out) if shares > 1 else out.view(shape)
+    partial = workspace(call, shape, np.float32) if shares > 1 else out.view(shape)
     launch = Launch(
         weight_grad_tiles, shares * math.prod(blocks), work, x, grad, partial, bands,
         grad_bands, (shares, *blocks), staged_size=bands.shape[0] * bands.steps[0],

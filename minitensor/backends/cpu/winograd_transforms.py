@@ -12,19 +12,21 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable
-from typing import Annotated, Any
+from typing import Annotated, Any, cast
 
 import numpy as np
 
 from minitensor.backends.cpu.bands import Bands, banding
+from minitensor.backends.cpu.packing import factor_type
 from minitensor.core import dtypes
+from minitensor.core.registry import Call
 from minitensor.core.shapes import Shape
 from minitensor.core.spec import Array
 from minitensor.machinery.cpu.routines import routine
 from minitensor.machinery.cpu.vectors import add_product, lanes_of, registers, store
 from minitensor.machinery.intrinsics import parts, spaced, unroll
 from minitensor.machinery.signatures import Region, Strided
-from minitensor.ops.convolution import Geometry
+from minitensor.ops.convolution import Geometry, Windowed
 from minitensor.ops.primitive import Pair
 from minitensor.scalar_math.primitives import float_like, regrouped_sum
 
@@ -32,7 +34,7 @@ BT = np.array([[1, 0, -1, 0], [0, 1, 1, 0], [0, -1, 1, 0], [0, 1, 0, -1]], np.fl
 G = np.array([[1, 0, 0], [0.5, 0.5, 0.5], [0.5, -0.5, 0.5], [0, 0, 1]], np.float32)
 AT = np.array([[1, 1, 1, 0], [0, 1, -1, -1]], np.float32)
 
-SERVED = frozenset([dtypes.float32])  # float64 is asked for by those who want every bit
+SERVED = dtypes.REAL - {dtypes.float64}  # which is asked for by those who want every bit
 MOST_TILES: int = 64  # in a band
 
 Targets = Annotated[Strided, "p", "p", "count", "channels"]
@@ -90,9 +92,11 @@ def is_finite(values: Array) -> bool:
     return bool(total == 0)
 
 
-def pays(geometry: Geometry, taps: Pair, inputs: int, outputs: int, pixels: Shape) -> bool:
+def pays(call: Call, taps: Pair, inputs: int, outputs: int, pixels: Shape) -> bool:
     """Whether the convolution has the form, and enough products to pay for the transforms."""
-    batch, rows, columns = pixels
+    if factor_type(call.dtype)[1] == 2:  # dot products of pairs save as much, with no transforms
+        return False
+    geometry, (batch, rows, columns) = cast("Windowed", call.op).geometry, pixels
     tiles = batch * parts(rows, 2) * parts(columns, 2)
     has_form = (taps, geometry.stride, geometry.dilation) == ((3, 3), (1, 1), (1, 1))
     is_large = min(inputs, outputs) >= 16 and inputs + outputs >= 64 and tiles >= 28

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any, Literal, NamedTuple, TypeAlias
 
+from minitensor.core import dtypes
 from minitensor.core.dispatch import apply_many
 from minitensor.core.errors import ShapeError
 from minitensor.core.shapes import Shape, as_int
@@ -12,12 +13,11 @@ from minitensor.core.tensor import Tensor
 from minitensor.nn.functional.arguments import (
     Size,
     check_channels,
-    in_working_precision,
+    of_one_dtype,
     per_axis,
     remembered,
 )
 from minitensor.ops.convolution import Convolution, Geometry, TransposedConvolution, Windowed
-from minitensor.ops.families import cast
 
 Padding: TypeAlias = Size | Literal["same", "valid"]
 Shapes: TypeAlias = Sequence[Shape]
@@ -146,10 +146,10 @@ def _convolve(
     dilation: Size,
     groups: int,
 ) -> Tensor:
-    operands, dtype = in_working_precision(name, input=input, weight=weight, bias=bias)
+    operands, _ = of_one_dtype(name, input=input, weight=weight, bias=bias)
     shapes = [x._spec.shape for x in operands]
     op = _convolution(name, axes, stride, padding, dilation, groups, *shapes)
-    return cast(applied(op, axes, *operands), dtype)
+    return applied(op, axes, *operands)
 
 
 @remembered
@@ -199,10 +199,10 @@ def _spread(
     groups: int,
     dilation: Size,
 ) -> Tensor:
-    operands, dtype = in_working_precision(name, input=input, weight=weight, bias=bias)
+    operands, _ = of_one_dtype(name, input=input, weight=weight, bias=bias)
     options = stride, padding, output_padding, groups, dilation
     sweep = transposition_of(name, axes, *options, *[x.shape for x in operands])
-    return cast(applied(sweep.op(TransposedConvolution), axes, *operands), dtype)
+    return applied(sweep.op(TransposedConvolution), axes, *operands)
 
 
 def transposition_of(
@@ -262,4 +262,6 @@ def applied(op: Windowed, axes: int, x: Tensor, weight: Tensor, *bias: Tensor) -
         return applied(op, axes, x[None], weight, *bias).squeeze(0)
     if axes == 1:
         return applied(op, 2, x.unsqueeze(2), weight.unsqueeze(2), *bias).squeeze(2)
+    if x.dtype in dtypes.HALF and x.device.type == "cuda":  # whose tiles are for wider floats
+        return applied(op, 2, *[y.astype("float32") for y in (x, weight, *bias)]).astype(x.dtype)
     return apply_many(op, x, weight, *bias)[0]

@@ -15,6 +15,7 @@ from minitensor.nn.functional.arguments import (
     channels_first,
     grid_of,
     in_working_precision,
+    of_one_dtype,
     per_axis,
     reported_as,
 )
@@ -50,7 +51,7 @@ def conv3d(
     >>> nn.functional.conv3d(mt.ones(2, 3, 8, 8, 8), mt.ones(4, 3, 3, 3, 3), stride=2).shape
     (2, 4, 3, 3, 3)
     """
-    operands, dtype = in_working_precision("conv3d", input=input, weight=weight, bias=bias)
+    operands, dtype = of_one_dtype("conv3d", input=input, weight=weight, bias=bias)
     shapes = [x.shape for x in operands]
     sweep = convolution_of("conv3d", 3, stride, padding, dilation, groups, *shapes)
     x, weight = _batched(operands[0]), operands[1]
