@@ -60,6 +60,11 @@ FAMILIES = {
         F.conv2d,
         lambda x, w: np.einsum("nchwab,ocab->nohw", windows(x, 3, 1), w),
     ),
+    "pointwise convolution": (
+        [IMAGES, (19, 5, 1, 1)],
+        F.conv2d,
+        lambda x, w: np.einsum("nchw,oc->nohw", x, w[..., 0, 0]),
+    ),
     "winograd": (
         [(2, 21, 13, 17), (45, 21, 3, 3)],
         F.conv2d,

@@ -29,7 +29,7 @@ from minitensor.backends.cpu.bands import (
     widest_panel,
 )
 from minitensor.backends.cpu.copying import copy
-from minitensor.backends.cpu.matmul import tiled_matmul
+from minitensor.backends.cpu.matmul import _in_rectangles as in_rectangles
 from minitensor.backends.cpu.packing import factor_type, sum_type, typed_regions
 from minitensor.backends.cpu.products import listed_product
 from minitensor.backends.cpu.weight_panels import Order, Spare, pack, spare_size
@@ -37,12 +37,11 @@ from minitensor.backends.layout import even_part
 from minitensor.core import dtypes, threads
 from minitensor.core.registry import Call, Run, nothing, numba_kernel
 from minitensor.core.shapes import Shape
-from minitensor.core.spec import Array, dense
+from minitensor.core.spec import Array
 from minitensor.machinery.cpu.entries import GRAIN, Launch, job
 from minitensor.machinery.intrinsics import parts, quotient, spaced, unravel
 from minitensor.machinery.signatures import Dense, Epilogue, Scratch, Strided, size_of
 from minitensor.ops.convolution import Convolution, TransposedConvolution, Windowed
-from minitensor.ops.matmul import Matmul
 
 PACKED_BYTES: int = 1 << 20  # of weights at a time
 MAX_DEPTH: int = 288
@@ -172,16 +171,19 @@ def _is_pointwise(call: Call) -> bool:
     op, (x, weight, *bias) = cast("Windowed", call.op), call.operands
     is_plain = op.geometry[:2] == ((1, 1), (0, 0)) and op.geometry.groups == 1 and not bias
     is_whole = weight.shape[2:] == (1, 1) and x.shape[2:] == op.size and x.contiguous
-    return is_plain and is_whole and math.prod(op.size) >= 96
+    return is_plain and is_whole and math.prod(op.size) >= 96 and weight.size * x.size > 0
 
 
 @numba_kernel(Convolution, dtypes.REAL, _is_pointwise)
 @numba_kernel(TransposedConvolution, dtypes.REAL, _is_pointwise)
 def pointwise_convolution(call: Call) -> Run:
-    (x, weight), (out,) = call.operands, call.results
-    pixels, op = math.prod(x.shape[2:]), Matmul(isinstance(call.op, TransposedConvolution), False)
-    x, out = (dense((*y.shape[:2], pixels), y.dtype) for y in (x, out))
-    return tiled_matmul(Call(op, call.dtype, (dense(weight.shape[:2], weight.dtype), x), (out,)))
+    x, weight, out = typed_regions(call)
+    x, out = (y.view([*y.shape[:2], math.prod(y.shape[2:])]) for y in (x, out))
+    weight = weight.view(weight.shape[:2])
+    weight = layout.transposed(weight) if isinstance(call.op, TransposedConvolution) else weight
+    # In four axes, as a matmul's own are, so that one compiled kernel serves both.
+    weight, x, out = (y.broadcast_to((1, x.shape[0], *y.shape[-2:])) for y in (weight, x, out))
+    return job(call, in_rectangles(call.dtype, weight, x, out.view([0]), out))
 
 
 def _tables(
