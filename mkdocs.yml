@@ -8,7 +8,7 @@ validation:
     absolute_links: warn
     unrecognized_links: warn
 
-# This adds the home page, the API reference and the navigation.
+# This adds the home page, the notebooks, the API reference and the navigation.
 hooks: [tools/docs_site.py]
 
 theme:
@@ -20,6 +20,7 @@ theme:
 extra_css: [site.css]
 
 markdown_extensions:
+  - md_in_html
   - pymdownx.highlight
   - pymdownx.superfences
   - toc: { permalink: true }

@@ -1,10 +1,11 @@
-"""MkDocs hooks: the README as the home page, the API reference, and the navigation."""
+"""MkDocs hooks: the README as the home page, the notebooks, the API reference, and navigation."""
 
 import importlib
 import inspect
 import re
 from pathlib import Path
 
+from docs_notebooks import page_of
 from mkdocs.exceptions import PluginError
 from mkdocs.structure.files import File
 from pygments.formatters import HtmlFormatter
@@ -16,6 +17,9 @@ STYLE = """
 .doc-heading { font-size: 1.3em; margin-top: 1.2em; }
 table { display: block; overflow-x: auto; font-size: 0.9em; }
 .table > :not(caption) > * > * { padding: 0.3em 0.4em; }
+.output { margin: 0 0 1em 1em; overflow-x: auto; }
+.output pre { background: none; border: none; padding: 0; }
+.output img { border: none; margin: 0; padding: 0; }
 """
 # Classes that public functions return, and that have no public name of their own.
 RESULTS = {
@@ -70,6 +74,37 @@ def reference(title, members, homes):
     return "\n\n".join(lines)
 
 
+def add_notebooks(files, config):
+    """Give each executed notebook a page, and return their addresses."""
+    pages = []
+    for source in sorted((ROOT / "examples").glob("*.ipynb")):
+        executed = ROOT / "build" / "notebooks" / source.name
+        if not executed.exists():
+            raise PluginError(f"{source.name} has not been run; `make docs` runs it first")
+        text, pictures = page_of(executed)
+        made = {f"{source.stem}.md": text, source.name: source.read_bytes(), **pictures}
+        for name, content in made.items():
+            files.append(File.generated(config, f"notebooks/{name}", content=content))
+        pages.append(f"notebooks/{source.stem}.md")
+    return pages
+
+
+def groups_of(readme):
+    """The manual's pages, under the headings and in the order of the README's table."""
+    groups, left = {}, sorted(path.name for path in (ROOT / "docs").glob("*.md"))
+    for heading, page in re.findall(
+        r"(?m)^\| (?:\*\*(\w+)\*\*|\[.*?\]\(docs/([\w-]+\.md)\))", readme
+    ):
+        if heading:
+            groups[heading] = []
+        elif groups and page in left:
+            groups[next(reversed(groups))].append(page)
+            left.remove(page)
+    if left:
+        raise PluginError(f"add these to a group of the README's table: {', '.join(left)}")
+    return groups
+
+
 def on_files(files, config):
     readme = (ROOT / "README.md").read_text("utf-8")
     files.append(File.generated(config, "index.md", content=readme))
@@ -84,11 +119,8 @@ def on_files(files, config):
         content = reference(title, members, homes)
         files.append(File.generated(config, f"api/{title}.md", content=content))
         api.append({title: f"api/{title}.md"})
-    # The manual's pages come in the order of the README's table, and then any others.
-    listed = re.findall(r"^\| \[.*?\]\(docs/([\w-]+\.md)\)", readme, re.MULTILINE)
-    pages = sorted(path.name for path in (ROOT / "docs").glob("*.md"))
-    manual = [*dict.fromkeys([name for name in listed if name in pages] + pages)]
-    config.nav = [{"Home": "index.md"}, {"Manual": manual}, {"API reference": api}]
+    groups = groups_of(readme) | {"Notebooks": add_notebooks(files, config), "API": api}
+    config.nav = [{"Home": "index.md"}, *({title: pages} for title, pages in groups.items())]
     return files
 
 
@@ -106,6 +138,8 @@ def on_page_markdown(markdown, page, config, files):
             return "index.md"
         if not target.exists():
             raise PluginError(f"{page.file.src_uri} links to {match[0]}, which does not exist")
+        if target.suffix == ".ipynb":
+            return f"notebooks/{target.stem}.md"
         name = f"files/{target.relative_to(ROOT).as_posix()}"
         if target.is_dir():
             name += "/index.txt"
@@ -117,4 +151,5 @@ def on_page_markdown(markdown, page, config, files):
             files.append(File.generated(config, name, content=content))
         return name
 
-    return markdown if page.file.src_uri.startswith("api/") else LINK.sub(relinked, markdown)
+    is_generated = page.file.src_uri.startswith(("api/", "notebooks/"))
+    return markdown if is_generated else LINK.sub(relinked, markdown)

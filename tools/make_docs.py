@@ -15,6 +15,8 @@ DOCS = Path(__file__).resolve().parent.parent / "docs"
 HEADER = "<!-- Made from the code by tools/make_docs.py. -->\n\n"
 DTYPES = sorted(dtypes.ALL, key=lambda x: (x._kind, x in dtypes.UNSIGNED, x.itemsize, str(x)))
 COLUMNS = {"CPU: Numba": ("cpu", "numba"), "CPU: NumPy": ("cpu", "numpy"), "CUDA": ("cuda", "cuda")}
+# Shortcuts that a function takes only for tensors on the CPU. On a GPU it is made of other ops.
+CPU_ONLY = {"LambStep", "Recurrence", "RecurrenceGrad", "VectorProduct"}
 SHORT = {"bfloat": "bf", "float": "f", "complex": "c", "uint": "u", "int": "i"}
 
 
@@ -89,6 +91,8 @@ def served(cls, place):
     """The kernels that a device's back end has for an op, in the order in which they are tried."""
     found = []
     for kernel in [k for base in cls.__mro__ for k in registry.kernels.get(base, ())]:
+        if kernel.exact and kernel.family is not cls:
+            continue
         serves = kernel.dtypes & cls.accepts
         if kernel.family is Op:
             serves &= cls.numpy_serves if cls.numpy or cls.numpy_into else frozenset()
@@ -111,7 +115,9 @@ def kernels_page():
     for cls in ops_under(Op):
         numba, numpy, cuda = (served(cls, place) for place in COLUMNS.values())
         if (numba or numpy or cuda) and not is_family(cls, source):
-            cells = numba or "none", numpy or "none", cuda or "`through_host`"
+            cuda = "not used" if cls.__name__ in CPU_ONLY else cuda or "`through_host`"
+            cells = numba or "none", numpy or "none", cuda
+            cells = cells if numba or numpy else ("not used", "not used", cuda)
             name = cls.name if isinstance(cls.name, str) else cls.__name__.lower()
             groups.setdefault(cells, set()).add(name)
     rows = sorted([", ".join(sorted(names)), *cells] for cells, names in groups.items())
@@ -120,7 +126,8 @@ def kernels_page():
 The registry's kernels for each op, under the names that `mt.explain` shows. Other functions are
 views, or are made of these ops. A kernel serves all the dtypes of its op, unless some are listed,
 in the short forms of the [promotion tables](promotion.md). Some also have conditions on the shapes;
-[Architecture](architecture.md#choosing-a-kernel) gives the order of choice.
+[Architecture](architecture.md#choosing-a-kernel) gives the order of choice. An op that is "not
+used" on a device is a shortcut for the other one, and its function is made of other ops there.
 
 {table(["Ops", *COLUMNS], rows)}
 """

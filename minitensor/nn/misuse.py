@@ -76,7 +76,7 @@ def _returns_a_value(code: CodeType) -> bool:
     for before, step in itertools.pairwise(dis.get_instructions(code)):
         if step.opname == "RETURN_CONST" and step.argval is not None:
             return True
-        gives_none = before.opname == "LOAD_CONST" and before.argval is None
+        gives_none = "CONST" in before.opname and before.argrepr == "None"
         if step.opname == "RETURN_VALUE" and (step.is_jump_target or not gives_none):
             return True
     return False
