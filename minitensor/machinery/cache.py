@@ -32,6 +32,8 @@ _HARMLESS = {
     "NUMBA_THREADING_LAYER",
 }
 
+failure: Exception | None = None  # why the last entry that could not be stored was not
+
 _allowance = 0  # how many more bytes this process may write before it prunes again
 
 
@@ -42,6 +44,12 @@ def folder() -> Path:
     usual = "~/Library/Caches" if sys.platform == "darwin" else "~/.cache"
     base = os.environ.get("XDG_CACHE_HOME") or os.environ.get("LOCALAPPDATA") or usual
     return Path(base).expanduser() / "minitensor"
+
+
+def made_folder() -> Path:
+    """The folder, which now exists. If it is new, only its owner can use it."""
+    folder().mkdir(mode=0o700, parents=True, exist_ok=True)
+    return folder()
 
 
 def toolchain(*packages: str, files: Iterable[Path]) -> str:
@@ -81,9 +89,9 @@ def read(key: str) -> bytes | None:
 
 def write(key: str, payload: bytes) -> None:
     """Store an entry if the disk allows."""
-    global _allowance
-    with contextlib.suppress(OSError, RuntimeError):
-        folder().mkdir(mode=0o700, parents=True, exist_ok=True)
+    global _allowance, failure
+    try:
+        made_folder()
         size = _CHECKSUM_BYTES + len(payload)
         if size > _allowance:  # listing the folder is slow, so make room for many entries at once
             _allowance = max(size, LIMIT // 16)
@@ -95,6 +103,9 @@ def write(key: str, payload: bytes) -> None:
             draft.replace(folder() / f"{key}.kernel")
         finally:
             draft.unlink(missing_ok=True)
+    except (OSError, RuntimeError) as error:
+        if read(key) is None:  # Windows refuses to replace a file that another process has open
+            failure = error.with_traceback(None)
 
 
 def _prune(room: int) -> None:

@@ -46,7 +46,8 @@ def timed(name: str) -> Iterator[None]:
     try:
         gc.disable()  # Numba makes so many objects that collecting would add a third to the time
         if _told < began and _someone_waits():
-            timer.start()
+            with contextlib.suppress(RuntimeError):  # if no thread can start, nothing is said
+                timer.start()
         with first_use():
             yield
     finally:

@@ -1,0 +1,1 @@
+"""`python -m minitensor warm`, which fills the kernel cache."""
