@@ -1,5 +1,6 @@
 """The op table, run: values for every dtype and layout, and gradients to second order."""
 
+import importlib
 import inspect
 from pathlib import Path
 
@@ -91,6 +92,12 @@ def test_every_public_function_is_tested():
                 assert function in in_table or prefix + name in elsewhere, (
                     f"{prefix}{name} has no row"
                 )
+
+
+def test_every_row_is_in_the_benchmark(monkeypatch):
+    monkeypatch.syspath_prepend(Path(__file__).parents[1] / "benchmarks")
+    timed = {name.split()[0] for name in importlib.import_module("op_cases").calls()}
+    assert not set(ROWS) - timed
 
 
 def test_methods_are_the_functions():
