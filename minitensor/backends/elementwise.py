@@ -15,6 +15,7 @@ from minitensor.machinery import formulas
 from minitensor.machinery.intrinsics import independent, interleave
 from minitensor.scalar_math import identity
 from minitensor.scalar_math.primitives import polynomial
+from minitensor.scalar_math.reals import fmod
 
 
 class Form(NamedTuple):
@@ -45,7 +46,7 @@ def form_of(call: Call) -> Form:
 @functools.cache
 def is_long(formula: Any) -> bool:
     """Whether a formula takes several times as long as an addition, as `exp` does."""
-    return any(x is polynomial for x in formulas.reached(formula))
+    return any(x is polynomial or x is fmod for x in formulas.reached(formula))
 
 
 @functools.cache

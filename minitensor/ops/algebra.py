@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import builtins
+import math
 from typing import Any
 
 import numpy as np
@@ -15,8 +16,10 @@ from minitensor.core.op import Elementwise, Gradients, Keep
 from minitensor.core.promotion import Promote
 from minitensor.core.spec import Array
 from minitensor.core.tensor import Operand, Tensor
-from minitensor.ops.families import cast, conjugate, in_double, widened
-from minitensor.scalar_math import Scalar, by_type
+from minitensor.ops.families import conjugate, nonzero_divisor, widened
+from minitensor.ops.parts import RealValued
+from minitensor.scalar_math import Scalar, by_type, circular, reals
+from minitensor.scalar_math.primitives import bits_of
 
 
 class Complex(Elementwise):
@@ -47,14 +50,44 @@ def complex(real: Operand, imag: Operand, /) -> Tensor:
     return apply(Complex(), real, imag)
 
 
+class Polar(Complex):
+    keeps = Keep.OPERANDS
+
+    @staticmethod
+    def scalar(size: Scalar, angle: Scalar) -> Scalar:
+        return builtins.complex(size * circular.cos(angle), size * circular.sin(angle))
+
+    def numpy_into(self, size: Array, angle: Array, out: Array) -> None:
+        angle = angle.astype(np.float64)
+        out.real, out.imag = size * np.cos(angle), size * np.sin(angle)
+
+    def vjp(self, grad: Tensor, out: Tensor, size: Tensor, angle: Tensor) -> Gradients:
+        turned = grad * polar(1, -angle)
+        return lambda: mt.real(turned), lambda: size * mt.imag(turned)
+
+
 def polar(abs: Operand, angle: Operand, /) -> Tensor:
     """Complex numbers with these sizes and angles: abs * exp(i angle).
 
     >>> mt.polar(mt.tensor([2.0]), 0.0)
     tensor([2.+0.j], shape=(1,), dtype=complex64)
     """
-    (abs, angle), dtype = in_double("polar", abs, angle)
-    return cast(complex(abs * mt.cos(angle), abs * mt.sin(angle)), dtypes.complex_dtype(dtype))
+    return apply(Polar(), abs, angle)
+
+
+class Angle(RealValued):
+    promote = Promote.TO_FLOAT
+    numpy = staticmethod(np.angle)
+    scalar = by_type(
+        real=lambda x: x if x != x else math.pi if bits_of(x) < 0 else 0.0,
+        complex=lambda z: circular.atan2(z.imag, z.real),
+    )
+
+    def vjp(self, grad: Tensor, out: Tensor, x: Tensor) -> Gradients:
+        if x.dtype not in dtypes.COMPLEX:
+            return (mt.zeros_like(grad),)
+        size = nonzero_divisor(mt.abs(x))
+        return (complex(-mt.imag(x) / size, mt.real(x) / size) * (grad / size),)
 
 
 def angle(x: Operand, /) -> Tensor:
@@ -63,7 +96,7 @@ def angle(x: Operand, /) -> Tensor:
     >>> mt.angle(mt.tensor([1j, 1])) / mt.pi
     tensor([0.5, 0. ], shape=(2,), dtype=float32)
     """
-    return mt.atan2(mt.imag(x), mt.real(x))
+    return apply(Angle(), x)
 
 
 class Lerp(Elementwise):
@@ -113,7 +146,7 @@ def _fmod_signed(x: Scalar, y: Scalar) -> Scalar:
 class Fmod(Elementwise):
     accepts = dtypes.INTEGER | dtypes.REAL
     numpy = np.fmod
-    scalar = by_type(signed=_fmod_signed, unsigned=lambda x, y: x % y if y else y, real=np.fmod)
+    scalar = by_type(signed=_fmod_signed, unsigned=lambda x, y: x % y if y else y, real=reals.fmod)
 
     def vjp(self, grad: Tensor, out: Tensor, x: Tensor, y: Tensor) -> Gradients:
         return grad, lambda: -grad * (mt.abs(widened(x)[0]) // mt.abs(y) * mt.sign(x) * mt.sign(y))

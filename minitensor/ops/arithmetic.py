@@ -3,18 +3,21 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 
 import minitensor as mt
 from minitensor.core import dtypes
 from minitensor.core.dispatch import apply
+from minitensor.core.dtypes import DType
 from minitensor.core.op import Elementwise, Gradients, Keep
 from minitensor.core.promotion import Promote
 from minitensor.core.spec import Array
 from minitensor.core.tensor import Operand, Tensor
 from minitensor.ops.families import Analytic, Stepwise, conjugate, widened
-from minitensor.scalar_math import Scalar, by_type, complexes
+from minitensor.scalar_math import Scalar, by_type, complexes, reals
 
 
 class Add(Elementwise):
@@ -112,7 +115,7 @@ def _floor_divide_signed(x: Scalar, y: Scalar) -> Scalar:
 def _floor_divide_real(x: Scalar, y: Scalar) -> Scalar:
     if y == 0.0 or math.isinf(x) or math.isinf(y):
         return x / y
-    rest = np.fmod(x, y)
+    rest = reals.fmod(x, y)
     whole = np.rint((x - rest) / y)  # exact where floor(x / y) would be rounded first
     return math.copysign(whole - 1.0 if rest and (rest < 0.0) != (y < 0.0) else whole, x / y)
 
@@ -136,7 +139,7 @@ def floor_divide(x1: Operand, x2: Operand, /) -> Tensor:
 
 
 def _remainder_real(x: Scalar, y: Scalar) -> Scalar:
-    rest = np.fmod(x, y)
+    rest = reals.fmod(x, y)
     if rest == 0.0:
         return math.copysign(0.0, y)
     return rest + y if (rest < 0.0) != (y < 0.0) else rest
@@ -196,10 +199,49 @@ class Pow(Elementwise):
         )
 
 
+def _cube(x: Scalar) -> Scalar:
+    return x * x * x
+
+
+def _root(x: Scalar) -> Scalar:
+    """Unlike the square root, a power of -0 or of -inf is positive."""
+    return math.sqrt(math.inf if x == -math.inf else x + 0.0)
+
+
+# The exponents that have a formula of their own, which is many times faster.
+_POWERS: dict[float, Callable[[Scalar], Scalar]] = {
+    3: _cube,
+    0.5: _root,
+    -0.5: lambda x: 1.0 / _root(x),
+    -1: lambda x: 1.0 / x,
+    -1.5: lambda x: _cube(1.0 / _root(x)),
+    -2: lambda x: (1.0 / x) * (1.0 / x),
+    -3: lambda x: _cube(1.0 / x),
+}
+
+
+class FixedPower(Elementwise):
+    exponent: float
+
+    name = "pow"
+
+    def formula(self, dtype: DType) -> Any:
+        return _POWERS[self.exponent]
+
+    def numpy(self, x: Array) -> Array:
+        return np.asarray(np.float_power(x, self.exponent))
+
+    def vjp(self, grad: Tensor, out: Tensor, x: Tensor) -> Gradients:
+        return (grad * (self.exponent * pow(widened(x)[0], self.exponent - 1)),)
+
+
 def pow(x1: Operand, x2: Operand, /) -> Tensor:
     """x1 ** x2. An integer to a negative power is truncated, so mostly 0."""
-    if type(x2) in (int, float) and x2 == 2 and isinstance(x1, Tensor) and x1.dtype in dtypes.REAL:
-        return square(x1)  # the same values, many times faster
+    if type(x2) in (int, float) and isinstance(x1, Tensor) and x1.dtype in dtypes.REAL:
+        if x2 == 2:
+            return square(x1)
+        if x2 in _POWERS:
+            return apply(FixedPower(x2), x1)
     return apply(Pow(), x1, x2)
 
 

@@ -7,7 +7,6 @@ import math
 import numpy as np
 
 import minitensor as mt
-from minitensor import scalar_math
 from minitensor.core import dtypes
 from minitensor.core.dispatch import apply
 from minitensor.core.op import Elementwise, Gradients, Keep
@@ -15,13 +14,13 @@ from minitensor.core.promotion import Promote
 from minitensor.core.spec import Array
 from minitensor.core.tensor import Operand, Tensor
 from minitensor.ops.families import Analytic, Inverse, real_or_complex
-from minitensor.scalar_math import Scalar, complexes
+from minitensor.scalar_math import Scalar, complexes, reals
 
 
 class Exp(Analytic):
     keeps = Keep.RESULT
     numpy = np.exp
-    scalar = real_or_complex(scalar_math.exp, complexes.exp)
+    scalar = real_or_complex(reals.exp, complexes.exp)
 
     def slope(self, out: Tensor, x: Tensor) -> Tensor:
         return out
@@ -34,7 +33,7 @@ def exp(x: Operand, /) -> Tensor:
 
 class Expm1(Analytic):
     numpy = np.expm1
-    scalar = real_or_complex(math.expm1, complexes.expm1)
+    scalar = real_or_complex(reals.expm1, complexes.expm1)
 
     def slope(self, out: Tensor, x: Tensor) -> Tensor:
         return exp(x)
@@ -47,7 +46,7 @@ def expm1(x: Operand, /) -> Tensor:
 
 class Log(Inverse):
     numpy = np.log
-    scalar = real_or_complex(scalar_math.log, complexes.log)
+    scalar = real_or_complex(reals.log, complexes.log)
 
     def run(self, out: Tensor, x: Tensor) -> Tensor:
         return x
@@ -60,7 +59,7 @@ def log(x: Operand, /) -> Tensor:
 
 class Log1p(Inverse):
     numpy = np.log1p
-    scalar = real_or_complex(math.log1p, complexes.log1p)
+    scalar = real_or_complex(reals.log1p, complexes.log1p)
 
     def run(self, out: Tensor, x: Tensor) -> Tensor:
         return 1 + x
@@ -73,7 +72,7 @@ def log1p(x: Operand, /) -> Tensor:
 
 class Log2(Inverse):
     numpy = np.log2
-    scalar = real_or_complex(math.log2, complexes.log2)
+    scalar = real_or_complex(reals.log2, complexes.log2)
 
     def run(self, out: Tensor, x: Tensor) -> Tensor:
         return x * math.log(2)
@@ -86,7 +85,7 @@ def log2(x: Operand, /) -> Tensor:
 
 class Log10(Inverse):
     numpy = np.log10
-    scalar = real_or_complex(math.log10, complexes.log10)
+    scalar = real_or_complex(reals.log10, complexes.log10)
 
     def run(self, out: Tensor, x: Tensor) -> Tensor:
         return x * math.log(10)
@@ -131,7 +130,7 @@ def rsqrt(x: Operand, /) -> Tensor:
 
 class Erf(Analytic):
     accepts = dtypes.REAL
-    scalar = scalar_math.erf
+    scalar = reals.erf
 
     def numpy(self, x: Array) -> Array:
         return np.array([math.erf(value) for value in x.flat]).reshape(x.shape)
@@ -153,7 +152,7 @@ class Logaddexp(Elementwise):
     @staticmethod
     def scalar(x: Scalar, y: Scalar) -> Scalar:
         gap = 0.0 if x == y else abs(x - y)  # equal infinities have no difference
-        return (x if x > y else y) + math.log1p(math.exp(-gap))
+        return (x if x > y else y) + reals.log1p(reals.decay(-gap))
 
     def vjp(self, grad: Tensor, out: Tensor, x: Tensor, y: Tensor) -> Gradients:
         gap = mt.where(mt.isinf(x) & (x == y), 0, x - y)

@@ -8,7 +8,8 @@ from collections.abc import Callable
 import numpy as np
 
 import minitensor as mt
-from minitensor.core.dispatch import apply
+from minitensor.core import dtypes
+from minitensor.core.dispatch import apply, apply_many
 from minitensor.core.op import Gradients
 from minitensor.core.shapes import as_int
 from minitensor.core.spec import Array
@@ -27,7 +28,7 @@ def _lgamma(x: float) -> float:
 
 
 class Lgamma(Special):
-    scalar = math.lgamma
+    scalar = staticmethod(gammas.lgamma)
 
     def numpy(self, x: Array) -> Array:
         return np.array([_lgamma(value) for value in x.flat]).reshape(x.shape)
@@ -63,7 +64,14 @@ class Digamma(Special):
     scalar = staticmethod(gammas.digamma)
 
     def vjp(self, grad: Tensor, out: Tensor, x: Tensor) -> Gradients:
-        return (grad * zeta(2, x),)
+        return (grad * apply(Trigamma(), x),)
+
+
+class Trigamma(Special):
+    scalar = staticmethod(gammas.trigamma)
+
+    def vjp(self, grad: Tensor, out: Tensor, x: Tensor) -> Gradients:
+        return (-2 * grad * zeta(3, x),)
 
 
 def digamma(x: Operand, /) -> Tensor:
@@ -83,10 +91,10 @@ def polygamma(n: int, x: Operand, /) -> Tensor:
     """
     if not 0 <= as_int("polygamma", n) <= 170:  # whose factorial is the last that is finite
         raise ValueError(f"polygamma: n must be from 0 to 170, got {n}")
+    if n < 2:
+        return evaluate(Trigamma() if n else Digamma(), x, name="polygamma")
     (x,), dtype = in_double("polygamma", x)
-    return cast(
-        zeta(n + 1, x) * (-1.0) ** (n + 1) * float(math.factorial(n)) if n else digamma(x), dtype
-    )
+    return cast(zeta(n + 1, x) * ((-1.0) ** (n + 1) * math.factorial(n)), dtype)
 
 
 def _slope(function: Callable[[Tensor], Tensor], x: Tensor, scale: Tensor) -> Tensor:
@@ -135,7 +143,7 @@ class Igamma(Special):
 
     scalar = staticmethod(gammas.incomplete)
 
-    def vjp(self, grad: Tensor, out: Tensor, a: Tensor, x: Tensor, upper: Tensor) -> Gradients:
+    def vjp(self, grad: Tensor, out: Tensor, a: Tensor, x: Tensor, *constants: Tensor) -> Gradients:
         grad = -grad if self.upper else grad
         # At either end the mass is settled, whatever `a` is.
         ends = (x == 0) | mt.isinf(x)
@@ -150,7 +158,13 @@ class Igamma(Special):
             density = mt.exp(mt.xlogy(a - 1, finite) - finite - lgamma(a))
             return mt.where(mt.isinf(x), 0, grad * density)
 
-        return of_a, of_x, None
+        return of_a, of_x, None, None
+
+
+def _incomplete(name: str, a: Operand, x: Operand, upper: bool) -> Tensor:
+    wide, dtype = in_double(name, a, x)
+    eps = gammas.EPS if dtype is dtypes.float64 else 2.0**-32
+    return cast(apply_many(Igamma(upper), *wide, upper, eps)[0], dtype)
 
 
 def igamma(a: Operand, x: Operand, /) -> Tensor:
@@ -159,7 +173,7 @@ def igamma(a: Operand, x: Operand, /) -> Tensor:
     >>> mt.igamma(1, mt.tensor([0.0, 1.0]))  # 1 - exp(-x)
     tensor([0.        , 0.63212055], shape=(2,), dtype=float32)
     """
-    return evaluate(Igamma(False), a, x, False)
+    return _incomplete("igamma", a, x, False)
 
 
 def igammac(a: Operand, x: Operand, /) -> Tensor:
@@ -168,4 +182,4 @@ def igammac(a: Operand, x: Operand, /) -> Tensor:
     >>> mt.igammac(1, mt.tensor([50.0]))  # exp(-x)
     tensor([1.9287499e-22], shape=(1,), dtype=float32)
     """
-    return evaluate(Igamma(True), a, x, True, name="igammac")
+    return _incomplete("igammac", a, x, True)

@@ -13,6 +13,7 @@ from minitensor.core.promotion import Promote
 from minitensor.core.tensor import Tensor
 from minitensor.ops.families import Analytic, widened
 from minitensor.scalar_math import Scalar
+from minitensor.scalar_math.reals import decay
 
 
 class Shaped(Elementwise):
@@ -26,7 +27,8 @@ class Shaped(Elementwise):
 class Elu(Shaped):
     @staticmethod
     def scalar(x: Scalar, gain: Scalar, depth: Scalar, rate: Scalar) -> Scalar:
-        return gain * x if x > 0.0 else depth * math.expm1(rate * x)
+        below = depth * scalar_math.expm1(rate * x)
+        return gain * x if x > 0.0 else below
 
     def vjp(
         self, grad: Tensor, out: Tensor, x: Tensor, gain: Tensor, depth: Tensor, rate: Tensor
@@ -36,13 +38,14 @@ class Elu(Shaped):
 
 
 def _softplus(x: Scalar) -> Scalar:
-    return (x if x > 0.0 else 0.0) + math.log1p(scalar_math.exp(-abs(x)))
+    return (x if x > 0.0 else 0.0) + scalar_math.log1p(decay(-abs(x)))
 
 
 class Softplus(Shaped):
     @staticmethod
     def scalar(x: Scalar, beta: Scalar, threshold: Scalar) -> Scalar:
-        return x if beta * x > threshold else _softplus(beta * x) / beta
+        smooth = _softplus(beta * x) / beta
+        return x if beta * x > threshold else smooth
 
     def vjp(
         self, grad: Tensor, out: Tensor, x: Tensor, beta: Tensor, threshold: Tensor

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from typing import Any
 
 import numpy as np
 
@@ -10,12 +11,14 @@ import minitensor as mt
 from minitensor import scalar_math
 from minitensor.core import dtypes
 from minitensor.core.dispatch import apply, apply_many, as_tensor
+from minitensor.core.dtypes import DType
 from minitensor.core.op import Elementwise, Gradients, Keep
 from minitensor.core.promotion import Promote
 from minitensor.core.spec import Array
 from minitensor.core.tensor import Operand, Tensor
-from minitensor.ops.families import cast, in_double, widened
-from minitensor.scalar_math import Scalar, special
+from minitensor.ops.families import Analytic, cast, in_double, widened
+from minitensor.ops.sorting import ordered
+from minitensor.scalar_math import Scalar, circular, special
 from minitensor.scalar_math.reals import ROOT_HALF
 from minitensor.scalar_math.special import ROOT_PI
 
@@ -32,14 +35,20 @@ def evaluate(op: Special, *operands: Operand, name: str = "") -> Tensor:
     return cast(apply_many(op, *wide)[0], dtype)
 
 
-class Erfc(Special):
-    scalar = math.erfc
+class RealFunction(Analytic):
+    """A function with a formula for each precision."""
+
+    accepts = dtypes.REAL
+
+
+class Erfc(RealFunction):
+    scalar = special.erfc
 
     def numpy(self, x: Array) -> Array:
         return np.array([math.erfc(value) for value in x.flat]).reshape(x.shape)
 
-    def vjp(self, grad: Tensor, out: Tensor, x: Tensor) -> Gradients:
-        return (grad * mt.exp(-x * x) * (-2 / ROOT_PI),)
+    def slope(self, out: Tensor, x: Tensor) -> Tensor:
+        return mt.exp(-x * x) * (-2 / ROOT_PI)
 
 
 def erfc(x: Operand, /) -> Tensor:
@@ -48,7 +57,7 @@ def erfc(x: Operand, /) -> Tensor:
     >>> mt.erfc(mt.tensor([0.0, 9.0]))
     tensor([1.0000000e+00, 4.1370317e-37], shape=(2,), dtype=float32)
     """
-    return evaluate(Erfc(), x)
+    return apply(Erfc(), x)
 
 
 class Erfcx(Special):
@@ -71,21 +80,37 @@ def erfcx(x: Operand, /) -> Tensor:
     return evaluate(Erfcx(), x)
 
 
-class Erfinv(Special):
+def _in_single(op: RealFunction, x: Operand) -> Tensor:
+    """For a slope that needs more of the result than half precision keeps."""
+    x, dtype = widened(as_tensor(op.name, x))
+    return cast(apply(op, x), dtype)
+
+
+class Erfinv(RealFunction):
     keeps = Keep.RESULT
     scalar = staticmethod(special.erfinv)
 
-    def vjp(self, grad: Tensor, out: Tensor, x: Tensor) -> Gradients:
-        return (grad * mt.exp(out * out) * (ROOT_PI / 2),)
+    def slope(self, out: Tensor, x: Tensor) -> Tensor:
+        return mt.exp(out * out) * (ROOT_PI / 2)
 
 
 def erfinv(x: Operand, /) -> Tensor:
     """The inverse of `erf`. It is NaN outside [-1, 1].
 
-    >>> mt.erfinv(mt.tensor([0.0, 0.5, 1.0]))
-    tensor([0.        , 0.47693628,        inf], shape=(3,), dtype=float32)
+    >>> mt.erfinv(mt.tensor([0.0, 0.5, 1.0], dtype=mt.float64))
+    tensor([0.        , 0.47693628,        inf], shape=(3,), dtype=float64)
     """
-    return evaluate(Erfinv(), x)
+    return _in_single(Erfinv(), x)
+
+
+class Ndtr(RealFunction):
+    scalar = special.ndtr
+
+    def numpy(self, x: Array) -> Array:
+        return 0.5 * Erfc().numpy(x.astype(np.float64) * -ROOT_HALF)
+
+    def slope(self, out: Tensor, x: Tensor) -> Tensor:
+        return mt.exp(-0.5 * x * x) * (ROOT_HALF / ROOT_PI)
 
 
 def ndtr(x: Operand, /) -> Tensor:
@@ -94,8 +119,7 @@ def ndtr(x: Operand, /) -> Tensor:
     >>> mt.ndtr(mt.tensor([0.0, 1.96]))
     tensor([0.5      , 0.9750021], shape=(2,), dtype=float32)
     """
-    (x,), dtype = in_double("ndtr", x)
-    return cast(0.5 * erfc(x * -ROOT_HALF), dtype)
+    return apply(Ndtr(), x)
 
 
 class LogNdtr(Special):
@@ -116,12 +140,12 @@ def log_ndtr(x: Operand, /) -> Tensor:
     return evaluate(LogNdtr(), x)
 
 
-class Ndtri(Special):
+class Ndtri(RealFunction):
     keeps = Keep.RESULT
     scalar = staticmethod(special.ndtri)
 
-    def vjp(self, grad: Tensor, out: Tensor, x: Tensor) -> Gradients:
-        return (grad * mt.exp(0.5 * out * out) * (ROOT_PI / ROOT_HALF),)
+    def slope(self, out: Tensor, x: Tensor) -> Tensor:
+        return mt.exp(0.5 * out * out) * (ROOT_PI / ROOT_HALF)
 
 
 def ndtri(x: Operand, /) -> Tensor:
@@ -130,26 +154,27 @@ def ndtri(x: Operand, /) -> Tensor:
     >>> mt.ndtri(mt.tensor([0.5, 0.975]))
     tensor([0.       , 1.9599644], shape=(2,), dtype=float32)
     """
-    return evaluate(Ndtri(), x)
+    return _in_single(Ndtri(), x)
 
 
 class BesselI(Special):
-    """The order and the scaling are operands too, so that one kernel serves all."""
-
     order: int
     scaled: bool
 
     keeps = Keep.OPERANDS | Keep.RESULT
-    scalar = staticmethod(special.bessel_i)
 
-    def vjp(self, grad: Tensor, out: Tensor, x: Tensor, *constants: Tensor) -> Gradients:
-        below, above = (_bessel("", x, abs(self.order + step), self.scaled) for step in (-1, 1))
-        slope = 0.5 * (below + above)
-        return grad * (slope - mt.sign(x) * out if self.scaled else slope), None, None
+    def formula(self, dtype: DType) -> Any:
+        return special.bessel_i(self.order, self.scaled)
+
+    def vjp(self, grad: Tensor, out: Tensor, x: Tensor) -> Gradients:
+        slope = _bessel("", x, self.order + 1, self.scaled)
+        if self.order:
+            slope = 0.5 * (slope + _bessel("", x, self.order - 1, self.scaled))
+        return (grad * (slope - mt.sign(x) * out if self.scaled else slope),)
 
 
 def _bessel(name: str, x: Operand, order: int, scaled: bool) -> Tensor:
-    return evaluate(BesselI(order, scaled), x, order, scaled, name=name)
+    return evaluate(BesselI(order, scaled), x, name=name)
 
 
 def i0(x: Operand, /) -> Tensor:
@@ -188,17 +213,33 @@ def i1e(x: Operand, /) -> Tensor:
     return _bessel("i1e", x, 1, True)
 
 
+class Sinc(Special):
+    keeps = Keep.OPERANDS | Keep.RESULT
+
+    @staticmethod
+    def scalar(x: Scalar) -> Scalar:
+        ratio = circular.sin_pi(x) / (math.pi * x)
+        return 1.0 if abs(x) < 2.0**-30 else ratio
+
+    def numpy(self, x: Array) -> Array:
+        return np.asarray(np.sinc(x))
+
+    def vjp(self, grad: Tensor, out: Tensor, x: Tensor) -> Gradients:
+        near = mt.abs(x) < 0.01  # where the quotient's derivatives would cancel
+        z = mt.square(mt.where(near, x, 0) * math.pi)
+        series = x * (math.pi**2 / -3) * (1 - z * (1 / 10 - z * (1 / 280 - z / 15120)))
+        half = 0.5 * x
+        cosine = 1 - 2 * mt.square(math.pi * half * apply(self, half))
+        return (grad * mt.where(near, series, (cosine - out) / mt.where(near, 1, x)),)
+
+
 def sinc(x: Operand, /) -> Tensor:
     """sin(πx) / (πx), and 1 at 0.
 
     >>> mt.sinc(mt.tensor([0.0, 0.5]))
     tensor([1.        , 0.63661975], shape=(2,), dtype=float32)
     """
-    (x,), dtype = in_double("sinc", x)
-    near = mt.abs(x) < 0.01  # where the quotient's derivatives would cancel
-    z, angle = mt.square(mt.where(near, x, 0) * math.pi), mt.where(near, 1, x) * math.pi
-    series = 1 - z / 6 * (1 - z / 20 * (1 - z / 42 * (1 - z / 72)))
-    return cast(mt.where(near, series, mt.sin(angle) / angle), dtype)
+    return evaluate(Sinc(), x)
 
 
 class Logarithmic(Elementwise):
@@ -272,7 +313,8 @@ class Xlog1py(Logarithmic):
 
     @staticmethod
     def scalar(x: Scalar, y: Scalar) -> Scalar:
-        return 0.0 if (x == 0.0) & (y == y) else x * math.log1p(y)
+        product = x * scalar_math.log1p(y)
+        return 0.0 if (x == 0.0) & (y == y) else product
 
     def numpy(self, x: Array, y: Array) -> Array:
         return np.where((x == 0) & (y == y), 0, x * np.log1p(y))
@@ -296,6 +338,6 @@ def entr(x: Operand, /) -> Tensor:
     >>> mt.entr(mt.tensor([0.0, 0.5]))
     tensor([0.       , 0.3465736], shape=(2,), dtype=float32)
     """
-    (x,), dtype = in_double("entr", x)
+    x, dtype = widened(ordered("entr", as_tensor("entr", x)))
     size = mt.abs(x)
     return cast(mt.where(x < 0, -math.inf, xlogy(-size, size)), dtype)

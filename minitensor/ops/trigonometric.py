@@ -14,12 +14,12 @@ from minitensor.core.op import Elementwise, Gradients, Keep
 from minitensor.core.promotion import Promote
 from minitensor.core.tensor import Operand, Tensor
 from minitensor.ops.families import Analytic, Inverse, nonzero_divisor, real_or_complex
-from minitensor.scalar_math import complexes
+from minitensor.scalar_math import circular, complexes
 
 
 class Sin(Analytic):
     numpy = np.sin
-    scalar = real_or_complex(math.sin, complexes.sin)
+    scalar = real_or_complex(circular.sin, complexes.sin)
 
     def slope(self, out: Tensor, x: Tensor) -> Tensor:
         return cos(x)
@@ -32,7 +32,7 @@ def sin(x: Operand, /) -> Tensor:
 
 class Cos(Analytic):
     numpy = np.cos
-    scalar = real_or_complex(math.cos, complexes.cos)
+    scalar = real_or_complex(circular.cos, complexes.cos)
 
     def slope(self, out: Tensor, x: Tensor) -> Tensor:
         return -sin(x)
@@ -46,7 +46,7 @@ def cos(x: Operand, /) -> Tensor:
 class Tan(Analytic):
     keeps = Keep.RESULT
     numpy = np.tan
-    scalar = real_or_complex(math.tan, complexes.tan)
+    scalar = real_or_complex(circular.tan, complexes.tan)
 
     def slope(self, out: Tensor, x: Tensor) -> Tensor:
         return 1 + mt.square(out)
@@ -59,7 +59,7 @@ def tan(x: Operand, /) -> Tensor:
 
 class Asin(Analytic):
     numpy = np.arcsin
-    scalar = real_or_complex(math.asin, complexes.asin)
+    scalar = real_or_complex(circular.asin, complexes.asin)
 
     def slope(self, out: Tensor, x: Tensor) -> Tensor:
         return mt.rsqrt((1 - x) * (1 + x))
@@ -72,7 +72,7 @@ def asin(x: Operand, /) -> Tensor:
 
 class Acos(Analytic):
     numpy = np.arccos
-    scalar = real_or_complex(math.acos, complexes.acos)
+    scalar = real_or_complex(circular.acos, complexes.acos)
 
     def slope(self, out: Tensor, x: Tensor) -> Tensor:
         return -mt.rsqrt((1 - x) * (1 + x))
@@ -85,7 +85,7 @@ def acos(x: Operand, /) -> Tensor:
 
 class Atan(Inverse):
     numpy = np.arctan
-    scalar = real_or_complex(math.atan, complexes.atan)
+    scalar = real_or_complex(circular.atan, complexes.atan)
 
     def run(self, out: Tensor, x: Tensor) -> Tensor:
         return 1 + mt.square(x)
@@ -98,7 +98,7 @@ def atan(x: Operand, /) -> Tensor:
 
 class Sinh(Analytic):
     numpy = np.sinh
-    scalar = real_or_complex(math.sinh, complexes.sinh)
+    scalar = real_or_complex(circular.sinh, complexes.sinh)
 
     def slope(self, out: Tensor, x: Tensor) -> Tensor:
         return cosh(x)
@@ -111,7 +111,7 @@ def sinh(x: Operand, /) -> Tensor:
 
 class Cosh(Analytic):
     numpy = np.cosh
-    scalar = real_or_complex(math.cosh, complexes.cosh)
+    scalar = real_or_complex(circular.cosh, complexes.cosh)
 
     def slope(self, out: Tensor, x: Tensor) -> Tensor:
         return sinh(x)
@@ -167,7 +167,7 @@ def acosh(x: Operand, /) -> Tensor:
 
 class Atanh(Inverse):
     numpy = np.arctanh
-    scalar = real_or_complex(math.atanh, complexes.atanh)
+    scalar = real_or_complex(circular.atanh, complexes.atanh)
 
     def run(self, out: Tensor, x: Tensor) -> Tensor:
         return (1 - x) * (1 + x)
@@ -182,7 +182,7 @@ class Atan2(Elementwise):
     promote = Promote.TO_FLOAT
     accepts = dtypes.REAL
     numpy = np.arctan2
-    scalar = math.atan2
+    scalar = staticmethod(circular.atan2)
 
     def vjp(self, grad: Tensor, out: Tensor, y: Tensor, x: Tensor) -> Gradients:
         radius = nonzero_divisor(hypot(y, x))

@@ -6,12 +6,15 @@ import math
 
 import numpy as np
 
-from minitensor.scalar_math.primitives import Scalar, polynomial
+from minitensor.scalar_math import coefficients as fit
+from minitensor.scalar_math.circular import sin_pi
+from minitensor.scalar_math.primitives import Scalar, muladd, polynomial
+from minitensor.scalar_math.reals import log
 
 EPS: float = 2.0**-53
 LARGE: float = 1e5  # from here an incomplete gamma function's series would take too many terms
 
-# The Bernoulli numbers B(2k), from k = 1, and the coefficients that three series make of them.
+# The Bernoulli numbers B(2k), from k = 1, and the coefficients that four series make of them.
 _BERNOULLI = (
     1 / 6, -1 / 30, 1 / 42, -1 / 30, 5 / 66, -691 / 2730, 7 / 6, -3617 / 510, 43867 / 798,
     -174611 / 330,
@@ -19,10 +22,45 @@ _BERNOULLI = (
 _EVEN = list(zip(range(2, 21, 2), _BERNOULLI, strict=True))
 _DIGAMMA = tuple(b / n for n, b in _EVEN[::-1])
 _STIRLING = tuple(b / (n * (n - 1)) for n, b in _EVEN[::-1])
+_TRIGAMMA = _BERNOULLI[::-1]
 _ZETA = tuple(b / math.factorial(n) for n, b in _EVEN)
+_STIRLING_CONSTANT = 0.5 * math.log(2 * math.pi) - 0.5
 # The first two terms of Temme's expansion (8.12), as polynomials in η.
 _TEMME_0 = (1 / 25515, -139 / 777600, 1 / 2835, 1 / 864, -2 / 135, 1 / 12, -1 / 3)
 _TEMME_1 = (-77 / 77760, 1 / 378, -1 / 288, -1 / 540)
+
+
+def lgamma(x: Scalar) -> Scalar:
+    """With no branch, so that it vectorises."""
+    a = abs(x)
+    # Below 8, Γ(a) is Γ(2 + t) times or over a product, where |t| <= 1/2.
+    whole = np.rint(a)
+    t, product = a - whole, 1.0
+    for k in (2.0, 3.0, 4.0, 5.0, 6.0, 7.0):
+        product *= t + k if k < whole else 1.0
+    product = product if whole >= 2.0 else a if whole == 1.0 else muladd(a, a, a)
+    logarithm = log(product if a < 8.0 else a)
+    near = muladd(t, polynomial(t, fit.LGAMMA_64), logarithm if whole >= 2.0 else -logarithm)
+    inverse = 1.0 / a
+    stirling = muladd(inverse, polynomial(inverse * inverse, _STIRLING), _STIRLING_CONSTANT)
+    value = near if a < 8.0 else muladd(a - 0.5, logarithm - 1.0, stirling)
+    reflected = -log(a * abs(sin_pi(a)) * (1.0 / math.pi)) - value
+    is_pole = (x <= 0.0) & (a == whole)
+    return math.inf if is_pole else reflected if x < -(2.0**-60) else value
+
+
+def trigamma(x: Scalar) -> Scalar:
+    """Nine terms of the sum of 1 / (x + k)², as one fraction, and a series for the rest."""
+    a = 1.0 - x if x < 0.0 else x
+    top, bottom = 0.0, 1.0
+    for k in (0.0, 1.0, 2.0, 3.0, 4.0, 5.0, 6.0, 7.0, 8.0):
+        square = (a + k) * (a + k)
+        top, bottom = muladd(top, square, bottom), bottom * square
+    terms, inverse = top / bottom, 1.0 / (a + 9.0 if a < 9.0 else a)
+    series = 1.0 + inverse * (0.5 + inverse * polynomial(inverse * inverse, _TRIGAMMA))
+    value = muladd(inverse, series, terms if a < 9.0 else 0.0)
+    pole = math.pi / sin_pi(x)
+    return pole * pole - value if x < 0.0 else value
 
 
 def digamma(x: Scalar) -> Scalar:
@@ -84,17 +122,17 @@ def log_weight(a: Scalar, x: Scalar) -> Scalar:
     return 0.5 * math.log(a / (2.0 * math.pi)) - a * _deviance(a, x) - stirling
 
 
-def _series(a: Scalar, x: Scalar) -> tuple[Scalar, Scalar]:
+def _series(a: Scalar, x: Scalar, eps: Scalar) -> tuple[Scalar, Scalar]:
     """For x < a + 1: P(a, x) over weight / a, and its derivative in `a`."""
     term, total, slope, harmonic = 1.0, 1.0, 0.0, 0.0
-    while term > EPS * total:
+    while term > eps * total:
         a += 1.0
         term, harmonic = term * (x / a), harmonic + 1.0 / a
         total, slope = total + term, slope - term * harmonic
     return total, slope
 
 
-def _fraction(a: Scalar, x: Scalar) -> tuple[Scalar, Scalar]:
+def _fraction(a: Scalar, x: Scalar, eps: Scalar) -> tuple[Scalar, Scalar]:
     """For x >= a + 1: Q(a, x) over the weight, and its logarithm's derivative in `a`.
 
     This is Lentz's method for Legendre's continued fraction. `c` and `d` are the inverses of its
@@ -110,13 +148,16 @@ def _fraction(a: Scalar, x: Scalar) -> tuple[Scalar, Scalar]:
         of_d = (1.0 - d * (i + top * of_d)) * next_d
         c, d = next_c, next_d
         value, slope = value * (d / c), slope + (of_d - of_c)
-        if abs(d / c - 1.0) <= 4.0 * EPS and abs(of_d - of_c) <= 4.0 * EPS * abs(slope):
+        if abs(d / c - 1.0) <= 4.0 * eps and abs(of_d - of_c) <= 4.0 * eps * abs(slope):
             break
     return value, slope
 
 
-def incomplete(a: Scalar, x: Scalar, upper: Scalar) -> Scalar:
-    """The gamma distribution's mass below x, P(a, x); or if `upper` that above it, Q(a, x)."""
+def incomplete(a: Scalar, x: Scalar, upper: Scalar, eps: Scalar) -> Scalar:
+    """The gamma distribution's mass below x, P(a, x); or if `upper` that above it, Q(a, x).
+
+    Its sums stop at terms that are `eps` of the whole.
+    """
     if not (a >= 0.0 and x >= 0.0) or (a == x and (a == 0.0 or a == math.inf)):
         return math.nan
     tail_is_upper = x > a
@@ -130,9 +171,9 @@ def incomplete(a: Scalar, x: Scalar, upper: Scalar) -> Scalar:
         tail = 0.5 * math.erfc(math.sqrt(a * deviance)) + (rest if tail_is_upper else -rest)
     elif x < a + 1.0:
         tail_is_upper = False
-        tail = min(math.exp(log_weight(a, x) - math.log(a)) * _series(a, x)[0], 1.0)
+        tail = min(math.exp(log_weight(a, x) - math.log(a)) * _series(a, x, eps)[0], 1.0)
     else:
-        tail = math.exp(log_weight(a, x)) * _fraction(a, x)[0]
+        tail = math.exp(log_weight(a, x)) * _fraction(a, x, eps)[0]
     return tail if tail_is_upper == (upper != 0.0) else 1.0 - tail
 
 
@@ -148,7 +189,7 @@ def drift(a: Scalar, log_x: Scalar) -> Scalar:
             6.0 * a * a
         )
     if x < a + 1.0:
-        total, slope = _series(a, x)
+        total, slope = _series(a, x, EPS)
         return ((digamma(a + 1.0) - log_x) * total - slope) / a
-    value, slope = _fraction(a, x)
+    value, slope = _fraction(a, x, EPS)
     return (log_x - digamma(a) + slope) * value

@@ -70,12 +70,18 @@ def polynomial(x: Scalar, coefficients: tuple[float, ...]) -> Scalar:
     return total
 
 
+def fitted(single: tuple[float, ...], double: tuple[float, ...]) -> by_type:
+    """A polynomial with coefficients for each precision."""
+    return by_type(float32=lambda x: polynomial(x, single), float64=lambda x: polynomial(x, double))
+
+
 def identity(x: Scalar) -> Scalar:
     return x
 
 
 def bits_of(x: Scalar) -> Scalar:
     """A float's bits, as a signed integer of its width."""
+    x = np.asarray(x)[()]  # which may have been a Python float
     return x.view(f"i{x.itemsize}")
 
 

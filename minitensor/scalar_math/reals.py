@@ -1,4 +1,4 @@
-"""exp, log, tanh and erf as polynomials, which LLVM vectorises; calls to the C library it cannot.
+"""exp, log and their kin as polynomials, which LLVM vectorises; calls to the C library it cannot.
 
 Each is within 2 ulp. Every `if` here becomes a select between two computed values, and
 comparisons are written so that NaN passes through.
@@ -15,6 +15,7 @@ from minitensor.scalar_math.primitives import (
     Scalar,
     bits_of,
     by_type,
+    fitted,
     float32_from_bits,
     float64_from_bits,
     muladd,
@@ -29,11 +30,14 @@ LN2_HIGH_32: float = 355 / 512
 LN2_LOW_32: float = -2.1219444005469057e-4
 LN2_HIGH_64: float = 2977044472 / 2**32
 LN2_LOW_64: float = -4.2009150726810846e-11
+# The same for log10(2), in any precision.
+LOG10_2_HIGH: float = 1233 / 4096
+LOG10_2_LOW: float = 4.605038981195214e-6
 
 
 def _exp_parts32(x: Scalar, bias: Scalar) -> tuple[Scalar, Scalar]:
     """(m, bits) with exp(x) = m * 2**n, and n + bias in the low bits."""
-    shifted = muladd(x, LOG2_E, 1.5 * 2**23 + bias)  # which rounds to an integer
+    shifted = np.float32(muladd(x, LOG2_E, 1.5 * 2**23 + bias))  # which rounds to an integer
     n = shifted - (1.5 * 2**23 + bias)
     r = muladd(n, -LN2_LOW_32, muladd(n, -LN2_HIGH_32, x))
     return 1.0 + muladd(r * r, polynomial(r, fit.EXP_32), r), bits_of(shifted)
@@ -72,39 +76,66 @@ exp: by_type = by_type(float32=_exp32, float64=_exp64)
 decay: by_type = by_type(float32=_decay32, float64=_exp64)
 
 
-def _log_from_parts(
-    x: Scalar, m: Scalar, n: Scalar, ln2_high: Scalar, ln2_low: Scalar, tail: tuple[float, ...]
-) -> Scalar:
-    """log(x) where x = m * 2**n and m is within a factor √2 of 1."""
+_expm1_tail = fitted(fit.EXPM1_32, fit.EXPM1_64)
+
+
+def expm1(x: Scalar) -> Scalar:
+    near, far = muladd(x * x, _expm1_tail(x), x), exp(x) - 1.0
+    return math.copysign(near if (x > -0.7) & (x < 1.1) else far, x)
+
+
+def _parts32(x: Scalar) -> tuple[Scalar, Scalar]:
+    subnormal = x < 2.0**-126
+    bits = bits_of(x * 2.0**24 if subnormal else x)
+    power = np.int32(bits - 0x3F3504F3) >> 23  # the bits of √½
+    n = np.float32(np.int32(power)) - (24.0 if subnormal else 0.0)
+    return float32_from_bits(bits - (power << 23)), n
+
+
+def _parts64(x: Scalar) -> tuple[Scalar, Scalar]:
+    subnormal = x < 2.0**-1022
+    bits = bits_of(x * 2.0**54 if subnormal else x)
+    power = (bits - 0x3FE6A09E667F3BCD) >> 52
+    n = np.float64(np.int32(power)) - (54.0 if subnormal else 0.0)
+    return float64_from_bits(bits - (power << 52)), n
+
+
+# (m, n) with x = m * 2**n, where m is within a factor √2 of 1.
+_parts = by_type(float32=_parts32, float64=_parts64)
+_atanh_tail = fitted(fit.ATANH_32, fit.ATANH_64)
+
+
+def _logarithm(x: Scalar, of_e: Scalar, of_two_high: Scalar, of_two_low: Scalar) -> Scalar:
+    """To the base in which e and 2 have these logarithms."""
+    m, n = _parts(x)
     f = m - 1.0
     s = f / (2.0 + f)  # log(m) = 2 atanh(s) = f - s (f - 2 s² P(s²))
     z = s * s
-    small = muladd(s, muladd(2.0 * z, polynomial(z, tail), -f), n * ln2_low)
-    value = muladd(n, ln2_high, f + small)
+    small = muladd(s * of_e, muladd(2.0 * z, _atanh_tail(z), -f), n * of_two_low)
+    value = muladd(n, of_two_high, muladd(f, of_e, small))
     value = value if x < math.inf else x
     value = -math.inf if x == 0.0 else value
     return math.nan if x < 0.0 else value
 
 
-def _log32(x: Scalar) -> Scalar:
-    subnormal = x < 2.0**-126
-    bits = bits_of(x * 2.0**24 if subnormal else x)
-    power = np.int32(bits - 0x3F3504F3) >> 23  # the bits of √½
-    n = np.float32(np.int32(power)) - (24.0 if subnormal else 0.0)
-    m = float32_from_bits(bits - (power << 23))
-    return _log_from_parts(x, m, n, LN2_HIGH_32, LN2_LOW_32, fit.ATANH_32)
+log: by_type = by_type(
+    float32=lambda x: _logarithm(x, 1.0, LN2_HIGH_32, LN2_LOW_32),
+    float64=lambda x: _logarithm(x, 1.0, LN2_HIGH_64, LN2_LOW_64),
+)
 
 
-def _log64(x: Scalar) -> Scalar:
-    subnormal = x < 2.0**-1022
-    bits = bits_of(x * 2.0**54 if subnormal else x)
-    power = (bits - 0x3FE6A09E667F3BCD) >> 52
-    n = np.float64(np.int32(power)) - (54.0 if subnormal else 0.0)
-    m = float64_from_bits(bits - (power << 52))
-    return _log_from_parts(x, m, n, LN2_HIGH_64, LN2_LOW_64, fit.ATANH_64)
+def log2(x: Scalar) -> Scalar:
+    return _logarithm(x, LOG2_E, 1.0, 0.0)
 
 
-log: by_type = by_type(float32=_log32, float64=_log64)
+def log10(x: Scalar) -> Scalar:
+    return _logarithm(x, 0.4342944819032518, LOG10_2_HIGH, LOG10_2_LOW)
+
+
+def log1p(x: Scalar) -> Scalar:
+    whole = 1.0 + x
+    lost = (x - (whole - 1.0)) / whole  # what rounding the sum took from its logarithm
+    return math.copysign(log(whole) + (lost if lost == lost else 0.0), x)
 
 
 def _tanh(x: Scalar, tail: tuple[float, ...]) -> Scalar:
@@ -119,14 +150,18 @@ tanh: by_type = by_type(
 )
 
 
-def _erf32(x: Scalar) -> Scalar:
+_erf_near = fitted(fit.ERF_NEAR_32, fit.ERF_NEAR_64)
+_erf_far = fitted(fit.ERF_FAR_32, fit.ERF_FAR_64)
+
+
+def _erf(x: Scalar, limit: Scalar) -> Scalar:
     a = abs(x)
-    near = muladd(a, polynomial(a * a, fit.ERF_NEAR_32), a)
-    far = 1.0 - decay(polynomial((4.0 if a > 4.0 else a) - 1.0, fit.ERF_FAR_32))
+    near = muladd(a, _erf_near(a * a), a)
+    far = 1.0 - decay(_erf_far((limit if a > limit else a) - 1.0))
     return math.copysign(near if a < 1.0 else far, x)
 
 
-erf: by_type = by_type(float32=_erf32, float64=lambda x: math.erf(x))
+erf: by_type = by_type(float32=lambda x: _erf(x, 4.0), float64=lambda x: _erf(x, 6.0))
 
 
 def _gelu32(x: Scalar) -> Scalar:
@@ -168,6 +203,26 @@ def sigmoid(x: Scalar) -> Scalar:
 def sin_near_zero(x: Scalar) -> Scalar:
     """sin(x) for a float64 within π/2 of 0."""
     return muladd(x * (x * x), polynomial(x * x, fit.SIN_64), x)
+
+
+def _left_over(rest: Scalar, divisor: Scalar) -> Scalar:
+    """Long division of float32 sizes in float64, with 29 bits of the quotient at each step.
+
+    The product of so many with the divisor is exact, and ten steps cover float32's whole range.
+    """
+    inverse = 1.0 / divisor
+    for _ in range(10):
+        digits = np.rint(float64_from_bits(bits_of(rest * inverse) & -(2**24)))
+        rest = muladd(-digits, divisor, rest)
+    return rest + divisor if rest < 0.0 else rest
+
+
+def _fmod32(x: Scalar, y: Scalar) -> Scalar:
+    rest = np.float32(_left_over(np.float64(abs(x)), np.float64(abs(y))))
+    return x if abs(x) < abs(y) else math.copysign(rest, x)
+
+
+fmod: by_type = by_type(float32=_fmod32, float64=lambda x, y: np.fmod(x, y))
 
 
 def ldexp(x: Scalar, exponent: Scalar) -> Scalar:

@@ -1,17 +1,38 @@
-"""The kin of the error function, and modified Bessel functions, on float64."""
+"""The kin of the error function, and modified Bessel functions. Most are for float64 alone."""
 
 from __future__ import annotations
 
+import functools
 import math
+from collections.abc import Callable
 
 import numpy as np
 
-from minitensor.scalar_math.primitives import Scalar, polynomial
-from minitensor.scalar_math.reals import ROOT_HALF
+from minitensor.scalar_math import coefficients as fit
+from minitensor.scalar_math.primitives import Scalar, by_type, muladd, polynomial
+from minitensor.scalar_math.reals import BELL_PEAK, ROOT_HALF, decay, exp, log
 
 ROOT_PI: float = math.sqrt(math.pi)
 # (-1)**k (2k - 1)!!, for the asymptotic series of erfcx in 1 / (2 x²).
 _ERFCX = tuple(float((-1) ** k * math.prod(range(1, 2 * k, 2))) for k in range(7, -1, -1))
+
+
+def _erfc32(x: Scalar, factor: Scalar) -> Scalar:
+    """erfc(x √factor), for a power of two. The exponent is not made from the rounded product."""
+    size = 15.0 if abs(x) > 15.0 else abs(x)
+    a, square = size * math.sqrt(factor), size * size
+    bell = decay(-factor * square) * muladd(-factor, muladd(size, size, -square), 1.0)
+    inverse = 1.0 / (a + 2.0)
+    far = bell * (polynomial((a - 2.0) * inverse, fit.ERFCX_32) * inverse)
+    near = (1.0 - a) - a * polynomial(factor * square, fit.ERF_NEAR_32)
+    tail = near if a < 0.5 else far
+    return 2.0 - tail if x < 0.0 else tail
+
+
+erfc: by_type = by_type(float32=lambda x: _erfc32(x, 1.0), float64=math.erfc)
+ndtr: by_type = by_type(
+    float32=lambda x: 0.5 * _erfc32(-x, 0.5), float64=lambda x: 0.5 * math.erfc(-x * ROOT_HALF)
+)
 
 
 def erfcx(x: Scalar) -> Scalar:
@@ -30,8 +51,16 @@ def log_ndtr(x: Scalar) -> Scalar:
     return math.log1p(-0.5 * math.erfc(x * ROOT_HALF))
 
 
-def _root(y: Scalar, rest: Scalar) -> Scalar:
-    """The x >= 0 whose erf is y and whose erfc is `rest`. The smaller of the two must be exact."""
+def _root32(y: Scalar, rest: Scalar) -> Scalar:
+    """Polynomials in -log(1 - y²), which is Giles's choice of variable (2010)."""
+    w = -log(rest * (1.0 + y))
+    near = polynomial(w - 2.5, fit.ERFINV_NEAR_32)
+    root = math.sqrt(5.0 if w < 5.0 else w)
+    far = root * polynomial(1.0 / root - 0.25, fit.ERFINV_FAR_32)
+    return y * (near if w < 5.0 else far)
+
+
+def _root64(y: Scalar, rest: Scalar) -> Scalar:
     if not rest > 0.0:
         return math.inf if rest == 0.0 else math.nan
     if y < 0.5:  # three terms of the series, then Halley's method
@@ -53,6 +82,10 @@ def _root(y: Scalar, rest: Scalar) -> Scalar:
     return x
 
 
+# The x >= 0 whose erf is y and whose erfc is `rest`. The smaller of the two must be exact.
+_root = by_type(float32=_root32, float64=_root64)
+
+
 def erfinv(y: Scalar) -> Scalar:
     return math.copysign(_root(abs(y), 1.0 - abs(y)), y)
 
@@ -62,24 +95,26 @@ def ndtri(p: Scalar) -> Scalar:
     return math.copysign(_root(1.0 - rest, rest) / ROOT_HALF, p - 0.5)
 
 
-def bessel_i(x: Scalar, order: Scalar, scaled: Scalar) -> Scalar:
+@functools.cache
+def bessel_i(order: int, scaled: bool) -> Callable[[Scalar], Scalar]:
     """The modified Bessel function of a small whole order; if `scaled`, times exp(-|x|)."""
-    size, term, total = abs(x), 1.0, 1.0
-    if size < 20.0:  # the power series
-        k = 0.0
-        while term > 2.0**-54 * total:
-            k += 1.0
-            term *= 0.25 * x * x / (k * (k + order))
-            total += term
-        for n in range(int(order)):
-            total *= 0.5 * x / (n + 1.0)
-        return total * math.exp(-size) if scaled else total
-    for n in range(1, 31):  # the asymptotic one
-        term *= ((2.0 * n - 1.0) ** 2 - 4.0 * order * order) / (8.0 * n * size)
-        total += term
-    total *= (-1.0 if x < 0.0 and int(order) & 1 else 1.0) / math.sqrt(2.0 * math.pi)
-    if scaled:
-        return total / math.sqrt(size)
-    size = 800.0 if size > 800.0 else size
-    half = math.exp(0.5 * size)  # the whole would overflow before the result does
-    return total / math.sqrt(size) * half * half
+    # The power series, in x² / 4, and the asymptotic one, in 1 / |x|.
+    power = tuple(1 / (math.factorial(k) * math.factorial(k + order)) for k in range(33, -1, -1))
+    ratios = [((2 * k - 1) ** 2 - 4 * order**2) / (8 * k) for k in range(1, 27)]
+    asymptotic = tuple(math.prod(ratios[:k]) * BELL_PEAK for k in range(26, -1, -1))
+
+    def bessel(x: Scalar) -> Scalar:
+        size = abs(x) if scaled else 800.0 if abs(x) > 800.0 else abs(x)
+        near, inverse = polynomial(0.25 * x * x, power), 1.0 / size
+        for _ in range(order):
+            near *= 0.5 * size
+        far = polynomial(inverse, asymptotic) * math.sqrt(inverse)
+        if scaled:
+            near *= exp(-size)
+        else:
+            half = exp(0.5 * size)  # the whole would overflow before the result does
+            far = far * half * half
+        value = near if size < 19.0 else far
+        return math.copysign(value, x) if order & 1 else value
+
+    return bessel

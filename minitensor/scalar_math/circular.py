@@ -1,0 +1,137 @@
+"""Circular and hyperbolic functions as polynomials, in the manner of `reals.py`.
+
+Float64's sine, cosine and tangent are the C library's: to reduce any such angle takes a table.
+"""
+
+from __future__ import annotations
+
+import math
+
+import numpy as np
+
+from minitensor.scalar_math import coefficients as fit
+from minitensor.scalar_math.primitives import Scalar, bits_of, by_type, fitted, muladd
+from minitensor.scalar_math.reals import exp, log1p, sin_near_zero
+
+# π / 2 in two parts, of which the first is exact in any precision.
+RIGHT_HIGH: float = 201 / 128
+RIGHT_LOW: float = 4.838267948966192e-4
+HALF_EXP_16: float = math.exp(16) / 2
+
+_asin_tail = fitted(fit.ASIN_32, fit.ASIN_64)
+_atan_tail = fitted(fit.ATAN_32, fit.ATAN_64)
+_sinh_tail = fitted(fit.SINH_32, fit.SINH_64)
+
+
+def _half_turns(x: Scalar, rest: Scalar) -> tuple[Scalar, Scalar]:
+    """(n, r) with x / π + rest = n + r but for whole turns, n an integer and |r| <= 1/2.
+
+    x is a float32 held as a float64. Its product with each piece of 1 / π is exact, so whole turns
+    drop out with no error, however large it is.
+    """
+    whole = 0.0
+    for piece in fit.INVERSE_PI:
+        part = x * piece
+        rest += muladd(-2.0, np.rint(0.5 * part), part)
+        nearest = np.rint(rest)
+        whole, rest = whole + nearest, rest - nearest
+    return whole, rest
+
+
+def sin_pi(x: Scalar) -> Scalar:
+    """sin(πx), for a float64."""
+    whole = np.rint(x)
+    return _signed_sine(whole, x - whole)
+
+
+def _signed_sine(whole: Scalar, rest: Scalar) -> Scalar:
+    value = sin_near_zero(math.pi * rest)
+    return value if 0.5 * whole == np.rint(0.5 * whole) else -value
+
+
+def _sine(x: Scalar, shift: Scalar) -> Scalar:
+    whole, rest = _half_turns(x, shift)
+    return _signed_sine(whole, rest)
+
+
+def _tangent(x: Scalar) -> Scalar:
+    rest = _half_turns(x, 0.0)[1]
+    return sin_near_zero(math.pi * rest) / sin_near_zero(math.pi * (0.5 - abs(rest)))
+
+
+def _sin32(x: Scalar) -> Scalar:
+    value = np.float32(_sine(np.float64(x), np.float64(0)))
+    return x if x == 0.0 else value
+
+
+def _tan32(x: Scalar) -> Scalar:
+    value = np.float32(_tangent(np.float64(x)))
+    return x if x == 0.0 else value
+
+
+sin: by_type = by_type(float32=_sin32, float64=math.sin)
+cos: by_type = by_type(
+    float32=lambda x: np.float32(_sine(np.float64(x), np.float64(0.5))), float64=math.cos
+)
+tan: by_type = by_type(float32=_tan32, float64=math.tan)
+
+
+def _arcsine(a: Scalar) -> tuple[Scalar, Scalar]:
+    """Two parts of asin(a) up to 1/2, and of acos(a) / 2 above."""
+    z = 0.5 - 0.5 * a if a > 0.5 else a * a
+    root = math.sqrt(math.nan if z < 0.0 else z)
+    s = root if a > 0.5 else a
+    return s, s * z * _asin_tail(z)
+
+
+def asin(x: Scalar) -> Scalar:
+    s, small = _arcsine(abs(x))
+    far = (RIGHT_HIGH - 2.0 * s) + (RIGHT_LOW - 2.0 * small)
+    return math.copysign(far if abs(x) > 0.5 else s + small, x)
+
+
+def acos(x: Scalar) -> Scalar:
+    s, small = _arcsine(abs(x))
+    near = (RIGHT_HIGH - x) + (RIGHT_LOW - math.copysign(small, x))
+    far = s + small if x > 0.0 else (RIGHT_HIGH - s) + (RIGHT_LOW - small)
+    return 2.0 * far if abs(x) > 0.5 else near
+
+
+def atan2(y: Scalar, x: Scalar) -> Scalar:
+    steep = abs(y) > abs(x)
+    low, high = abs(x) if steep else abs(y), abs(y) if steep else abs(x)
+    ratio = low / high
+    t = (0.0 if low == 0.0 else 1.0) if low == high else ratio  # zeros and infinities have none
+    # The answer is some right angles, plus or minus atan(t).
+    backwards = bits_of(x) < 0
+    angles = 1.0 if steep else 2.0 if backwards else 0.0
+    t = -t if steep != backwards else t
+    small = muladd(t * (t * t), _atan_tail(t * t), angles * RIGHT_LOW)
+    return math.copysign(muladd(angles, RIGHT_HIGH, t) + small, y)
+
+
+def atan(x: Scalar) -> Scalar:
+    return atan2(x, 1.0)
+
+
+def _exponentials(a: Scalar, sign: Scalar) -> Scalar:
+    """(exp(a) + sign exp(-a)) / 2, which is finite for a little longer than exp(a) is."""
+    grown = exp(a - 16.0 if a > 40.0 else a)
+    both = muladd(0.5, grown, sign * 0.5 / grown)
+    return grown * HALF_EXP_16 if a > 40.0 else both
+
+
+def sinh(x: Scalar) -> Scalar:
+    a = abs(x)
+    near, far = muladd(a * (a * a), _sinh_tail(a * a), a), _exponentials(a, -1.0)
+    return math.copysign(near if a < 1.0 else far, x)
+
+
+def cosh(x: Scalar) -> Scalar:
+    return _exponentials(abs(x), 1.0)
+
+
+def atanh(x: Scalar) -> Scalar:
+    a = abs(x)
+    odds = a / (1.0 - a)
+    return math.copysign(0.5 * log1p(2.0 * (muladd(a, odds, a) if a < 0.5 else odds)), x)
