@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import functools
 import math
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -292,6 +292,7 @@ def _better(a: Scalar, b: Scalar, b_is_ahead: bool) -> Scalar:
 
 
 class ArgExtreme(Reduction):
+    extreme: ClassVar[type[Extreme]]
     accepts = dtypes.ORDERED
     needs_elements = True
 
@@ -304,6 +305,8 @@ class ArgExtreme(Reduction):
 
 
 class Argmax(ArgExtreme):
+    extreme = Max
+
     @staticmethod
     def start(dtype: DType) -> Scalar:
         return _limits(dtype)[0], np.int64(2**63 - 1)
@@ -321,6 +324,8 @@ class Argmax(ArgExtreme):
 
 
 class Argmin(ArgExtreme):
+    extreme = Min
+
     @staticmethod
     def start(dtype: DType) -> Scalar:
         return _limits(dtype)[1], np.int64(2**63 - 1)

@@ -1,4 +1,4 @@
-"""Sorting and searching, on NumPy's kernels. NaN sorts as the largest value."""
+"""Sorting and searching. NaN sorts as the largest value."""
 
 from __future__ import annotations
 
@@ -11,11 +11,11 @@ from minitensor.core import dtypes
 from minitensor.core.dispatch import apply, apply_many, as_tensor
 from minitensor.core.dtypes import DType
 from minitensor.core.errors import DTypeError, ShapeError
-from minitensor.core.op import Gradients, Op
-from minitensor.core.shapes import as_axis, as_int
+from minitensor.core.op import Gradients, Op, Transform
+from minitensor.core.shapes import as_axis, as_int, with_length
 from minitensor.core.spec import Array, Spec, dense
 from minitensor.core.tensor import Operand, Tensor
-from minitensor.ops.views import narrow
+from minitensor.ops.sort_keys import stable_order
 
 
 class Argsort(Op):
@@ -28,10 +28,23 @@ class Argsort(Op):
         return dense(x.shape, dtypes.int64)
 
     def numpy(self, x: Array) -> Array:
-        if not self.descending:
-            return np.argsort(x, self.axis, stable=True)
-        backwards = np.argsort(np.flip(x, self.axis), self.axis, stable=True)
-        return np.asarray(x.shape[self.axis] - 1 - np.flip(backwards, self.axis))
+        order = stable_order(x.swapaxes(self.axis, -1), self.descending)
+        return order.swapaxes(self.axis, -1)
+
+
+class TopK(Argsort):
+    """The first `count` of Argsort's indices."""
+
+    count: int
+
+    name = "topk"
+    transforms = (Transform.CAST | Transform.CONTIGUOUS,)
+
+    def infer(self, dtype: DType, x: Spec) -> Spec:
+        return dense(with_length(x.shape, self.axis, self.count), dtypes.int64)
+
+    def numpy(self, x: Array) -> Array:
+        return super().numpy(x)[(slice(None),) * self.axis + (slice(self.count),)]
 
 
 class Sort(Argsort):
@@ -94,11 +107,15 @@ def topk(
     >>> mt.topk(mt.tensor([1, 9, 4]), 2).indices
     tensor([1, 2], shape=(2,), dtype=int64)
     """
-    x = as_tensor("topk", x)
+    x, k = ordered("topk", x), as_int("topk", k)
     axis = as_axis("topk", axis, x.ndim)
-    if not 0 <= as_int("topk", k) <= x.shape[axis]:
+    if not 0 <= k <= x.shape[axis]:
         raise ShapeError(f"topk: cannot take {k} values along axis {axis} of shape {x.shape}")
-    indices = narrow(argsort(x, axis, descending=largest), axis, 0, k).clone()
+    op = TopK(x.ndim - 1, bool(largest), k)
+    if axis == op.axis:
+        indices = apply(op, x)
+    else:
+        indices = apply(op, x.transpose(axis, -1)).transpose(axis, -1).contiguous()
     return ValuesAndIndices(mt.take_along_axis(x, indices, axis), indices)
 
 
@@ -108,6 +125,7 @@ class Searchsorted(Op):
     side: Literal["left", "right"]
 
     accepts = dtypes.ORDERED
+    transforms = (Transform.CAST | Transform.CONTIGUOUS,)
 
     def infer(self, dtype: DType, rows: Spec, values: Spec) -> Spec:
         return dense(values.shape, dtypes.int64)
@@ -144,7 +162,14 @@ class Nonzero(Op):
     def infer(self, dtype: DType, x: Spec) -> tuple[Spec, ...]:
         return (dense((self.count,), dtypes.int64),) * x.ndim
 
-    numpy = staticmethod(np.nonzero)
+    def numpy_into(self, x: Array, *indices: Array) -> None:
+        """NumPy is far quicker to find the places in a flat mask, and to divide by a constant."""
+        rest = np.flatnonzero(x.astype(bool, copy=False))
+        for length, index in zip(x.shape[:0:-1], indices[:0:-1], strict=True):
+            outer = rest // length
+            np.subtract(rest, np.multiply(outer, length, out=index), out=index)
+            rest = outer
+        indices[0][...] = rest
 
 
 def nonzero(x: Tensor, /) -> tuple[Tensor, ...]:

@@ -44,6 +44,8 @@ States = Annotated[Scratch, "lanes"]
 def _kernels(op: type[Reduction], source: DType, target: DType) -> dict[str, Callable[..., None]]:
     start, step, merge, finish = op.start(source), op.step, op.merge, op.finish
     load, store = codec(source).load, codec(target).store
+    extreme = getattr(op, "extreme", op)
+    last, lead = extreme.start(source), extreme.step
     unrolls = source in op.vectorises & dtypes.WIDE_REAL
 
     def step_results(states: Array, x: Array, position: int) -> None:
@@ -73,6 +75,15 @@ def _kernels(op: type[Reduction], source: DType, target: DType) -> dict[str, Cal
         for i in range(len(values)):
             state = step(state, load(values[i]), 0)
         states[0] = state
+
+    def step_leading(states: Array, x: Array, position: int) -> None:
+        """The same for the position of an extreme: its value first, which vectorises."""
+        best, values, i = last, shaped(x[:, 0], len(x)), 0
+        for j in range(len(values)):
+            best = lead(best, load(values[j]), 0)
+        while load(values[i]) != best and load(values[i]) == load(values[i]):
+            i += 1
+        states[0] = step(states[0], load(values[i]), position + i)
 
     def conclude(out: Array, states: Array, count: float, epilogue: Any) -> None:
         for j in range(len(out)):
@@ -121,6 +132,8 @@ def _kernels(op: type[Reduction], source: DType, target: DType) -> dict[str, Cal
         conclude(results, states, count, epilogue)
 
     ways = {"results": step_results, "interleaved": step_interleaved, "straight": step_straight}
+    if extreme is not op:
+        ways["straight"] = step_leading
     return {name: folder(way) for name, way in ways.items()} | {"merge": merge_segments}
 
 
@@ -137,7 +150,12 @@ def reduction(call: Call) -> Run:
 
     way, row, segment, work = "results", Loop(1, (0, 0)), SEGMENT_SIZE, x.size
     nearest = not kept or abs(run.steps[0]) < abs(kept[-1].steps[0])
-    if nearest and dtype in op.vectorises and run.steps[0] == 1 and run.length >= 16:
+    if (
+        nearest
+        and dtype in getattr(op, "extreme", op).vectorises
+        and run.steps[0] == 1
+        and run.length >= 16
+    ):
         way, work = "straight", x.size // 2
     elif nearest and run.length >= 2 * ROW_LANES and not op.prefers_order:
         way = "interleaved"

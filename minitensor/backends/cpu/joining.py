@@ -1,0 +1,62 @@
+"""Concatenation of large parts, each of which all the threads copy together."""
+
+from __future__ import annotations
+
+import math
+from typing import Annotated, cast
+
+from minitensor.backends import layout
+from minitensor.backends.cpu.copying import copy
+from minitensor.core.registry import Call, Kernel, Run, register
+from minitensor.machinery.cpu.entries import GRAIN, Launch, job
+from minitensor.machinery.intrinsics import parts, unravel
+from minitensor.machinery.signatures import Region, Strided, regions
+from minitensor.ops.joining import Concat
+
+LARGE: int = 1 << 16  # elements in the average part; for fewer, one thread is as quick
+
+Planes = Annotated[Strided, "*planes", "rows", "columns"]
+
+
+def copy_tile(
+    item: int, target: Planes, source: Planes, planes: tuple[int, ...],
+    grid: tuple[int, int, int], height: int, width: int,
+) -> None:  # fmt: skip
+    number, down, across = unravel(item, grid)
+    plane = unravel(number, planes)
+    tile = slice(down * height, (down + 1) * height), slice(across * width, (across + 1) * width)
+    copy(target[plane][tile], source[plane][tile])
+
+
+def _copying(target: Region, source: Region) -> Launch:
+    loops = layout.padded(
+        layout.merged(layout.loops_over(source.shape, target.steps, source.steps)), 2, 4
+    )
+    *planes, rows, columns = (loop.length for loop in loops)
+    width = min(columns, GRAIN)
+    height = GRAIN // width
+    grid = math.prod(planes), parts(rows, height), parts(columns, width)
+    arrays = [layout.walked(x.as_bits(), loops, k) for k, x in enumerate((target, source))]
+    sizes = {"grid": grid, "height": height, "width": width}
+    return Launch(copy_tile, math.prod(grid), source.size, *arrays, **sizes)
+
+
+def concat(call: Call) -> Run:
+    axis, (*sources, out) = cast("Concat", call.op).axis, regions(call)
+    launches, start = [], 0
+    for x in sources:
+        if x.size:
+            launches.append(
+                _copying(layout.sliced(out, axis, range(start, start + x.shape[axis])), x)
+            )
+        start += x.shape[axis]
+    return job(call, *launches)
+
+
+def _has_large_parts(call: Call) -> bool:
+    return call.results[0].size >= LARGE * len(call.operands)
+
+
+register(
+    Kernel("concat", Concat, concat, "numba", compiles=True, exact=True, suits=_has_large_parts)
+)
