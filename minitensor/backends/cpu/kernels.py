@@ -5,3 +5,4 @@ from minitensor.backends.cpu import attention, channel_norm, convolution, elemen
 from minitensor.backends.cpu import indexing, matmul, normalization, pooling, reduction, scan
 from minitensor.backends.cpu import recurrence, softmax, updates, weight_grad
 from minitensor.backends.cpu import winograd, winograd_grad
+from minitensor.backends.cpu import blending, joining, searching

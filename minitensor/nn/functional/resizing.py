@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import functools
 import math
 from collections.abc import Sequence
 from typing import Literal, TypeAlias
@@ -11,14 +10,17 @@ import numpy as np
 
 import minitensor as mt
 from minitensor.core import dtypes
-from minitensor.core.dispatch import as_tensor
+from minitensor.core.dispatch import apply_many, as_tensor
+from minitensor.core.dtypes import DType
 from minitensor.core.errors import DTypeError, ShapeError
-from minitensor.core.shapes import Shape, ShapeLike, as_ints, with_length
-from minitensor.core.spec import Array
+from minitensor.core.op import Elementwise
+from minitensor.core.shapes import Shape, ShapeLike, as_ints, broadcast, with_length
+from minitensor.core.spec import Spec, dense
 from minitensor.core.tensor import Tensor
-from minitensor.nn.functional.arguments import constant
 from minitensor.nn.functional.pooling import adaptive_avg_pool1d, adaptive_avg_pool2d
+from minitensor.ops.blending import blend
 from minitensor.ops.families import cast, widened
+from minitensor.scalar_math import Scalar
 
 ResizeMode: TypeAlias = Literal[
     "nearest", "nearest-exact", "linear", "bilinear", "trilinear", "bicubic", "area"
@@ -55,12 +57,12 @@ def interpolate(
     for axis in reversed(range(2, x.ndim)):  # the last is the slowest, so while there is least
         old, new = x.shape[axis], lengths[axis - 2]
         step = old / new if recompute_scale_factor or not factors else 1 / factors[axis - 2]
-        if mode in _BLENDING:
-            taps = _taps(old, new, step, mode == "bicubic", bool(align_corners), antialias)
-            x = _blended(x, axis, *taps)
-        else:
-            x = _picked(x, axis, _nearest(old, new, step, mode == "nearest-exact"))
-    return cast(x, given.dtype)
+        if mode not in _BLENDING:
+            x = _nearest(x, axis, new, step, mode == "nearest-exact")
+        elif old != new or (mode == "bicubic" and not antialias):
+            taps = _taps(x, old, new, step, mode == "bicubic", bool(align_corners), antialias)
+            x = blend(x, axis, *taps)
+    return x.clone() if x is given else cast(x, given.dtype)
 
 
 def _check_mode(x: Tensor, mode: ResizeMode, align_corners: bool | None, antialias: bool) -> None:
@@ -99,56 +101,63 @@ def _targets(
     return lengths, factors
 
 
-def _nearest(old: int, new: int, step: float, exact: bool) -> Array:
-    """The sample that each new one copies. It is found in float32, so ties fall as in PyTorch."""
-    places = (np.arange(new, dtype=np.float32) + (0.5 if exact else 0)) * np.float32(step)
-    return np.minimum(places.astype(np.int64), old - 1)
-
-
-def _picked(x: Tensor, axis: int, index: Array) -> Tensor:
-    times = len(index) // x.shape[axis]
-    if times and np.array_equal(index, np.repeat(np.arange(x.shape[axis]), times)):
+def _nearest(x: Tensor, axis: int, new: int, step: float, exact: bool) -> Tensor:
+    """Copies of the nearest samples. They are found in float32, so ties fall as in PyTorch."""
+    old = x.shape[axis]
+    times = new // old
+    if times.bit_count() == 1 and new == times * old and step == 1 / times:
         spread = x.unsqueeze(axis + 1)  # a plain copy, whose gradient is a sum and not a scatter
         spread = spread.broadcast_to(with_length(spread.shape, axis + 1, times))
-        return spread.clone().reshape(with_length(x.shape, axis, len(index)))
-    return mt.take(x, constant(index, x.device), axis)
+        return spread.clone().reshape(with_length(x.shape, axis, new))
+    places = mt.arange(0.5 * exact, new, dtype=dtypes.float32, device=x.device) * step
+    return mt.take(x, mt.minimum(cast(places, dtypes.int64), old - 1), axis)
 
 
-def _cubic(distance: Array, a: float) -> Array:
-    """Keys's cubic convolution filter, whose slope at a distance of 1 is `a`."""
-    near = ((a + 2) * distance - (a + 3)) * distance**2 + 1
-    far = a * (distance - 1) * (distance - 2) ** 2
-    return np.where(distance < 1, near, np.where(distance < 2, far, 0))
+class Tap(Elementwise):
+    """Which old sample a tap of a new one reads, and with what weight."""
+
+    dtype: DType  # of the weights
+
+    differentiable = False
+
+    @staticmethod
+    def scalar(
+        new: Scalar, tap: Scalar, step: Scalar, shift: Scalar, stretch: Scalar, slope: Scalar,
+        last: Scalar, is_cut: Scalar,
+    ) -> tuple[Scalar, Scalar]:  # fmt: skip
+        """A `slope` at a distance of 1 makes it Keys's cubic filter; with 0 it is linear."""
+        place = new * step + shift
+        old = np.floor(place) + tap
+        distance = abs(old - place) / stretch
+        near = ((slope + 2.0) * distance - (slope + 3.0)) * distance * distance + 1.0
+        far = slope * (distance - 1.0) * (distance - 2.0) * (distance - 2.0)
+        weight = (near if slope else 1.0 - distance) if distance < 1.0 else far
+        inside = min(max(old, 0.0), last)
+        is_void = (distance >= 2.0) | ((is_cut != 0.0) & (inside != old))
+        return np.int64(inside), 0.0 if is_void else weight
+
+    def infer(self, dtype: DType, *operands: Spec) -> tuple[Spec, Spec]:
+        shape = broadcast(x.shape for x in operands)
+        return dense(shape, dtypes.int64), dense(shape, self.dtype)
 
 
 def _taps(
-    old: int, new: int, step: float, cubic: bool, align_corners: bool, antialias: bool
-) -> tuple[Array, Array]:
+    x: Tensor, old: int, new: int, step: float, cubic: bool, align_corners: bool, antialias: bool
+) -> tuple[Tensor, Tensor]:
     """The samples that each new one blends, and their weights. Both have the shape (taps, new)."""
-    if old == new and (antialias or not cubic):
-        return np.arange(new)[None], np.ones((1, new))
     if align_corners:
         step = (old - 1) / (new - 1) if new > 1 else 0.0
-    places = np.arange(new) * step + (0 if align_corners and not antialias else step / 2 - 0.5)
+    shift = 0 if align_corners and not antialias else step / 2 - 0.5
     stretch = max(step, 1) if antialias else 1
     reach = math.ceil((2 if cubic else 1) * stretch)
-    index = np.floor(places).astype(np.int64) + np.arange(1 - reach, 1 + reach)[:, None]
-    distance = abs(index - places) / stretch
     # These slopes are the ones that PyTorch takes from Pillow and from OpenCV.
-    slope = -0.5 if antialias else -0.75
-    weights = _cubic(distance, slope) if cubic else np.maximum(1 - distance, 0)
-    if antialias:  # the filter is cut off at the ends; otherwise the last sample repeats
-        weights = weights * ((index >= 0) & (index < old))
-        weights = weights / weights.sum(0)
-    return np.clip(index, 0, old - 1), weights
-
-
-def _blended(x: Tensor, axis: int, indices: Array, weights: Array) -> Tensor:
-    shape = weights.shape + (1,) * (x.ndim - axis - 1)
-    shares = constant(weights.reshape(shape).astype(x.dtype._numpy), x.device)
-    places = constant(indices, x.device)
-    terms = (mt.take(x, index, axis) * share for index, share in zip(places, shares, strict=True))
-    return functools.reduce(mt.add, terms)
+    slope = (-0.5 if antialias else -0.75) if cubic else 0
+    places = mt.arange(new, dtype=dtypes.float64, device=x.device)
+    taps = mt.arange(1 - reach, 1 + reach, dtype=dtypes.float64, device=x.device)[:, None]
+    # With `antialias` the filter is cut off at the ends; otherwise the last sample repeats.
+    numbers = map(float, (step, shift, stretch, slope, old - 1, antialias))
+    index, weights = apply_many(Tap(x.dtype), places, taps, *numbers)
+    return index, weights / mt.sum(weights, 0) if antialias else weights
 
 
 def _averaged(x: Tensor, lengths: Shape) -> Tensor:

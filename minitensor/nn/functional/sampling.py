@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 from typing import Literal, TypeAlias
 
@@ -12,8 +13,8 @@ from minitensor.core.shapes import as_ints, with_length
 from minitensor.core.tensor import Tensor
 from minitensor.nn.functional.activations import hardtanh
 from minitensor.nn.functional.arguments import check_choice, in_working_precision
-from minitensor.nn.functional.lookup import embedding
 from minitensor.nn.functional.padding import pad
+from minitensor.ops.blending import blend
 from minitensor.ops.families import cast
 
 SampleMode: TypeAlias = Literal["bilinear", "nearest", "bicubic"]
@@ -50,35 +51,36 @@ def grid_sample(
         )
     if 0 in x.shape[2:] or (mode == "bicubic" and axes == 3):
         raise ShapeError(f"{name}: shape {x.shape} cannot be sampled in mode {mode!r}")
-    # A table with a row for each pixel. Any place outside reads the frame of zeros around them.
-    table = pad(mt.moveaxis(x, 1, -1), (0, 0, *[1] * 2 * axes)).flatten(0, -2)
-    rows = mt.arange(len(x), device=x.device).reshape(1, len(x), *[1] * axes)
-    shares = mt.ones(1, dtype=x.dtype, device=x.device)
-    for length, coordinate in zip(x.shape[2:], mt.unstack(grid, -1)[::-1], strict=True):
+    framed = pad(x, (1,) * 2 * axes)  # any place outside reads the frame of zeros
+    count = math.prod(grid.shape[1:-1])
+    coordinates = mt.unstack(grid.reshape(len(x), 1, count, axes), -1)[::-1]
+    pixels = mt.zeros((1, 1, 1), dtype=dtypes.int64, device=x.device)
+    shares = mt.ones((1, 1, 1), dtype=x.dtype, device=x.device)
+    for length, coordinate in zip(x.shape[2:], coordinates, strict=True):
         index, share = _taps(coordinate, length, mode, padding_mode, bool(align_corners))
-        rows = (rows * (length + 2) + (cast(index, dtypes.int64) + 1)[:, None]).flatten(0, 1)
-        shares = (shares * share[:, None]).flatten(0, 1)
-    out = mt.sum(embedding(rows, table) * shares[..., None], 0)
-    return cast(mt.moveaxis(out, -1, 1), dtype).contiguous()
+        pixels = (pixels * (length + 2) + 1)[:, :, None] + cast(index, dtypes.int64)[:, None]
+        pixels, shares = pixels.flatten(1, 2), (shares[:, :, None] * share[:, None]).flatten(1, 2)
+    out = blend(framed.flatten(2), 2, pixels, shares)
+    return cast(out.reshape(*x.shape[:2], *grid.shape[1:-1]), dtype)
 
 
 def _taps(
     coordinate: Tensor, length: int, mode: SampleMode, outside: Outside, aligned: bool
 ) -> tuple[Tensor, Tensor]:
-    """Along a new first axis: the samples to blend, from -1 to `length`, and their shares."""
+    """Along axis 1: the samples to blend, from -1 to `length`, and their shares."""
     place = (coordinate + 1) / 2 * (length - 1) if aligned else ((coordinate + 1) * length - 1) / 2
     if mode != "bicubic":  # which brings each tap inside instead
         place = _inside(place, length, outside, aligned)
     if mode == "nearest":
-        index = mt.clip(mt.round(place), -1, length)[None]
+        index = mt.clip(mt.round(place), -1, length)
         return index.detach(), index * 0 + 1  # with a history, so that the grid's gradient is 0
     below = mt.floor(place.detach())
     t = place - below
     if mode == "bilinear":
-        return mt.clip(mt.stack([below, below + 1]), -1, length), mt.stack([1 - t, t])
-    index = _inside(mt.stack([below + k for k in (-1, 0, 1, 2)]), length, outside, aligned)
+        return mt.clip(mt.concat([below, below + 1], 1), -1, length), mt.concat([1 - t, t], 1)
+    index = _inside(mt.concat([below + k for k in (-1, 0, 1, 2)], 1), length, outside, aligned)
     shares = [_far(t), _near(t), _near(1 - t), _far(1 - t)]
-    return mt.clip(index, -1, length), mt.stack(shares)
+    return mt.clip(index, -1, length), mt.concat(shares, 1)
 
 
 def _near(distance: Tensor) -> Tensor:
