@@ -234,6 +234,8 @@ def _slack(value: Tensor, least: float) -> float:
 
 
 class _Simplex(_Listed):
+    """Vectors of probabilities, which sum to 1."""
+
     event_dim = 1
     _entries = greater_than_eq(0)
 
@@ -244,11 +246,15 @@ class _Simplex(_Listed):
 
 
 class _OneHot(_Simplex):
+    """Vectors of zeros with a single 1."""
+
     is_discrete = True
     _entries = integer_interval(0, 1)
 
 
 class _LowerTriangular(_Listed):
+    """Matrices with only zeros above the diagonal."""
+
     event_dim = 2
 
     def _conditions(self, value: Tensor) -> Iterator[Condition]:
@@ -256,6 +262,8 @@ class _LowerTriangular(_Listed):
 
 
 class _LowerCholesky(_LowerTriangular):
+    """Lower triangular matrices with a positive diagonal."""
+
     def _conditions(self, value: Tensor) -> Iterator[Condition]:
         yield from super()._conditions(value)
         diagonal = mt.linalg.diagonal(value)
@@ -263,6 +271,8 @@ class _LowerCholesky(_LowerTriangular):
 
 
 class _Symmetric(_Listed):
+    """Matrices that equal their transposes, to rounding."""
+
     event_dim = 2
 
     def _conditions(self, value: Tensor) -> Iterator[Condition]:
@@ -272,6 +282,8 @@ class _Symmetric(_Listed):
 
 
 class _PositiveDefinite(_Symmetric):
+    """Symmetric matrices with only positive eigenvalues."""
+
     def _conditions(self, value: Tensor) -> Iterator[Condition]:
         yield from super()._conditions(value)
         spectrum = mt.linalg.eigvalsh(mt.where(mt.isfinite(value), value, 0))
@@ -279,16 +291,30 @@ class _PositiveDefinite(_Symmetric):
 
 
 real: Bounded = interval(-math.inf, math.inf)
+"""Any number but NaN."""
 real_vector: Constraint = independent(real, 1)
+"""Vectors of any numbers but NaN."""
 positive: Bounded = greater_than(0)
+"""Numbers above 0."""
 nonnegative: Bounded = greater_than_eq(0)
+"""Numbers from 0 up."""
 unit_interval: Bounded = interval(0, 1)
+"""Numbers from 0 to 1, with both ends."""
 boolean: Bounded = integer_interval(0, 1)
+"""0 and 1."""
 nonnegative_integer: Bounded = Bounded(0, math.inf, "[)", is_discrete=True)
+"""0, 1, 2 and so on."""
 positive_integer: Bounded = Bounded(1, math.inf, "[)", is_discrete=True)
+"""1, 2, 3 and so on."""
 simplex: Constraint = _Simplex()
+"""Vectors of probabilities, which sum to 1."""
 one_hot: Constraint = _OneHot()
+"""Vectors of zeros with a single 1."""
 lower_triangular: Constraint = _LowerTriangular()
+"""Matrices with only zeros above the diagonal."""
 lower_cholesky: Constraint = _LowerCholesky()
+"""Lower triangular matrices with a positive diagonal."""
 symmetric: Constraint = _Symmetric()
+"""Matrices that equal their transposes, to rounding."""
 positive_definite: Constraint = _PositiveDefinite()
+"""Symmetric matrices with only positive eigenvalues."""
