@@ -13,6 +13,7 @@ from minitensor.batching.rules import Job, Operand, Results, batches, changed, o
 from minitensor.core.dispatch import apply, apply_many
 from minitensor.core.tensor import Tensor
 from minitensor.ops.attention import Attending
+from minitensor.ops.blending import Blend, Spread
 from minitensor.ops.convolution import (
     Convolution,
     ConvolutionWeightGrad,
@@ -136,6 +137,11 @@ def _recurrence(job: Job, op: Sweeping, *operands: Operand) -> Results:
         mt.moveaxis(x.reshape(*own.shape[:axis], job.size, *own.shape[axis:]), axis, 0)
         for x, own, axis in zip(apply_many(op, *given), job.call.results, places, strict=True)
     ]
+
+
+@batches(Blend, Spread)
+def _blend(job: Job, op: Blend | Spread, *operands: Operand) -> Results:
+    return apply_many(op, *[x.merged() for x in operands])
 
 
 @batches(CrossEntropy)
