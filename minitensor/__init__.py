@@ -140,7 +140,6 @@ from minitensor.ops.random import (
     Generator,
     get_rng_state,
     manual_seed,
-    multinomial,
     rand,
     randint,
     randn,
@@ -199,6 +198,7 @@ from minitensor.ops.views import (
     unsqueeze,
     unstack,
 )
+from minitensor.ops.weighted import multinomial
 
 if TYPE_CHECKING:  # these load on first use
     from minitensor.autograd.products import jvp, vjp

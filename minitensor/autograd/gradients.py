@@ -13,7 +13,13 @@ from minitensor.core import dtypes
 from minitensor.core.batches import levels_of
 from minitensor.core.devices import CPU
 from minitensor.core.dispatch import as_tensor
-from minitensor.core.errors import AutogradError, BatchError, DTypeError, ShapeError
+from minitensor.core.errors import (
+    AutogradError,
+    BatchError,
+    DTypeError,
+    ShapeError,
+    to_one_real_number,
+)
 from minitensor.core.grad_mode import RECORDING, enable_grad, mode, no_grad, restores_mode
 from minitensor.core.graph import Node
 from minitensor.core.loading import lock
@@ -51,8 +57,8 @@ def _seed(name: str, out: Tensor, seed: Tensor | None) -> Tensor:
     if seed is None:
         if out.size != 1 or out.dtype in dtypes.COMPLEX:
             raise AutogradError(
-                f"{name}: a {out._spec} tensor is not one real number; reduce it with sum() or "
-                "mean(), or pass its gradient"
+                f"{name}: a {out._spec} tensor is not one real number; "
+                f"{to_one_real_number(out._spec)}, or pass its gradient"
             )
         if out.device is not CPU:
             return mt.ones_like(out)

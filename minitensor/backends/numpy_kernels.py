@@ -2,37 +2,56 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
 from minitensor.core import dtypes
-from minitensor.core.op import Op
-from minitensor.core.quiet import quiet
+from minitensor.core.memory import POOLED_FROM
+from minitensor.core.op import Elementwise, Op, Reduction
+from minitensor.core.quiet import Quietly
 from minitensor.core.registry import Call, Kernel, Run, register
 from minitensor.core.spec import Array
 
 
 def numpy_form(call: Call) -> Run:
     """Compute with NumPy, in float32 if the operands are narrower, and copy to the results."""
-    function = call.op.numpy
-    count = len(call.operands)
-    widen = [call.op.computes and x.dtype in dtypes.HALF for x in call.operands]
-
-    direct = function if isinstance(function, np.ufunc) and not any(widen) else call.op.numpy_into
-    if direct:
-
-        def run_direct(*arrays: Array) -> None:
-            if direct is function:
-                quiet().run(direct, *arrays[:count], out=arrays[count])
-            else:
-                quiet().run(direct, *arrays)
-
+    op, result, count = call.op, call.results[0], len(call.operands)
+    has_halves = any(x.dtype in dtypes.HALF for x in call.operands + call.results)
+    if isinstance(op.numpy, np.ufunc) and not (op.computes and has_halves):
         # Left to itself, a ufunc follows its operands' layout, and gives a scalar for a 0-d result.
-        if direct is function and call.results[0].ndim and all(x.contiguous for x in call.operands):
-            vars(run_direct)["ufunc"] = direct
-        return run_direct
+        is_dense = result.ndim == 1 or (result.ndim and all(x.contiguous for x in call.operands))
+        return Quietly(_into(op.numpy), op.numpy if is_dense and not call.in_place else None)
+    if has_halves or len(call.results) > 1:
+        return Quietly(op.numpy_into or _converting(call))
+    is_small = result.size * result.dtype.itemsize < POOLED_FROM
+    if is_small and not call.in_place and (make := op.numpy_for(result, *call.operands)):
+        return Quietly(_copying(make, count), make)
+    is_plain = isinstance(op, Elementwise | Reduction)  # others may give a tuple of one result
+    return Quietly(op.numpy_into or (_copying(op.numpy, count) if is_plain else _converting(call)))
 
+
+def _into(ufunc: np.ufunc) -> Run:
+    if ufunc in (np.maximum, np.minimum):  # which take `out` only by name
+        return lambda x, y, out: ufunc(x, y, out=out)
+    return ufunc
+
+
+def _copying(function: Callable[..., Any], count: int) -> Run:
+    def of_one(x: Array, out: Array) -> None:
+        out[...] = function(x)
+
+    def of_any(*arrays: Array) -> None:
+        arrays[-1][...] = function(*arrays[:-1])
+
+    return of_one if count == 1 else of_any
+
+
+def _converting(call: Call) -> Run:
+    """For any dtypes, and any number of results."""
+    function, count = call.op.numpy, len(call.operands)
+    widen = [call.op.computes and x.dtype in dtypes.HALF for x in call.operands]
     widens = any(widen)
     to_bfloat16 = any(x.dtype is dtypes.bfloat16 for x in call.results)
 
@@ -47,7 +66,7 @@ def numpy_form(call: Call) -> Run:
                 value = _rounded_to_odd(np.asarray(value.real, np.float64))
             arrays[index][...] = value
 
-    return lambda *arrays: quiet().run(run, *arrays)
+    return run
 
 
 def _rounded_to_odd(x: Array) -> Array:

@@ -95,7 +95,7 @@ class Outline(Plan):
     __slots__ = ()
 
     def _choose(self, call: Call, *, native: bool) -> None:
-        self.call, self.allocators = call, ()
+        self.call, self.allocators, self.make = call, (), None
 
 
 def outline_for(op: Op, given: Sequence[Described], in_place: tuple[int, ...]) -> Plan:

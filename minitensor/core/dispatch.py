@@ -2,25 +2,27 @@
 
 from __future__ import annotations
 
+import operator
 from collections.abc import Sequence
 from types import EllipsisType
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 
 from minitensor.core import convert
 from minitensor.core.autocasting import for_function
-from minitensor.core.batches import SampleSpec, levels_of, outline_for
+from minitensor.core.batches import batched, levels_of, outline_for
 from minitensor.core.device_array import window_of
-from minitensor.core.errors import DTypeError, type_name
+from minitensor.core.devices import CPU
+from minitensor.core.errors import DTypeError, not_a_tensor
 from minitensor.core.grad_mode import mode
 from minitensor.core.graph import Node, node_of, record, version_of
 from minitensor.core.memory import release_idle
-from minitensor.core.modes import active, casting, regions
+from minitensor.core.modes import active, casting, note_made, regions
 from minitensor.core.op import Op, View
 from minitensor.core.plan import Plan, plan_for, plans
-from minitensor.core.quiet import quiet
-from minitensor.core.spec import Array
+from minitensor.core.rehearsal import plan_ahead
+from minitensor.core.spec import Array, Spec, strided
 from minitensor.core.tensor import Operand, Tensor, wrap
 from minitensor.core.watching import observer
 
@@ -28,115 +30,107 @@ _observer = observer.get
 _mode = mode.get
 _plan = plans.get
 _new = object.__new__
+_CONVERTIBLE = (np.ndarray, np.generic, int, float, complex)
 
-_Prepared: TypeAlias = tuple[Plan, Sequence[Any], list[Any]]
+MAX_VIEW_SPECS: int = 64  # that one view op keeps
 
 
-def apply(op: Op, x: Operand, y: Operand | EllipsisType = ..., /) -> Tensor:
-    """Run an op that has one or two operands and one result.
+def apply(
+    op: Op, x: Operand | EllipsisType = ..., y: Operand | EllipsisType = ..., /, *rest: Operand
+) -> Tensor:
+    """Run an op that has one result.
 
-    This is `apply_many` with its loops written out for a plan that is already made, because on
-    small tensors they would take half of the time.
+    The first two operands are named because a loop over them would add a tenth to a small op.
     """
-    if not isinstance(x, Tensor) or active or _observer():
-        plan = None
-    elif isinstance(y, Tensor):
-        plan, second = _plan((op, x._spec, y._spec)), y._data
-        tracked = x._tracked or y._tracked
+    operands: tuple[Any, ...]
+    key: tuple[Any, ...]
+    if isinstance(x, Tensor):
+        first, tracked = x._spec, x._tracked
     else:
-        plan, second = _plan((op, x._spec) if y is ... else (op, x._spec, type(y))), y  # type: ignore[assignment]
-        tracked = x._tracked
-    if plan is None:
-        return (apply_many(op, x) if y is ... else apply_many(op, x, y))[0]
-    first = x._data  # type: ignore[union-attr]
-    out = _new(Tensor)  # as in `wrap`
+        first, tracked = type(x), False  # type: ignore[assignment]
+    if y is ...:
+        operands, key = (x,) if x is not ... else (), (op, first)
+    elif isinstance(y, Tensor):
+        operands, key, tracked = (x, y), (op, first, y._spec), tracked or y._tracked
+    else:
+        operands, key = (x, y), (op, first, type(y))
+    if rest:
+        operands, key, tracked = operands + rest, _key(key, rest), True
     try:
-        if plan.changes:
-            first, second = _transformed(plan, (first, second))
-        if plan.ufunc is None:
-            out._data = data = plan.allocate()
-            plan.run(first, data) if y is ... else plan.run(first, second, data)
-        elif y is ...:
-            out._data = quiet().run(plan.ufunc, first)
-        else:
-            out._data = quiet().run(plan.ufunc, first, second)
-    except MemoryError:
-        if not release_idle():
-            raise
-        return apply(op, x, y)
-    out._spec = plan.result
-    out._version = out._node = out._base = out._grad = None
-    out._tracked = False
-    if tracked and _mode()[0]:
-        record(op, (x,) if y is ... else (x, y), (out,), plan)
-    return out
-
-
-def apply_many(op: Op, *operands: Operand) -> tuple[Tensor, ...]:
-    """Run any op, and return all its results."""
-    plan, given, arrays = _prepare(op, _staged(op, operands, ()) if active else operands, ())
-    try:
-        if len(plan.allocators) == 1:
-            outputs = [plan.allocate()]
-            results: tuple[Tensor, ...] = (wrap(outputs[0], plan.result),)
-            _run(plan, given, arrays, outputs)
-        elif plan.allocators:
-            outputs = [allocate() for allocate in plan.allocators]
-            results = tuple(map(wrap, outputs, plan.call.results))
-            _run(plan, given, arrays, outputs)
-        else:
-            results = levels_of(*given)[-1].apply(plan, given)
+        plan = _plan(key)
+        if plan is None or plan.make is None or active or _observer():
+            return _in_stages(op, operands)  # type: ignore[no-any-return]
+        data = plan.make(*operands)
     except MemoryError:  # as a kernel's own temporaries may raise
         if not release_idle():
             raise
-        return apply_many(op, *operands)
-    if _mode()[0]:
-        record(op, given, results, plan)
-    return results
+        return apply(op, *operands)
+    out = _new(Tensor)  # as in `wrap`
+    out._data, out._spec = data, plan.result
+    out._version = out._node = out._base = out._grad = None
+    out._tracked = False
+    if tracked and _mode()[0]:
+        record(op, operands, (out,), plan)
+    return out
 
 
-def apply_in_place(op: Op, targets: tuple[int, ...], *operands: Operand, name: str = "") -> None:
+def apply_many(op: Op, /, *operands: Operand) -> tuple[Tensor, ...]:
+    """`apply`, for an op that may have several results."""
+    results: Any = apply(op, *operands)
+    return results if type(results) is tuple else (results,)
+
+
+def apply_in_place(op: Op, targets: tuple[int, ...], *operands: Any, name: str = "") -> None:
     """Run an op, unrecorded, writing its k-th result over the operand `targets[k]`.
 
     The caller sees to it that no other operand overlaps a target.
     """
     if active:
         _staged(op, operands, targets)
-    plan, given, arrays = _prepare(op, operands, targets)
-    name = name or op.name
-    outputs = []
+    key = _key((op,), operands)
+    plan = _plan(key + (targets,))  # noqa: RUF005
+    if plan is None:
+        operands = _without_arrays(op, operands)
+        for index in targets:  # so no plan ever writes to a broadcast view
+            check_writable(op.name, operands[index])
+        plan = _plan_for(op, operands, targets)
     for index in targets:
-        outputs.append(array := arrays[index])
-        if not array.flags.writeable:
-            check_writable(name, given[index])
-    if not plan.allocators:
-        levels_of(*given)[-1].apply(plan, given)
-    elif plan.changes or _observer():
-        _run(plan, given, arrays, outputs)
+        if not operands[index]._data.flags.writeable:
+            check_writable(name or op.name, operands[index])
+    if plan.make and not _observer():
+        plan.make(*operands)
+    elif plan.allocators:
+        _run(plan, operands, [operands[index]._data for index in targets])
     else:
-        plan.run(*arrays, *outputs)
+        levels_of(*operands)[-1].apply(plan, operands)
     for index in targets:
-        version = given[index]._version or version_of(given[index])
+        version = operands[index]._version or version_of(operands[index])
         version.count += 1
-        version.writer = name
+        version.writer = name or op.name
 
 
 def view(op: View, x: Tensor) -> Tensor:
     """Make a view. It shares its base's write counter, and follows its base's history."""
-    data, spec = window_of(x._data, op.view, x._spec.dtype)
-    if x._spec.batch:
-        spec = SampleSpec(spec, x._spec.batch)
-    out = wrap(data, spec)
+    out = _new(Tensor)  # as in `wrap`
+    if spec := op.specs.get(x._spec):
+        out._data = op.view(x._data)
+    else:
+        out._data, spec = _window(op, x)
+    out._spec = spec
     out._version = version = x._version or version_of(x)
+    out._node = out._grad = None
     node = node_of(x) if x._tracked else None
     # Under no_grad, a view of a tensor that has a history is cut off from it, as by detach().
     if node is None or _mode()[0]:
         out._base = base = x if x._base is None else x._base
-        out._base_node = base._node
-        out._tracked = True
+        out._base_node, out._tracked = base._node, True
         if node is not None:
-            out._node = Node(op, spec, (node,), (x._spec,))
-            out._node.version = version.count
+            out._node = own = Node(op, spec, (node,), (x._spec,))
+            own.version = version.count
+    else:
+        out._base, out._tracked = None, False
+    if active:
+        note_made(out)
     if watching := _observer():
         watching.view(op, x._spec, spec)
     return out
@@ -149,14 +143,12 @@ def as_tensor(name: str, x: object) -> Tensor:
     """
     if isinstance(x, Tensor):
         return for_function(name, x) if active else x
-    if isinstance(x, np.ndarray | np.generic | int | float | complex):
+    if isinstance(x, _CONVERTIBLE):
         converted = convert.from_data(name, x, None, copy=None)
         if isinstance(x, np.ndarray):
             version_of(converted).borrowed = True
         return as_tensor(name, converted)
-    raise DTypeError(
-        f"{name}: expected a tensor, got {type_name(type(x))}; convert it with mt.tensor"
-    )
+    raise DTypeError(f"{name}: expected a tensor, got {not_a_tensor(type(x))}")
 
 
 def check_writable(name: str, x: Tensor) -> None:
@@ -168,31 +160,60 @@ def check_writable(name: str, x: Tensor) -> None:
         )
 
 
-def _prepare(op: Op, operands: Sequence[Any], in_place: tuple[int, ...]) -> _Prepared:
-    """The plan, the operands with NumPy arrays made tensors, and their raw values."""
-    key: list[Any] = [op]
-    arrays: list[Any] = []
+def _key(start: tuple[Any, ...], operands: Sequence[Any]) -> tuple[Any, ...]:
+    """A key of `plans`, with more operands: a tensor by its spec, and a number by its type."""
+    key = [*start]
     for x in operands:
-        if isinstance(x, Tensor):
-            key.append(x._spec)
-            arrays.append(x._data)
-        elif isinstance(x, np.ndarray):
-            converted = [
-                as_tensor(op.name, x) if isinstance(x, np.ndarray) else x for x in operands
-            ]
-            return _prepare(op, converted, in_place)
-        else:
-            key.append(type(x))
-            arrays.append(x)
-    plan = _plan((*key, in_place) if in_place else tuple(key))
+        key.append(x._spec if isinstance(x, Tensor) else type(x))
+    return tuple(key)
+
+
+def _in_stages(op: Op, operands: tuple[Any, ...]) -> Any:
+    """For what `Plan.make` does not serve: a new plan, a mode, an observer, or several results."""
+    if active:
+        operands = _staged(op, operands, ())
+    plan = _plan(_key((op,), operands))
     if plan is None:
-        for index in in_place:  # so no plan ever writes to a broadcast view
-            check_writable(op.name, operands[index])
-        plan = (outline_for if levels_of(*key) else plan_for)(op, key[1:], in_place)
-    return plan, operands, arrays
+        operands = _without_arrays(op, operands)
+        plan = _plan_for(op, operands, ())
+    if plan.allocators:
+        outputs = [*map(operator.call, plan.allocators)]
+        results = tuple(map(wrap, outputs, plan.call.results))
+        _run(plan, operands, outputs)
+    else:
+        results = levels_of(*operands)[-1].apply(plan, operands)
+    if _mode()[0]:
+        record(op, operands, results, plan)
+    return results if len(results) > 1 else results[0]
 
 
-def _staged(op: Op, operands: Sequence[Any], in_place: tuple[int, ...]) -> Sequence[Any]:
+def _without_arrays(op: Op, operands: Sequence[Any]) -> tuple[Any, ...]:
+    return tuple([as_tensor(op.name, x) if isinstance(x, np.ndarray) else x for x in operands])
+
+
+def _plan_for(op: Op, operands: Sequence[Any], in_place: tuple[int, ...]) -> Plan:
+    given = _key((), operands)
+    if levels_of(*given):
+        return outline_for(op, given, in_place)
+    return plan_for(op, given, in_place) if in_place else plan_ahead(op, given, operands)
+
+
+def _window(op: View, x: Tensor) -> tuple[Array, Spec]:
+    """A view's array and its spec, which the op then keeps if it can."""
+    given = x._spec
+    if given.device is not CPU or given.batch:
+        data, spec = window_of(x._data, op.view, given.dtype)
+        return data, batched(spec, given.batch)
+    data = op.view(x._data)
+    spec = strided(data.shape, data.strides, given.dtype)
+    if op.keeps_specs:
+        if len(op.specs) >= MAX_VIEW_SPECS:
+            op.specs.clear()
+        op.specs[given] = spec
+    return data, spec
+
+
+def _staged(op: Op, operands: tuple[Any, ...], in_place: tuple[int, ...]) -> tuple[Any, ...]:
     """The operands after autocast, once the regions have seen them.
 
     Only functions narrow: by the time of its op, one may have widened its operands on purpose.
@@ -201,20 +222,14 @@ def _staged(op: Op, operands: Sequence[Any], in_place: tuple[int, ...]) -> Seque
         region.use(operands, in_place)
     if in_place or casting() is None:
         return operands
-    return [
-        for_function(op.name, x, narrows=False) if isinstance(x, Tensor) else x for x in operands
-    ]
+    return tuple(
+        [for_function(op.name, x, narrows=False) if isinstance(x, Tensor) else x for x in operands]
+    )
 
 
-def _transformed(plan: Plan, arrays: Sequence[Any]) -> tuple[Array, ...]:
-    changed = list(arrays)
-    for index, convert_operand, _ in plan.changes:
-        changed[index] = convert_operand(changed[index])
-    return tuple(changed)
-
-
-def _run(plan: Plan, given: Sequence[Any], arrays: Sequence[Any], outputs: list[Array]) -> None:
+def _run(plan: Plan, operands: Sequence[Any], outputs: list[Array]) -> None:
+    arrays = [x._data if isinstance(x, Tensor) else x for x in operands]
     if watching := _observer():
-        watching.run(plan, given, outputs, lambda: plan.run(*_transformed(plan, arrays), *outputs))
+        watching.run(plan, operands, outputs, lambda: plan.run(*plan.changed(arrays), *outputs))
     else:
-        plan.run(*(_transformed(plan, arrays) if plan.changes else arrays), *outputs)
+        plan.run(*(plan.changed(arrays) if plan.changes else arrays), *outputs)

@@ -81,9 +81,15 @@ def inside(*these: Region) -> Iterator[None]:
         regions.reset(token)
 
 
+def note_made(x: Tensor) -> None:
+    """Tell the regions of a new tensor."""
+    for region in regions.get():
+        region.tensors[id(x)] = x
+
+
 def draw(reserve: Callable[[int], Tensor], count: int) -> Tensor:
     """The counter of the first of some random numbers, as the regions would have it."""
-    for region in regions.get():
+    for region in regions.get() if active else ():
         reserve = functools.partial(region.draw, reserve)
     return reserve(count)
 

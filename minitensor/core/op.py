@@ -97,6 +97,17 @@ class Op(metaclass=OpType):
         """`infer(dtype, *operands)`: the results, from the promoted dtype and transformed specs."""
         raise NotImplementedError
 
+    def fixed_dtype(self) -> DType | None:
+        """The dtype that operands are cast to, if the attributes settle it and not promotion."""
+        return None
+
+    def numpy_for(self, result: Spec, *operands: Spec) -> Callable[..., Array] | None:
+        """The NumPy form for some specs, if what they settle makes it quicker on small inputs.
+
+        It takes the operands and returns the result: a new array, in row-major order.
+        """
+        return None
+
     def transform_of(self, index: int) -> Transform:
         """What may be done to one of the operands."""
         return self.transforms[min(index, len(self.transforms) - 1)]
@@ -126,8 +137,17 @@ class Op(metaclass=OpType):
 class View(Op):
     """An op that runs no kernel: its result is another window on its operand's memory."""
 
+    __slots__ = ("specs",)
+
     transforms = (Transform.NONE,)
     keeps = Keep.NOTHING
+    keeps_specs: ClassVar[bool] = True
+    if TYPE_CHECKING:
+        specs: ClassVar[dict[Spec, Spec]]  # the result's, by the operand's: all of a view's plan
+
+    def __init__(self, *values: Any) -> None:
+        super().__init__(*values)
+        object.__setattr__(self, "specs", {})
 
     def view(self, array: Array) -> Array:
         """The window, in NumPy's terms."""

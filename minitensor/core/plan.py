@@ -11,24 +11,30 @@ import copy
 import functools
 import inspect
 from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple, TypeAlias
-
-import numpy as np
+from typing import Any, NamedTuple, TypeAlias, TypeVar, cast
 
 import minitensor as mt
 from minitensor.core import dtypes, registry, threads
 from minitensor.core.devices import CPU, Device
 from minitensor.core.dtypes import DType, Kind
-from minitensor.core.errors import DeviceError, DTypeError, MinitensorError, ShapeError, type_name
+from minitensor.core.errors import (
+    DeviceError,
+    DTypeError,
+    MinitensorError,
+    ShapeError,
+    not_a_tensor,
+)
 from minitensor.core.memory import allocator
 from minitensor.core.op import Op, Transform
 from minitensor.core.promotion import promote, scalar_kind
-from minitensor.core.quiet import quiet
 from minitensor.core.registry import Call, Kernel, Run
+from minitensor.core.scalars import scalar_operands
 from minitensor.core.spec import Array, Spec, dense
+from minitensor.core.unrolling import unrolled
 
 # A tensor is described by its spec, and a scalar by its type.
 Described: TypeAlias = Spec | type
+_F = TypeVar("_F", bound=Callable[..., Any])
 
 MAX_BYTES: int = 16 << 20  # that the cached plans hold
 PLAN_BYTES: int = 4096  # about what one holds, besides its kernel's parameters
@@ -52,9 +58,9 @@ class Plan:
         "changes",
         "given",
         "kernel",
+        "make",
         "result",
         "run",
-        "ufunc",
     )
 
     given: tuple[Described, ...]  # the operands before they are transformed
@@ -66,8 +72,9 @@ class Plan:
     # The first of the allocators and of the results, at hand for ops that have only one.
     allocate: Callable[[], Array]
     result: Spec
-    # Set if the kernel is just a NumPy ufunc, which is quicker when it makes its own result.
-    ufunc: Any
+    # The transforms, the allocation and the kernel as one function of the operands, if it has one
+    # result or works in place.
+    make: Callable[..., Array] | None
 
     def __init__(self, op: Op, given: Sequence[Described], in_place: tuple[int, ...] = ()) -> None:
         self.given = tuple(given)
@@ -97,9 +104,9 @@ class Plan:
         places = [x.device for x in call.results + call.operands if x.device is not CPU]
         self.call, self.kernel = call, registry.select(call, [*places, CPU][0].type, native=native)
         self.run = self.kernel.build(call)
-        self.ufunc = getattr(self.run, "ufunc", None)
         self.allocators = tuple(map(allocator, call.results))
         self.allocate, self.result = self.allocators[0], call.results[0]
+        self.make = None if native else unrolled(self)
 
     @classmethod
     def native(cls, call: Call) -> Plan:
@@ -117,6 +124,13 @@ class Plan:
         plan = copy.copy(self)
         plan.call, plan.given = call, call.operands
         return plan
+
+    def changed(self, arrays: Sequence[Any]) -> list[Array]:
+        """The operands' raw values, transformed."""
+        changed = list(arrays)
+        for index, convert, _ in self.changes:
+            changed[index] = convert(changed[index])
+        return changed
 
     def compute(self, array: Array) -> Array:
         """The result of an op that has one operand, on raw memory."""
@@ -147,6 +161,17 @@ def plan_for(op: Op, given: Sequence[Described], in_place: tuple[int, ...] = ())
     return plan
 
 
+def planned(function: _F) -> _F:
+    """Keep what a function works out from a call's arguments, such as the op, with the plans.
+
+    Equal arguments share an answer, so they must be of one type and immutable: shapes, dtypes,
+    devices, and what `as_int` and `as_ints` have given. Errors are not kept.
+    """
+    cached = functools.lru_cache(maxsize=1024)(function)
+    registry.listeners.append(cached.cache_clear)
+    return cast("_F", cached)
+
+
 def _keep(key: tuple[Any, ...], plan: Plan) -> None:
     global _held
     parameters = getattr(inspect.unwrap(plan.run), "__self__", None)
@@ -155,33 +180,6 @@ def _keep(key: tuple[Any, ...], plan: Plan) -> None:
         plans.clear()  # compiled kernels outlive this, so plans are cheap to make again
         _held = 0
     plans[key], _held = plan, _held + size
-
-
-def scalar_array(name: str, dtype: DType, value: Any) -> Array:
-    """A number as a 0-d array. A float may round; an integer must be in the dtype's range."""
-    if isinstance(value, np.generic):
-        value = value.item()
-    try:
-        if dtype is dtypes.bfloat16:
-            return quiet().run(np.array, float(value), dtype._numpy)
-        return quiet().run(np.array, value, dtype._numpy)
-    except OverflowError:
-        raise OverflowError(
-            f"{name}: {value} is out of range for {dtype}; cast the tensor to a wider dtype"
-        ) from None
-
-
-def _shared_scalar(name: str, dtype: DType, value: Any) -> Array:
-    """`scalar_array` for an operand, which nothing writes to. A cache would mix up 0.0 and -0.0."""
-    plain = type(value) is int or (type(value) is float and value)
-    return _read_only_scalar(name, dtype, value) if plain else scalar_array(name, dtype, value)
-
-
-@functools.lru_cache(maxsize=256, typed=True)
-def _read_only_scalar(name: str, dtype: DType, value: float) -> Array:
-    array = scalar_array(name, dtype, value)
-    array.flags.writeable = False
-    return array
 
 
 def _common_device(op: Op, given: Sequence[Described], flags: list[Transform]) -> Device:
@@ -201,17 +199,15 @@ def _common_device(op: Op, given: Sequence[Described], flags: list[Transform]) -
 def _kind(scalar_type: type) -> Kind:
     kind = scalar_kind(scalar_type)
     if kind is None:
-        raise DTypeError(
-            f"expected a tensor, an array or a number, got {type_name(scalar_type)}; "
-            "convert it with mt.tensor"
-        )
+        got = not_a_tensor(scalar_type)
+        raise DTypeError(f"expected a tensor, an array or a number, got {got}")
     return kind
 
 
 def _promoted(op: Op, given: Sequence[Described], flags: list[Transform]) -> DType:
     types = [x.dtype if isinstance(x, Spec) else _kind(x) for x in given]
     taking_part = [t for t, flag in zip(types, flags, strict=True) if Transform.CAST in flag]
-    dtype = promote(taking_part or types[:1], op.promote)
+    dtype = op.fixed_dtype() or promote(taking_part or types[:1], op.promote)
     if dtype not in op.accepts:
         raise DTypeError(
             f"{dtype} is not supported; cast with astype to one of {dtypes.describe(op.accepts)}"
@@ -229,7 +225,7 @@ def _transform(
             dtype = dtypes.DEFAULTS[_kind(given)]
         elif op.wide_scalars:
             dtype = dtypes.compute_dtype(dtype)
-        wrap = functools.partial(_shared_scalar, op.name, dtype)
+        wrap = scalar_operands(op.name, dtype, given)
         return dense((), dtype), Change(index, wrap, f"{given.__name__} scalar wrapped as {dtype}")
     if casts and given.dtype is not dtype:
         reason = f"{given.dtype} cast to the promoted dtype, {dtype}"

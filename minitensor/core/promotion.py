@@ -12,6 +12,8 @@ from minitensor.core import dtypes
 from minitensor.core.dtypes import DType, Kind
 from minitensor.core.errors import DTypeError
 
+PYTHON_KINDS: dict[type, Kind] = dict(zip((bool, int, float, complex), Kind, strict=True))
+
 
 class Promote(enum.Enum):
     """How an op finds its dtype from the operands that take part in promotion."""
@@ -22,10 +24,12 @@ class Promote(enum.Enum):
 
 def scalar_kind(scalar_type: type) -> Kind | None:
     """The kind of a Python or NumPy scalar type, or None if it is not a number's type."""
+    if scalar_type in PYTHON_KINDS:
+        return PYTHON_KINDS[scalar_type]
     if issubclass(scalar_type, np.generic):
         dtype = dtypes.from_numpy(np.dtype(scalar_type))
         return None if dtype is None else dtype._kind
-    for kind, builtin in zip(Kind, (bool, int, float, complex), strict=True):
+    for builtin, kind in PYTHON_KINDS.items():
         if issubclass(scalar_type, builtin):
             return kind
     return None

@@ -7,14 +7,16 @@ import operator
 from collections.abc import Iterable, Sequence
 from typing import Any, TypeAlias
 
+import numpy as np
+
 from minitensor.core.errors import ShapeError
 
 Shape: TypeAlias = tuple[int, ...]
-ShapeLike: TypeAlias = int | Sequence[int]
-Axes: TypeAlias = int | Sequence[int] | None
+ShapeLike: TypeAlias = int | np.integer[Any] | Sequence[int | np.integer[Any]]
+"""What a shape or a list of axes may be given as: one integer, or a sequence of them."""
+Axes: TypeAlias = ShapeLike | None
 
 MAX_AXES: int = 32
-_INT = frozenset([int])
 
 
 def as_int(name: str, value: Any) -> int:
@@ -31,8 +33,14 @@ def as_int(name: str, value: Any) -> int:
 
 def as_ints(name: str, values: Any) -> tuple[int, ...]:
     """One integer or a sequence of them, as a tuple."""
-    if type(values) is tuple and _INT.issuperset(map(type, values)):
-        return values
+    if type(values) is tuple:
+        for value in values:
+            if type(value) is not int:
+                break
+        else:
+            return values
+    elif type(values) is int:
+        return (values,)
     if isinstance(values, (tuple, list, range)) or getattr(values, "ndim", 0) == 1:
         return tuple([as_int(name, value) for value in values])
     return (as_int(name, values),)

@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
+import functools
 import math
+import operator
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -14,6 +17,7 @@ from minitensor.core.dispatch import apply, as_tensor
 from minitensor.core.dtypes import DType, DTypeLike, Kind, as_dtype
 from minitensor.core.errors import DTypeError
 from minitensor.core.op import Elementwise, Gradients, Keep, Op, Transform
+from minitensor.core.plan import planned
 from minitensor.core.promotion import promote, scalar_kind
 from minitensor.core.spec import Array, Spec, dense
 from minitensor.core.tensor import Operand, Tensor
@@ -52,11 +56,21 @@ class Cast(Elementwise):
         return _truncate if dtype in dtypes.REAL and self.dtype in dtypes.INTEGER else identity
 
     def numpy(self, x: Array) -> Array:
-        if self.dtype in dtypes.INTEGER and dtypes.as_dtype(x.dtype) in dtypes.REAL:
-            x = x.astype(np.float64)
+        if self.dtype in dtypes.INTEGER and x.dtype.kind in "fV":
+            x = x.astype(np.float64, order="C")
+            if np.vdot(x, x) < 2.0**120:  # then each is in range
+                return x.astype(np.int64)
             x = np.where((x >= -(2.0**63)) & (x < 2.0**64), x, 0)
             return np.where(x < 2.0**63, x, x - 2.0**64).astype(np.int64)
         return x
+
+    def numpy_for(self, result: Spec, *operands: Spec) -> Callable[..., Array] | None:
+        source = operands[0].dtype
+        if source is self.dtype:
+            return np.ndarray.copy
+        if self.formula(source) is identity:
+            return operator.methodcaller("astype", self.dtype._numpy, "C")
+        return None
 
     def result_dtype(self, dtype: DType) -> DType:
         return self.dtype
@@ -96,12 +110,17 @@ def astype(
     tensor([ 1, -1], shape=(2,), dtype=int32)
     """
     x, dtype = as_tensor("astype", x), as_dtype(dtype)
-    if device is not None and as_device(device) is not x.device:
-        return apply(Move(as_device(device)), astype(x, dtype, copy=False))
-    if x.dtype is dtype and not copy:
+    if device is not None and (place := as_device(device)) is not x._spec.device:
+        return apply(Move(place), astype(x, dtype, copy=False))
+    if x._spec.dtype is dtype and not copy:
         return x
-    check_cast("astype", x.dtype, dtype)
-    return apply(Cast(dtype), x)
+    return apply(_casting(x._spec.dtype, dtype), x)
+
+
+@planned
+def _casting(source: DType, target: DType) -> Cast:
+    check_cast("astype", source, target)
+    return Cast(target)
 
 
 def _dtype_of(x: object) -> DType:
@@ -182,7 +201,11 @@ def finfo(type: DTypeLike | Tensor, /) -> FloatInfo:
 
 def iinfo(type: DTypeLike | Tensor, /) -> IntegerInfo:
     """The limits of an integer dtype."""
-    dtype = _dtype_of(type)
+    return _integer_limits(_dtype_of(type))
+
+
+@functools.cache
+def _integer_limits(dtype: DType) -> IntegerInfo:
     if dtype._kind != Kind.INTEGER:
         raise DTypeError(f"iinfo: {dtype} is not an integer dtype; use finfo for floats")
     limits = np.iinfo(dtype.name)

@@ -2,23 +2,27 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+
 import numpy as np
 
 import minitensor as mt
 from minitensor.core import dtypes
-from minitensor.core.dispatch import apply, apply_many, as_tensor
+from minitensor.core.dispatch import apply, apply_in_place, as_tensor
 from minitensor.core.dtypes import DType
 from minitensor.core.errors import DTypeError, ShapeError
-from minitensor.core.op import Elementwise, Gradients, Transform
+from minitensor.core.op import Elementwise, Gradients, Keep, Transform
+from minitensor.core.promotion import scalar_kind
 from minitensor.core.shapes import broadcasts_to
-from minitensor.core.spec import Spec
+from minitensor.core.spec import Array, Spec
 from minitensor.core.tensor import Operand, Tensor
-from minitensor.ops.writing import as_value
+from minitensor.ops import writing
 from minitensor.scalar_math import Scalar
 
 
 class Where(Elementwise):
     transforms = (Transform.NONE, Transform.CAST)
+    keeps = Keep.OTHERS
     computes = False
     numpy = staticmethod(np.where)
 
@@ -31,8 +35,24 @@ class Where(Elementwise):
             raise DTypeError(f"the condition must be bool, not {operands[0].dtype}; try x != 0")
         return super().infer(dtype, *operands)
 
+    def numpy_for(self, result: Spec, *operands: Spec) -> Callable[..., Array] | None:
+        shape, dtype = result.shape, result.dtype._numpy
+        if operands[0].shape != shape or operands[1].shape not in (shape, ()):
+            return None
+
+        def chosen(condition: Array, x: Array, y: Array) -> Array:
+            out = np.empty(shape, dtype)
+            out[...] = y
+            np.putmask(out, condition, x)
+            return out
+
+        return chosen
+
     def vjp(self, grad: Tensor, out: Tensor, condition: Tensor, x: Tensor, y: Tensor) -> Gradients:
         return None, lambda: where(condition, grad, 0), lambda: where(condition, 0, grad)
+
+
+_WHERE = Where()
 
 
 def where(condition: Operand, x1: Operand, x2: Operand, /) -> Tensor:
@@ -42,17 +62,31 @@ def where(condition: Operand, x1: Operand, x2: Operand, /) -> Tensor:
     >>> mt.where(x > 0, x, 0)
     tensor([0, 2], shape=(2,), dtype=int64)
     """
-    return apply_many(Where(), condition, x1, x2)[0]
+    return apply(_WHERE, condition, x1, x2)
 
 
 def masked_fill(x: Tensor, /, mask: Tensor, value: Operand) -> Tensor:
     """A copy of `x` with `value` wherever the mask is true."""
     x, mask = as_tensor("masked_fill", x), as_tensor("masked_fill", mask)
-    if not broadcasts_to(mask.shape, x.shape):
-        raise ShapeError(
-            f"masked_fill: a mask of shape {mask.shape} does not broadcast to {x.shape}"
-        )
-    return where(mask, as_value("masked_fill", value, x, x.shape), x)
+    shape = x._spec.shape
+    if mask._spec.shape != shape and not broadcasts_to(mask._spec.shape, shape):
+        raise ShapeError(f"masked_fill: a mask of shape {mask.shape} does not broadcast to {shape}")
+    if (kind := scalar_kind(type(value))) is None:
+        value = writing.as_value("masked_fill", value, x, shape)
+    else:
+        writing.check_kind("masked_fill", kind, x._spec.dtype)
+    return apply(_WHERE, mask, value, x)
+
+
+def write_where(name: str, x: Tensor, mask: Tensor, value: Tensor) -> None:
+    """`masked_fill` in place, for a mask and a value that suit `x`."""
+    recorded = writing.is_recorded(name, x, value)
+    if recorded or writing.overlap(x, value) or writing.overlap(x, mask):
+        # The mask is the caller's to change, and a history that kept `x` itself would be a cycle.
+        old = x.clone() if value.requires_grad else x
+        writing.assign(name, x, apply(_WHERE, mask.clone(), value, old), reads_old=True)
+    else:
+        apply_in_place(_WHERE, (2,), mask, value, x, name=name)
 
 
 def _shares(grad: Tensor, wins: Tensor, ties: Tensor) -> Tensor:
@@ -71,9 +105,12 @@ class Maximum(Elementwise):
         return lambda: _shares(grad, ~(x < y), x == y), lambda: _shares(grad, ~(y < x), x == y)
 
 
+_MAXIMUM = Maximum()
+
+
 def maximum(x1: Operand, x2: Operand, /) -> Tensor:
     """The larger of each pair, or NaN if either is. Equal values share the gradient."""
-    return apply(Maximum(), x1, x2)
+    return apply(_MAXIMUM, x1, x2)
 
 
 class Minimum(Elementwise):
@@ -88,9 +125,12 @@ class Minimum(Elementwise):
         return lambda: _shares(grad, ~(x > y), x == y), lambda: _shares(grad, ~(y > x), x == y)
 
 
+_MINIMUM = Minimum()
+
+
 def minimum(x1: Operand, x2: Operand, /) -> Tensor:
     """The smaller of each pair, or NaN if either is. Equal values share the gradient."""
-    return apply(Minimum(), x1, x2)
+    return apply(_MINIMUM, x1, x2)
 
 
 class AtLeast(Maximum):
@@ -105,14 +145,43 @@ class AtMost(Minimum):
         return lambda: where(x > y, 0, grad), lambda: where(x > y, grad, 0)
 
 
+_at_least, _at_most = Maximum.scalar, Minimum.scalar
+
+
+class Clip(Elementwise):
+    """AtLeast and then AtMost."""
+
+    accepts = dtypes.ORDERED
+
+    @staticmethod
+    def scalar(x: Scalar, low: Scalar, high: Scalar) -> Scalar:
+        return _at_most(_at_least(x, low), high)
+
+    def numpy(self, x: Array, low: Array, high: Array) -> Array:
+        return np.minimum(np.maximum(x, low), high)  # type: ignore[no-any-return]
+
+    def numpy_for(self, result: Spec, *operands: Spec) -> Callable[..., Array] | None:
+        return self.numpy if result.ndim and all(x.contiguous for x in operands) else None
+
+    def vjp(self, grad: Tensor, out: Tensor, x: Tensor, low: Tensor, high: Tensor) -> Gradients:
+        below, above = x < low, maximum(x, low) > high
+        return (
+            lambda: where(below | above, 0, grad),
+            lambda: where(below & ~above, grad, 0),
+            lambda: where(above, grad, 0),
+        )
+
+
+_CLIP = Clip()
+
+
 def clip(x: Tensor, /, min: Operand | None = None, max: Operand | None = None) -> Tensor:
     """`x` held between two bounds, either of which may be None."""
-    result = x = as_tensor("clip", x)
-    if x.dtype in dtypes.INTEGER:  # a bound that the dtype cannot reach is no bound
-        min = None if isinstance(min, int) and min < mt.iinfo(x).min else min
-        max = None if isinstance(max, int) and max > mt.iinfo(x).max else max
-    if min is not None:
-        result = apply(AtLeast(), result, min)
-    if max is not None:
-        result = apply(AtMost(), result, max)
-    return x.clone() if result is x else result
+    x = as_tensor("clip", x)
+    if x._spec.dtype in dtypes.INTEGER:  # a bound that the dtype cannot reach is no bound
+        limits = mt.iinfo(x)
+        min = None if isinstance(min, int) and min < limits.min else min
+        max = None if isinstance(max, int) and max > limits.max else max
+    if min is None:
+        return x.clone() if max is None else apply(AtMost(), x, max)
+    return apply(AtLeast(), x, min) if max is None else apply(_CLIP, x, min, max)

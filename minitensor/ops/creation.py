@@ -3,32 +3,38 @@
 from __future__ import annotations
 
 import math
-from typing import Any, Literal
+from collections.abc import Callable
+from typing import Any, ClassVar, Literal
 
 import numpy as np
 
 import minitensor as mt
 from minitensor.core import convert, dlpack, dtypes
-from minitensor.core.devices import Device, DeviceLike, as_device
+from minitensor.core.devices import CPU, Device, DeviceLike, as_device
 from minitensor.core.dispatch import apply, as_tensor
 from minitensor.core.dtypes import DType, DTypeLike, Kind, as_dtype
 from minitensor.core.errors import AutogradError, DTypeError, ShapeError
 from minitensor.core.memory import allocator
 from minitensor.core.op import Elementwise, Transform
+from minitensor.core.plan import planned
 from minitensor.core.promotion import promote, scalar_kind
 from minitensor.core.quiet import quiet
+from minitensor.core.scalars import scalar_array
 from minitensor.core.shapes import Shape, ShapeLike, as_int, as_ints, spread
 from minitensor.core.spec import Array, Spec, dense
 from minitensor.core.tensor import Number, Tensor, wrap
 from minitensor.core.watching import made
+from minitensor.ops.gathering import counting
 from minitensor.ops.sorting import ValuesAndIndices
 from minitensor.ops.views import diagonal, matrices
 from minitensor.scalar_math import Scalar
 
+_REAL = frozenset({int, float})
+
 
 def finished(x: Tensor, device: DeviceLike | None, requires_grad: bool) -> Tensor:
     """A new tensor with the options that all creation functions share."""
-    x = x if device is None else x.to(device=device)
+    x = x if device is None else mt.astype(x, x._spec.dtype, copy=False, device=device)
     return x.requires_grad_() if requires_grad else x
 
 
@@ -70,6 +76,8 @@ def asarray(
     wanted = None if dtype is None else as_dtype(dtype)
     if isinstance(obj, Tensor):
         x = obj
+    elif not isinstance(obj, (list, tuple)):
+        x, copy = convert.from_data("asarray", obj, wanted, copy), copy and None
     elif isinstance(obj, ValuesAndIndices):  # from a caller that expects NumPy's median, perhaps
         raise DTypeError("asarray: got a pair of values and indices; take its `values`")
     elif (
@@ -78,14 +86,17 @@ def asarray(
         x = stacked
     else:
         x, copy = convert.from_data("asarray", obj, wanted, copy), copy and None
-    changes = wanted not in (None, x.dtype) or (
-        device is not None and as_device(device) is not x.device
+    spec = x._spec
+    changes = (wanted is not None and wanted is not spec.dtype) or (
+        device is not None and as_device(device) is not spec.device
     )
     if copy is False and changes:
         raise ValueError(
-            f"asarray: this dtype or device needs a copy of a {x._spec} tensor, but copy=False"
+            f"asarray: this dtype or device needs a copy of a {spec} tensor, but copy=False"
         )
-    return mt.astype(x, wanted or x.dtype, copy=bool(copy), device=device)
+    return (
+        mt.astype(x, wanted or spec.dtype, copy=bool(copy), device=device) if changes or copy else x
+    )
 
 
 def from_dlpack(
@@ -93,7 +104,9 @@ def from_dlpack(
 ) -> Tensor:
     """A tensor, with no history, over the memory of another library's array."""
     if not hasattr(x, "__dlpack__"):
-        raise AttributeError(f"from_dlpack: {type(x).__name__} has no __dlpack__; try mt.asarray")
+        is_capsule = type(x).__name__ == "PyCapsule"
+        cure = "pass the array itself, without to_dlpack" if is_capsule else "try mt.asarray"
+        raise AttributeError(f"from_dlpack: {type(x).__name__} has no __dlpack__; {cure}")
     if not isinstance(x, Tensor | np.ndarray):
         x = dlpack.consume(x, copy and None)
     return asarray(x.detach() if isinstance(x, Tensor) else x, device=device, copy=copy)
@@ -106,7 +119,7 @@ class Generate(Elementwise):
     dtype: DType
     device: Device
 
-    transforms = (Transform.NONE,)
+    transforms: ClassVar[tuple[Transform, ...]] = (Transform.NONE,)
     positional = True
     differentiable = False
 
@@ -122,11 +135,25 @@ class Generate(Elementwise):
 
 class Full(Generate):
     computes = False
+    transforms = (Transform.CAST,)
     best_in_numpy = True
 
     @staticmethod
     def scalar(position: Scalar, value: Scalar) -> Scalar:
         return value
+
+    def fixed_dtype(self) -> DType:
+        return self.dtype
+
+    def numpy_for(self, result: Spec, *operands: Spec) -> Callable[..., Array]:
+        allocate = allocator(result)
+
+        def filled(value: Array) -> Array:
+            out = allocate()
+            out[...] = value
+            return out
+
+        return filled
 
     def numpy_into(self, value: Array, out: Array) -> None:
         if out.size < 4096 or any(value.tobytes()):
@@ -138,14 +165,21 @@ class Full(Generate):
 class Arange(Generate):
     """In float64; or for integers modulo 2**64, which is exact for every integer dtype."""
 
+    transforms = (Transform.CAST,)
     best_in_numpy = True
 
     @staticmethod
     def scalar(position: Scalar, first: Scalar, step: Scalar) -> Scalar:
         return first + position * step
 
+    def fixed_dtype(self) -> DType:
+        return dtypes.int64 if self.dtype is dtypes.int64 else dtypes.float64
+
     def numpy(self, first: Array, step: Array) -> Any:
-        return self.scalar(self.positions().view(np.int64), first, step)
+        return self.scalar(counting(self.shape[0]), first, step)
+
+    def numpy_for(self, result: Spec, *operands: Spec) -> Callable[..., Array] | None:
+        return self.numpy if self.dtype is self.fixed_dtype() else None
 
 
 def full(
@@ -158,14 +192,26 @@ def full(
 ) -> Tensor:
     """A tensor with one value everywhere. Its dtype is by default that of the value's kind."""
     wanted = None if dtype is None else as_dtype(dtype)
-    if isinstance(fill_value, Tensor):
-        if fill_value.ndim:
-            raise ShapeError(f"full: the value must be 0-d, not of shape {fill_value.shape}")
-        result = mt.astype(mt.broadcast_to(fill_value, shape), wanted or fill_value.dtype)
-    else:
-        value = convert.from_number("full", fill_value, wanted)
-        result = apply(Full(as_ints("full", shape), value.dtype, as_device(device)), value)
+    if not isinstance(fill_value, Tensor):
+        wanted = convert.number_spec("full", type(fill_value), wanted).dtype
+        return _filled(as_ints("full", shape), fill_value, wanted, device, requires_grad)
+    if fill_value.ndim:
+        raise ShapeError(f"full: the value must be 0-d, not of shape {fill_value.shape}")
+    result = mt.astype(mt.broadcast_to(fill_value, shape), wanted or fill_value.dtype)
     return finished(result, device, requires_grad)
+
+
+def _filled(
+    shape: Shape, value: Number, dtype: DTypeLike | None, device: DeviceLike | None, tracked: bool
+) -> Tensor:
+    dtype = None if dtype is None else as_dtype(dtype)
+    x = apply(_filling(shape, dtype, None if device is None else as_device(device)), value)
+    return x.requires_grad_() if tracked else x
+
+
+@planned
+def _filling(shape: Shape, dtype: DType | None, device: Device | None) -> Full:
+    return Full(shape, dtype or dtypes.default_float(), device or CPU)
 
 
 def empty(
@@ -191,8 +237,8 @@ def zeros(
     requires_grad: bool = False,
 ) -> Tensor:
     """A tensor of zeros, float32 by default. The shape is a tuple or separate integers."""
-    shape, dtype = spread("zeros", (shape, *lengths)), as_dtype(dtype, dtypes.default_float())
-    return full(shape, False, dtype=dtype, device=device, requires_grad=requires_grad)
+    shape = as_ints("zeros", (shape, *lengths) if lengths else shape)
+    return _filled(shape, False, dtype, device, requires_grad)
 
 
 def ones(
@@ -203,15 +249,16 @@ def ones(
     requires_grad: bool = False,
 ) -> Tensor:
     """A tensor of ones, float32 by default. The shape is a tuple or separate integers."""
-    shape, dtype = spread("ones", (shape, *lengths)), as_dtype(dtype, dtypes.default_float())
-    return full(shape, True, dtype=dtype, device=device, requires_grad=requires_grad)
+    shape = as_ints("ones", (shape, *lengths) if lengths else shape)
+    return _filled(shape, True, dtype, device, requires_grad)
 
 
 def options_like(
     name: str, x: Tensor, dtype: DTypeLike | None, device: DeviceLike | None
 ) -> dict[str, Any]:
-    x = as_tensor(name, x)
-    return {"shape": x.shape, "dtype": as_dtype(dtype, x.dtype), "device": device or x.device}
+    like = as_tensor(name, x)._spec
+    dtype = as_dtype(dtype, like.dtype)
+    return {"shape": like.shape, "dtype": dtype, "device": device or like.device}
 
 
 def empty_like(
@@ -235,7 +282,9 @@ def zeros_like(
     requires_grad: bool = False,
 ) -> Tensor:
     """Zeros with the shape of `x`, and by default its dtype and device."""
-    return zeros(**options_like("zeros_like", x, dtype, device), requires_grad=requires_grad)
+    like = as_tensor("zeros_like", x)._spec
+    dtype = like.dtype if dtype is None else dtype
+    return _filled(like.shape, False, dtype, device or like.device, requires_grad)
 
 
 def ones_like(
@@ -247,7 +296,9 @@ def ones_like(
     requires_grad: bool = False,
 ) -> Tensor:
     """Ones with the shape of `x`, and by default its dtype and device."""
-    return ones(**options_like("ones_like", x, dtype, device), requires_grad=requires_grad)
+    like = as_tensor("ones_like", x)._spec
+    dtype = like.dtype if dtype is None else dtype
+    return _filled(like.shape, True, dtype, device or like.device, requires_grad)
 
 
 def full_like(
@@ -295,10 +346,23 @@ def arange(
     >>> mt.arange(1, 7, 2)
     tensor([1, 3, 5], shape=(3,), dtype=int64)
     """
-    (first, end, by), kind = plain_numbers(
-        "arange", *((0, start) if stop is None else (start, stop)), step
-    )
-    dtype = as_dtype(dtype, promote([Kind.INTEGER, kind]))
+    first, end, by = (0, start, step) if stop is None else (start, stop, step)
+    if not (type(first) in _REAL and type(end) in _REAL and type(by) in _REAL):
+        first, end, by = plain_numbers("arange", first, end, by)[0]
+    types = type(first), type(end), type(by)
+    dtype = None if dtype is None else as_dtype(dtype)
+    op, dtype, wrapped = _progression(types, first, end, by, dtype, as_device(device))
+    values = apply(op, *(wrapped or (first, by)))
+    return finished(values if op.dtype is dtype else values.to(dtype), None, requires_grad)
+
+
+@planned
+def _progression(
+    types: tuple[type, ...], first: Any, end: Any, by: Any, dtype: DType | None, device: Device
+) -> tuple[Arange, DType, list[int]]:
+    """The op, the final dtype, and for integers the operands. The types tell 1 from 1.0."""
+    kind = plain_numbers("arange", first, end, by)[1]
+    dtype = dtype or promote([Kind.INTEGER, kind])
     if kind == Kind.COMPLEX or by == 0 or not all(x - x == 0 for x in (first, end, by)):
         raise ValueError(f"arange: cannot go from {first} to {end} in steps of {by}")
     whole = kind <= Kind.INTEGER
@@ -306,14 +370,15 @@ def arange(
     dense((count,), dtype)
     if count and dtype in dtypes.INTEGER:
         for value in (first, first + (count - 1) * by):
-            convert.from_number("arange", int(value), dtype)
+            scalar_array("arange", dtype, int(value))
     if whole and dtype in dtypes.INTEGER:
-        wide, numbers = dtypes.int64, [(n + 2**63) % 2**64 - 2**63 for n in (first, by)]
-    else:
-        wide, numbers = dtypes.float64, [float(first), float(by)]
-    op = Arange((count,), dtype if dtype in dtypes.FLOATING else wide, as_device(device))
-    values = apply(op, *[convert.from_number("arange", n, wide) for n in numbers])
-    return finished(values.to(dtype), None, requires_grad)
+        wrapped = [(n + 2**63) % 2**64 - 2**63 for n in (first, by)]
+        return Arange((count,), dtypes.int64, device), dtype, wrapped
+    return (
+        Arange((count,), dtype if dtype in dtypes.FLOATING else dtypes.float64, device),
+        dtype,
+        [],
+    )
 
 
 def linspace(

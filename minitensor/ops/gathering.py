@@ -3,24 +3,38 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+import operator
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
 
 import minitensor as mt
 from minitensor.core import dtypes
-from minitensor.core.dispatch import apply, apply_in_place, apply_many, as_tensor
+from minitensor.core.dispatch import apply, apply_in_place, as_tensor, view
 from minitensor.core.dtypes import DType
 from minitensor.core.errors import DTypeError, ShapeError
 from minitensor.core.grad_mode import is_grad_enabled
 from minitensor.core.graph import record
 from minitensor.core.op import Elementwise, Gradients, Keep, Op, Transform
-from minitensor.core.shapes import Shape, as_axis, broadcast, with_length
+from minitensor.core.plan import planned
+from minitensor.core.registry import SMALL
+from minitensor.core.shapes import Shape, as_axis, as_int, broadcast, with_length
 from minitensor.core.spec import Array, Spec, dense
 from minitensor.core.tensor import Tensor
 from minitensor.ops.families import cast
+from minitensor.ops.views import ALL, Reshape
 from minitensor.scalar_math import Scalar
+
+_SHAPE = operator.attrgetter("shape")
+_MAX_STARTS = 256  # elements of a table that a plan may hold
+_COUNTING = np.arange(SMALL)
+_COUNTING.setflags(False)
+
+
+def counting(length: int) -> Array:
+    """0, 1, 2 and so on, in an array that is only to be read."""
+    return _COUNTING[:length] if length <= SMALL else np.arange(length)
 
 
 class CheckIndex(Elementwise):
@@ -46,9 +60,23 @@ class CheckIndex(Elementwise):
         )
 
     def numpy(self, index: Array, length: Array) -> Array:
-        if index.size and not -int(length) <= int(index.min()) <= int(index.max()) < int(length):
+        end, low = int(length), index.item(index.argmin()) if index.size else 0
+        if index.size and not -end <= low <= index.item(index.argmax()) < end:
             raise self.fault(index, length)
-        return np.asarray(index.astype(np.int64) % max(int(length), 1))
+        positions = index.astype(np.int64, order="C")
+        return np.where(positions < 0, positions + end, positions) if low < 0 else positions
+
+    def numpy_for(self, result: Spec, *operands: Spec) -> Callable[..., Array] | None:
+        def looked_up(index: Array, length: Array) -> Array:
+            if int(length) > SMALL:
+                return self.numpy(index, length)
+            try:
+                return _COUNTING[:length].take(index)  # type: ignore[misc]
+            except IndexError:
+                raise self.fault(index, length) from None
+
+        is_plain = result.ndim and result.size and operands[0].dtype is dtypes.int64
+        return looked_up if is_plain else self.numpy
 
     def result_dtype(self, dtype: DType) -> DType:
         return dtypes.int64
@@ -57,9 +85,14 @@ class CheckIndex(Elementwise):
 def checked(name: str, index: Tensor, length: int) -> Tensor:
     """Indices into an axis of some length, made safe for Gather and Scatter."""
     index = as_tensor(name, index)
-    if index.dtype not in dtypes.INTEGER:
-        raise DTypeError(f"{name}: indices must be integers, not {index.dtype}")
-    return apply(CheckIndex(name), index, length)
+    return apply(_checking(name, index._spec.dtype), index, length)
+
+
+@planned
+def _checking(name: str, dtype: DType) -> CheckIndex:
+    if dtype not in dtypes.INTEGER:
+        raise DTypeError(f"{name}: indices must be integers, not {dtype}")
+    return CheckIndex(name)
 
 
 class Lookup(Op):
@@ -76,17 +109,42 @@ class Lookup(Op):
     computes = False
 
     def selection(self, shape: Shape, indices: Sequence[Shape]) -> Shape:
-        walked = tuple([1 if axis is None else shape[axis] for axis in self.walks])
-        return broadcast([walked, *indices])
+        return _selection(self.walks, shape, *indices)
 
-    def numpy_key(self, shape: Shape, indices: Sequence[Array]) -> tuple[Array, ...]:
-        key = dict(zip(self.picks, indices, strict=True))
-        for j, axis in enumerate(self.walks):
-            if axis is not None:
-                key[axis] = np.arange(shape[axis]).reshape(
-                    with_length((1,) * len(self.walks), j, -1)
-                )
-        return tuple(key[axis] for axis in range(len(shape)))
+
+@planned
+def _selection(walks: tuple[int | None, ...], shape: Shape, *indices: Shape) -> Shape:
+    return broadcast([tuple([1 if axis is None else shape[axis] for axis in walks]), *indices])
+
+
+def _own_axes(op: Lookup, shape: Shape, indices: Sequence[Shape]) -> Shape | None:
+    """If one index takes whole slices, as in x[:, index]: its shape without the padding."""
+    axis, after = op.picks[0], len(shape) - op.picks[0] - 1
+    own = op.selection(shape, indices)[axis : len(op.walks) - after]
+    walks = (*range(axis), *[None] * len(own), *range(axis + 1, len(shape)))
+    return own if op.walks == walks and list(indices) == [own + (1,) * after] else None
+
+
+@planned
+def _numpy_keys(op: Lookup, shape: Shape, *indices: Shape) -> Callable[[Any], tuple[Any, ...]]:
+    """What makes NumPy's key from a tuple of the index operands."""
+    if op.picks == tuple(range(len(shape))):
+        return tuple
+    if (own := _own_axes(op, shape, indices)) is not None:
+        before = (ALL,) * op.picks[0]
+        return lambda given: (*before, given[0].reshape(own))
+    # Otherwise it has an array for every axis.
+    axes, ones = [axis for axis in op.walks if axis is not None], (1,) * len(op.walks)
+    shapes = [with_length(ones, op.walks.index(axis), shape[axis]) for axis in axes]
+    in_order = operator.itemgetter(*map([*op.picks, *axes].index, range(len(shape))))
+
+    def walked() -> tuple[Array, ...]:
+        return tuple([counting(math.prod(own)).reshape(own) for own in shapes])
+
+    if max(shape) > SMALL:  # too much to keep
+        return lambda given: in_order(given + walked())
+    kept = walked()
+    return lambda given: in_order(given + kept)
 
 
 class Gather(Lookup):
@@ -96,12 +154,33 @@ class Gather(Lookup):
         return dense(self.selection(x.shape, [index.shape for index in indices]), dtype)
 
     def numpy(self, x: Array, *indices: Array) -> Any:
-        return x[self.numpy_key(x.shape, indices)]
+        return x[_numpy_keys(self, x.shape, *map(_SHAPE, indices))(indices)]
+
+    def numpy_for(self, result: Spec, *operands: Spec) -> Callable[..., Array] | None:
+        x, *indices = operands
+        axis, shapes = self.picks[0], [index.shape for index in indices]
+        if not (result.ndim and result.size and x.size and all(y.contiguous for y in indices)):
+            return None
+        if (own := _own_axes(self, x.shape, shapes)) == shapes[0]:
+            return lambda x, index: x.take(index, axis)
+        if own is not None:
+            return lambda x, index: x.take(index.reshape(own), axis)
+        is_in_rows = self.picks == (x.ndim - 1,) and self.walks == (*range(axis), None)
+        if is_in_rows and x.contiguous and result.size <= _MAX_STARTS:
+            rows = np.arange(0, x.size, x.shape[-1]).reshape(*x.shape[:-1], 1)
+            starts = np.broadcast_to(rows, result.shape).copy()
+            return lambda x, index: x.take(starts + index)
+        keys = _numpy_keys(self, x.shape, *shapes)
+        if keys is not tuple:
+            return lambda x, *indices: x[keys(indices)]
+        return (lambda x, *indices: x[indices]) if result.ndim in map(len, shapes) else None
 
     def vjp(self, grad: Tensor, out: Tensor, x: Tensor, *indices: Tensor) -> Gradients:
-        zeros = mt.broadcast_to(mt.zeros((), dtype=grad.dtype, device=grad.device), x.shape)
-        total = scattered(Scatter(self.walks, self.picks, True), zeros, grad, indices)
-        return total, *[None] * len(indices)
+        op, spec = Scatter(self.walks, self.picks, True), grad._spec
+        wide = _sum_dtype(op, x._spec.shape, spec.dtype, indices)
+        total = mt.zeros(x._spec.shape, dtype=wide, device=spec.device)
+        _scatter(op, total, total.detach(), cast(grad, wide), indices)
+        return cast(total, spec.dtype), *[None] * len(indices)
 
 
 class Scatter(Lookup):
@@ -115,9 +194,12 @@ class Scatter(Lookup):
         return dense(x.shape, dtype)
 
     def numpy_into(self, x: Array, values: Array, *rest: Array) -> None:
-        key = self.numpy_key(x.shape, rest[:-1])
-        shape = self.selection(x.shape, [index.shape for index in rest[:-1]])
-        values = np.array(np.broadcast_to(values, shape), order="C")  # so that the last write wins
+        shapes = [*map(_SHAPE, rest[:-1])]
+        key = _numpy_keys(self, x.shape, *shapes)(rest[:-1])
+        if values.ndim:  # in row-major order, so that the last write wins
+            ordered = np.empty(_selection(self.walks, x.shape, *shapes), x.dtype)
+            ordered[...] = values
+            values = ordered
         if self.add:
             np.add.at(x, key, values)
         else:
@@ -129,14 +211,14 @@ class Scatter(Lookup):
         gather = Gather(self.walks, self.picks)
         nothing = [None] * len(indices)
         if self.add:
-            return grad, lambda: apply_many(gather, grad, *indices)[0], *nothing
+            return grad, lambda: apply(gather, grad, *indices), *nothing
 
         def of_values() -> Tensor:
             # Where an index repeats, only the write that lasted has any effect.
-            picked = apply_many(gather, grad, *indices)[0]
+            picked = apply(gather, grad, *indices)
             writes = mt.arange(picked.size, device=grad.device).reshape(picked.shape)
             last = scattered(self, mt.empty_like(grad, dtype=dtypes.int64), writes, indices)
-            return mt.where(apply_many(gather, last, *indices)[0] == writes, picked, 0)
+            return mt.where(apply(gather, last, *indices) == writes, picked, 0)
 
         return (
             lambda: scattered(self, grad, mt.zeros((), dtype=grad.dtype), indices),
@@ -145,24 +227,37 @@ class Scatter(Lookup):
         )
 
 
-def _sum_dtype(op: Scatter, x: Tensor, indices: Sequence[Tensor]) -> DType:
+def _sum_dtype(op: Scatter, shape: Shape, dtype: DType, indices: Sequence[Tensor]) -> DType:
     """A dtype in which the values that may meet at one element add up without stalling."""
-    shape = op.selection(x.shape, [index.shape for index in indices])
-    meeting = math.prod(n for n, axis in zip(shape, op.walks, strict=True) if axis is None)
-    if x.dtype not in dtypes.FLOATING:
-        return dtypes.int32 if x.dtype.itemsize < 4 else x.dtype  # a GPU has no narrower atomics
-    return mt.result_type(x, dtypes.float64 if meeting > 1024 else dtypes.float32)
+    selection = op.selection(shape, [index._spec.shape for index in indices])
+    return _wide_enough(op, selection, dtype)
+
+
+@planned
+def _wide_enough(op: Scatter, selection: Shape, dtype: DType) -> DType:
+    meeting = math.prod(n for n, axis in zip(selection, op.walks, strict=True) if axis is None)
+    if dtype not in dtypes.FLOATING:
+        return dtypes.int32 if dtype.itemsize < 4 else dtype  # a GPU has no narrower atomics
+    return mt.result_type(dtype, dtypes.float64 if meeting > 1024 else dtypes.float32)
 
 
 def scattered(op: Scatter, x: Tensor, values: Tensor, indices: Sequence[Tensor]) -> Tensor:
     """A copy of `x` with values, of its dtype, written or added at checked indices."""
-    if op.add and (wide := _sum_dtype(op, x, indices)) is not x.dtype:
-        return cast(scattered(op, cast(x, wide), cast(values, wide), indices), x.dtype)
+    dtype = x._spec.dtype
+    if op.add and (wide := _sum_dtype(op, x._spec.shape, dtype, indices)) is not dtype:
+        return cast(scattered(op, cast(x, wide), cast(values, wide), indices), dtype)
     result = x.detach().clone()
-    apply_in_place(op, (0,), result, values, *indices)
-    if is_grad_enabled():
-        record(op, (x, values, *indices), (result,), None)
+    _scatter(op, result, x, values, indices)
     return result
+
+
+def _scatter(
+    op: Scatter, out: Tensor, x: Tensor, values: Tensor, indices: Sequence[Tensor]
+) -> None:
+    """Make the op's result in a new tensor that has the values of `x`."""
+    apply_in_place(op, (0,), out, values, *indices)
+    if is_grad_enabled():
+        record(op, (x, values, *indices), (out,), None)
 
 
 def take(x: Tensor, indices: Tensor, /, axis: int | None = None) -> Tensor:
@@ -171,34 +266,58 @@ def take(x: Tensor, indices: Tensor, /, axis: int | None = None) -> Tensor:
     >>> mt.take(mt.tensor([10, 20, 30]), mt.tensor([2, -3]))
     tensor([30, 10], shape=(2,), dtype=int64)
     """
-    x = as_tensor("take", x)
-    if axis is None and x.ndim != 1:
-        raise ShapeError(f"take: shape {x.shape} is not a vector's, so give an `axis`")
-    axis = as_axis("take", axis or 0, x.ndim)
-    index = checked("take", indices, x.shape[axis])
-    walks = (*range(axis), *[None] * index.ndim, *range(axis + 1, x.ndim))
-    return apply(Gather(walks, (axis,)), x, index.reshape(index.shape + (1,) * (x.ndim - axis - 1)))
+    x, indices = as_tensor("take", x), as_tensor("take", indices)
+    shape = x._spec.shape
+    if axis is None and len(shape) != 1:
+        raise ShapeError(f"take: shape {shape} is not a vector's, so give an `axis`")
+    axis = as_axis("take", axis or 0, len(shape))
+    index = padded(checked("take", indices, shape[axis]), len(shape) - axis - 1)
+    return apply(_taking(len(shape), axis, indices._spec.ndim), x, index)
+
+
+@planned
+def _taking(ndim: int, axis: int, index_ndim: int) -> Gather:
+    return Gather((*range(axis), *[None] * index_ndim, *range(axis + 1, ndim)), (axis,))
+
+
+def padded(index: Tensor, count: int) -> Tensor:
+    """An index with more axes of length 1 at its end."""
+    return view(_padding(index._spec.shape, count), index) if count else index
+
+
+@planned
+def _padding(shape: Shape, count: int) -> Reshape:
+    return Reshape(shape + (1,) * count)
 
 
 def index_along(
     name: str, x: Tensor, index: Tensor, axis: int
 ) -> tuple[int, Tensor, tuple[int | None, ...]]:
     """The axis, the checked index, and the walks for an index that has all the axes of `x`."""
-    axis = as_axis(name, axis, x.ndim)
-    index = checked(name, index, x.shape[axis])
+    index = as_tensor(name, index)
+    check, op, length, _ = _along(name, x._spec, index._spec, as_int(name, axis))
+    return op.picks[0], apply(check, index, length), op.walks
+
+
+@planned
+def _along(name: str, x: Spec, index: Spec, axis: int) -> tuple[CheckIndex, Gather, int, bool]:
+    """The two ops, the length of the axis, and whether the index covers all of the other axes."""
+    axis, check = as_axis(name, axis, x.ndim), _checking(name, index.dtype)
     if index.ndim != x.ndim:
         raise ShapeError(f"{name}: the index, {index.shape}, needs as many axes as {x.shape}")
-    return axis, index, tuple(None if a == axis else a for a in range(x.ndim))
+    op = Gather(tuple(None if a == axis else a for a in range(x.ndim)), (axis,))
+    return check, op, x.shape[axis], with_length(index.shape, axis, x.shape[axis]) == x.shape
 
 
 def take_along_axis(x: Tensor, indices: Tensor, /, axis: int = -1) -> Tensor:
     """The elements at `indices` along one axis. The other axes broadcast."""
     x = as_tensor("take_along_axis", x)
     axis, index, walks = index_along("take_along_axis", x, indices, axis)
-    shape = mt.broadcast_shapes(with_length(x.shape, axis, 1), index.shape)
-    return apply(
-        Gather(walks, (axis,)), x.broadcast_to(with_length(shape, axis, x.shape[axis])), index
-    )
+    shape = with_length(index._spec.shape, axis, x._spec.shape[axis])
+    if shape != x._spec.shape:
+        shape = mt.broadcast_shapes(with_length(x.shape, axis, 1), index.shape)
+        x = x.broadcast_to(with_length(shape, axis, x.shape[axis]))
+    return apply(Gather(walks, (axis,)), x, index)
 
 
 def corner(name: str, x: Tensor, shape: Shape) -> Tensor:
@@ -210,7 +329,8 @@ def corner(name: str, x: Tensor, shape: Shape) -> Tensor:
 
 def gather(x: Tensor, /, axis: int, index: Tensor) -> Tensor:
     """out[i, j] = x[index[i, j], j] for axis 0, and so on. The result has the index's shape."""
-    x = as_tensor("gather", x)
-    axis, index, walks = index_along("gather", x, index, axis)
-    x = corner("gather", x, with_length(index.shape, axis, x.shape[axis]))
-    return apply(Gather(walks, (axis,)), x, index)
+    x, index = as_tensor("gather", x), as_tensor("gather", index)
+    check, op, length, covers = _along("gather", x._spec, index._spec, as_int("gather", axis))
+    if not covers:
+        x = corner("gather", x, with_length(index._spec.shape, op.picks[0], length))
+    return apply(op, x, apply(check, index, length))

@@ -6,60 +6,116 @@ Integers, slices, None and the ellipsis make a view. Integer and boolean arrays 
 from __future__ import annotations
 
 import operator
-from typing import Any, NamedTuple
+from collections.abc import Sequence
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
 import minitensor as mt
 from minitensor.core import convert, dtypes
-from minitensor.core.dispatch import apply_in_place, apply_many, check_writable, view
+from minitensor.core.dispatch import apply, apply_in_place, check_writable
 from minitensor.core.errors import DTypeError, ShapeError
-from minitensor.core.shapes import MAX_AXES, broadcast
+from minitensor.core.plan import planned
+from minitensor.core.shapes import MAX_AXES, Shape, broadcast
+from minitensor.core.spec import Spec
 from minitensor.core.tensor import Index, Tensor
 from minitensor.ops import writing
-from minitensor.ops.gathering import Gather, Scatter, checked, scattered
-from minitensor.ops.views import Slice
+from minitensor.ops.choosing import write_where
+from minitensor.ops.gathering import CheckIndex, Gather, Scatter, padded, scattered
+from minitensor.ops.views import ALL, Row, sliced
 
-_ALL = (None, None, None)
+# An entry of a key without its values: int, slice, ":", None, ..., or an array's spec.
+Form: TypeAlias = Any
+# A view, and what a key's arrays select from it. With no arrays, the op is None.
+Resolved: TypeAlias = tuple[Tensor, Gather | None, list[Tensor]]
 
-
-class Selection(NamedTuple):
-    """What the arrays in a key select, in the terms of Gather and Scatter."""
-
-    walks: tuple[int | None, ...]
-    picks: tuple[int, ...]
-    indices: list[Tensor]
+_CHECK = CheckIndex("index")
+_WRITE = "__setitem__"
 
 
 def read(x: Tensor, key: Index) -> Tensor:
     """x[key]."""
-    window, chosen = _resolve(x, key)
-    if chosen is None:
-        return window
-    return apply_many(Gather(chosen.walks, chosen.picks), window, *chosen.indices)[0]
+    window = plain_view(x, key)
+    return selected(x, key) if window is None else window
+
+
+def selected(x: Tensor, key: Index) -> Tensor:
+    """x[key], for a key that `plain_view` has turned down."""
+    window, op, indices = resolve(x, key)
+    return window if op is None else apply(op, window, *indices)
 
 
 def write(x: Tensor, key: Index, value: Any) -> None:
     """x[key] = value."""
-    name = "__setitem__"
-    check_writable(name, x)
-    window, chosen = _resolve(x, key)
-    if chosen is None:
-        writing.assign(name, window, value)
+    check_writable(_WRITE, x)
+    if (window := plain_view(x, key)) is not None:
+        writing.assign(_WRITE, window, value)
         return
-    op = Scatter(chosen.walks, chosen.picks, False)
-    shape = op.selection(window.shape, [index.shape for index in chosen.indices])
-    source = writing.as_value(name, value, x, shape)
-    if writing.is_recorded(name, window, source):
-        writing.assign(name, window, scattered(op, window, source, chosen.indices), reads_old=True)
+    if _fills_a_mask(x, key, value):  # which needs no indices, so no count of them
+        mask: Any = key
+        mask = padded(mask, x._spec.ndim - mask._spec.ndim)
+        write_where(_WRITE, x, mask, writing.as_value(_WRITE, value, x, ()))
+        return
+    window, gather, indices = resolve(x, key)
+    if gather is None:
+        writing.assign(_WRITE, window, value)
+        return
+    op = _writing(gather)
+    shape = op.selection(window._spec.shape, [index._spec.shape for index in indices])
+    source = writing.as_value(_WRITE, value, x, shape)
+    if writing.is_recorded(_WRITE, window, source):
+        writing.assign(_WRITE, window, scattered(op, window, source, indices), reads_old=True)
     else:
         source = source.clone() if writing.overlap(window, source) else source
-        apply_in_place(op, (0,), window, source, *chosen.indices, name=name)
+        apply_in_place(op, (0,), window, source, *indices, name=_WRITE)
+
+
+@planned
+def _writing(op: Gather) -> Scatter:
+    return Scatter(op.walks, op.picks, False)
+
+
+def _fills_a_mask(x: Tensor, key: Any, value: object) -> bool:
+    if not (isinstance(key, Tensor) and key._spec.dtype is dtypes.bool_):
+        return False
+    mask, spec = key._spec, x._spec
+    is_one = not value._spec.ndim if isinstance(value, Tensor) else isinstance(value, (int, float))
+    return is_one and mask.shape == spec.shape[: mask.ndim] and mask.device is spec.device
+
+
+def plain_view(x: Tensor, key: Any) -> Tensor | None:
+    """x[key], if the key has only Python's own integers, slices of them, None and the ellipsis."""
+    try:
+        if type(key) is int:
+            return sliced(x, (key, ...), Row)
+        items, end = key if type(key) is tuple else (key,), (...,)
+        for item in items:
+            if type(item) is slice:
+                start, stop, step = item.start, item.stop, item.step
+                if not (
+                    (start is None or type(start) is int)
+                    and (stop is None or type(stop) is int)
+                    and (step is None or type(step) is int)
+                ):
+                    return None
+            elif item is ...:
+                end = ()  # type: ignore[assignment]
+            elif type(item) is not int and item is not None:
+                return None
+        return sliced(x, items + end)
+    except (IndexError, ValueError, OverflowError):  # NumPy's, which does not give the shape
+        pass
+    shape = x._spec.shape
+    items = [_item(item) for item in (key if type(key) is tuple else (key,))]
+    for item, axis in zip(items, _first_axes(shape, [*map(_form, items)]), strict=True):
+        if type(item) is int and not -shape[axis] <= item < shape[axis]:
+            raise IndexError(f"index: {item} is out of range for axis {axis} of shape {shape}")
+    raise ShapeError(f"index: the result would have more than {MAX_AXES} axes")
 
 
 def _item(item: Any) -> Any:
-    """One entry of a key as an int, a (start, stop, step), None, the ellipsis or a tensor."""
-    if type(item) is int or item is None or item is Ellipsis:
+    """One entry of a key as an int, a slice of them, None, the ellipsis or a tensor."""
+    if isinstance(item, Tensor) or type(item) is int or item is None or item is Ellipsis:
         return item
     if type(item) is slice:
         try:
@@ -70,85 +126,127 @@ def _item(item: Any) -> Any:
             raise IndexError(f"index: the parts of a slice must be integers, got {item}") from None
         if parts[2] == 0:
             raise ValueError("index: the step of a slice must not be zero")
-        return tuple(parts)
-    if not isinstance(item, Tensor | np.ndarray | bool | np.bool_) and hasattr(item, "__index__"):
+        return slice(*parts)
+    if not isinstance(item, (np.ndarray, bool, np.bool_)) and hasattr(item, "__index__"):
         return operator.index(item)
     try:
-        index = item if isinstance(item, Tensor) else convert.from_data("index", item, None, None)
+        index = convert.from_data("index", item, None, None)
     except (DTypeError, ShapeError, OverflowError) as error:
         raise IndexError(str(error)) from None
-    if index.size == 0 and isinstance(item, list | tuple | range):
+    if index._spec.size == 0 and isinstance(item, list | tuple | range):
         return index.astype(dtypes.int64)
-    if index.dtype in dtypes.FLOATING:
-        raise IndexError(f"index: expected integers or booleans, got {index.dtype}")
     return index
 
 
-def _axes_taken(item: Any) -> int:
-    if isinstance(item, Tensor) and item.dtype is dtypes.bool_:
-        return item.ndim
-    return 0 if item is None or item is Ellipsis else 1
+def _form(item: Any) -> Form:
+    if isinstance(item, Tensor):
+        return item._spec
+    return item if item is None or item is ... else ":" if item == ALL else type(item)
 
 
-def _resolve(x: Tensor, key: Index) -> tuple[Tensor, Selection | None]:
-    """The view that the key's plain entries make, and what its arrays select from that."""
-    items = [_item(item) for item in key] if isinstance(key, tuple) else [_item(key)]
-    shape = x._spec.shape
-    spare = len(shape) - sum(map(_axes_taken, items))
+def _axes_taken(form: Form) -> int:
+    if isinstance(form, Spec) and form.dtype is dtypes.bool_:
+        return form.ndim
+    return 0 if form is None or form is ... else 1
+
+
+def _first_axes(shape: Shape, forms: Sequence[Form]) -> list[int]:
+    """The axis at which each entry of a key begins."""
+    spare = len(shape) - sum(map(_axes_taken, forms))
     if spare < 0:
         raise IndexError(f"index: {len(shape) - spare} indices are too many for shape {shape}")
-    if sum([item is Ellipsis for item in items]) > 1:
+    if forms.count(...) > 1:
         raise IndexError("index: only one ellipsis is allowed")
-    advanced = any([isinstance(item, Tensor) for item in items])
+    axes = [0]
+    for form in forms:
+        axes.append(axes[-1] + (spare if form is ... else _axes_taken(form)))
+    return axes[:-1]
 
-    plain: list[Any] = []  # with arrays, one entry for each axis of the view
-    arrays: dict[int, Tensor] = {}
-    places = []  # of the arrays in the key
-    axis = 0
-    for place, item in enumerate(items):
-        if item is Ellipsis:
-            plain += [_ALL] * spare
-            axis += spare
-            continue
-        if type(item) is int and not -shape[axis] <= item < shape[axis]:
-            raise IndexError(f"index: {item} is out of range for axis {axis} of shape {shape}")
-        if isinstance(item, Tensor) or (advanced and type(item) is int):
-            places.append(place)
-            for index in _indices(item, x, axis):
-                arrays[len(plain)] = index
-                plain.append(_ALL if _axes_taken(item) else None)
+
+class Layout(NamedTuple):
+    """All that the forms of a key's entries settle."""
+
+    # For each array: its place in the key, the lengths that it indexes, and whether it is a mask.
+    arrays: list[tuple[int, Shape, bool]]
+    cuts: bool  # whether the other entries leave less than all
+    op: Gather | None
+    padding: int  # how many axes of the selection follow those of the arrays
+    are_alike: bool  # whether the indices are sure to have one shape
+
+
+@planned
+def _layout(shape: Shape, *forms: Form) -> Layout:
+    starts = _first_axes(shape, forms)
+    arrays: list[tuple[int, Shape, bool]] = []
+    picks: list[int] = []  # among the view's axes
+    count = gained = 0  # the axes of the arrays together, and those that the view has more
+    for place, (form, axis) in enumerate(zip(forms, starts, strict=True)):
+        if isinstance(form, Spec):
+            if form.dtype in dtypes.FLOATING:
+                raise IndexError(f"index: expected integers or booleans, got {form.dtype}")
+            is_mask, taken = form.dtype is dtypes.bool_, _axes_taken(form)
+            arrays.append((place, shape[axis : axis + taken], is_mask))
+            picks += range(axis + gained, axis + gained + (taken or 1))
+            count, gained = max(count, 1 if is_mask else form.ndim), gained + (not taken)
         else:
-            plain.append(item)
-        axis += _axes_taken(item)
-    if len(shape) + plain.count(None) - sum([type(item) is int for item in plain]) > MAX_AXES:
-        raise ShapeError(f"index: the result would have more than {MAX_AXES} axes")
-    if not advanced:
-        return view(Slice(tuple(plain)), x), None
-    window = x if all([item == _ALL for item in plain]) else view(Slice(tuple(plain)), x)
-    return window, _selection(window, arrays, adjacent=places[-1] - places[0] < len(places))
+            gained += (form is None) - (form is int)
+    if not arrays:
+        return Layout([], True, None, 0, True)
+    # The arrays' axes go where the arrays stood if they stood together, and otherwise first.
+    places = [place for place, form in enumerate(forms) if isinstance(form, Spec) or form is int]
+    before = picks[0] if places[-1] - places[0] < len(places) else 0
+    others = [axis for axis in range(len(shape) + gained) if axis not in picks]
+    op = Gather((*others[:before], *[None] * count, *others[before:]), tuple(picks))
+    cuts = bool(gained) or any(form is None or form is int or form is slice for form in forms)
+    shapes = {place if is_mask else forms[place].shape for place, _, is_mask in arrays}
+    return Layout(arrays, cuts, op, len(others) - before, len(shapes) == 1)
 
 
-def _indices(item: Tensor | int, x: Tensor, axis: int) -> tuple[Tensor, ...]:
-    """The checked indices that one entry stands for: one for each axis of a mask."""
-    shape = x.shape
-    if isinstance(item, int):
-        return (mt.full((), item % shape[axis], device=x.device),)
-    if item.dtype is not dtypes.bool_:
-        return (checked("index", item, shape[axis]),)
-    covered = shape[axis : axis + item.ndim]
-    if any(have not in (want, 0) for have, want in zip(item.shape, covered, strict=True)):
-        raise IndexError(f"index: a mask of shape {item.shape} does not match the axes {covered}")
-    return mt.nonzero(item if item.ndim else item[None])
+def resolve(x: Tensor, key: Any) -> Resolved:
+    """The view that a key's plain entries make, and what its arrays select from that."""
+    items, forms = [], []
+    for item in key if isinstance(key, tuple) else (key,):
+        if isinstance(item, Tensor):
+            forms.append(item._spec)
+        else:
+            forms.append(_form(item := _item(item)))
+        items.append(item)
+    arrays, cuts, op, padding, are_alike = _layout(x._spec.shape, *forms)
+    window = _cut(x, items) if cuts else x
+    indices: list[Tensor] = []
+    for place, lengths, is_mask in arrays:
+        if is_mask:
+            indices += _positions(items[place], lengths)
+        else:
+            indices.append(apply(_CHECK, items[place], lengths[0]))
+    if not are_alike:
+        _check_together(*[index._spec.shape for index in indices])
+    for number in range(len(indices)) if padding else ():
+        indices[number] = padded(indices[number], padding)
+    return window, op, indices
 
 
-def _selection(window: Tensor, arrays: dict[int, Tensor], *, adjacent: bool) -> Selection:
+def _cut(x: Tensor, items: list[Any]) -> Tensor:
+    """The view for a key in which each array leaves its axes whole. A 0-d mask adds one."""
+    key: list[Any] = []
+    for item in items:
+        key += [ALL] * _axes_taken(_form(item)) or [None] if isinstance(item, Tensor) else [item]
+    window = plain_view(x, tuple(key))
+    assert window is not None
+    return window
+
+
+def _positions(mask: Tensor, covered: Shape) -> tuple[Tensor, ...]:
+    """The indices that a mask stands for: one for each of its axes."""
+    shape = mask._spec.shape
+    if shape != covered and any(n not in (want, 0) for n, want in zip(shape, covered, strict=True)):
+        raise IndexError(f"index: a mask of shape {shape} does not match the axes {covered}")
+    return mt.nonzero(mask if shape else mask[None])
+
+
+@planned
+def _check_together(*shapes: Shape) -> None:
     try:
-        count = len(broadcast(index.shape for index in arrays.values()))
+        broadcast(shapes)
     except ShapeError as error:
         raise IndexError(f"index: {error}") from None
-    # The arrays' axes go where the arrays stood if they stood together, and otherwise first.
-    others = [axis for axis in range(window.ndim) if axis not in arrays]
-    before = min(arrays) if adjacent else 0
-    padding = (1,) * (len(others) - before)
-    indices = [x.reshape(x.shape + padding) if padding else x for x in arrays.values()]
-    return Selection((*others[:before], *[None] * count, *others[before:]), tuple(arrays), indices)

@@ -3,21 +3,24 @@
 from __future__ import annotations
 
 import itertools
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
 import minitensor as mt
 from minitensor.core import dtypes
-from minitensor.core.dispatch import apply_many, as_tensor
+from minitensor.core.dispatch import apply, as_tensor
 from minitensor.core.dtypes import DType
 from minitensor.core.errors import DTypeError, ShapeError
+from minitensor.core.memory import allocator
 from minitensor.core.op import Gradients, Keep, Op
-from minitensor.core.shapes import Axes, ShapeLike, as_axis, as_ints, with_length
-from minitensor.core.spec import Array, Spec, dense
+from minitensor.core.plan import planned
+from minitensor.core.registry import Call
+from minitensor.core.shapes import Axes, ShapeLike, as_axis, as_int, as_ints, with_length
+from minitensor.core.spec import Array, Spec, dense, strided
 from minitensor.core.tensor import Tensor
 from minitensor.ops.checks import require
-from minitensor.ops.views import narrow, tensor_list
+from minitensor.ops.views import ALL, narrow, tensor_list, unstack
 
 
 class Concat(Op):
@@ -35,12 +38,48 @@ class Concat(Op):
                 )
         return dense(with_length(first, self.axis, sum(x.shape[self.axis] for x in parts)), dtype)
 
+    def with_axis(self, call: Call) -> Call:
+        """The call as a kernel that works from addresses takes it: each part has the axis."""
+        return call
+
     def numpy_into(self, *arrays: Array) -> None:
         np.concatenate(arrays[:-1], self.axis, out=arrays[-1])
+
+    def numpy_for(self, result: Spec, *operands: Spec) -> Callable[..., Array] | None:
+        axis, allocate = self.axis, allocator(result)
+        return lambda *parts: np.concatenate(parts, axis, allocate())
 
     def vjp(self, grad: Tensor, out: Tensor, *parts: Tensor) -> Gradients:
         ends = itertools.accumulate([x.shape[self.axis] for x in parts], initial=0)
         return [narrow(grad, self.axis, start, stop) for start, stop in itertools.pairwise(ends)]
+
+
+class Stack(Concat):
+    """The same for parts that lack the axis, and have one shape."""
+
+    def infer(self, dtype: DType, *parts: Spec) -> Spec:
+        shape = parts[0].shape
+        return dense((*shape[: self.axis], len(parts), *shape[self.axis :]), dtype)
+
+    def with_axis(self, call: Call) -> Call:
+        def widened(x: Spec) -> Spec:
+            strides = (*x.strides[: self.axis], 0, *x.strides[self.axis :])
+            return strided(with_length(call.results[0].shape, self.axis, 1), strides, x.dtype).on(
+                x.device
+            )
+
+        return call._replace(operands=tuple(map(widened, call.operands)))
+
+    def numpy_into(self, *arrays: Array) -> None:
+        out, before = arrays[-1], (ALL,) * self.axis
+        for i, part in enumerate(arrays[:-1]):
+            out[(*before, i)] = part
+
+    def numpy_for(self, result: Spec, *operands: Spec) -> Callable[..., Array] | None:
+        return None if self.axis else lambda *parts: np.array(parts)
+
+    def vjp(self, grad: Tensor, out: Tensor, *parts: Tensor) -> Gradients:
+        return unstack(grad, self.axis)
 
 
 def _parts(name: str, arrays: Sequence[Tensor]) -> list[Tensor]:
@@ -48,6 +87,11 @@ def _parts(name: str, arrays: Sequence[Tensor]) -> list[Tensor]:
     if not parts:
         raise ShapeError(f"{name}: at least one tensor is needed")
     return parts
+
+
+@planned
+def _along(kind: type[Concat], axis: int, ndim: int) -> Concat:
+    return kind(as_axis(kind.name, axis, ndim))
 
 
 def concat(arrays: Sequence[Tensor], /, axis: int | None = 0) -> Tensor:
@@ -59,18 +103,18 @@ def concat(arrays: Sequence[Tensor], /, axis: int | None = 0) -> Tensor:
     parts = _parts("concat", arrays)
     if axis is None:
         parts, axis = [x.reshape(-1) for x in parts], 0
-    return apply_many(Concat(as_axis("concat", axis, parts[0].ndim)), *parts)[0]
+    return apply(_along(Concat, as_int("concat", axis), parts[0]._spec.ndim), *parts)
 
 
 def stack(arrays: Sequence[Tensor], /, axis: int = 0) -> Tensor:
     """Tensors of one shape joined along a new axis."""
     parts = _parts("stack", arrays)
-    shape = parts[0].shape
-    axis = as_axis("stack", axis, len(shape) + 1)
+    shape = parts[0]._spec.shape
     for x in parts:
-        if x.shape != shape:
+        if x._spec.shape != shape:
             raise ShapeError(f"stack: shapes {shape} and {x.shape} differ; concat may be meant")
-    return apply_many(Concat(axis), *[x.reshape(*shape[:axis], 1, *shape[axis:]) for x in parts])[0]
+    axis = as_axis("stack", axis, len(shape) + 1)
+    return apply(Concat(axis), *[mt.unsqueeze(x, axis) for x in parts])
 
 
 def roll(x: Tensor, /, shift: ShapeLike, axis: Axes = None) -> Tensor:

@@ -2,6 +2,7 @@
 
 The n-th number of a stream is a hash of the seed and n: the SplitMix64 generator of Steele, Lea and
 Flood (2014). So it is an elementwise op, and does not depend on the number of threads.
+These ops are compiled at every size, since NumPy would take up to thirty calls for one.
 """
 
 from __future__ import annotations
@@ -14,22 +15,27 @@ from typing import Any, Self
 import numpy as np
 
 import minitensor as mt
-from minitensor.core import convert, dtypes, modes
+from minitensor.core import dtypes, modes
 from minitensor.core.devices import Device, DeviceLike, as_device
-from minitensor.core.dispatch import apply, apply_many, as_tensor
+from minitensor.core.dispatch import apply
 from minitensor.core.dtypes import DType, DTypeLike, as_dtype
-from minitensor.core.errors import DTypeError, ShapeError
+from minitensor.core.errors import DTypeError
 from minitensor.core.loading import lock
-from minitensor.core.shapes import Shape, ShapeLike, as_int, as_ints, spread
-from minitensor.core.spec import Array, dense
-from minitensor.core.tensor import Tensor
-from minitensor.core.watching import opaque, repeated
-from minitensor.ops.checks import require
+from minitensor.core.op import Transform
+from minitensor.core.plan import planned
+from minitensor.core.shapes import Shape, ShapeLike, as_int, as_ints
+from minitensor.core.spec import dense
+from minitensor.core.tensor import Tensor, wrap
+from minitensor.core.watching import made, opaque, repeated
 from minitensor.ops.creation import Generate, finished, plain_numbers
-from minitensor.ops.sorting import Searchsorted
+from minitensor.ops.sorting import Argsort
 from minitensor.scalar_math import Scalar, reals
 
-_GAMMA = np.uint64(0x9E3779B97F4A7C15)
+_STEP = 0x9E3779B97F4A7C15
+_GAMMA = np.uint64(_STEP)
+_WORD = 2**64 - 1
+_ASCENDING = Argsort(0, False)
+_COUNTER = dense((), dtypes.uint64)
 
 rank: int | None = None  # this process's number in a job of several, once it has joined one
 
@@ -90,9 +96,10 @@ class Generator:
         """Take the next numbers of the stream, and return the counter of the first."""
         seed = for_this_rank(self._seed) if per_rank else self._seed
         with lock:
-            first, self._drawn = self._drawn + 1, (self._drawn + count) % 2**64
-            counter = (seed + first * int(_GAMMA)) % 2**64
-            return convert.from_number("random", counter, dtypes.uint64)
+            drawn = self._drawn
+            self._drawn = (drawn + count) & _WORD
+        counter = (seed + (drawn + 1) * _STEP) & _WORD
+        return made(wrap(np.array(counter, _COUNTER.dtype._numpy), _COUNTER))
 
 
 _default = Generator()
@@ -156,9 +163,6 @@ class Rand(Generate):
     def formula(self, dtype: DType) -> Any:
         return _uniform_formula(self.dtype)
 
-    def numpy(self, counter: Array) -> Any:
-        return _uniform_formula(self.dtype)(self.positions(), counter).reshape(self.shape)
-
 
 def _radius_and_angle(position: Scalar, counter: Scalar) -> tuple[Scalar, Scalar]:
     """For Box and Muller's method: a number in (0, 1], and an angle within π/2 of 0."""
@@ -172,13 +176,11 @@ class Randn(Generate):
         u, angle = _radius_and_angle(position, counter)
         return math.sqrt(-2.0 * reals.log(u)) * reals.sin_near_zero(angle)
 
-    def numpy(self, counter: Array) -> Any:
-        u, angle = _radius_and_angle(self.positions(), counter)
-        return (np.sqrt(-2 * np.log(u)) * np.sin(angle)).reshape(self.shape)
-
 
 class Randint(Generate):
     """low + bits % span. Bits below `floor` would favour small values, so they are hashed again."""
+
+    transforms = (Transform.CAST,)
 
     @staticmethod
     def scalar(
@@ -189,42 +191,46 @@ class Randint(Generate):
             bits = _mix(bits + _GAMMA)
         return low + (bits % span if span else bits)
 
-    def numpy(self, counter: Array, low: Array, span: Array, floor: Array) -> Any:
-        bits = bits_at(self.positions(), counter)
-        while (bits < floor).any():
-            bits = np.where(bits < floor, _mix(bits + _GAMMA), bits)
-        return (low + (bits % span if span else bits)).reshape(self.shape)
+    def fixed_dtype(self) -> DType:
+        return dtypes.uint64
 
 
-def _place(device: DeviceLike | None, generator: Generator | None) -> Device:
-    """Any generator serves any device, with the same numbers. Its own is only the default."""
-    return as_device(getattr(generator, "device", None) if device is None else device)
-
-
-def _draw(op: Generate, generator: Generator | None, *parameters: Tensor) -> Tensor:
+def _source(name: str, generator: Generator | None) -> Generator:
     if generator is not None and not isinstance(generator, Generator):
         raise TypeError(
-            f"{op.name}: generator must be an mt.Generator, not {type(generator).__name__}"
+            f"{name}: generator must be an mt.Generator, not {type(generator).__name__}"
         )
-    counter = modes.draw((generator or _default)._reserve, dense(op.shape, op.dtype).size)
-    return apply_many(op, counter, *parameters)[0]
+    return generator or _default
 
 
 def _floats(
-    op: type[Generate],
+    kind: type[Generate],
     shape: Shape,
     dtype: DTypeLike | None,
     device: DeviceLike | None,
     generator: Generator | None,
 ) -> Tensor:
-    dtype = as_dtype(dtype, dtypes.default_float())
-    device = _place(device, generator)
+    """Any generator serves any device, with the same numbers. Its own is only the default."""
+    source = _default if generator is None else _source(kind.name, generator)
+    place = source.device if device is None else as_device(device)
+    op, count, is_real = _drawing(kind, shape, None if dtype is None else as_dtype(dtype), place)
+    real = apply(op, modes.draw(source._reserve, count))
+    if is_real:
+        return real
+    imag = apply(op, modes.draw(source._reserve, count))
+    return (real + 1j * imag) * (math.sqrt(0.5) if kind is Randn else 1)
+
+
+@planned
+def _drawing(
+    kind: type[Generate], shape: Shape, dtype: DType | None, device: Device
+) -> tuple[Generate, int, bool]:
+    """The op, how many numbers it takes, and whether it gives the whole result, not a part."""
+    dtype = dtype or dtypes.default_float()
     if dtype not in dtypes.FLOATING:
-        raise DTypeError(f"{op.name}: {dtype} is not a floating dtype; for integers use randint")
-    if dtype in dtypes.REAL:
-        return _draw(op(shape, dtype, device), generator)
-    real, imag = (_draw(op(shape, dtypes.real_dtype(dtype), device), generator) for _ in range(2))
-    return (real + 1j * imag) * (math.sqrt(0.5) if op is Randn else 1)
+        raise DTypeError(f"{kind.name}: {dtype} is not a floating dtype; for integers use randint")
+    part = dtypes.real_dtype(dtype)
+    return kind(shape, part, as_device(device)), dense(shape, part).size, part is dtype
 
 
 def rand(
@@ -236,11 +242,9 @@ def rand(
     requires_grad: bool = False,
 ) -> Tensor:
     """Values drawn evenly from [0, 1). The shape is a tuple or separate integers."""
-    return finished(
-        _floats(Rand, spread("rand", (shape, *lengths)), dtype, device, generator),
-        device,
-        requires_grad,
-    )
+    shape = as_ints("rand", (shape, *lengths) if lengths else shape)
+    x = _floats(Rand, shape, dtype, device, generator)
+    return x.requires_grad_() if requires_grad else x
 
 
 def randn(
@@ -252,11 +256,9 @@ def randn(
     requires_grad: bool = False,
 ) -> Tensor:
     """Values from the standard normal distribution. The shape is a tuple or separate integers."""
-    return finished(
-        _floats(Randn, spread("randn", (shape, *lengths)), dtype, device, generator),
-        device,
-        requires_grad,
-    )
+    shape = as_ints("randn", (shape, *lengths) if lengths else shape)
+    x = _floats(Randn, shape, dtype, device, generator)
+    return x.requires_grad_() if requires_grad else x
 
 
 def uniform(
@@ -329,19 +331,25 @@ def randint(
     generator: Generator | None = None,
 ) -> Tensor:
     """Integers drawn evenly from `low` up to, but not including, `high`."""
-    dtype = as_dtype(dtype, dtypes.int64)
-    low = as_int("randint", low)
-    high = as_int("randint", high)
-    device = _place(device, generator)
+    dtype, source = as_dtype(dtype, dtypes.int64), _source("randint", generator)
+    bounds = as_int("randint", low), as_int("randint", high)
+    place = source.device if device is None else as_device(device)
+    op, count, numbers = _integers(*bounds, as_ints("randint", shape), dtype, place)
+    x = apply(op, modes.draw(source._reserve, count), *numbers)
+    return x if op.dtype is dtype else mt.astype(x, dtype)
+
+
+@planned
+def _integers(
+    low: int, high: int, shape: Shape, dtype: DType, device: Device
+) -> tuple[Randint, int, list[int]]:
+    """The op, how many numbers it takes, and its operands after the counter."""
     if low >= high:
         raise ValueError(f"randint: there is no integer from {low} up to {high}")
-    drawn = dtype if dtype in dtypes.INTEGER else dtypes.int64
     check_holds("randint", low, high - 1, dtype)
+    op = Randint(shape, dtype if dtype in dtypes.INTEGER else dtypes.int64, as_device(device))
     numbers = low, high - low, 2**64 % (high - low)
-    parameters = [convert.from_number("randint", n % 2**64, dtypes.uint64) for n in numbers]
-    return _draw(Randint(as_ints("randint", shape), drawn, device), generator, *parameters).to(
-        dtype
-    )
+    return op, dense(shape, op.dtype).size, [n & _WORD for n in numbers]
 
 
 def randperm(
@@ -352,49 +360,9 @@ def randperm(
     generator: Generator | None = None,
 ) -> Tensor:
     """The integers from 0 to n - 1 in a random order."""
-    dtype = as_dtype(dtype, dtypes.int64)
-    check_holds("randperm", 0, as_int("randperm", n) - 1, dtype)
-    return mt.argsort(
-        randint(0, 2**64, n, dtype=dtypes.uint64, device=device, generator=generator)
-    ).to(dtype)
-
-
-def multinomial(
-    weights: Tensor,
-    /,
-    num_samples: int,
-    replacement: bool = False,
-    *,
-    generator: Generator | None = None,
-) -> Tensor:
-    """Indices drawn in proportion to a vector of weights, or to each row of a matrix of them."""
-    given = as_tensor("multinomial", weights)
-    if given.ndim not in (1, 2) or not given.shape[-1]:
-        raise ShapeError(
-            f"multinomial: expected a vector or a matrix of weights, got {given.shape}"
-        )
-    rows = given.detach().astype(dtypes.float64).reshape(-1, given.shape[-1])
-    needed = 1 if replacement else as_int("multinomial", num_samples)
-    if as_int("multinomial", num_samples) < 1:
-        raise ValueError(f"multinomial: num_samples must be positive, got {num_samples}")
-    rule = "multinomial: weights must be finite and not negative"
-    require((rows >= 0) & (rows < math.inf), rows, rule)
-    positive = mt.count_nonzero(rows, -1)
-    require(
-        positive >= needed,
-        positive,
-        f"multinomial: each row needs at least {needed} positive weights",
-    )
-    rows = rows / mt.max(rows, -1, keepdims=True)
-    if replacement:
-        ends = mt.cumulative_sum(rows, -1)
-        u = rand(
-            len(rows), num_samples, dtype=dtypes.float64, device=rows.device, generator=generator
-        )
-        chosen = apply(Searchsorted("right"), ends / ends[:, -1:], u)
-    else:  # a race in which each index arrives after an exponential wait, at the rate of its weight
-        waits = -mt.log1p(
-            -rand(rows.shape, dtype=dtypes.float64, device=rows.device, generator=generator)
-        )
-        chosen = mt.topk(mt.log(waits) - mt.log(rows), num_samples, largest=False).indices
-    return chosen.reshape(*given.shape[:-1], num_samples)
+    n, dtype = as_int("randperm", n), as_dtype(dtype, dtypes.int64)
+    if dtype is not dtypes.int64:
+        check_holds("randperm", 0, n - 1, dtype)
+    keys = randint(0, 2**64, n, dtype=dtypes.uint64, device=device, generator=generator)
+    order = apply(_ASCENDING, keys)
+    return order if dtype is dtypes.int64 else mt.astype(order, dtype)

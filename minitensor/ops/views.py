@@ -5,16 +5,18 @@ from __future__ import annotations
 import itertools
 import math
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
 from minitensor.core.device_array import window_of
 from minitensor.core.dispatch import as_tensor, view
+from minitensor.core.dtypes import DType
 from minitensor.core.errors import ShapeError
+from minitensor.core.modes import active
 from minitensor.core.op import Gradients, Keep, Op, View
+from minitensor.core.plan import planned
 from minitensor.core.shapes import (
-    MAX_AXES,
     Axes,
     Shape,
     ShapeLike,
@@ -26,8 +28,12 @@ from minitensor.core.shapes import (
     broadcasts_to,
     check_shape,
 )
-from minitensor.core.spec import Array
+from minitensor.core.spec import Array, Spec
 from minitensor.core.tensor import Tensor
+
+ALL: slice = slice(None)
+
+_new = object.__new__
 
 
 class Part(View):
@@ -49,20 +55,40 @@ class Assemble(Op):
 
 
 class Slice(Part):
-    # For each axis an integer, a (start, stop, step), or None for a new axis.
-    items: tuple[int | tuple[int | None, int | None, int | None] | None, ...]
+    """NumPy's basic indexing. A loop over rows seldom repeats a key, so each use has its own op."""
+
+    # Integers, slices of them and None, with one ellipsis, which keeps a 0-d result an array.
+    key: tuple[Any, ...]
+
+    keeps_specs = False
+    specs: ClassVar[dict[Spec, Spec]] = {}
+    __setattr__ = object.__setattr__
 
     def keeps_order(self) -> bool:
-        return all(type(item) is not tuple or (item[2] or 1) > 0 for item in self.items)
+        return all(type(item) is not slice or (item.step or 1) > 0 for item in self.key)
 
     def view(self, array: Array) -> Array:
-        key: list[Any] = [slice(*item) if type(item) is tuple else item for item in self.items]
-        return array[(*key, ...)]  # the ellipsis keeps a 0-d result an array
+        return array[self.key]  # type: ignore[no-any-return]
+
+
+class Row(Slice):
+    """x[i], whose spec is the same for every i."""
+
+    name = "slice"
+    keeps_specs = True
+    specs: ClassVar[dict[Spec, Spec]] = {}
+
+
+def sliced(x: Tensor, key: tuple[Any, ...], kind: type[Slice] = Slice) -> Tensor:
+    """The view that NumPy makes for a Slice's key."""
+    op: Any = _new(kind)
+    op.key = key
+    return view(op, x)
 
 
 def narrow(x: Tensor, axis: int, start: int | None, stop: int | None) -> Tensor:
     """x[..., start:stop, ...] along an axis that is counted from the front."""
-    return view(Slice(((None, None, None),) * axis + ((start, stop, None),)), x)
+    return sliced(x, (ALL,) * axis + (slice(start, stop), ...))
 
 
 class Diagonal(Part):
@@ -85,10 +111,10 @@ class Reshape(View):
     shape: Shape
 
     def view(self, array: Array) -> Array:
-        return array.reshape(self.shape, copy=False)
+        return array.reshape(self.shape)  # `_reshaped` has seen that this needs no copy
 
     def vjp(self, grad: Tensor, out: Tensor, x: Tensor) -> Gradients:
-        return (_reshaped(grad, x._spec.shape, None),)
+        return (_reshaped(Reshape(x._spec.shape), grad),)
 
 
 def reshape(x: Tensor, /, shape: ShapeLike, *, copy: bool | None = None) -> Tensor:
@@ -97,33 +123,40 @@ def reshape(x: Tensor, /, shape: ShapeLike, *, copy: bool | None = None) -> Tens
     >>> mt.reshape(mt.arange(6), (2, -1)).shape
     (2, 3)
     """
-    x, given = as_tensor("reshape", x), as_ints("reshape", shape)
-    shape, size = given, x._spec.size
+    x = as_tensor("reshape", x)
+    op = _reshaping(x._spec.shape, as_ints("reshape", shape))
+    if not x._spec.size:  # any lengths will do, so they may be too large for the dtype
+        check_shape(op.shape, x._spec.dtype.itemsize)
+    return view(op, x) if x._spec.contiguous and not copy else _reshaped(op, x, copy)
+
+
+@planned
+def _reshaping(old: Shape, given: Shape) -> Reshape:
+    shape, size = given, math.prod(old)
     if given.count(-1) == 1 and (known := -math.prod(given)) > 0:
         shape = tuple([size // known if n == -1 else n for n in given])
     if math.prod(shape) != size or (shape and min(shape) < 0):
         raise ShapeError(
-            f"reshape: shape {x.shape} has {size} elements, which do not fix a shape {given}; "
+            f"reshape: shape {old} has {size} elements, which do not fix a shape {given}; "
             "the lengths must multiply to that, and one -1 needs the others to be positive"
         )
-    if not size or len(shape) > MAX_AXES:
-        check_shape(shape, x.dtype.itemsize)
-    return _reshaped(x, shape, copy)
+    check_shape(shape)
+    return Reshape(shape)
 
 
-def _reshaped(x: Tensor, shape: Shape, copy: bool | None) -> Tensor:
-    if copy or not (x._spec.contiguous or _reshapes_in_place(x, shape)):
+def _reshaped(op: Reshape, x: Tensor, copy: bool | None = None) -> Tensor:
+    if copy or not (x._spec.contiguous or x._spec in op.specs or _reshapes_in_place(x, op.shape)):
         if copy is False:
             raise ValueError(
-                f"reshape: these strides need a copy for shape {shape}, but copy=False"
+                f"reshape: these strides need a copy for shape {op.shape}, but copy=False"
             )
         x = x.clone()
-    return view(Reshape(shape), x)
+    return view(op, x)
 
 
 def _reshapes_in_place(x: Tensor, shape: Shape) -> bool:
     try:
-        window_of(x._data, lambda array: array.reshape(shape, copy=False), x.dtype)
+        window_of(x._data, lambda array: array.reshape(shape, copy=False), x._spec.dtype)
     except ValueError:
         return False
     return True
@@ -131,36 +164,55 @@ def _reshapes_in_place(x: Tensor, shape: Shape) -> bool:
 
 def flatten(x: Tensor, /, start_axis: int = 0, end_axis: int = -1) -> Tensor:
     """`x` with the axes from `start_axis` to `end_axis`, inclusive, made one."""
-    shape = as_tensor("flatten", x).shape or (1,)
+    x = as_tensor("flatten", x)
+    op = _flattening(x._spec.shape, as_int("flatten", start_axis), as_int("flatten", end_axis))
+    return _reshaped(op, x)
+
+
+@planned
+def _flattening(shape: Shape, start_axis: int, end_axis: int) -> Reshape:
+    shape = shape or (1,)
     start = as_axis("flatten", start_axis, len(shape))
     end = as_axis("flatten", end_axis, len(shape))
     if start > end:
         raise ShapeError(f"flatten: start_axis {start_axis} comes after end_axis {end_axis}")
-    return reshape(x, (*shape[:start], math.prod(shape[start : end + 1]), *shape[end + 1 :]))
+    return Reshape((*shape[:start], math.prod(shape[start : end + 1]), *shape[end + 1 :]))
 
 
 def expand_dims(x: Tensor, /, axis: ShapeLike = 0) -> Tensor:
     """A view with new axes of length 1, at the given places in the result."""
-    x, added = as_tensor("expand_dims", x), as_ints("expand_dims", axis)
-    shape = list(x.shape)
-    for place in sorted(as_axes("expand_dims", added, x.ndim + len(added))):
-        shape.insert(place, 1)
-    return reshape(x, shape)
+    x = as_tensor("expand_dims", x)
+    return view(_expanding(x._spec.shape, *as_ints("expand_dims", axis)), x)
 
 
 def unsqueeze(x: Tensor, /, axis: int) -> Tensor:
     """A view with one new axis of length 1."""
-    return expand_dims(x, as_int("unsqueeze", axis))
+    x = as_tensor("unsqueeze", x)
+    return view(_expanding(x._spec.shape, as_int("unsqueeze", axis)), x)
+
+
+@planned
+def _expanding(old: Shape, *added: int) -> Reshape:
+    shape = list(old)
+    for place in sorted(as_axes("expand_dims", added, len(old) + len(added))):
+        shape.insert(place, 1)
+    return _reshaping(old, tuple(shape))
 
 
 def squeeze(x: Tensor, /, axis: Axes = None) -> Tensor:
     """A view without the given axes, each of which must have length 1; by default, all that do."""
     x = as_tensor("squeeze", x)
-    ones = [a for a, n in enumerate(x.shape) if n == 1]
-    axes = as_axes("squeeze", ones if axis is None else axis, x.ndim)
+    axes = axis if axis is None or type(axis) is int else as_ints("squeeze", axis)
+    return view(_squeezing(x._spec.shape, axes), x)
+
+
+@planned
+def _squeezing(shape: Shape, axis: int | tuple[int, ...] | None) -> Reshape:
+    ones = [a for a, n in enumerate(shape) if n == 1]
+    axes = as_axes("squeeze", ones if axis is None else axis, len(shape))
     if not set(axes) <= set(ones):
-        raise ShapeError(f"squeeze: axis {axis} of shape {x.shape} does not have length 1")
-    return reshape(x, [n for a, n in enumerate(x.shape) if a not in axes])
+        raise ShapeError(f"squeeze: axis {axis} of shape {shape} does not have length 1")
+    return Reshape(tuple([n for a, n in enumerate(shape) if a not in axes]))
 
 
 class PermuteDims(View):
@@ -170,38 +222,54 @@ class PermuteDims(View):
         return array.transpose(self.axes)
 
     def vjp(self, grad: Tensor, out: Tensor, x: Tensor) -> Gradients:
-        return (view(PermuteDims(tuple(map(self.axes.index, range(len(self.axes))))), grad),)
+        return (view(_inverse(self), grad),)
+
+
+@planned
+def _inverse(op: PermuteDims) -> PermuteDims:
+    return PermuteDims(tuple(map(op.axes.index, range(len(op.axes)))))
 
 
 def permute_dims(x: Tensor, /, axes: Sequence[int]) -> Tensor:
     """A view whose i-th axis is axis `axes[i]` of `x`."""
     x = as_tensor("permute_dims", x)
-    order = as_axes("permute_dims", as_ints("permute_dims", axes), x.ndim)
-    if len(order) != x.ndim:
-        raise ShapeError(f"permute_dims: {axes} does not name each axis of shape {x.shape} once")
-    return view(PermuteDims(order), x)
+    return view(_permuting(x._spec.shape, as_ints("permute_dims", axes)), x)
+
+
+@planned
+def _permuting(shape: Shape, axes: tuple[int, ...]) -> PermuteDims:
+    order = as_axes("permute_dims", axes, len(shape))
+    if len(order) != len(shape):
+        raise ShapeError(f"permute_dims: {axes} does not name each axis of shape {shape} once")
+    return PermuteDims(order)
 
 
 def transpose(x: Tensor, axis0: int, axis1: int, /) -> Tensor:
     """A view with two axes swapped."""
     x = as_tensor("transpose", x)
-    order = list(range(x._spec.ndim))
-    a, b = as_axis("transpose", axis0, len(order)), as_axis("transpose", axis1, len(order))
+    return view(_swapping(x._spec.ndim, as_int("transpose", axis0), as_int("transpose", axis1)), x)
+
+
+@planned
+def _swapping(ndim: int, axis0: int, axis1: int) -> PermuteDims:
+    order = list(range(ndim))
+    a, b = as_axis("transpose", axis0, ndim), as_axis("transpose", axis1, ndim)
     order[a], order[b] = b, a
-    return view(PermuteDims(tuple(order)), x)
+    return PermuteDims(tuple(order))
 
 
 def matrices(name: str, x: Tensor) -> Tensor:
     """An argument that must have at least two axes."""
     x = as_tensor(name, x)
-    if x.ndim < 2:
+    if x._spec.ndim < 2:
         raise ShapeError(f"{name}: expected a matrix or a stack of them, got shape {x.shape}")
     return x
 
 
 def matrix_transpose(x: Tensor, /) -> Tensor:
     """A view with the last two axes swapped."""
-    return transpose(matrices("matrix_transpose", x), -2, -1)
+    x = matrices("matrix_transpose", x)
+    return view(_swapping(x._spec.ndim, -2, -1), x)
 
 
 def moveaxis(x: Tensor, source: ShapeLike, destination: ShapeLike, /) -> Tensor:
@@ -238,7 +306,15 @@ class BroadcastTo(View):
     shape: Shape
 
     def view(self, array: Array) -> Array:
-        return array.view() if array.shape == self.shape else np.broadcast_to(array, self.shape)
+        if array.shape == self.shape:
+            return array.view()
+        if array.size != 1 and not (array.size and array.flags.c_contiguous):
+            return np.broadcast_to(array, self.shape)
+        # The same in a fifth of the time. The gradient of every sum comes this way.
+        strides = _stretched(array.shape, array.strides, self.shape)
+        stretched: Array = np.ndarray(self.shape, array.dtype, array, 0, strides)
+        stretched.setflags(False)
+        return stretched
 
     def vjp(self, grad: Tensor, out: Tensor, x: Tensor) -> Gradients:
         return (grad,)
@@ -246,11 +322,22 @@ class BroadcastTo(View):
 
 def broadcast_to(x: Tensor, /, shape: ShapeLike) -> Tensor:
     """A view that repeats `x` to fill a shape. If the shape changes, the view is read-only."""
-    x, shape = as_tensor("broadcast_to", x), as_ints("broadcast_to", shape)
-    check_shape(shape, x.dtype.itemsize)
-    if not broadcasts_to(x.shape, shape):
-        raise ShapeError(f"broadcast_to: shape {x.shape} does not broadcast to {shape}")
-    return view(BroadcastTo(shape), x)
+    x = as_tensor("broadcast_to", x)
+    return view(_broadcasting(x._spec.shape, x._spec.dtype, as_ints("broadcast_to", shape)), x)
+
+
+@planned
+def _broadcasting(old: Shape, dtype: DType, shape: Shape) -> BroadcastTo:
+    check_shape(shape, dtype.itemsize)
+    if not broadcasts_to(old, shape):
+        raise ShapeError(f"broadcast_to: shape {old} does not broadcast to {shape}")
+    return BroadcastTo(shape)
+
+
+@planned
+def _stretched(old: Shape, strides: Shape, shape: Shape) -> Shape:
+    own = [0 if n == 1 else step for n, step in zip(old, strides, strict=True)]
+    return (0,) * (len(shape) - len(old)) + tuple(own)
 
 
 def _common_shape(name: str, given: Sequence[Shape]) -> Shape:
@@ -287,18 +374,22 @@ def broadcast_arrays(*arrays: Tensor) -> tuple[Tensor, ...]:
 
 def tensor_list(name: str, tensors: Sequence[Tensor]) -> list[Tensor]:
     """An argument that must be a sequence of tensors."""
-    if not isinstance(tensors, Sequence):
+    if not isinstance(tensors, (list, tuple, Sequence)):  # the first two are quicker to test
         raise TypeError(
             f"{name}: expected a list or tuple of tensors, got {type(tensors).__name__}"
         )
-    return [as_tensor(name, x) for x in tensors]
+    for x in tensors:
+        if active or not isinstance(x, Tensor):
+            return [as_tensor(name, x) for x in tensors]
+    return list(tensors)
 
 
 def unstack(x: Tensor, /, axis: int = 0) -> tuple[Tensor, ...]:
     """Views of each slice along an axis, without that axis."""
     x = as_tensor("unstack", x)
     axis = as_axis("unstack", axis, x.ndim)
-    return tuple(view(Slice(((None, None, None),) * axis + (i,)), x) for i in range(x.shape[axis]))
+    before, kind = (ALL,) * axis, Slice if axis else Row
+    return tuple([sliced(x, (*before, i, ...), kind) for i in range(x._spec.shape[axis])])
 
 
 def split(x: Tensor, sizes: ShapeLike, /, axis: int = 0) -> tuple[Tensor, ...]:

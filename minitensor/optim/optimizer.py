@@ -17,7 +17,7 @@ from minitensor.autograd.gradients import clear_grad
 from minitensor.core import dtypes
 from minitensor.core.device_array import window_of
 from minitensor.core.dispatch import check_writable
-from minitensor.core.errors import DTypeError
+from minitensor.core.errors import DTypeError, type_name
 from minitensor.core.grad_mode import enable_grad, no_grad, restores_mode
 from minitensor.core.graph import version_of
 from minitensor.core.tensor import Tensor, wrap
@@ -188,7 +188,7 @@ class Optimizer(Generic[_Group_co, _State_co]):
 
     def _check_parameter(self, p: Tensor) -> None:
         if not isinstance(p, Tensor):
-            raise TypeError(f"{self._name}: a parameter must be a Tensor, not {type(p).__name__}")
+            raise TypeError(f"{self._name}: a parameter must be a Tensor, not {type_name(type(p))}")
         if p.dtype not in dtypes.FLOATING:
             raise DTypeError(f"{self._name}: a parameter must be floating, not {p.dtype}")
         if not p.is_leaf:

@@ -9,7 +9,7 @@ from typing import Any
 import minitensor as mt
 from minitensor.core import dtypes
 from minitensor.core.dtypes import DType, Kind
-from minitensor.core.shapes import as_axes, spread
+from minitensor.core.shapes import as_axes, as_ints
 from minitensor.core.tensor import Tensor
 from minitensor.torch.door.importing import lacks
 from minitensor.torch.door.tables import Function
@@ -56,6 +56,11 @@ def device_of(device: Any) -> Any:
     return f"cuda:{device}" if type(device) is int else device
 
 
+def check_layout(layout: Layout) -> None:
+    if layout is not Layout.strided:
+        raise NotImplementedError(lacks(f"tensors whose layout is {layout}"))
+
+
 def factory(make: Function) -> Function:
     """A function that takes `dtype` and `device`, with the other options of PyTorch's factories."""
 
@@ -69,9 +74,11 @@ def factory(make: Function) -> Function:
         pin_memory: bool = False,
         **kwargs: Any,
     ) -> Any:
-        if layout not in (None, Layout.strided):
-            raise NotImplementedError(lacks(f"tensors whose layout is {layout}"))
-        made = make(*args, dtype=dtype_of(dtype), device=device_of(device), **kwargs)
+        if layout is not None:
+            check_layout(layout)
+        if dtype is not None or device is not None:
+            dtype, device = dtype_of(dtype), device_of(device)
+        made = make(*args, dtype=dtype, device=device, **kwargs)
         return made.requires_grad_() if requires_grad else made
 
     return call
@@ -79,9 +86,16 @@ def factory(make: Function) -> Function:
 
 def lengths(name: str, spread_out: tuple[Any, ...], by_keyword: Any) -> tuple[int, ...]:
     """Integers given one by one, as one sequence, or by keyword."""
-    if bool(spread_out) == (by_keyword is not None):
+    return as_ints(name, unchecked_lengths(name, spread_out, by_keyword))
+
+
+def unchecked_lengths(name: str, spread_out: tuple[Any, ...], by_keyword: Any) -> Any:
+    """The same as one argument, for a native function that will check it."""
+    if spread_out and by_keyword is None:
+        return spread_out[0] if len(spread_out) == 1 else spread_out
+    if spread_out or by_keyword is None:
         raise TypeError(f"{name}: give the lengths or axes once, by position or by keyword")
-    return spread(name, spread_out or (by_keyword,))
+    return by_keyword
 
 
 def axes(x: Tensor, dim: Any) -> Any:
@@ -97,7 +111,7 @@ def scalars_too(f: Function) -> Function:
 
     @functools.wraps(f, updated=())
     def call(input: Tensor, *args: Any, **kwargs: Any) -> Any:
-        if input.ndim:
+        if input._spec.ndim:
             return f(input, *args, **kwargs)
         result = f(mt.reshape(input, 1), *args, **kwargs)
         if isinstance(result, Tensor):
@@ -112,9 +126,13 @@ def agreed(*operands: Any, to_float: bool = False) -> tuple[Any, ...]:
 
     With `to_float`, integers are left to become floats.
     """
-    tensors = [x for x in operands if isinstance(x, Tensor)]
-    leaders = [x for x in tensors if x.ndim]
-    if len(leaders) in (0, len(tensors)):
+    for x in operands:
+        if isinstance(x, Tensor) and not x._spec.ndim:
+            break
+    else:
+        return operands
+    leaders = [x for x in operands if isinstance(x, Tensor) and x._spec.ndim]
+    if not leaders:
         return operands
     dtype = mt.result_type(*leaders)
     if to_float and dtype._kind < Kind.REAL:

@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import functools
 import inspect
+import sys
 from collections.abc import Callable, Mapping
 from types import FunctionType
 from typing import Any, TypeAlias, TypeVar
@@ -15,10 +16,12 @@ from minitensor.core.errors import AutogradError, ShapeError
 from minitensor.core.grad_mode import is_grad_enabled
 from minitensor.core.tensor import Tensor
 from minitensor.ops import writing
-from minitensor.torch.door.classes import add_member
+from minitensor.torch.door.classes import ENGINE, add_member
 
 Function: TypeAlias = Callable[..., Any]
 _F = TypeVar("_F", bound=Function)
+
+_frame = sys._getframe
 
 NAMES: dict[str, Any] = {}  # all that `torch` has
 
@@ -97,11 +100,16 @@ method = _decorator(methods)
 in_place_method = _decorator(in_place_methods)
 
 
-def public(f: Function, name: str) -> Function:
-    """A function under its name, which also takes `out=`, `axis=` and `keepdims=`."""
+def public(f: Function, name: str, own: Function | None = None) -> Function:
+    """A function under its name, which also takes `out=`, `axis=` and `keepdims=`.
+
+    In place of a method, it hands the engine's calls to their `own`. That spares a wrapper.
+    """
 
     @functools.wraps(f, updated=())
     def call(*args: Any, **kwargs: Any) -> Any:
+        if own is not None and ENGINE[_frame(1).f_globals.get("__name__")]:
+            return own(*args, **kwargs)
         try:
             if not kwargs:
                 return f(*args)
@@ -120,6 +128,7 @@ def public(f: Function, name: str) -> Function:
             raise both.with_traceback(error.__traceback__) from None
 
     call.__name__ = call.__qualname__ = name
+    vars(call)["_replacing"] = functools.partial(public, f, name)
     if isinstance(f, FunctionType) and f.__qualname__.startswith(("<", "_")):
         f.__qualname__ = name  # for Python's own errors about the arguments
     return call

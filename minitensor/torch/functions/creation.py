@@ -7,19 +7,27 @@ from typing import Any
 import numpy as np
 
 import minitensor as mt
-from minitensor.core import dtypes
+from minitensor.core import convert, dtypes
 from minitensor.core.errors import ShapeError
 from minitensor.core.tensor import Tensor
-from minitensor.torch.door.arguments import device_of, dtype_of, factory, lengths
+from minitensor.torch.door.arguments import (
+    check_layout,
+    device_of,
+    dtype_of,
+    factory,
+    unchecked_lengths,
+)
 from minitensor.torch.door.tables import Function, constants, function, functions
 from minitensor.torch.objects.conversion import cast, in_order_of, storable
+
+_ARRAYS = (Tensor, np.ndarray, np.generic)
 
 
 def _with_scalars(data: Any) -> Any:
     """Nested lists in which a tensor of one element counts as a number, whatever its shape."""
     if isinstance(data, Tensor):
         return mt.reshape(data.detach(), ()) if data._spec.size == 1 else data.detach()
-    if isinstance(data, list | tuple) and not {int, float, bool}.issuperset(map(type, data)):
+    if isinstance(data, (list, tuple)) and not {int, float, bool}.issuperset(map(type, data)):
         return [_with_scalars(item) for item in data]
     return data
 
@@ -28,7 +36,7 @@ def _tensor(data: Any, *, dtype: Any, device: Any) -> Tensor:
     if isinstance(data, Tensor):
         return cast(data.detach(), dtype or data.dtype, device, copy=True)
     if hasattr(data, "__getitem__") and not hasattr(data, "__array__"):
-        is_listed = isinstance(data, list | tuple | range | str | bytes | dict)
+        is_listed = isinstance(data, (list, tuple, range, str, bytes, dict))
         data = _with_scalars(data if is_listed else list(data))  # a deque, perhaps
     return mt.tensor(data, dtype=dtype, device=device)
 
@@ -37,7 +45,7 @@ def _tensor(data: Any, *, dtype: Any, device: Any) -> Tensor:
 def as_tensor(data: Any, dtype: Any = None, device: Any = None) -> Tensor:
     """`data` as a tensor, sharing its memory and its history where it can."""
     dtype, device = dtype_of(dtype), device_of(device)
-    if isinstance(data, Tensor | np.ndarray):
+    if isinstance(data, (Tensor, np.ndarray)):
         return mt.asarray(data, dtype=dtype, device=device)
     return _tensor(data, dtype=dtype, device=device)
 
@@ -47,7 +55,7 @@ def from_numpy(ndarray: Any, /) -> Tensor:
     """A tensor over an array's memory."""
     if not isinstance(ndarray, np.ndarray):
         raise TypeError(f"from_numpy: expected an array, got {type(ndarray).__name__}")
-    return mt.asarray(ndarray)
+    return convert.from_data("from_numpy", ndarray, None, None)
 
 
 def _frombuffer(buffer: Any, *, dtype: Any, device: Any, count: int = -1, offset: int = 0) -> Any:
@@ -56,28 +64,51 @@ def _frombuffer(buffer: Any, *, dtype: Any, device: Any, count: int = -1, offset
 
 def number(x: Any) -> Any:
     """An argument that may be a tensor of one element, as a number."""
-    return x.item() if isinstance(x, Tensor | np.ndarray | np.generic) else x
+    return x.item() if isinstance(x, _ARRAYS) else x
 
 
 def sized(native: Function) -> Function:
     """A factory whose lengths are given one by one, as one sequence or as `size`."""
 
-    def _sized(*sizes: Any, size: Any = None, memory_format: Any = None, **options: Any) -> Any:
-        return native(lengths(native.__name__, sizes, size), **options)
+    # It does the work of `factory` itself, which takes a third off the time for a small tensor.
+    def _sized(
+        *sizes: Any,
+        size: Any = None,
+        layout: Any = None,
+        pin_memory: bool = False,
+        memory_format: Any = None,
+        **options: Any,
+    ) -> Any:
+        if layout is not None:
+            check_layout(layout)
+        shape = unchecked_lengths(native.__name__, sizes, size)
+        if not options:
+            return native(shape)
+        dtype, device = dtype_of(options.pop("dtype", None)), device_of(options.pop("device", None))
+        return native(shape, dtype=dtype, device=device, **options)
 
-    return factory(_sized)
+    return _sized
 
 
-def like(make: Function) -> Function:
-    """The factory that takes a tensor in place of the shape that `make` takes first."""
+def like(make: Function, native: Function | None = None) -> Function:
+    """The factory that takes a tensor in place of the shape that `make` takes first.
 
-    def _like(
+    A `native` function may do the same for a contiguous tensor, given nothing else.
+    """
+
+    @factory
+    def in_full(
         input: Tensor, *args: Any, dtype: Any, device: Any, memory_format: Any = None, **kwargs: Any
     ) -> Any:
         kwargs |= {"dtype": dtype or input.dtype, "device": device or input.device}
         return in_order_of(input, lambda x: make(x._spec.shape, *args, **kwargs), memory_format)
 
-    return factory(_like)
+    def _like(input: Tensor, *args: Any, **kwargs: Any) -> Any:
+        if native is None or args or kwargs or not input._spec.contiguous:
+            return in_full(input, *args, **kwargs)
+        return native(input)
+
+    return _like
 
 
 def _full(size: Any, fill_value: Any, *, dtype: Any, device: Any) -> Tensor:
@@ -86,7 +117,9 @@ def _full(size: Any, fill_value: Any, *, dtype: Any, device: Any) -> Tensor:
 
 
 def _arange(start: Any = 0, end: Any = None, step: Any = 1, *, dtype: Any, device: Any) -> Tensor:
-    bounds = [number(x) for x in ((0, start, step) if end is None else (start, end, step))]
+    bounds = [0, start, step] if end is None else [start, end, step]
+    if not (type(start) is type(step) is type(bounds[1]) is int):
+        bounds = [*map(number, bounds)]
     if (bounds[1] - bounds[0]) * bounds[2] < 0:
         raise ShapeError(f"arange: a step of {step} does not lead from {bounds[0]} to {bounds[1]}")
     if dtype in dtypes.INTEGER and float in map(type, bounds):
@@ -94,7 +127,7 @@ def _arange(start: Any = 0, end: Any = None, step: Any = 1, *, dtype: Any, devic
         if dtype is not mt.int64:  # only then do the fractions count towards the length
             end = start + step * len(mt.arange(*bounds, dtype=mt.float64))
         bounds = [start, end, step]
-    return mt.arange(*bounds, dtype=dtype, device=device)
+    return mt.arange(bounds[0], bounds[1], bounds[2], dtype=dtype, device=device)
 
 
 def _range(start: Any = 0, end: Any = None, step: Any = 1, *, dtype: Any, device: Any) -> Any:
@@ -134,8 +167,8 @@ functions(
         "ones": sized(mt.ones),
         "empty": sized(mt.empty),
         "full": factory(_full),
-        "zeros_like": like(mt.zeros),
-        "ones_like": like(mt.ones),
+        "zeros_like": like(mt.zeros, mt.zeros_like),
+        "ones_like": like(mt.ones, mt.ones_like),
         "empty_like": like(mt.empty),
         "full_like": like(_full),
         "eye": factory(lambda n, m=None, **options: mt.eye(n, m, **options)),

@@ -127,9 +127,9 @@ def masked_fill(input: Tensor, mask: Tensor, value: Any) -> Tensor:
     if isinstance(value, Tensor):
         value = mt.astype(value, input.dtype, copy=False)
     shape = input._spec.shape
-    if mask.ndim > len(shape) or (1 in shape and mask._spec.shape != shape):
+    if mask._spec.ndim > len(shape) or (1 in shape and mask._spec.shape != shape):
         input = mt.broadcast_to(input, mt.broadcast_shapes(shape, mask._spec.shape))
-    return mt.masked_fill(input, mask, storable(value, input.dtype))
+    return mt.masked_fill(input, mask, storable(value, input._spec.dtype))
 
 
 @function
@@ -137,7 +137,7 @@ def where(condition: Any, input: Any = None, other: Any = None) -> Any:
     """`input` where the condition holds and `other` elsewhere; or, with neither, where it holds."""
     if input is None and other is None:
         return condition.nonzero(as_tuple=True)
-    if condition.dtype is mt.uint8:
+    if condition._spec.dtype is mt.uint8:
         condition = mt.astype(condition, mt.bool)
     if not isinstance(input, Tensor) and not isinstance(other, Tensor):
         input = mt.tensor(input, device=condition.device)

@@ -52,6 +52,8 @@ def gather(input: Tensor, dim: int, index: Tensor, *, sparse_grad: bool = False)
     """The elements that `index` names along an axis."""
     if not index._spec.size:  # then it may have any shape and dtype
         return mt.reshape(mt.reshape(input, -1)[:0], index._spec.shape).clone()
+    if input._spec.ndim and index._spec.ndim:
+        return mt.gather(input, dim, index)
     result = mt.gather(_vector(input), dim, _vector(index))
     return result if index.ndim else result[0]
 
@@ -111,10 +113,10 @@ def index_put(input: Tensor, indices: Any, values: Tensor, accumulate: bool = Fa
     if not accumulate:
         result[tuple(indices)] = values
         return result
-    window, chosen = indexing._resolve(result, tuple(indices))
-    if chosen is None or window is not result:
+    window, op, checked = indexing.resolve(result, tuple(indices))
+    if op is None or window is not result:
         raise IndexError("index_put: with accumulate=True, every index must be a tensor")
-    return scattered(Scatter(chosen.walks, chosen.picks, True), result, values, chosen.indices)
+    return scattered(Scatter(op.walks, op.picks, True), result, values, checked)
 
 
 def _fill_diagonal(self: Any, fill_value: Any, wrap: bool = False) -> Any:

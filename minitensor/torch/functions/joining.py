@@ -22,9 +22,12 @@ from minitensor.torch.door.tables import (
 
 def _cat(tensors: Any, dim: int = 0) -> Tensor:
     """An empty vector joins anything, so that a loop can start from `torch.tensor([])`."""
-    kept = [x for x in tensors if not isinstance(x, Tensor) or x._spec.shape != (0,)]
-    if len(kept) == len(tensors):
+    for x in tensors:
+        if isinstance(x, Tensor) and not x._spec.size:
+            break
+    else:
         return mt.concat(tensors, dim)
+    kept = [x for x in tensors if not isinstance(x, Tensor) or x._spec.shape != (0,)]
     joined = mt.concat(kept, dim) if kept else mt.concat(tensors)
     return mt.astype(joined, mt.result_type(*tensors), copy=False)
 
@@ -80,7 +83,7 @@ add_member(Tensor, "repeat", _repeat)
 functions(
     {
         "cat concat concatenate": _cat,
-        "stack": renamed(mt.stack, arrays="tensors"),
+        "stack": lambda tensors, dim=0: mt.stack(tensors, dim),
         "hstack": _hstack,
         "vstack row_stack": lambda tensors: _cat([_at_least(x, 2) for x in tensors], 0),
         "dstack": lambda tensors: _cat([_at_least(x, 3) for x in tensors], 2),

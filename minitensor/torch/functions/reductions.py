@@ -34,7 +34,9 @@ def total(native: Function) -> Function:
     """A reduction that takes a `dtype`, and totals unsigned integers in int64."""
 
     def _call(input: Tensor, dim: Any = None, keepdim: bool = False, *, dtype: Any = None) -> Any:
-        return native(input, axes(input, dim), dtype=_total_dtype(input, dtype), keepdims=keepdim)
+        if dtype is not None or input._spec.dtype in dtypes.UNSIGNED:
+            dtype = _total_dtype(input, dtype)
+        return native(input, axes(input, dim), dtype=dtype, keepdims=keepdim)
 
     return _call
 
@@ -116,10 +118,8 @@ methods(
         "var": _spread(mt.var),
         "count_nonzero": lambda input, dim=None: mt.count_nonzero(input, axes(input, dim)),
         "dist": lambda input, other, p=2: norm(input - other, p),
-        "softmax": scalars_too(lambda input, dim, dtype=None: mt.softmax(_as(input, dtype), dim)),
-        "log_softmax": scalars_too(
-            lambda input, dim, dtype=None: mt.log_softmax(_as(input, dtype), dim)
-        ),
+        "softmax": lambda input, dim, dtype=None: mt.softmax(_as(input, dtype), dim),
+        "log_softmax": lambda input, dim, dtype=None: mt.log_softmax(_as(input, dtype), dim),
         "logcumsumexp": scalars_too(renamed(mt.logcumsumexp)),
         "diff": lambda input, n=1, dim=-1, prepend=None, append=None: mt.diff(
             input, dim, n=n, prepend=prepend if n else None, append=append if n else None

@@ -16,15 +16,18 @@ from minitensor.torch.door.tables import Function, constants, functions, methods
 from minitensor.torch.functions.creation import like, number, sized
 
 
-def _integers(size: Any, low: Any = 0, high: Any = None, *, dtype: Any, **options: Any) -> Tensor:
+def _integers(
+    size: Any, low: Any = 0, high: Any = None, *, dtype: Any, device: Any, generator: Any = None
+) -> Tensor:
     low, high = (0, low) if high is None else (low, high)
-    drawn = mt.randint(low, high, size, dtype=dtype if dtype in dtypes.INTEGER else None, **options)
-    return mt.astype(drawn, dtype or mt.int64, copy=False)
+    if dtype is None or dtype in dtypes.INTEGER:
+        return mt.randint(low, high, size, dtype=dtype, device=device, generator=generator)
+    return mt.astype(mt.randint(low, high, size, device=device, generator=generator), dtype)
 
 
 def _randint(*args: Any, size: Any = None, **options: Any) -> Tensor:
     if size is None:
-        if not args or not isinstance(args[-1], tuple | list):
+        if not args or not isinstance(args[-1], (tuple, list)):
             raise TypeError("randint: the last argument must be the size, as in randint(5, (2,))")
         size, args = args[-1], args[:-1]
     if "high" in options and len(args) > 1:
@@ -32,8 +35,9 @@ def _randint(*args: Any, size: Any = None, **options: Any) -> Tensor:
     return _integers(size, *args, **options)
 
 
-def _randperm(n: int, *, dtype: Any, **options: Any) -> Tensor:
-    return mt.astype(mt.randperm(n, **options), dtype or mt.int64, copy=False)
+def _randperm(n: int, *, dtype: Any, device: Any, generator: Any = None) -> Tensor:
+    order = mt.randperm(n, device=device, generator=generator)
+    return order if dtype is None else mt.astype(order, dtype, copy=False)
 
 
 def _normal(mean: Any = 0.0, std: Any = 1.0, size: Any = None, **options: Any) -> Tensor:

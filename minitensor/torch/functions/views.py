@@ -9,11 +9,12 @@ from minitensor.core.device_array import window_of
 from minitensor.core.dtypes import DType
 from minitensor.core.errors import ShapeError
 from minitensor.core.graph import version_of
-from minitensor.core.shapes import as_axes, as_axis, as_int, as_ints
+from minitensor.core.plan import planned
+from minitensor.core.shapes import Shape, as_axes, as_axis, as_int, as_ints
 from minitensor.core.tensor import Tensor, wrap
 from minitensor.core.watching import opaque
 from minitensor.ops import indexing, views, windows
-from minitensor.torch.door.arguments import lengths, read_only
+from minitensor.torch.door.arguments import lengths, read_only, unchecked_lengths
 from minitensor.torch.door.classes import extends
 from minitensor.torch.door.importing import lacks
 from minitensor.torch.door.tables import function, functions, method, methods
@@ -33,25 +34,35 @@ def _as_bits(x: Tensor, dtype: DType) -> Tensor:
 
 
 def _expand(x: Tensor, shape: tuple[int, ...]) -> Tensor:
-    own = (-1,) * (len(shape) - x.ndim) + x._spec.shape
-    if len(own) > len(shape):
-        raise ShapeError(f"expand: shape {x._spec.shape} has more axes than {shape}")
-    shape = tuple([have if want == -1 else want for have, want in zip(own, shape, strict=True)])
-    if shape == tuple(map(abs, own)):  # then it can be written to, as a broadcast view cannot
-        return mt.reshape(x, shape)
-    return mt.broadcast_to(x, shape)
+    shape, repeats = _expanded(x._spec.shape, shape)
+    # Unless it repeats anything it can be written to, as a broadcast view cannot.
+    return mt.broadcast_to(x, shape) if repeats else mt.reshape(x, shape)
+
+
+@planned
+def _expanded(old: Shape, given: Shape) -> tuple[Shape, bool]:
+    own = (-1,) * (len(given) - len(old)) + old
+    if len(own) > len(given):
+        raise ShapeError(f"expand: shape {old} has more axes than {given}")
+    shape = tuple([have if want == -1 else want for have, want in zip(own, given, strict=True)])
+    return shape, shape != tuple(map(abs, own))
+
+
+def _reversed_axes(x: Tensor) -> Tensor:
+    ndim = x._spec.ndim
+    return mt.matrix_transpose(x) if ndim == 2 else mt.permute_dims(x, range(ndim)[::-1])
 
 
 @extends(Tensor)
 class _Tensor:
-    T = property(lambda self: mt.permute_dims(self, range(self.ndim)[::-1]))
+    T = property(_reversed_axes)
     H = property(lambda self: self.t().conj())
     mH = property(lambda self: self.mT.conj())
 
     def view(self: Any, *shape: Any, size: Any = None, dtype: Any = None) -> Tensor:
         if dtype is not None or (shape and isinstance(shape[0], DType)):
             return _as_bits(self, dtype or shape[0])
-        result = mt.reshape(self, lengths("view", shape, size))
+        result = mt.reshape(self, unchecked_lengths("view", shape, size))
         # PyTorch's results are laid out in other ways, so there this may well have been a view.
         return result if result._version is self._version else read_only(result)
 
@@ -74,6 +85,8 @@ def squeeze(input: Tensor, dim: Any = None, *dims: int) -> Tensor:
     if dim is None:
         return mt.squeeze(input)
     shape = input._spec.shape
+    if type(dim) is int and not dims and shape:
+        return mt.squeeze(input, dim if shape[as_axis("squeeze", dim, len(shape))] == 1 else ())
     given = as_axes("squeeze", (dim, *dims) if dims else dim, len(shape) or 1)
     return mt.squeeze(input, tuple([axis for axis in given if shape and shape[axis] == 1]))
 
@@ -81,7 +94,7 @@ def squeeze(input: Tensor, dim: Any = None, *dims: int) -> Tensor:
 @method
 def t(input: Tensor) -> Tensor:
     """The transpose of a matrix. Anything with fewer axes is unchanged."""
-    if input.ndim > 2:
+    if input._spec.ndim > 2:
         raise ShapeError(f"t: shape {input._spec.shape} has more than two axes; use transpose")
     return transpose(input, 0, -1)
 
@@ -174,10 +187,10 @@ def _split(
 methods(
     {
         "reshape": lambda input, *sizes, shape=None: mt.reshape(
-            input, lengths("reshape", sizes, shape)
+            input, unchecked_lengths("reshape", sizes, shape)
         ),
         "permute": lambda input, *order, dims=None: mt.permute_dims(
-            input, lengths("permute", order, dims)
+            input, unchecked_lengths("permute", order, dims)
         ),
         "transpose swapdims": transpose,
         "swapaxes": lambda input, axis0, axis1: transpose(input, axis0, axis1),
@@ -187,7 +200,7 @@ methods(
         "adjoint": lambda input: input.mH,
         "unsqueeze": lambda input, dim: mt.unsqueeze(input, dim),
         "flatten": lambda input, start_dim=0, end_dim=-1: mt.flatten(
-            input if input.ndim else input[None], start_dim, end_dim
+            input if input._spec.ndim else input[None], start_dim, end_dim
         ),
         "ravel": lambda input: mt.reshape(input.contiguous(), -1),
         "broadcast_to": lambda input, size: _expand(input, as_ints("broadcast_to", size)),

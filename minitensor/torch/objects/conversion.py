@@ -8,7 +8,7 @@ import numpy as np
 
 import minitensor as mt
 from minitensor.core import dtypes, numpy_protocols
-from minitensor.core.devices import Device
+from minitensor.core.devices import CPU, Device
 from minitensor.core.dtypes import DType, Kind
 from minitensor.core.errors import DTypeError
 from minitensor.core.promotion import scalar_kind
@@ -37,12 +37,13 @@ _KEEP_THE_CLASS = frozenset({
     "argmax", "argmin", "argsort", "around", "clip", "cumprod", "cumsum", "repeat", "reshape",
     "round", "squeeze", "swapaxes", "take", "transpose",
 })  # fmt: skip
+_COMPLEX = Kind.COMPLEX
 _numpy = native(Tensor, "numpy")
 
 
 def cast(x: Tensor, dtype: DType, device: Any = None, copy: bool = False) -> Tensor:
     """`astype`, except that complex numbers can become real: they lose their imaginary parts."""
-    if x.dtype._kind == Kind.COMPLEX and dtypes.as_dtype(dtype) not in dtypes.COMPLEX:
+    if x._spec.dtype._kind is _COMPLEX and dtypes.as_dtype(dtype) not in dtypes.COMPLEX:
         x = x != 0 if dtype is mt.bool else mt.real(x)
     return mt.astype(x, dtype, copy=copy, device=device)
 
@@ -50,7 +51,7 @@ def cast(x: Tensor, dtype: DType, device: Any = None, copy: bool = False) -> Ten
 def storable(value: Any, dtype: DType) -> Any:
     """What is to be written to a tensor, cast down to its kind, which the engine would not do."""
     if isinstance(value, Tensor):
-        return cast(value, dtype) if value.dtype._kind > dtype._kind else value
+        return cast(value, dtype) if value._spec.dtype._kind > dtype._kind else value
     kind = scalar_kind(type(value))
     if kind is None:
         return storable(mt.asarray(value), dtype) if isinstance(value, np.ndarray) else value
@@ -92,24 +93,24 @@ class _Tensor:
     ) -> Tensor:
         flags = []  # non_blocking and copy
         for arg in args:
-            if isinstance(arg, Tensor):
-                device, dtype = arg.device, arg.dtype
-            elif isinstance(arg, bool):
+            if isinstance(arg, bool):
                 flags.append(arg)
-            elif isinstance(arg, DType | type):
-                dtype = arg
-            elif isinstance(arg, Device | str | int):
+            elif isinstance(arg, (Device, str, int)):
                 device = arg
+            elif isinstance(arg, (DType, type)):
+                dtype = arg
+            elif isinstance(arg, Tensor):
+                device, dtype = arg.device, arg.dtype
             elif arg is not None:
                 raise TypeError(f"to: expected a device, a dtype or a tensor, got {arg!r:.40}")
-        copy = copy or any(flags[1:])
-        return cast(self, dtype_of(dtype) or self.dtype, device_of(device), copy)
+        dtype = self._spec.dtype if dtype is None else dtype_of(dtype)
+        return cast(self, dtype, device_of(device), copy or True in flags[1:])
 
     def type_as(self: Any, other: Tensor) -> Tensor:
         return cast(self, other.dtype, other.device)
 
     def cpu(self: Any, memory_format: Any = None) -> Tensor:
-        return cast(self, self.dtype, "cpu")
+        return mt.astype(self, self._spec.dtype, copy=False, device=CPU)
 
     def cuda(
         self: Any, device: Any = None, non_blocking: bool = False, memory_format: Any = None
@@ -161,8 +162,12 @@ def _fill(input: Tensor, value: Any) -> Tensor:
     return input
 
 
+def _copy(x: Tensor) -> Tensor:
+    return mt.astype(x, x._spec.dtype)
+
+
 def _clone(input: Tensor, *, memory_format: Any = None) -> Any:
-    return in_order_of(input, lambda x: mt.astype(x, x.dtype), memory_format)
+    return in_order_of(input, _copy, memory_format)
 
 
 methods({"clone": _clone, "fill_": _fill})

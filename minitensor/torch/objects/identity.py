@@ -17,9 +17,7 @@ from minitensor.core.shapes import spread
 from minitensor.core.spec import Spec
 from minitensor.core.tensor import Tensor, wrap
 from minitensor.core.watching import opaque
-from minitensor.torch.door.classes import add_member, extends, native
-
-_reduce = native(Tensor, "__reduce__")
+from minitensor.torch.door.classes import add_member, extends
 
 
 def share(cls: type, values: Tensor, requires_grad: bool = False) -> Any:
@@ -159,6 +157,3 @@ class _Tensor:
             result._grad = copy.deepcopy(self._grad, memo)
         vars(result).update(copy.deepcopy(vars(self), memo))
         return result
-
-    def __reduce__(self: Any) -> Any:
-        return (*_reduce(self), vars(self) or None)

@@ -10,7 +10,7 @@ import numpy as np
 import minitensor as mt
 from minitensor.core import dtypes
 from minitensor.core.tensor import Tensor
-from minitensor.ops.indexing import read, write
+from minitensor.ops.indexing import plain_view, read, selected, write
 from minitensor.torch.door.classes import engine_calls, extends
 from minitensor.torch.objects.conversion import storable
 
@@ -19,8 +19,15 @@ _MAKES_A_TUPLE = (Tensor, np.ndarray, list, tuple, range, slice, NoneType, Ellip
 _LONGEST_TUPLE = 31  # PyTorch takes a longer list as one index, whatever it holds
 
 
-def _is_plain(key: Any) -> bool:
-    return type(key) in _PLAIN or (type(key) is tuple and _PLAIN.issuperset(map(type, key)))
+def _is_alike(key: Any) -> bool:
+    """Whether a key is sure to mean to PyTorch what it does to NumPy."""
+    for item in key if type(key) is tuple else (key,):
+        if isinstance(item, Tensor):
+            if not item._spec.ndim or item._spec.dtype is mt.uint8:
+                return False
+        elif type(item) not in _PLAIN or type(item) is int:
+            return False
+    return True
 
 
 def _item(item: Any) -> Any:
@@ -30,13 +37,14 @@ def _item(item: Any) -> Any:
     if isinstance(item, np.integer):
         return int(item)
     if not isinstance(item, Tensor):
-        is_listed = isinstance(item, list | tuple | range)
+        is_listed = isinstance(item, (list, tuple, range))
         item = mt.asarray(item)
-        if is_listed and item.dtype in dtypes.REAL:
+        if is_listed and item._spec.dtype in dtypes.REAL:
             item = mt.astype(item, mt.int64)
-    if item.dtype is mt.uint8:
+    spec = item._spec
+    if spec.dtype is mt.uint8:
         return mt.astype(item, mt.bool)
-    is_integer = not item.ndim and item.dtype in dtypes.INTEGER and not item._spec.batch
+    is_integer = not spec.ndim and spec.dtype in dtypes.INTEGER and not spec.batch
     return int(item) if is_integer else item
 
 
@@ -45,11 +53,11 @@ def _resolve(x: Tensor, key: Any) -> tuple[Tensor, Any]:
     if not isinstance(key, tuple) and not (
         isinstance(key, list)
         and len(key) <= _LONGEST_TUPLE
-        and any([isinstance(item, _MAKES_A_TUPLE) for item in key])
+        and any([issubclass(kind, _MAKES_A_TUPLE) for kind in set(map(type, key))])
     ):
         return x, _item(key)
     items = tuple([_item(item) for item in key])
-    if _is_plain(items) or int not in map(type, items):
+    if int not in map(type, items) or _PLAIN.issuperset(map(type, items)):
         return x, items
     first: list[Any] = []
     for item in items:
@@ -65,12 +73,15 @@ def _resolve(x: Tensor, key: Any) -> tuple[Tensor, Any]:
 @extends(Tensor, shared=True)
 class _Tensor:
     def __getitem__(self: Any, key: Any) -> Tensor:
-        if _is_plain(key) or engine_calls():
-            return read(self, key)
+        if not isinstance(key, Tensor) and (window := plain_view(self, key)) is not None:
+            return window
+        if _is_alike(key) or engine_calls():
+            return selected(self, key)
         return read(*_resolve(self, key))
 
     def __setitem__(self: Any, key: Any, value: Any) -> None:
-        if engine_calls():
-            write(self, key, value)
-        else:
-            write(*_resolve(self, key), storable(value, self.dtype))
+        if not engine_calls():
+            value = storable(value, self._spec.dtype)
+            if type(key) is not int and not _is_alike(key):
+                self, key = _resolve(self, key)
+        write(self, key, value)

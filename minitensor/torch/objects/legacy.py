@@ -9,6 +9,7 @@ import numpy as np
 import minitensor as mt
 from minitensor.core.dtypes import DType
 from minitensor.core.tensor import Tensor
+from minitensor.torch.door.arguments import device_of
 from minitensor.torch.door.classes import extends
 from minitensor.torch.door.tables import NAMES, constants, function
 from minitensor.torch.objects.devices import set_default_device
@@ -32,8 +33,8 @@ _PREFIXES = {
 
 def construct(dtype: DType, *args: Any, device: Any = None, size: Any = None) -> Any:
     """A tensor from some data, or else one of the lengths given, whose values are not set."""
-    if len(args) == 1 and isinstance(args[0], Tensor | np.ndarray):
-        return NAMES["as_tensor"](args[0], dtype, device)
+    if len(args) == 1 and isinstance(args[0], (Tensor, np.ndarray)):
+        return mt.asarray(args[0], dtype=dtype, device=device_of(device))
     if len(args) == 1 and not isinstance(args[0], int | np.integer | Size):
         if isinstance(args[0], float):
             raise TypeError("a tensor's class takes a sequence or lengths; use torch.tensor")
