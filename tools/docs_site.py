@@ -18,7 +18,7 @@ STYLE = """
 table { display: block; overflow-x: auto; font-size: 0.9em; }
 .table > :not(caption) > * > * { padding: 0.3em 0.4em; }
 .output { margin: 0 0 1em 1em; overflow-x: auto; }
-.output pre { background: none; border: none; padding: 0; }
+.output pre { background: none; border: none; padding: 0; margin: 0; white-space: pre-wrap; }
 .output img { border: none; margin: 0; padding: 0; }
 """
 # Classes that public functions return, and that have no public name of their own.

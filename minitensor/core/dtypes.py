@@ -34,7 +34,9 @@ class DType:
     __slots__ = ("__hash__", "_kind", "_numpy", "itemsize", "name")
 
     name: str
+    """Such as "float32"."""
     itemsize: int
+    """The bytes that one element takes."""
     _kind: Kind
     _numpy: np.dtype[Any]
 

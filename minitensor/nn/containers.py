@@ -5,6 +5,7 @@ from __future__ import annotations
 import functools
 import operator
 from collections.abc import ItemsView, Iterable, Iterator, KeysView, Mapping, ValuesView
+from types import GeneratorType
 from typing import TYPE_CHECKING, Any, ClassVar, Generic, Self, overload
 
 from typing_extensions import TypeVar
@@ -56,7 +57,7 @@ class _Container(Module, Generic[_T]):
         caller, kind, checked = type(self).__name__, self._holds, {}
         for name, x in entries:
             if not isinstance(x, kind):
-                hint = f"; did you mean {x.__name__}()?" if isinstance(x, type) else ""
+                hint = _cure(x, kind)
                 raise TypeError(f"{caller}: {name} is not a {kind.__name__} but {x!r:.60}{hint}")
             self._check_member_name(caller, name, kind)
             checked[name] = x
@@ -70,6 +71,16 @@ class _Container(Module, Generic[_T]):
 
     def extra_repr(self) -> str:
         return "\n".join(f"({name}): {x._spec}" for name, x in self._own_parameters())
+
+
+def _cure(x: object, kind: type) -> str:
+    if isinstance(x, type):
+        return f"; did you mean {x.__name__}()?"
+    if isinstance(x, list | tuple | GeneratorType):
+        return "; spread it with a star, as in Sequential(*layers)"
+    if kind is Parameter:
+        return "; wrap a tensor in nn.Parameter"
+    return "; use its layer, such as nn.ReLU() for relu, or write a Module" * callable(x)
 
 
 class _List(_Container[_T]):
