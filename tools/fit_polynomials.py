@@ -13,6 +13,10 @@ def exp_tail(r):
     return (mp.expm1(r) - r) / r**2
 
 
+def exp2_tail(r):
+    return mp.powm1(2, r + TINY) / (r + TINY)
+
+
 def odd_tail(function):
     """P such that function(x) = x + x³ P(x²)."""
     return lambda z: (function(mp.sqrt(z + TINY)) / mp.sqrt(z + TINY) - 1) / (z + TINY)
@@ -27,7 +31,7 @@ def log_erfc(t):
 
 
 def normal_tail(a):
-    return mp.log(mp.erfc((a + TINY) / mp.sqrt(2))) / (a + TINY)
+    return mp.log(mp.erfc((a + TINY) / mp.sqrt(2)), 2) / (a + TINY)
 
 
 def mills(u):
@@ -78,7 +82,8 @@ LOG_RANGE = float((3 - 2 * mp.sqrt(2)) ** 2)
 FITS = [
     ("EXP", "exp(r) = 1 + r + r² P(r), for |r| <= ln(2) / 2",
      exp_tail, (-HALF_LN2, HALF_LN2), 6, 11),
-    ("EXPM1", "The same, for -0.7 <= r <= 1.1", exp_tail, (-0.7, 1.1), 8, 14),
+    ("EXP2", "2**r = 1 + r P(r), for |r| <= 1 / 2", exp2_tail, (-0.5, 0.5), 6, 0),
+    ("EXPM1", "exp(r) = 1 + r + r² P(r), for -0.7 <= r <= 1.1", exp_tail, (-0.7, 1.1), 8, 14),
     ("ATANH", "atanh(s) = s + s³ P(s²), for |s| <= 3 - 2√2",
      odd_tail(mp.atanh), (0, LOG_RANGE), 4, 8),
     ("TANH", "tanh(x) = x + x³ P(x²), for |x| <= 0.7", odd_tail(mp.tanh), (0, 0.49), 6, 13),
@@ -95,7 +100,7 @@ FITS = [
      lambda t: erfinv_over(t + 2.5), (-2.5, 2.5), 11, 0),
     ("ERFINV_FAR", "erfinv(y) = y √w P(1 / √w - 1 / 4), for 5 <= w <= 110",
      lambda u: erfinv_over((u + 0.25) ** -2) * (u + 0.25), (-0.155, 0.2), 11, 0),
-    ("NORMAL_TAIL", "Φ(-a) = exp(a P(a)) / 2, for 0 <= a <= 6", normal_tail, (0, 6), 10, 0),
+    ("NORMAL_TAIL", "Φ(-a) = 2**(a P(a)) / 2, for 0 <= a <= 6", normal_tail, (0, 6), 10, 0),
     ("MILLS", "Φ(-a) = exp(-a² / 2) P(1 / (1 + a / 4) - 1 / 2), for a >= 0",
      mills, (-0.3, 0.5), 8, 0),
     ("LGAMMA", "log Γ(2 + t) = t P(t), for |t| <= 1 / 2",

@@ -164,10 +164,17 @@ def _erf(x: Scalar, limit: Scalar) -> Scalar:
 erf: by_type = by_type(float32=lambda x: _erf(x, 4.0), float64=lambda x: _erf(x, 6.0))
 
 
+def exp2_in_range(x: Scalar) -> Scalar:
+    """2**x for a float32 from -126 to 128, in two thirds of the instructions of `decay`."""
+    shifted = np.float32(x + (1.5 * 2**23 + 127.0))  # which rounds to an integer
+    r = x - (shifted - (1.5 * 2**23 + 127.0))
+    return muladd(r, polynomial(r, fit.EXP2_32), 1.0) * float32_from_bits(bits_of(shifted) << 23)
+
+
 def _gelu32(x: Scalar) -> Scalar:
     a = 6.0 if abs(x) > 6.0 else abs(x)
-    tail = 0.0 if abs(x) > 6.0 else decay(a * polynomial(a, fit.NORMAL_TAIL_32))
-    return muladd(-0.5 * a, tail, x if x > 0.0 else 0.0)
+    tail = exp2_in_range(a * polynomial(a, fit.NORMAL_TAIL_32))
+    return muladd(0.0 if abs(x) > 6.0 else -0.5 * a, tail, x if x > 0.0 else 0.0)
 
 
 def _normal(x: Scalar) -> Scalar:
@@ -181,7 +188,8 @@ gelu: by_type = by_type(float32=_gelu32, float64=lambda x: x * _normal(x))
 def _gelu_slope32(x: Scalar) -> Scalar:
     a = 12.0 if abs(x) > 12.0 else abs(x)
     ratio = polynomial(1.0 / muladd(a, 0.25, 1.0) - 0.5, fit.MILLS_32)
-    below = 0.0 if abs(x) > 12.0 else decay(-0.5 * a * a) * muladd(a, -BELL_PEAK, ratio)
+    bell = exp2_in_range(-0.5 * LOG2_E * a * a)
+    below = 0.0 if abs(x) > 12.0 else bell * muladd(a, -BELL_PEAK, ratio)
     return 1.0 - below if x > 0.0 else below
 
 
