@@ -19,7 +19,7 @@ from minitensor.machinery.cuda.intrinsics import BLOCK
 from minitensor.machinery.instructions import I32, I64, Instruction, call_named
 from minitensor.machinery.intrinsics import index_type
 from minitensor.machinery.linker import Linker, does_not_compile, types
-from minitensor.scalar_math import by_type
+from minitensor.scalar_math import by_type, circular, reals
 
 # numba-cuda 0.30 names a function that NumPy 2.5 has dropped, and others that it has deprecated.
 vars(np).setdefault("row_stack", np.vstack)
@@ -41,7 +41,10 @@ def _linker(narrow: bool) -> Linker:
     from numba.cuda import extending
 
     names = "floor", "ceil", "trunc", "rint", "fmod"
-    return Linker(extending, {"forceinline": True}, {getattr(np, x): _libdevice(x) for x in names})
+    own = {getattr(np, x): x for x in names}
+    # For float32 these formulas work in float64, which most GPUs are slow at.
+    own |= {circular.sin: "sin", circular.cos: "cos", circular.tan: "tan", reals.fmod: "fmod"}
+    return Linker(extending, {"forceinline": True}, {f: _libdevice(x) for f, x in own.items()})
 
 
 @contextlib.contextmanager
