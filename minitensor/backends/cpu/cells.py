@@ -9,18 +9,29 @@ from __future__ import annotations
 from minitensor.core.spec import Array
 from minitensor.machinery.intrinsics import independent
 from minitensor.ops.recurrence import Cell, gru_shares, lstm_shares
-from minitensor.scalar_math import Scalar, sigmoid, tanh
+from minitensor.scalar_math import Scalar, by_type, sigmoid, tanh
+from minitensor.scalar_math.reals import LOG2_E, exp2_in_range
 
 TANH, RELU, GRU, LSTM = range(4)
 CODES: dict[Cell, int] = {"tanh": TANH, "relu": RELU, "gru": GRU, "lstm": LSTM}
+
+
+def _gate32(x: Scalar) -> Scalar:
+    power = -LOG2_E * x
+    power = -126.0 if power < -126.0 else power
+    return 1.0 / (1.0 + exp2_in_range(128.0 if power > 128.0 else power))
+
+
+# The sigmoid, in half the instructions. Only a tiny result, a gate that is shut, is less exact.
+_gate = by_type(float32=_gate32, float64=sigmoid)
 
 
 def advance(cell: int, x: Array, sums: Array, h: Array, c: Array, kept: Array) -> None:
     independent()
     if cell == LSTM:
         for j in range(len(c)):
-            i, f = sigmoid(x[0, j] + sums[0, j]), sigmoid(x[1, j] + sums[1, j])
-            g, o = tanh(x[2, j] + sums[2, j]), sigmoid(x[3, j] + sums[3, j])
+            i, f = _gate(x[0, j] + sums[0, j]), _gate(x[1, j] + sums[1, j])
+            g, o = tanh(x[2, j] + sums[2, j]), _gate(x[3, j] + sums[3, j])
             kept[0, j], kept[1, j], kept[2, j], kept[3, j], kept[4, j] = i, f, g, o, c[j]
             c[j] = f * c[j] + i * g
         for j in range(len(c)):  # apart, since one long chain would leave the processor waiting
@@ -28,7 +39,7 @@ def advance(cell: int, x: Array, sums: Array, h: Array, c: Array, kept: Array) -
             h[j] = kept[3, j] * squashed
     elif cell == GRU:
         for j in range(len(c)):
-            kept[0, j], kept[1, j] = sigmoid(x[0, j] + sums[0, j]), sigmoid(x[1, j] + sums[1, j])
+            kept[0, j], kept[1, j] = _gate(x[0, j] + sums[0, j]), _gate(x[1, j] + sums[1, j])
         for j in range(len(c)):
             n = tanh(x[2, j] + kept[0, j] * sums[2, j])
             kept[2, j], kept[3, j], kept[4, j] = n, sums[2, j], c[j]
