@@ -148,6 +148,16 @@ def test_half_precision_keeps_a_wide_state(dtype):
     assert c.item() == 4
 
 
+def test_a_gate_in_float32_shuts_opens_and_passes_nan_on():
+    """With its candidate at 0 and a state of 1, a GRU gives its update gate."""
+    layer = nn.GRU(1, 1, bias=False).requires_grad_(False)
+    layer.weight_hh_l0[...], layer.weight_ih_l0[...] = 0, mt.tensor([[0.0], [1.0], [0.0]])
+    x = np.array([-3e38, 3e38, np.nan, *np.linspace(-100, 100, 2001)], np.float32)
+    out, _ = layer(mt.tensor(x)[None, :, None], mt.ones(1, len(x), 1))
+    np.testing.assert_allclose(out.numpy().ravel(), expit(x.astype(float)), 2.4e-7, 1e-8)
+    assert out[0, :2, 0].tolist() == [0, 1]
+
+
 def test_the_output_may_be_changed_in_place():
     layer, x = nn.RNN(2, 3).double(), mt.randn(4, 2, dtype="float64")
     (expected,) = mt.autograd.grad((layer(x)[0] * 3).sum(), layer.weight_hh_l0)
@@ -159,7 +169,7 @@ def test_the_output_may_be_changed_in_place():
 def test_a_weight_of_the_wrong_shape_is_refused():
     layer = nn.GRU(2, 3)
     layer.weight_hh_l0 = nn.Parameter(mt.ones(9, 2))
-    with pytest.raises(mt.ShapeError, match=r"GRU: weight_hh_l0 must have the shape \(9, 3\)"):
+    with pytest.raises(mt.ShapeError, match=r"weight_hh must have the shape \(9, 3\)"):
         layer(mt.ones(1, 2))
 
 

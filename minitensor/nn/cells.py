@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import ClassVar, Literal, TypeAlias
+from typing import Literal, TypeAlias
 
 import minitensor as mt
 from minitensor.core import modes
@@ -16,11 +16,13 @@ from minitensor.core.tensor import Tensor
 from minitensor.nn.functional import linear
 from minitensor.nn.layer import Layer, blank, draw_for_fan
 from minitensor.nn.parameter import Parameter
-from minitensor.ops.recurrence import Cell, StateWeights, step
+from minitensor.ops.recurrence import GATES, Cell, StateWeights, step
 from minitensor.ops.sequences import Direction
 
 Nonlinearity: TypeAlias = Literal["tanh", "relu"]
 State: TypeAlias = Sequence[Tensor]  # h, and for an LSTM c too; each is (batch, features)
+
+_OPTIONAL = "bias_ih", "bias_hh", "weight_hr"
 
 
 class Recurrent(Layer):
@@ -29,8 +31,6 @@ class Recurrent(Layer):
     input_size: int
     hidden_size: int
     bias: bool
-
-    _gates: ClassVar[int]
 
     @property
     def _cell(self) -> Cell:
@@ -52,7 +52,7 @@ class Recurrent(Layer):
         device: DeviceLike | None,
         dtype: DTypeLike | None,
     ) -> None:
-        hidden, rows = self.hidden_size, self._gates * self.hidden_size
+        hidden, rows = self.hidden_size, GATES[self._cell] * self.hidden_size
         shapes: dict[str, Shape] = {
             "weight_ih": (rows, inputs),
             "weight_hh": (rows, projected or hidden),
@@ -66,24 +66,10 @@ class Recurrent(Layer):
         """Draw the parameters afresh, evenly within ±1/√hidden_size."""
         draw_for_fan(self.hidden_size, self.parameters(recurse=False))
 
-    def _direction(self, x: Tensor, suffix: str, outputs: int) -> Direction:
-        """The input's part of the gates, and the weights for the part of a state so wide."""
+    def _direction(self, x: Tensor, suffix: str) -> Direction:
+        """The input's part of the gates, and the weights for the state's part."""
         of_input, own = getattr(self, "weight_ih" + suffix), getattr(self, "weight_hh" + suffix)
-        first, second, projection = (
-            getattr(self, name + suffix, None) for name in ("bias_ih", "bias_hh", "weight_hr")
-        )
-        hidden, rows = self.hidden_size, self._gates * self.hidden_size
-        for name, weight, shape in [  # which a program may have replaced
-            ("weight_ih", of_input, (rows, x.shape[-1])),
-            ("weight_hh", own, (rows, outputs)),
-            ("bias_hh", second, (rows,)),
-            ("weight_hr", projection, (outputs, hidden)),
-        ]:
-            if weight is not None and weight.shape != shape:
-                raise ShapeError(
-                    f"{type(self).__name__}: {name}{suffix} must have the shape {shape}, not "
-                    f"{weight.shape}"
-                )
+        first, second, projection = [getattr(self, name + suffix, None) for name in _OPTIONAL]
         # The biases are added once for all the steps, but a GRU's reset gate scales the second.
         if second is not None and self._cell != "gru":
             first, second = second if first is None else first + second, None
@@ -121,8 +107,6 @@ class Recurrent(Layer):
 class Elman(Recurrent):
     nonlinearity: Nonlinearity
 
-    _gates = 1
-
     def _set_nonlinearity(self, nonlinearity: Nonlinearity) -> None:
         if nonlinearity not in ("tanh", "relu"):
             raise ValueError(f"{type(self).__name__}: {nonlinearity=} is neither 'tanh' nor 'relu'")
@@ -134,12 +118,10 @@ class Elman(Recurrent):
 
 
 class Gated(Recurrent):
-    _gates = 3
     _cell = "gru"
 
 
 class LongShortTerm(Recurrent):
-    _gates = 4
     _cell = "lstm"
 
 
@@ -165,7 +147,7 @@ class _Cell(Recurrent):
 
     def _step(self, input: Tensor, hx: object, parts: int) -> State:
         x, hidden = self._checked_input(input, "N", 2), self.hidden_size
-        gates, weights = self._direction(x if x.ndim == 2 else x[None], "", hidden)
+        gates, weights = self._direction(x if x.ndim == 2 else x[None], "")
         state = self._first_state(hx, [(*x.shape[:-1], hidden)] * parts, weights.weight)
         state = state if x.ndim == 2 else [part[None] for part in state]
         state = step(self._cell, gates, state[0], state[-1], weights)[:parts]
@@ -188,8 +170,8 @@ class RNNCell(_Cell, Elman):
         device: DeviceLike | None = None,
         dtype: DTypeLike | None = None,
     ) -> None:
-        super().__init__(input_size, hidden_size, bias, device, dtype)
         self._set_nonlinearity(nonlinearity)
+        super().__init__(input_size, hidden_size, bias, device, dtype)
 
     def forward(self, input: Tensor, hx: Tensor | None = None) -> Tensor:
         return self._step(input, hx, 1)[0]

@@ -100,7 +100,7 @@ class _Stack(Recurrent):
         batch_first, ends = self.batch_first and sizes is None, []
         for layer in range(self.num_layers):
             x = functional.dropout(x, self.dropout, self.training) if layer else x
-            ways = [self._direction(x, end, first[0].shape[2]) for end in self._suffixes(layer)]
+            ways = [self._direction(x, end) for end in self._suffixes(layer)]
             own = slice(layer * len(ways), (layer + 1) * len(ways))
             state = [part[own] for part in first] if self.num_layers > 1 else first
             x, *last = along_sequences(self._cell, state[0], state[-1], ways, batch_first, sizes)
@@ -132,9 +132,9 @@ class RNN(_Stack, Elman):
         device: DeviceLike | None = None,
         dtype: DTypeLike | None = None,
     ) -> None:
+        self._set_nonlinearity(nonlinearity)
         options = num_layers, bias, batch_first, dropout, bidirectional
         super().__init__(input_size, hidden_size, *options, device=device, dtype=dtype)
-        self._set_nonlinearity(nonlinearity)
 
     def forward(self, input: _S, hx: Tensor | None = None) -> tuple[_S, Tensor]:
         output, (h,) = self._run(input, hx, [self.hidden_size])

@@ -21,6 +21,7 @@ from minitensor.ops.views import narrow
 from minitensor.scalar_math import Scalar, sigmoid, tanh
 
 Cell: TypeAlias = Literal["tanh", "relu", "gru", "lstm"]
+GATES: dict[Cell, int] = {"tanh": 1, "relu": 1, "gru": 3, "lstm": 4}
 
 
 class StateWeights(NamedTuple):

@@ -16,6 +16,7 @@ from minitensor.core import dtypes
 from minitensor.core.devices import CPU
 from minitensor.core.dispatch import apply, apply_many
 from minitensor.core.dtypes import DType
+from minitensor.core.errors import ShapeError
 from minitensor.core.grad_mode import is_grad_enabled
 from minitensor.core.op import Gradients, Transform
 from minitensor.core.promotion import promote
@@ -25,7 +26,7 @@ from minitensor.core.tensor import Tensor
 from minitensor.ops.families import cast
 from minitensor.ops.matmul import Matmul
 from minitensor.ops.primitive import DENSE, Primitive, gradients_of
-from minitensor.ops.recurrence import Cell, StateWeights, step
+from minitensor.ops.recurrence import GATES, Cell, StateWeights, step
 
 Outcome: TypeAlias = tuple[Tensor, Tensor, Tensor]  # the outputs, and the last h and c
 
@@ -122,11 +123,19 @@ class Recurrence(Sweeping):
 
     byproducts = 2
 
-    def infer(
-        self, dtype: DType, h: Spec, c: Spec, starts: Spec, inputs: Spec, *rest: Spec
-    ) -> tuple[Spec, ...]:
-        (ways, _, outputs), rows = h.shape, inputs.shape[:-1]
-        kept = KEPT[self.cell] * c.shape[2] * self.remembers
+    def infer(self, dtype: DType, h: Spec, c: Spec, starts: Spec, *rest: Spec) -> tuple[Spec, ...]:
+        (ways, _, outputs), hidden, rows = h.shape, c.shape[2], rest[0].shape[:-1]
+        gates = GATES[self.cell] * hidden
+        for inputs, weight, bias, projection in in_fours(rest):  # a program may have replaced them
+            for name, found, shape in [
+                ("the input's part of the gates", inputs.shape, (*rows, gates)),
+                ("weight_hh", weight.shape, (gates, outputs)),
+                ("bias_hh", bias.shape, (gates,) if bias.size else (0,)),
+                ("weight_hr", projection.shape, (outputs, hidden) if outputs != hidden else (0,)),
+            ]:
+                if found != shape:
+                    raise ShapeError(f"{name} must have the shape {shape}, not {found}")
+        kept = KEPT[self.cell] * hidden * self.remembers
         more = (ways, *rows, outputs), (ways, *rows, kept)
         return tuple(dense(x, dtype) for x in ((*rows, ways * outputs), h.shape, c.shape, *more))
 

@@ -10,13 +10,15 @@ The weight is packed once for all the steps. Every sum is taken in one order, wh
 from __future__ import annotations
 
 import math
-from typing import Annotated, Any, NamedTuple, cast
+from collections.abc import Callable
+from typing import Annotated, NamedTuple, cast
 
 from minitensor.backends.cpu.cells import CODES, advance, retreat
 from minitensor.backends.cpu.copying import copy
 from minitensor.backends.cpu.products import product, widest_tile
 from minitensor.core import dtypes, threads
 from minitensor.core.registry import Call, Run, numba_kernel
+from minitensor.core.shapes import Shape
 from minitensor.core.spec import Array
 from minitensor.machinery.cpu.entries import Launch, job
 from minitensor.machinery.cpu.routines import routine
@@ -24,12 +26,13 @@ from minitensor.machinery.cpu.target import host
 from minitensor.machinery.cpu.vectors import add, add_product, lanes_of, registers, store
 from minitensor.machinery.intrinsics import parts, shaped, spaced, unravel, unroll
 from minitensor.machinery.signatures import Dense, Region, Scratch, Strided, regions, workspace
+from minitensor.ops.recurrence import GATES
 from minitensor.ops.sequences import KEPT, Recurrence, RecurrenceGrad, Sweeping, in_fours
 from minitensor.scalar_math import Scalar
 
 MOST_SEQUENCES: int = 48  # in an item
 FEW_SEQUENCES: int = 24  # for each thread; with fewer, it is better to share a large weight
-LARGE_WEIGHT: int = 1 << 16  # elements, which make a step take longer than to wait for threads
+LEAST_BLOCK: int = 1 << 15  # of a weight's elements; a smaller one is not worth a wait in each step
 DEPTH: int = 512  # a group of panels this deep stays in the second-level cache
 GROUP: int = 4
 
@@ -197,76 +200,77 @@ class _Layer:
 
     def __init__(self, call: Call) -> None:
         op, (h, c, starts, *rest) = cast("Sweeping", call.op), regions(call)
-        (ways, batch, outputs), hidden = h.shape, c.shape[2]
+        (self.ways, batch, self.outputs), self.hidden = h.shape, c.shape[2]
+        self.call, self.cell, self.gates = call, op.cell, GATES[op.cell]
         # The kernels take two directions, so as to compile once. A single one stands for both.
-        both = (in_fours(rest)[:ways] * 2)[:2]
-        self.by_row, self.weights, self.biases, self.projections = map(
-            list, zip(*both, strict=True)
-        )
-        self.call, self.launches = call, list[Launch]()
-        self.packed: Region | None = None
+        both = zip(rest[:4], in_fours(rest)[self.ways - 1], strict=True)
+        self.by_row, self.weights, self.biases, self.projections = map(list, both)
         self.lanes = host().vector_bytes // call.dtype.itemsize
-        self.panel, size = widest_tile() * self.lanes, self.weights[0].size
+        self.panel = widest_tile() * self.lanes
+        self.packings: list[Launch] = []
+        self.last_packed: Region | None = None
 
         shape = self.by_row[0].shape[:-1]
+        self.rows = math.prod(shape)
         steps = starts.size - 1 if starts.size else shape[op.batch_first]
         pitches = (1, steps) if op.batch_first else (batch, 1)
-        workers = parts(threads.get_num_threads(), ways)  # for a direction
-        has_few = batch < FEW_SEQUENCES * workers and workers > 1
-        if has_few and size >= LARGE_WEIGHT and not self.projections[0].size:
-            width = parts(hidden, min(workers, 2 * size // LARGE_WEIGHT) * self.panel) * self.panel
-            down, waves = parts(batch, MOST_SEQUENCES), steps + 1
-        else:
-            width = parts(hidden, self.lanes) * self.lanes
-            down, waves = parts(batch, MOST_SEQUENCES * workers) * workers, 1
-        height = max(parts(batch, max(down, 1)), 1)
-        self.grid = waves, ways, parts(batch, height), parts(hidden, width)
+        height, width = self._item_size(batch)
+        blocks = parts(self.hidden, width)
+        waves = steps + 1 if blocks > 1 else 1
+        self.grid = waves, self.ways, parts(batch, height), blocks
         self.course = Course(steps, *pitches, (steps + 1) // waves, height, width)
-        self.sizes = {"rows": math.prod(shape), "hidden": hidden, "outputs": outputs}
-        self.sizes |= {"gates": size // (hidden * outputs), "values": KEPT[op.cell]}
-        self.sizes |= {"cell": CODES[op.cell], "height": height, "panel": self.panel}
 
-    def pack(self, matrices: list[Region], shape: Any, steps: Any = None) -> Region:
+    def _item_size(self, batch: int) -> tuple[int, int]:
+        """Its sequences and its units. A projection needs all the units, so they stay together."""
+        workers, batch = parts(threads.get_num_threads(), self.ways), max(batch, 1)
+        blocks = min(workers, self.weights[0].size // LEAST_BLOCK)
+        if blocks > 1 and batch < FEW_SEQUENCES * workers and not self.projections[0].size:
+            down, width = workers // blocks, parts(self.hidden, blocks * self.panel) * self.panel
+        else:
+            down, width = workers, parts(self.hidden, self.lanes) * self.lanes
+        return parts(batch, parts(batch, down * MOST_SEQUENCES) * down), width
+
+    def pack(self, matrices: list[Region], shape: Shape, steps: Shape | None = None) -> Region:
         """The panels of matrices, seen as (gates, units, depth). Absent ones have no directions."""
-        (_, ways, _, blocks), width = self.grid, self.course.width
-        panels = parts(shape[0] * width, self.panel)
         if not matrices[0].size:
             return matrices[0].view([0, 1, 0, 0, self.panel])
-        whole = ways, blocks, panels, shape[2], self.panel
-        self.packed = packed = workspace(self.call, whole, matrices[0], after=self.packed)
+        width = self.course.width
+        grid = self.ways, self.grid[3], parts(shape[0] * width, self.panel)
+        packed = workspace(self.call, [*grid, shape[2], self.panel], matrices[0], self.last_packed)
         given = [x.view(shape, steps) for x in matrices], packed, width, math.gcd(width, self.panel)
-        self.launches.append(Launch(pack, ways * blocks * panels, packed.size, *given))
+        self.packings.append(Launch(pack, math.prod(grid), packed.size, *given))
+        self.last_packed = packed
         return packed
 
-    def job(self, kernel: Any, *arrays: Any, **sizes: int) -> Run:
-        work = self.grid[1] * self.sizes["rows"] * (self.weights[0].size // 8 + 256)
-        named = {"grid": self.grid, "course": self.course, **self.sizes, **sizes}
-        launch = Launch(kernel, math.prod(self.grid), work, *arrays, **named)
-        return job(self.call, *self.launches, launch.in_waves(self.grid[0]))
+    def job(self, kernel: Callable[..., None], *arrays: object, **sizes: int) -> Run:
+        work = self.ways * self.rows * (self.weights[0].size // 8 + 256)
+        launch = Launch(
+            kernel, math.prod(self.grid), work, *arrays, cell=CODES[self.cell], grid=self.grid,
+            course=self.course, height=self.course.height, rows=self.rows, gates=self.gates,
+            values=KEPT[self.cell], **sizes,
+        )  # fmt: skip
+        return job(self.call, *self.packings, launch.in_waves(self.grid[0]))
 
 
 @numba_kernel(Recurrence, dtypes.WIDE_REAL)
 def recurrence(call: Call) -> Run:
     layer, arrays = _Layer(call), regions(call)
-    gates, hidden, outputs, rows = map(
-        layer.sizes.__getitem__, ("gates", "hidden", "outputs", "rows")
-    )
-    weight = layer.pack(layer.weights, (gates, hidden, outputs))
-    bias = layer.pack(layer.biases, (gates, hidden, 1))
+    weight = layer.pack(layer.weights, (layer.gates, layer.hidden, layer.outputs))
+    bias = layer.pack(layer.biases, (layer.gates, layer.hidden, 1))
     bias = bias.view([bias.shape[0], weight.shape[1], weight.shape[2] * layer.panel])
-    projection = layer.pack(layer.projections, (1, outputs, hidden))
+    projection = layer.pack(layer.projections, (1, layer.outputs, layer.hidden))
     given = *arrays[:3], layer.by_row, weight, bias, projection, *arrays[len(call.operands) :]
-    remembered = rows * cast("Recurrence", call.op).remembers
-    return layer.job(sweep, *given, rows_or_0=remembered, columns=gates * layer.course.width)
+    remembered = layer.rows * cast("Recurrence", call.op).remembers
+    return layer.job(sweep, *given, rows_or_0=remembered, columns=layer.gates * layer.course.width)
 
 
 @numba_kernel(RecurrenceGrad, dtypes.WIDE_REAL)
 def recurrence_grad(call: Call) -> Run:
     layer, arrays = _Layer(call), regions(call)
     *_, grad, of_h, of_c, of_inputs, of_sums, of_outputs = arrays
-    gates, hidden, outputs = map(layer.sizes.__getitem__, ("gates", "hidden", "outputs"))
-    weight = layer.pack(layer.weights, (1, outputs, gates * hidden), (0, 1, outputs))
+    all_gates, hidden, outputs = layer.gates * layer.hidden, layer.hidden, layer.outputs
+    weight = layer.pack(layer.weights, (1, outputs, all_gates), (0, 1, outputs))
     projection = layer.pack(layer.projections, (1, hidden, outputs), (0, 1, hidden))
     results = of_h, of_c, of_inputs, of_sums if of_sums.size else of_inputs, of_outputs
     given = *arrays[:3], layer.by_row, weight, projection, grad, *results
-    return layer.job(sweep_back, *given, all_gates=gates * hidden, projected=of_outputs.shape[-1])
+    return layer.job(sweep_back, *given, all_gates=all_gates, projected=of_outputs.shape[-1])
