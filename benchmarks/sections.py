@@ -105,7 +105,7 @@ def memory_of(bench, peer, name, batch_factor=1, steps=5):
 def memory(bench, name):
     added, whole = bench.row("memory", name), bench.row("process", name)
     for peer in bench.chosen("minitensor", "torch", "mt.compile"):
-        is_long = peer == "minitensor" and not bench.quick
+        is_long = peer == "minitensor" and name in MAIN and not bench.quick
         found = memory_of(bench, peer, name, steps=FLAT_OVER if is_long else 20)
         added[peer], whole[peer] = found["added"], found["process"]
         if is_long:
@@ -201,7 +201,7 @@ SECTIONS = {
     "matmul": (matmul, PRODUCTS),
     "optim": (optim, PARAMETERS),
     "chain": (chain, ["1e7"]),
-    "memory": (memory, ["cnn", "gpt"]),
+    "memory": (memory, ["cnn", "gpt", "lstm", "resnet18"]),
     "scaling": (scaling, WORKLOADS),
     "sharing": (sharing, MAIN),
     "idle": (idle, ["mlp"]),

@@ -39,11 +39,11 @@ EAGER, COMPILED, BOTH = "minitensor", "mt.compile", ("torch", "numpy")
 TORCH, ALL = ("torch", "torch.channels_last"), ("torch", "torch.compile", "jax.jit")
 # fmt: off
 TARGETS = [
-    Target("Training: speed over PyTorch", "train", speed(EAGER, "torch"), 1.5, 2),
-    Target("The same, with PyTorch channels-last where that is faster", "train",
-           speed(EAGER, *TORCH), None),
+    Target("Training: speed over PyTorch's best setting", "train",
+           speed(EAGER, *TORCH), 1.1, 1.75),
+    Target("Training: PyTorch's time over the matmul floor", "train", speed("floor", *TORCH), None),
     Target("Training: share of the matmul floor reached", "train", over("floor", EAGER), None),
-    Target("Inference: speed over PyTorch", "infer", speed(EAGER, "torch"), 1.25),
+    Target("Inference: speed over PyTorch's best setting", "infer", speed(EAGER, *TORCH), 1.25),
     Target("16-element add: speed over PyTorch", "add", speed(EAGER, "torch"), 1.5),
     Target("Kernels: speed over the faster of PyTorch and NumPy", "kernels",
            speed(EAGER, *BOTH), 0.8, 1.25, needs=BOTH),
@@ -69,7 +69,9 @@ TARGETS = [
     Target("CPU used in the second after a step, %", "idle", lambda row: 100 * row["CPU"], 1,
            at_most=True),
     Target("Compiled: speed over the fastest of PyTorch, torch.compile and jax.jit", "train",
-           speed(COMPILED, *ALL, *TORCH), 1.1, 2, needs=ALL),
+           speed(COMPILED, *ALL, *TORCH), 1.25, 2, needs=ALL),
+    Target("Compiled: the fastest peer's time over the matmul floor", "train",
+           speed("floor", *ALL, *TORCH), None),
     Target("Compiled: speed over eager", "train", speed(COMPILED, EAGER), 1),
     Target("Compiled: share of the matmul floor reached", "train", over("floor", COMPILED), None),
     Target("Compiled: memory over eager's", "memory", over(COMPILED, EAGER), 1, at_most=True),
