@@ -19,11 +19,6 @@ def normal(*shape):
     return RNG.standard_normal(shape, np.float32)
 
 
-def packed_lstm(lib):
-    layer, lengths = lib.nn.LSTM(64, 128), list(range(64, 0, -2))
-    return lambda x: layer(lib.nn.utils.rnn.pack_padded_sequence(x, lengths))[0].data
-
-
 def function(name, *args, **options):
     return lambda lib: lambda *xs: getattr(lib.nn.functional, name)(*xs, *args, **options)
 
@@ -56,7 +51,6 @@ CASES = {
         normal(200, 32, 30) - 4,
         RNG.integers(1, 30, (32, 40)),
     ),
-    "packed LSTM": (packed_lstm, normal(64, 32, 64)),
 }
 
 
