@@ -77,8 +77,8 @@ lint: $(VENV)/.with-lint
 stubs: $(VENV)/.with-lint
 	$(BIN)/python tools/make_stubs.py
 
-# The manual and the API reference, in build/site.
-docs: $(VENV)/.with-docs
+# The manual, the executed notebooks and the API reference, in build/site.
+docs: $(VENV)/.with-docs notebooks
 	$(BIN)/python tools/make_docs.py --check
 	$(BIN)/python -m mkdocs build
 
