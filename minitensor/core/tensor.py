@@ -6,6 +6,7 @@ The ops are built on Tensor, so methods look them up in the root package when th
 from __future__ import annotations
 
 import copy
+import warnings
 import weakref
 from collections.abc import Callable, Iterator, Sequence
 from types import EllipsisType, ModuleType
@@ -23,7 +24,7 @@ from minitensor.core.hooks import HookHandle
 from minitensor.core.methods import Methods
 from minitensor.core.modes import active, regions
 from minitensor.core.spec import Array, Spec
-from minitensor.core.watching import observer, opaque
+from minitensor.core.watching import observer, opaque, users_frame
 
 Number: TypeAlias = bool | int | float | complex | np.number[Any] | np.bool_
 Operand: TypeAlias = Union["Tensor", Array, Number]
@@ -104,6 +105,8 @@ class Tensor(Methods):
         """
         if watching := observer.get():
             watching.grad(self, True)
+        if self._grad is None and (node := self._node) and not node.holder and node.op is not LEAF:
+            _warn_of_no_grad(node)
         return self._grad
 
     @grad.setter
@@ -238,7 +241,7 @@ class Tensor(Methods):
 
     def __reduce__(self) -> tuple[Any, ...]:
         leaf = type(self), self._on_host(), self.requires_grad, self._grad, str(self.device)
-        return _rebuild, leaf
+        return _rebuild, leaf, vars(self) or None
 
     def __copy__(self) -> Self:
         return self.__deepcopy__({})
@@ -475,6 +478,16 @@ def _refuse_target(target: str) -> Never:
     raise DeviceError(
         f"to: {target!r} is not a device, such as 'cpu', 'cuda' or 'cuda:1', or a dtype, such as "
         "'float32'"
+    )
+
+
+def _warn_of_no_grad(node: Node) -> None:
+    warnings.warn(
+        f"grad: this tensor is the result of {node.name}, not a leaf, so backward leaves its grad "
+        "None. To update a weight, write `w -= lr * w.grad` inside `with mt.no_grad():`, since "
+        "`w = w - ...` makes a new tensor. To make a leaf, call detach().requires_grad_(). To see "
+        "the gradient of a result, call its retain_grad() before backward",
+        stacklevel=users_frame()[1],
     )
 
 

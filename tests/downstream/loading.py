@@ -54,7 +54,7 @@ def valid(a: Tensor, pairs: list[Pair], rows: list[dict[str, float]]) -> None:
     assert_type(DataLoader(rows), DataLoader[dict[str, Tensor]])
     assert_type(DataLoader(Lines(), 8, collate_fn=longest), DataLoader[int])
     assert_type(DataLoader(Lines(), 8), DataLoader[Any])
-    assert_type(default_collate([(a, 1)]), tuple[Tensor, Tensor])
+    assert_type(default_collate([(a, 1)]), tuple[Tensor, ...])
     assert_type(len(DataLoader(train).dataset), int)
 
 
