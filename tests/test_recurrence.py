@@ -128,6 +128,19 @@ def test_the_states_have_gradients_to_second_order(kind):
     assert mt.autograd.gradgradcheck(last, state)
 
 
+@pytest.mark.parametrize("batch_first", [False, True])
+def test_a_jacobian_by_vmap_over_the_seeds(batch_first):
+    layer = nn.GRU(2, 2, bidirectional=True, batch_first=batch_first).double()
+    x = mt.randn(3, 2, 2, dtype="float64", requires_grad=True)
+    out, seeds = layer(x)[0], mt.randn(4, 3, 2, 4, dtype="float64")
+
+    def pulled(seed):
+        return mt.autograd.grad(out, [x, *layer.parameters()], seed, retain_graph=True)
+
+    for found, *each in zip(mt.vmap(pulled)(seeds), *map(pulled, seeds), strict=True):
+        np.testing.assert_allclose(found.numpy(), mt.stack(each).numpy(), atol=1e-12)
+
+
 def test_the_ops_do_not_grow_with_the_length():
     layer, counts = nn.LSTM(2, 3, bidirectional=True).double(), []
     for length in (2, 9):
@@ -181,5 +194,18 @@ def test_a_step_in_waves_replays(threads):
         step = wrap(lambda x: results_and_gradients(layer, x))
         for _ in range(3):
             yield from step(mt.randn(2, 3, 2, dtype="float64"))
+
+    agree(program)
+
+
+def test_backward_through_a_compiled_call():
+    def program(wrap):
+        layer = nn.GRU(2, 3, bidirectional=True).double()
+        forward = wrap(lambda x: layer(x)[0])
+        for _ in range(4):
+            layer.zero_grad()
+            out = forward(mt.randn(3, 2, 2, dtype="float64"))
+            out.backward(mt.randn_like(out))
+            yield from (p.grad for p in layer.parameters())
 
     agree(program)

@@ -165,18 +165,20 @@ class Recurrence(Sweeping):
         given = list(rest)
         given[::4] = own = [kept[way] for way in range(len(h))]
         op = RecurrenceGrad(self.cell, self.batch_first)
-        of_h, of_c, of_inputs, of_sums, of_outputs = apply_many(op, *of_ends, starts, *given, grad)
+        of_h, of_c, of_sums, of_new, of_outputs = apply_many(op, *of_ends, starts, *given, grad)
 
         def of_projection(way: int) -> Tensor:
             _, _, _, o, _, squashed = mt.split(own[way], [c.shape[2]] * KEPT["lstm"], -1)
             return _over_rows(of_outputs[way], o * squashed)
 
         shares: list[Any] = [of_h, of_c, None]
-        for way in range(len(h)):
-            mine = of_inputs[way]
-            sums = of_sums[way] if self.cell == "gru" else mine
-            shares += [mine, functools.partial(_over_rows, sums, before[way]), sums]
-            shares.append(functools.partial(of_projection, way))
+        for way, (_, weight, bias, _) in enumerate(in_fours(rest)):
+            sums = of_sums[way]
+            of_weight = _over_rows(sums, before[way]) if weight.requires_grad else None
+            of_bias = mt.sum(sums.flatten(0, -2), 0) if bias.requires_grad else None
+            if self.cell == "gru":  # in place, to spare a second array of all the gates
+                sums[..., 2 * c.shape[2] :] = of_new[way]
+            shares += [sums, of_weight, of_bias, functools.partial(of_projection, way)]
         return shares
 
 
@@ -185,14 +187,14 @@ class RecurrenceGrad(Sweeping):
     more operand is the gradient of the outputs.
 
     The results are the gradients of the first states; and for each direction and row, those of the
-    inputs, of the state's part of the gates if that differs, and of h if it is projected.
+    state's part of the gates, of the input's part of a GRU's last gate, and of a projected h. The
+    other gates' two parts have one gradient.
     """
 
     def infer(
         self, dtype: DType, h: Spec, c: Spec, starts: Spec, kept: Spec, weight: Spec, *rest: Spec
     ) -> tuple[Spec, ...]:
-        gates, projected = weight.shape[0], rest[1].shape[0]
-        widths = gates, gates * (self.cell == "gru"), projected
+        widths = weight.shape[0], c.shape[2] * (self.cell == "gru"), rest[1].shape[0]
         shapes = h.shape, c.shape, *[(h.shape[0], *kept.shape[:-1], n) for n in widths]
         return tuple(dense(shape, dtype) for shape in shapes)
 

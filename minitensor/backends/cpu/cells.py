@@ -49,23 +49,22 @@ def advance(cell: int, x: Array, sums: Array, h: Array, c: Array, kept: Array) -
             h[j] = kept[0, j] = _activated(cell, x[0, j] + sums[0, j])
 
 
-def retreat(cell: int, kept: Array, dh: Array, dc: Array, of_x: Array, of_sums: Array) -> None:
-    """Only in a GRU do the gradients of `x` and `sums` differ, and only it writes both."""
+def retreat(cell: int, kept: Array, dh: Array, dc: Array, of_sums: Array, of_new: Array) -> None:
+    """The gradient of `sums` is that of `x` too, but for a GRU's last gate, which has `of_new`."""
     independent()
     if cell == LSTM:
         for j in range(len(dc)):
             i, f, g, o = kept[0, j], kept[1, j], kept[2, j], kept[3, j]
             shares = lstm_shares(dh[j], dc[j], i, f, g, o, kept[4, j], kept[5, j])
-            of_x[0, j], of_x[1, j], of_x[2, j], of_x[3, j], dc[j] = shares
+            of_sums[0, j], of_sums[1, j], of_sums[2, j], of_sums[3, j], dc[j] = shares
     elif cell == GRU:
         for j in range(len(dc)):
             r, z, n = kept[0, j], kept[1, j], kept[2, j]
             shares = gru_shares(dh[j] + dc[j], r, z, n, kept[3, j], kept[4, j])
-            of_x[0, j], of_x[1, j], of_x[2, j], of_sums[2, j], dc[j] = shares
-            of_sums[0, j], of_sums[1, j] = shares[0], shares[1]
+            of_sums[0, j], of_sums[1, j], of_new[j], of_sums[2, j], dc[j] = shares
     else:
         for j in range(len(dc)):
-            of_x[0, j] = _through_activation(cell, dh[j], kept[0, j])
+            of_sums[0, j] = _through_activation(cell, dh[j], kept[0, j])
 
 
 def _activated(cell: int, x: Scalar) -> Scalar:

@@ -40,7 +40,6 @@ Starts = Annotated[Dense, "steps_and_1_or_0"]
 H = Annotated[Dense, "ways", "batch", "outputs"]
 C = Annotated[Dense, "ways", "batch", "hidden"]
 Outputs = Annotated[Dense, "rows", "ways", "outputs"]
-Gates = Annotated[Dense, "ways", "rows", "all_gates"]
 Weight = Annotated[Dense, "ways", "blocks", "panels", "depth", "panel"]
 Projection = Annotated[Dense, "ways_or_0", 1, "its_panels", "its_depth", "panel"]
 Unprojected = Annotated[Scratch, "height", "hidden"]
@@ -96,8 +95,10 @@ def sweep(
 def sweep_back(
     item: int, of_last_h: H, of_last_c: C, starts: Starts,
     kept: tuple[Annotated[Dense, "rows", "values", "hidden"], ...], weight: Weight,
-    projection: Projection, grad: Outputs, of_first_h: H, of_first_c: C, of_inputs: Gates,
-    of_sums: Gates, of_outputs: Annotated[Dense, "ways", "rows", "projected"],
+    projection: Projection, grad: Outputs, of_first_h: H, of_first_c: C,
+    of_sums: Annotated[Dense, "ways", "rows", "all_gates"],
+    of_new: Annotated[Dense, "ways", "rows", "hidden_or_0"],
+    of_outputs: Annotated[Dense, "ways", "rows", "projected"],
     unprojected: Unprojected, cell: int, grid: tuple[int, int, int, int], course: Course,
     gates: int, hidden: int,
 ) -> None:  # fmt: skip
@@ -106,7 +107,7 @@ def sweep_back(
     sequences = slice(down * course.height, min((down + 1) * course.height, of_last_h.shape[1]))
     units = slice(across * course.width, (across + 1) * course.width)
     dh, dc = of_first_h[way, sequences, units], of_first_c[way, sequences, units]
-    of_new = unprojected if len(projection) else dh
+    of_cell = unprojected if len(projection) else dh
     if wave == 0:
         copy(dh, of_last_h[way, sequences, units])
         copy(dc, of_last_c[way, sequences, units])
@@ -122,11 +123,11 @@ def sweep_back(
                     dh[i, j] += given[i, j]
             if len(projection):
                 copy(of_outputs[way, rows], dh[: len(own)])
-                times_panels(of_new[: len(own)], of_new[:0], dh[: len(own)], projection[way, 0])
-            of_x, of_state = of_inputs[way, rows], of_sums[way, rows]
+                times_panels(of_cell[: len(own)], of_cell[:0], dh[: len(own)], projection[way, 0])
+            gate_rows, new_rows = of_sums[way, rows], of_new[way, rows, units]
             for i in range(len(own)):
-                dx, ds = shaped(of_x[i], gates, hidden), shaped(of_state[i], gates, hidden)
-                retreat(cell, own[i], of_new[i], dc[i], dx[:, units], ds[:, units])
+                by_gate = shaped(gate_rows[i], gates, hidden)[:, units]
+                retreat(cell, own[i], of_cell[i], dc[i], by_gate, new_rows[i])
 
 
 def rows_at(turn: int, backwards: int, sequences: slice, course: Course, starts: Array) -> slice:
@@ -267,10 +268,10 @@ def recurrence(call: Call) -> Run:
 @numba_kernel(RecurrenceGrad, dtypes.WIDE_REAL)
 def recurrence_grad(call: Call) -> Run:
     layer, arrays = _Layer(call), regions(call)
-    *_, grad, of_h, of_c, of_inputs, of_sums, of_outputs = arrays
+    grad, *results = arrays[len(call.operands) - 1 :]
     all_gates, hidden, outputs = layer.gates * layer.hidden, layer.hidden, layer.outputs
     weight = layer.pack(layer.weights, (1, outputs, all_gates), (0, 1, outputs))
     projection = layer.pack(layer.projections, (1, hidden, outputs), (0, 1, hidden))
-    results = of_h, of_c, of_inputs, of_sums if of_sums.size else of_inputs, of_outputs
     given = *arrays[:3], layer.by_row, weight, projection, grad, *results
-    return layer.job(sweep_back, *given, all_gates=all_gates, projected=of_outputs.shape[-1])
+    widths = {"hidden_or_0": results[3].shape[-1], "projected": results[4].shape[-1]}
+    return layer.job(sweep_back, *given, all_gates=all_gates, **widths)
