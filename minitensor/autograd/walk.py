@@ -8,13 +8,14 @@ from collections.abc import Collection, Iterable
 from typing import Any
 
 import minitensor as mt
+from minitensor.autograd.parts import Parts
 from minitensor.autograd.saved import operands_of, release, results_of
 from minitensor.core import dtypes
 from minitensor.core.batches import Level, levels_of
-from minitensor.core.dispatch import apply, view
+from minitensor.core.dispatch import apply
 from minitensor.core.errors import AutogradError
 from minitensor.core.grad_mode import RECORDING, is_grad_enabled, mode
-from minitensor.core.graph import LEAF, Node, Pick, record, version_of
+from minitensor.core.graph import LEAF, Node, Pick, version_of
 from minitensor.core.modes import Regions, active, casting, full_precision, regions
 from minitensor.core.op import Op
 from minitensor.core.shapes import Shape, broadcasts_to
@@ -22,7 +23,7 @@ from minitensor.core.tensor import Tensor
 from minitensor.core.watching import observer
 from minitensor.ops.families import cast
 from minitensor.ops.reductions import Sum
-from minitensor.ops.views import Assemble, Part
+from minitensor.ops.views import Part
 
 
 class Folded(Op):
@@ -43,7 +44,7 @@ class Pending:
     _sums: dict[Node, Any]  # for an op with several results, a dict by result
     queue: list[tuple[int, Node]]
     _private: set[Node]  # those whose sum nothing else refers to, so that it may grow in place
-    _parts: dict[Node, tuple[Tensor, list[tuple[Part, Tensor]]]]  # from slices, summed apart
+    _parts: dict[Node, Parts]  # from slices, summed apart
     regions: Regions  # that the walk began in
 
     def __init__(self) -> None:
@@ -72,18 +73,12 @@ class Pending:
                 self._private.add(node)
 
     def add_to_part(self, node: Node, part: Part, grad: Tensor) -> None:
-        """Add to a slice, so that a loop over rows does not fill a whole tensor for each."""
         if node not in self._parts:
             assert node.spec is not None
-            dtype = dtypes.compute_dtype(node.spec.dtype)
-            self._parts[node] = mt.zeros(node.spec.shape, dtype=dtype, device=grad.device), []
+            self._parts[node] = Parts(node.spec)
             if node not in self._sums:
                 self._start(node, None)
-        whole, recorded = self._parts[node]
-        window = view(part, whole)
-        window += grad.detach()
-        if is_grad_enabled():
-            recorded.append((part, grad))
+        self._parts[node].add(part, grad)
 
     def add_to_result(self, node: Node, index: int, grad: Tensor) -> None:
         if node not in self._sums:
@@ -95,9 +90,7 @@ class Pending:
         """The newest node, all of whose children have therefore been visited, and its gradient."""
         node = heapq.heappop(self.queue)[1]
         if self._parts and node in self._parts:
-            whole, recorded = self._parts.pop(node)
-            parts, grads = [part for part, _ in recorded], [grad for _, grad in recorded]
-            record(Assemble(tuple(parts)), grads, [whole], None)
+            whole = self._parts.pop(node).total()
             self._sums[node] = whole if self._sums[node] is None else whole + self._sums[node]
         total = self._sums.pop(node)
         if node.spec is not None and total._spec.dtype is not node.spec.dtype:

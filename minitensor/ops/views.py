@@ -42,6 +42,10 @@ class Part(View):
     def keeps_order(self) -> bool:
         return True
 
+    def span(self, shape: Shape) -> tuple[int, int, int] | None:
+        """(axis, start, stop), if the part is all that lies in that range of one axis."""
+        return None
+
 
 class Assemble(Op):
     """Zeros, with each operand added to a part of them."""
@@ -66,6 +70,19 @@ class Slice(Part):
 
     def keeps_order(self) -> bool:
         return all(type(item) is not slice or (item.step or 1) > 0 for item in self.key)
+
+    def span(self, shape: Shape) -> tuple[int, int, int] | None:
+        if None in self.key:
+            return None
+        at = self.key.index(...)
+        key = self.key[:at] + (ALL,) * (len(shape) + 1 - len(self.key)) + self.key[at + 1 :]
+        cuts = [(axis, range(shape[axis])[item]) for axis, item in enumerate(key) if item != ALL]
+        if len(cuts) != 1:
+            return None
+        ((axis, taken),) = cuts
+        if isinstance(taken, int):
+            return axis, taken, taken + 1
+        return (axis, taken.start, taken.stop) if taken and taken.step == 1 else None
 
     def view(self, array: Array) -> Array:
         return array[self.key]  # type: ignore[no-any-return]
