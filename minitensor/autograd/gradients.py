@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from typing import Literal, TypeAlias, overload
+from typing import Any, Literal, TypeAlias, overload
 
 import numpy as np
 
@@ -42,9 +42,8 @@ def as_list(name: str, tensors: Tensors) -> list[Tensor]:
 
 def _roots(name: str, outputs: Tensors, seeds: Seeds) -> list[tuple[Node, Tensor]]:
     tensors = as_list(name, outputs)
-    given = (
-        seeds if isinstance(seeds, Sequence) else [seeds] * (len(tensors) if seeds is None else 1)
-    )
+    is_listed = type(seeds) is list or isinstance(seeds, Sequence)
+    given: Any = seeds if is_listed else [seeds] * (len(tensors) if seeds is None else 1)
     if len(given) != len(tensors):
         raise AutogradError(f"{name}: got {len(given)} gradients for {len(tensors)} outputs")
     return [
@@ -55,16 +54,16 @@ def _roots(name: str, outputs: Tensors, seeds: Seeds) -> list[tuple[Node, Tensor
 
 def _seed(name: str, out: Tensor, seed: Tensor | None) -> Tensor:
     if seed is None:
-        if out.size != 1 or out.dtype in dtypes.COMPLEX:
+        spec = out._spec
+        if spec.size != 1 or spec.dtype in dtypes.COMPLEX:
             raise AutogradError(
                 f"{name}: a {out._spec} tensor is not one real number; "
                 f"{to_one_real_number(out._spec)}, or pass its gradient"
             )
-        if out.device is not CPU:
+        if spec.device is not CPU:
             return mt.ones_like(out)
-        return made(
-            wrap(np.array(1, out.dtype._numpy, ndmin=out.ndim), dense(out.shape, out.dtype))
-        )
+        one = np.array(1, spec.dtype._numpy, ndmin=spec.ndim)
+        return made(wrap(one, dense(spec.shape, spec.dtype)))
     seed = as_tensor(name, seed)
     if seed.shape != out.shape:
         raise ShapeError(f"{name}: the gradient has shape {seed.shape}, but the tensor {out.shape}")
@@ -89,24 +88,22 @@ def backward(
     that the gradients can be differentiated.
     """
     retain = create_graph if retain_graph is None else retain_graph
-    chosen = {
-        x._history("backward"): x for x in as_list("backward", [] if inputs is None else inputs)
-    }
+    chosen = (
+        {} if inputs is None else {x._history("backward"): x for x in as_list("backward", inputs)}
+    )
     roots, watching = _roots("backward", tensors, grad_tensors), observer.get()
     found = walk(roots, None if inputs is None else chosen, retain=retain, records=create_graph)
     before = mode.set(RECORDING[bool(create_graph)])
     with lock:  # other threads may add to a `grad` too
         # Made private first: a gradient may be another leaf's `.grad`, which is about to change.
-        holders = [
-            (chosen.get(node, node.holder() if node.holder else None), private(new))
-            for node, new in found.items()
-        ]
+        holders: list[tuple[Tensor, Tensor]] = []
+        for node, new in found.items():
+            x = chosen[node] if chosen else node.holder() if node.holder else None
+            if x is not None:
+                if new._spec.batch:
+                    _check_samples(new, x)
+                holders.append((x, private(new)))
         for x, new in holders:
-            if new._spec.batch and x is not None:
-                _check_samples(new, x)
-        for x, new in holders:
-            if x is None:
-                continue
             if watching:
                 watching.grad(x, True)
             old, new = x._grad, new if new._spec is x._spec else new.to(x.device, x.dtype)
@@ -118,7 +115,7 @@ def backward(
                 old += new
     mode.reset(before)
     for listener in listeners:
-        listener([x for x, _ in holders if x is not None])
+        listener([x for x, _ in holders])
 
 
 @overload

@@ -5,9 +5,10 @@ from __future__ import annotations
 import functools
 from typing import Any
 
+import minitensor as mt
 from minitensor.core.devices import CPU
 from minitensor.core.errors import AutogradError
-from minitensor.core.graph import Node, Pick, Version, attach
+from minitensor.core.graph import Node, Pick, attach
 from minitensor.core.op import Op
 from minitensor.core.spec import Array, Spec
 from minitensor.core.tensor import Tensor, wrap
@@ -61,12 +62,12 @@ def operands_of(node: Node) -> list[Any]:
         )
     operands = []
     for item in node.saved:
-        if isinstance(item, Spec):
-            item = _not_kept(item, node.op)
-        elif type(item) is tuple:
+        if type(item) is tuple:
             item, count = item
             if item._version.count != count:
                 item = Missing(item._spec, node.op.name, item._version.writer)
+        elif isinstance(item, Spec):
+            item = _not_kept(item, node.op)
         operands.append(item)
     if node.plan is not None and node.plan.changes:
         for index, convert, _ in node.plan.changes:
@@ -75,7 +76,7 @@ def operands_of(node: Node) -> list[Any]:
                 operands[index] = Missing(spec, x._reader, x._writer)
             else:
                 operands[index] = (
-                    x.to(spec.device, spec.dtype)
+                    mt.astype(x, spec.dtype, copy=False, device=spec.device)
                     if isinstance(x, Tensor)
                     else made(wrap(convert(x).copy(), spec.on(CPU)))
                 )
@@ -86,20 +87,17 @@ def results_of(node: Node) -> Any:
     """The result, or a tuple of them, with its history, so that a rule differentiates again."""
     if node.results is None:
         return None if node.spec is None else _not_kept(node.spec, node.op)
-    results = []
-    for index, (data, spec, version, count, reference) in enumerate(node.results):
-        results.append(_result(node, data, spec, version, count))
+    results: list[Tensor] = []
+    for data, spec, version, count, reference in node.results:
+        if version.count == count:
+            out = wrap(data, spec)
+            out._version = version
+        else:
+            out = Missing(spec, node.op.name, version.writer)
         if reference is not None:
-            attach(results[-1], reference() or Node(Pick(index), spec, [node]))
+            attach(out, reference() or Node(Pick(len(results)), spec, [node]))
+        results.append(out)
     return tuple(results) if node.spec is None else results[0]
-
-
-def _result(node: Node, data: Array, spec: Spec, version: Version, count: int) -> Tensor:
-    if version.count != count:
-        return Missing(spec, node.op.name, version.writer)
-    out = wrap(data, spec)
-    out._version = version
-    return out
 
 
 def release(node: Node) -> None:
@@ -107,7 +105,7 @@ def release(node: Node) -> None:
     if node.results:
         node.saved = node.results = None
     for x in node.saved or ():
-        if x is not None and not isinstance(x, _WEIGHTLESS):
+        if type(x) is tuple or not (x is None or isinstance(x, _WEIGHTLESS)):
             node.saved = None
             return
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import functools
 import heapq
 from collections.abc import Collection, Iterable
 from typing import Any
@@ -18,6 +17,7 @@ from minitensor.core.grad_mode import RECORDING, is_grad_enabled, mode
 from minitensor.core.graph import LEAF, Node, Pick, version_of
 from minitensor.core.modes import Regions, active, casting, full_precision, regions
 from minitensor.core.op import Op
+from minitensor.core.plan import planned
 from minitensor.core.shapes import Shape, broadcasts_to
 from minitensor.core.tensor import Tensor
 from minitensor.core.watching import observer
@@ -68,7 +68,7 @@ class Pending:
         elif node in self._private:
             total += grad
         else:  # in at least float32, so that many small shares do not stall
-            self._sums[node] = cast(total, dtypes.compute_dtype(total.dtype)) + grad
+            self._sums[node] = cast(total, dtypes.compute_dtype(total._spec.dtype)) + grad
             if not is_grad_enabled():
                 self._private.add(node)
 
@@ -178,7 +178,7 @@ def _visit(node: Node, grad: Any, parents: Any, pending: Pending) -> None:
             return
     for parent, share in zip(parents, op.vjp(grad, out, *operands), strict=True):
         if parent is not None and share is not None:
-            share = share if isinstance(share, Tensor) else share()
+            share = share() if callable(share) else share
             fits = share._spec is parent.spec
             pending.add(parent, share if fits else _fitted(op.name, share, parent, pending))
 
@@ -203,7 +203,7 @@ def _fitted(name: str, grad: Tensor, node: Node, pending: Pending) -> Tensor:
     assert spec is not None
     if shape != spec.shape:
         grad = apply(_undo_broadcast(name, shape, spec.shape), grad)
-        grad = grad if grad._spec.shape == spec.shape else grad.reshape(spec.shape)
+        grad = grad if grad._spec.shape == spec.shape else mt.reshape(grad, spec.shape)
     if grad._spec.batch:
         for level in pending.levels_to_sum(grad, node):
             grad = apply(Sum((0,), False), level.stack(grad))
@@ -215,7 +215,7 @@ def _fitted(name: str, grad: Tensor, node: Node, pending: Pending) -> Tensor:
     return cast(mt.real(grad) if drops_imaginary else grad, spec.dtype)
 
 
-@functools.lru_cache(maxsize=1024)
+@planned
 def _undo_broadcast(name: str, shape: Shape, original: Shape) -> Sum:
     if not broadcasts_to(original, shape):
         raise AutogradError(f"{name}: got a gradient of shape {shape} for an input of {original}")
@@ -245,7 +245,9 @@ def shared(grad: Tensor) -> Tensor:
 
 def private(grad: Tensor) -> Tensor:
     """A gradient that shares memory with nothing. Only a tensor with a write counter might."""
-    return shared(grad if grad._version is None else grad.clone())
+    own = grad if grad._version is None else grad.clone()
+    version_of(own)  # as in `shared`
+    return own
 
 
 def ancestors(roots: Iterable[Node], since: int = 0, ends: Collection[Node] = ()) -> list[Node]:

@@ -25,6 +25,8 @@ def numpy_form(call: Call) -> Run:
         return Quietly(_into(op.numpy), op.numpy if is_dense and not call.in_place else None)
     if has_halves or len(call.results) > 1:
         return Quietly(op.numpy_into or _converting(call))
+    if call.in_place and (fill := op.numpy_into_for(*call.operands)):
+        return Quietly(fill)
     is_small = result.size * result.dtype.itemsize < POOLED_FROM
     if is_small and not call.in_place and (make := op.numpy_for(result, *call.operands)):
         return Quietly(_copying(make, count), make)

@@ -26,7 +26,7 @@ from minitensor.ops.joining import Concat
 from minitensor.ops.matmul import Matmul, VectorProduct
 from minitensor.ops.scans import Scan
 from minitensor.ops.sorting import Argsort
-from minitensor.ops.weighted import CountWeights
+from minitensor.ops.weighted import Shares
 
 Results: TypeAlias = Sequence[Tensor] | None
 Rule: TypeAlias = Callable[..., Results]
@@ -134,7 +134,7 @@ def _along_an_axis(job: Job, op: Scan | Argsort | Fourier | Concat, *operands: O
     return apply_many(changed(op, axis=op.axis + 1), *[x.stacked() for x in operands])
 
 
-@batches(Move, CountWeights)
+@batches(Move, Shares)
 def on_last_axes(job: Job, op: Op, *operands: Operand) -> Results:
     """For an op that takes any leading axes, if its operands all have the same."""
     return apply_many(op, *[x.stacked() for x in operands])

@@ -40,36 +40,28 @@ def apply(
 ) -> Tensor:
     """Run an op that has one result.
 
-    The first two operands are named because a loop over them would add a tenth to a small op.
+    The first two operands are named because a loop over them would add a fifth to a small op.
     """
-    operands: tuple[Any, ...]
-    key: tuple[Any, ...]
-    if isinstance(x, Tensor):
-        first, tracked = x._spec, x._tracked
-    else:
-        first, tracked = type(x), False  # type: ignore[assignment]
+    first = x._spec if isinstance(x, Tensor) else type(x)
     if y is ...:
-        operands, key = (x,) if x is not ... else (), (op, first)
-    elif isinstance(y, Tensor):
-        operands, key, tracked = (x, y), (op, first, y._spec), tracked or y._tracked
+        plan = _plan((op, first))
     else:
-        operands, key = (x, y), (op, first, type(y))
-    if rest:
-        operands, key, tracked = operands + rest, _key(key, rest), True
+        second = y._spec if isinstance(y, Tensor) else type(y)
+        plan = _plan(_key([op, first, second], rest) if rest else (op, first, second))
     try:
-        plan = _plan(key)
         if plan is None or plan.make is None or active or _observer():
+            operands = (x, y, *rest) if y is not ... else () if x is ... else (x,)
             return _in_stages(op, operands)  # type: ignore[no-any-return]
-        data = plan.make(*operands)
+        data, operands = plan.make(x, y, *rest) if rest else plan.make(x, y)
     except MemoryError:  # as a kernel's own temporaries may raise
         if not release_idle():
             raise
-        return apply(op, *operands)
+        return apply(op, x, y, *rest)
     out = _new(Tensor)  # as in `wrap`
     out._data, out._spec = data, plan.result
     out._version = out._node = out._base = out._grad = None
     out._tracked = False
-    if tracked and _mode()[0]:
+    if operands and _mode()[0]:
         record(op, operands, (out,), plan)
     return out
 
@@ -87,8 +79,11 @@ def apply_in_place(op: Op, targets: tuple[int, ...], *operands: Any, name: str =
     """
     if active:
         _staged(op, operands, targets)
-    key = _key((op,), operands)
-    plan = _plan(key + (targets,))  # noqa: RUF005
+    key: list[Any] = [op]
+    for x in operands:
+        key.append(x._spec if isinstance(x, Tensor) else type(x))
+    key.append(targets)
+    plan = _plan(tuple(key))
     if plan is None:
         operands = _without_arrays(op, operands)
         for index in targets:  # so no plan ever writes to a broadcast view
@@ -160,9 +155,8 @@ def check_writable(name: str, x: Tensor) -> None:
         )
 
 
-def _key(start: tuple[Any, ...], operands: Sequence[Any]) -> tuple[Any, ...]:
+def _key(key: list[Any], operands: Sequence[Any]) -> tuple[Any, ...]:
     """A key of `plans`, with more operands: a tensor by its spec, and a number by its type."""
-    key = [*start]
     for x in operands:
         key.append(x._spec if isinstance(x, Tensor) else type(x))
     return tuple(key)
@@ -172,7 +166,7 @@ def _in_stages(op: Op, operands: tuple[Any, ...]) -> Any:
     """For what `Plan.make` does not serve: a new plan, a mode, an observer, or several results."""
     if active:
         operands = _staged(op, operands, ())
-    plan = _plan(_key((op,), operands))
+    plan = _plan(_key([op], operands))
     if plan is None:
         operands = _without_arrays(op, operands)
         plan = _plan_for(op, operands, ())
@@ -192,7 +186,7 @@ def _without_arrays(op: Op, operands: Sequence[Any]) -> tuple[Any, ...]:
 
 
 def _plan_for(op: Op, operands: Sequence[Any], in_place: tuple[int, ...]) -> Plan:
-    given = _key((), operands)
+    given = _key([], operands)
     if levels_of(*given):
         return outline_for(op, given, in_place)
     return plan_for(op, given, in_place) if in_place else plan_ahead(op, given, operands)

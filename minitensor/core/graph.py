@@ -184,8 +184,10 @@ def record(op: Op, operands: Sequence[Any], results: Sequence[Tensor], plan: Pla
     for x in operands:
         parent = None
         if getattr(x, "_tracked", False):
+            parent = x._node
             # With no write counter, it is no view and has not been written to.
-            parent = x._node if x._version is None else node_of(x)
+            if x._version is not None and (x._base is not None or parent.op is not LEAF):
+                parent = node_of(x)
             if parent is not None:
                 wanted += 1
         parents.append(parent)

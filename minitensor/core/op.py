@@ -83,6 +83,7 @@ class Op(metaclass=OpType):
     numpy: ClassVar[Any] = None
     numpy_into: ClassVar[Any] = None  # or `numpy_into(*arrays, *results)`, which spares a copy
     numpy_serves: ClassVar[frozenset[DType]] = dtypes.ALL  # the dtypes that NumPy gets right
+    may_warn: ClassVar[bool] = True  # false if NumPy's warnings need not be turned off for it
     best_in_numpy: ClassVar[bool] = False  # if so, no size is worth a compile on the CPU
     # `fault(*arrays)`: the exception to raise when a compiled kernel has met a bad value.
     fault: ClassVar[Any] = None
@@ -106,6 +107,10 @@ class Op(metaclass=OpType):
 
         It takes the operands and returns the result: a new array, in row-major order.
         """
+        return None
+
+    def numpy_into_for(self, *operands: Spec) -> Callable[..., object] | None:
+        """The same for a call in place, with the arguments of `numpy_into`."""
         return None
 
     def transform_of(self, index: int) -> Transform:

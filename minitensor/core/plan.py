@@ -72,9 +72,8 @@ class Plan:
     # The first of the allocators and of the results, at hand for ops that have only one.
     allocate: Callable[[], Array]
     result: Spec
-    # The transforms, the allocation and the kernel as one function of the operands, if it has one
-    # result or works in place.
-    make: Callable[..., Array] | None
+    # The transforms, the allocation and the kernel as one function: see `unrolling.py`.
+    make: Callable[..., Any] | None
 
     def __init__(self, op: Op, given: Sequence[Described], in_place: tuple[int, ...] = ()) -> None:
         self.given = tuple(given)

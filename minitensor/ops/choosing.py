@@ -23,7 +23,7 @@ from minitensor.scalar_math import Scalar
 class Where(Elementwise):
     transforms = (Transform.NONE, Transform.CAST)
     keeps = Keep.OTHERS
-    computes = False
+    computes = may_warn = False
     numpy = staticmethod(np.where)
 
     @staticmethod
@@ -48,6 +48,10 @@ class Where(Elementwise):
 
         return chosen
 
+    def numpy_into_for(self, *operands: Spec) -> Callable[..., object]:
+        """For `write_where`, whose result is its last operand."""
+        return lambda condition, x, y, out: np.copyto(out, x, where=condition)
+
     def vjp(self, grad: Tensor, out: Tensor, condition: Tensor, x: Tensor, y: Tensor) -> Gradients:
         return None, lambda: where(condition, grad, 0), lambda: where(condition, 0, grad)
 
@@ -71,19 +75,24 @@ def masked_fill(x: Tensor, /, mask: Tensor, value: Operand) -> Tensor:
     shape = x._spec.shape
     if mask._spec.shape != shape and not broadcasts_to(mask._spec.shape, shape):
         raise ShapeError(f"masked_fill: a mask of shape {mask.shape} does not broadcast to {shape}")
+    return apply(_WHERE, mask, _filling("masked_fill", value, x), x)
+
+
+def _filling(name: str, value: Operand, x: Tensor) -> Operand:
+    """A value that suits `x`. A number stays one, and takes that dtype by promotion."""
     if (kind := scalar_kind(type(value))) is None:
-        value = writing.as_value("masked_fill", value, x, shape)
-    else:
-        writing.check_kind("masked_fill", kind, x._spec.dtype)
-    return apply(_WHERE, mask, value, x)
+        return writing.as_value(name, value, x, x._spec.shape)
+    writing.check_kind(name, kind, x._spec.dtype)
+    return value
 
 
-def write_where(name: str, x: Tensor, mask: Tensor, value: Tensor) -> None:
-    """`masked_fill` in place, for a mask and a value that suit `x`."""
+def write_where(name: str, x: Tensor, mask: Tensor, value: Operand) -> None:
+    """`masked_fill` in place, for a mask that suits `x`."""
+    value = _filling(name, value, x)
     recorded = writing.is_recorded(name, x, value)
     if recorded or writing.overlap(x, value) or writing.overlap(x, mask):
         # The mask is the caller's to change, and a history that kept `x` itself would be a cycle.
-        old = x.clone() if value.requires_grad else x
+        old = x.clone() if isinstance(value, Tensor) and value.requires_grad else x
         writing.assign(name, x, apply(_WHERE, mask.clone(), value, old), reads_old=True)
     else:
         apply_in_place(_WHERE, (2,), mask, value, x, name=name)

@@ -134,7 +134,7 @@ class Generate(Elementwise):
 
 
 class Full(Generate):
-    computes = False
+    computes = may_warn = False
     transforms = (Transform.CAST,)
     best_in_numpy = True
 
@@ -205,7 +205,8 @@ def _filled(
     shape: Shape, value: Number, dtype: DTypeLike | None, device: DeviceLike | None, tracked: bool
 ) -> Tensor:
     dtype = None if dtype is None else as_dtype(dtype)
-    x = apply(_filling(shape, dtype, None if device is None else as_device(device)), value)
+    place = None if device is None or device is CPU else as_device(device)
+    x = apply(_filling(shape, dtype, place), value)
     return x.requires_grad_() if tracked else x
 
 
@@ -351,18 +352,24 @@ def arange(
         first, end, by = plain_numbers("arange", first, end, by)[0]
     types = type(first), type(end), type(by)
     dtype = None if dtype is None else as_dtype(dtype)
-    op, dtype, wrapped = _progression(types, first, end, by, dtype, as_device(device))
-    values = apply(op, *(wrapped or (first, by)))
+    place = None if device is None else as_device(device)
+    op, dtype, wrapped = _progression(types, first, end, by, dtype, place)
+    values = apply(op, *wrapped) if wrapped else apply(op, first, by)
     return finished(values if op.dtype is dtype else values.to(dtype), None, requires_grad)
 
 
 @planned
 def _progression(
-    types: tuple[type, ...], first: Any, end: Any, by: Any, dtype: DType | None, device: Device
+    types: tuple[type, ...],
+    first: Any,
+    end: Any,
+    by: Any,
+    dtype: DType | None,
+    place: Device | None,
 ) -> tuple[Arange, DType, list[int]]:
     """The op, the final dtype, and for integers the operands. The types tell 1 from 1.0."""
     kind = plain_numbers("arange", first, end, by)[1]
-    dtype = dtype or promote([Kind.INTEGER, kind])
+    dtype, device = dtype or promote([Kind.INTEGER, kind]), place or CPU
     if kind == Kind.COMPLEX or by == 0 or not all(x - x == 0 for x in (first, end, by)):
         raise ValueError(f"arange: cannot go from {first} to {end} in steps of {by}")
     whole = kind <= Kind.INTEGER

@@ -11,6 +11,7 @@ import numpy as np
 
 import minitensor as mt
 from minitensor.core import dtypes
+from minitensor.core.devices import CPU
 from minitensor.core.dispatch import apply, apply_in_place, as_tensor, view
 from minitensor.core.dtypes import DType
 from minitensor.core.errors import DTypeError, ShapeError
@@ -21,7 +22,7 @@ from minitensor.core.plan import planned
 from minitensor.core.registry import SMALL
 from minitensor.core.shapes import Shape, as_axis, as_int, broadcast, with_length
 from minitensor.core.spec import Array, Spec, dense
-from minitensor.core.tensor import Tensor
+from minitensor.core.tensor import Tensor, wrap
 from minitensor.ops.families import cast
 from minitensor.ops.views import ALL, Reshape
 from minitensor.scalar_math import Scalar
@@ -46,6 +47,7 @@ class CheckIndex(Elementwise):
     caller: str
 
     transforms = (Transform.NONE,)
+    may_warn = False
 
     @staticmethod
     def scalar(index: Scalar, length: Scalar) -> Scalar:
@@ -68,10 +70,10 @@ class CheckIndex(Elementwise):
 
     def numpy_for(self, result: Spec, *operands: Spec) -> Callable[..., Array] | None:
         def looked_up(index: Array, length: Array) -> Array:
-            if int(length) > SMALL:
+            if (end := length.item()) > SMALL:
                 return self.numpy(index, length)
             try:
-                return _COUNTING[:length].take(index)  # type: ignore[misc]
+                return _COUNTING[:end].take(index)
             except IndexError:
                 raise self.fault(index, length) from None
 
@@ -149,6 +151,7 @@ def _numpy_keys(op: Lookup, shape: Shape, *indices: Shape) -> Callable[[Any], tu
 
 class Gather(Lookup):
     transforms = (Transform.NONE, Transform.MOVE)
+    may_warn = False
 
     def infer(self, dtype: DType, x: Spec, *indices: Spec) -> Spec:
         return dense(self.selection(x.shape, [index.shape for index in indices]), dtype)
@@ -204,6 +207,13 @@ class Scatter(Lookup):
             np.add.at(x, key, values)
         else:
             x[key] = values
+
+    def numpy_into_for(self, *operands: Spec) -> Callable[..., object] | None:
+        x, values, *indices = operands
+        if self.add or not all(y.contiguous for y in (values, *indices)):
+            return None
+        keys = _numpy_keys(self, x.shape, *[index.shape for index in indices])
+        return lambda x, values, *rest: x.__setitem__(keys(rest[:-1]), values)
 
     def vjp(
         self, grad: Tensor, out: Tensor, x: Tensor, values: Tensor, *indices: Tensor
@@ -281,13 +291,21 @@ def _taking(ndim: int, axis: int, index_ndim: int) -> Gather:
 
 
 def padded(index: Tensor, count: int) -> Tensor:
-    """An index with more axes of length 1 at its end."""
-    return view(_padding(index._spec.shape, count), index) if count else index
+    """A checked index, with more axes of length 1 at its end."""
+    if not count:
+        return index
+    op, spec = _padding(index._spec.shape, count)
+    if index._spec.device is CPU and not index._spec.batch:
+        return wrap(
+            index._data.reshape(op.shape), spec
+        )  # nothing writes to it, so it needs no base
+    return view(op, index)
 
 
 @planned
-def _padding(shape: Shape, count: int) -> Reshape:
-    return Reshape(shape + (1,) * count)
+def _padding(shape: Shape, count: int) -> tuple[Reshape, Spec]:
+    shape += (1,) * count
+    return Reshape(shape), dense(shape, dtypes.int64)
 
 
 def index_along(

@@ -30,17 +30,19 @@ Form: TypeAlias = Any
 Resolved: TypeAlias = tuple[Tensor, Gather | None, list[Tensor]]
 
 _CHECK = CheckIndex("index")
+_SPEC = operator.attrgetter("_spec")
 _WRITE = "__setitem__"
 
 
 def read(x: Tensor, key: Index) -> Tensor:
     """x[key]."""
-    window = plain_view(x, key)
-    return selected(x, key) if window is None else window
+    if not isinstance(key, Tensor) and (window := plain_view(x, key)) is not None:
+        return window
+    return selected(x, key)
 
 
 def selected(x: Tensor, key: Index) -> Tensor:
-    """x[key], for a key that `plain_view` has turned down."""
+    """x[key], for a key that is not for `plain_view`."""
     window, op, indices = resolve(x, key)
     return window if op is None else apply(op, window, *indices)
 
@@ -48,20 +50,19 @@ def selected(x: Tensor, key: Index) -> Tensor:
 def write(x: Tensor, key: Index, value: Any) -> None:
     """x[key] = value."""
     check_writable(_WRITE, x)
-    if (window := plain_view(x, key)) is not None:
-        writing.assign(_WRITE, window, value)
-        return
-    if _fills_a_mask(x, key, value):  # which needs no indices, so no count of them
-        mask: Any = key
-        mask = padded(mask, x._spec.ndim - mask._spec.ndim)
-        write_where(_WRITE, x, mask, writing.as_value(_WRITE, value, x, ()))
+    if not isinstance(key, Tensor):
+        if (window := plain_view(x, key)) is not None:
+            writing.assign(_WRITE, window, value)
+            return
+    elif _masks(x, key) and _is_one(value):  # this needs no indices, so no count of them
+        spare = x._spec.ndim - key._spec.ndim
+        write_where(_WRITE, x, sliced(key, (..., *[None] * spare)) if spare else key, value)
         return
     window, gather, indices = resolve(x, key)
     if gather is None:
         writing.assign(_WRITE, window, value)
         return
-    op = _writing(gather)
-    shape = op.selection(window._spec.shape, [index._spec.shape for index in indices])
+    op, shape = _writing(gather, window._spec.shape, *map(_SPEC, indices))
     source = writing.as_value(_WRITE, value, x, shape)
     if writing.is_recorded(_WRITE, window, source):
         writing.assign(_WRITE, window, scattered(op, window, source, indices), reads_old=True)
@@ -71,16 +72,20 @@ def write(x: Tensor, key: Index, value: Any) -> None:
 
 
 @planned
-def _writing(op: Gather) -> Scatter:
-    return Scatter(op.walks, op.picks, False)
+def _writing(op: Gather, shape: Shape, *indices: Spec) -> tuple[Scatter, Shape]:
+    return Scatter(op.walks, op.picks, False), op.selection(shape, [x.shape for x in indices])
 
 
-def _fills_a_mask(x: Tensor, key: Any, value: object) -> bool:
-    if not (isinstance(key, Tensor) and key._spec.dtype is dtypes.bool_):
-        return False
+def _masks(x: Tensor, key: Tensor) -> bool:
+    """Whether a key is a mask of the leading axes, on the same device."""
     mask, spec = key._spec, x._spec
-    is_one = not value._spec.ndim if isinstance(value, Tensor) else isinstance(value, (int, float))
-    return is_one and mask.shape == spec.shape[: mask.ndim] and mask.device is spec.device
+    if mask.dtype is not dtypes.bool_:
+        return False
+    return mask.shape == spec.shape[: mask.ndim] and mask.device is spec.device
+
+
+def _is_one(value: object) -> bool:
+    return not value._spec.ndim if isinstance(value, Tensor) else isinstance(value, (int, float))
 
 
 def plain_view(x: Tensor, key: Any) -> Tensor | None:
@@ -127,7 +132,7 @@ def _item(item: Any) -> Any:
         if parts[2] == 0:
             raise ValueError("index: the step of a slice must not be zero")
         return slice(*parts)
-    if not isinstance(item, (np.ndarray, bool, np.bool_)) and hasattr(item, "__index__"):
+    if not isinstance(item, (list, np.ndarray, bool, np.bool_)) and hasattr(item, "__index__"):
         return operator.index(item)
     try:
         index = convert.from_data("index", item, None, None)
@@ -204,6 +209,8 @@ def _layout(shape: Shape, *forms: Form) -> Layout:
 
 def resolve(x: Tensor, key: Any) -> Resolved:
     """The view that a key's plain entries make, and what its arrays select from that."""
+    if isinstance(key, Tensor) and key._spec.ndim > 1 and _masks(x, key) and x._spec.contiguous:
+        x, key = mt.flatten(x, 0, key._spec.ndim - 1), mt.flatten(key)  # one index, not several
     items, forms = [], []
     for item in key if isinstance(key, tuple) else (key,):
         if isinstance(item, Tensor):

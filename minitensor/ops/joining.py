@@ -27,7 +27,7 @@ class Concat(Op):
     axis: int
 
     keeps = Keep.NOTHING
-    computes = False
+    computes = may_warn = False
 
     def infer(self, dtype: DType, *parts: Spec) -> Spec:
         first = parts[0].shape

@@ -213,7 +213,9 @@ def _floats(
     """Any generator serves any device, with the same numbers. Its own is only the default."""
     source = _default if generator is None else _source(kind.name, generator)
     place = source.device if device is None else as_device(device)
-    op, count, is_real = _drawing(kind, shape, None if dtype is None else as_dtype(dtype), place)
+    op, count, is_real = _drawing(
+        kind, shape, None if dtype is None else as_dtype(dtype), place._name
+    )
     real = apply(op, modes.draw(source._reserve, count))
     if is_real:
         return real
@@ -223,7 +225,7 @@ def _floats(
 
 @planned
 def _drawing(
-    kind: type[Generate], shape: Shape, dtype: DType | None, device: Device
+    kind: type[Generate], shape: Shape, dtype: DType | None, device: str
 ) -> tuple[Generate, int, bool]:
     """The op, how many numbers it takes, and whether it gives the whole result, not a part."""
     dtype = dtype or dtypes.default_float()
@@ -334,14 +336,14 @@ def randint(
     dtype, source = as_dtype(dtype, dtypes.int64), _source("randint", generator)
     bounds = as_int("randint", low), as_int("randint", high)
     place = source.device if device is None else as_device(device)
-    op, count, numbers = _integers(*bounds, as_ints("randint", shape), dtype, place)
+    op, count, numbers = _integers(*bounds, as_ints("randint", shape), dtype, place._name)
     x = apply(op, modes.draw(source._reserve, count), *numbers)
     return x if op.dtype is dtype else mt.astype(x, dtype)
 
 
 @planned
 def _integers(
-    low: int, high: int, shape: Shape, dtype: DType, device: Device
+    low: int, high: int, shape: Shape, dtype: DType, device: str
 ) -> tuple[Randint, int, list[int]]:
     """The op, how many numbers it takes, and its operands after the counter."""
     if low >= high:

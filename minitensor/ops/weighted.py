@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 import minitensor as mt
-from minitensor.core import dtypes
+from minitensor.core import convert, dtypes
 from minitensor.core.devices import CPU
 from minitensor.core.dispatch import apply, as_tensor
 from minitensor.core.dtypes import DType
@@ -18,7 +18,6 @@ from minitensor.core.shapes import as_int
 from minitensor.core.spec import Array, Spec, dense
 from minitensor.core.tensor import Tensor
 from minitensor.ops.checks import require
-from minitensor.ops.families import cast
 from minitensor.ops.random import Generator, rand
 from minitensor.ops.sorting import Searchsorted
 from minitensor.scalar_math import Scalar, reals
@@ -27,25 +26,31 @@ _FINITE = "multinomial: weights must be finite and not negative"
 _ENOUGH = "multinomial: each row needs at least {} positive weights"
 
 
-class CountWeights(Op):
-    """How many of each row's weights are positive; or a ValueError, unless they are fit to use."""
+class Shares(Op):
+    """`_shares` as one op, for the CPU."""
 
     needed: int
+    summed: bool
 
     differentiable = False
 
     def infer(self, dtype: DType, weights: Spec) -> Spec:
-        return dense(weights.shape[:-1], dtypes.int64)
+        return dense(weights.shape, dtypes.float64)
 
-    def numpy(self, weights: Array) -> Any:
-        if not weights.size:
-            return 0
-        least, most = weights.item(weights.argmin()), weights.item(weights.argmax())  # or NaN
-        counts = weights.shape[-1] if least > 0 else np.count_nonzero(weights, -1)
-        fewest = counts if least > 0 else np.min(counts)
+    def numpy(self, weights: Array) -> Array:
+        shares = weights.astype(np.float64)
+        if not shares.size:
+            return shares
+        least, most = shares.item(shares.argmin()), shares.item(shares.argmax())  # or NaN
+        fewest = shares.shape[-1] if least > 0 else np.min(np.count_nonzero(shares, -1))
         if not (least >= 0 and most < math.inf and fewest >= self.needed):
-            raise self.fault(weights)
-        return counts
+            raise self.fault(shares)
+        if not self.summed:
+            return shares
+        if most > 2.0**500:  # the sums might overflow
+            shares /= shares.max(-1, keepdims=True)
+        ends = shares.cumsum(-1)
+        return ends / ends[..., -1:]  # type: ignore[no-any-return]
 
     def fault(self, weights: Array) -> ValueError:
         bad = weights[~((weights >= 0) & (weights < math.inf))]
@@ -55,13 +60,18 @@ class CountWeights(Op):
         return ValueError(f"{_ENOUGH.format(self.needed)}, got {counts[counts < self.needed][0]}")
 
 
-def _check(weights: Tensor, needed: int) -> None:
+def _shares(weights: Tensor, needed: int, summed: bool) -> Tensor:
+    """The weights, checked and in float64. If `summed`, each row's running sums, which end at 1."""
     if weights._spec.device is CPU:
-        apply(CountWeights(needed), weights)
-        return
-    require((weights >= 0) & (weights < math.inf), weights, _FINITE)
-    positive = mt.count_nonzero(weights, -1)
+        return apply(Shares(needed, summed), weights)
+    rows = weights.detach().astype(dtypes.float64)
+    require((rows >= 0) & (rows < math.inf), rows, _FINITE)
+    positive = mt.count_nonzero(rows, -1)
     require(positive >= needed, positive, _ENOUGH.format(needed))
+    if not summed:
+        return rows
+    ends = mt.cumulative_sum(rows / mt.max(rows, -1, keepdims=True), -1)
+    return ends / ends[..., -1:]
 
 
 class Arrival(Elementwise):
@@ -86,20 +96,17 @@ def multinomial(
     generator: Generator | None = None,
 ) -> Tensor:
     """Indices drawn in proportion to a vector of weights, or to each row of a matrix of them."""
-    given, count = as_tensor("multinomial", weights).detach(), as_int("multinomial", num_samples)
+    given, count = as_tensor("multinomial", weights), as_int("multinomial", num_samples)
     shape, device = given._spec.shape, given._spec.device
     if len(shape) not in (1, 2) or not shape[-1]:
         raise ShapeError(f"multinomial: expected a vector or a matrix of weights, got {shape}")
     if count < 1:
         raise ValueError(f"multinomial: num_samples must be positive, got {count}")
-    rows = cast(given, dtypes.float64)
-    _check(rows, 1 if replacement else count)
+    convert.check_cast("multinomial", given._spec.dtype, dtypes.float64)
+    rows = _shares(given, 1 if replacement else count, bool(replacement))
     if replacement:
-        if rows is given:  # only float64's own sums can overflow it
-            rows = rows / mt.max(rows, -1, keepdims=True)
-        ends = mt.cumulative_sum(rows, -1)
         u = rand((*shape[:-1], count), dtype=dtypes.float64, device=device, generator=generator)
-        return apply(Searchsorted("right"), ends / ends[..., -1:], u)
+        return apply(Searchsorted("right"), rows, u)
     u = rand(shape, dtype=dtypes.float64, device=device, generator=generator)
     arrivals = apply(Arrival(), u, rows)  # a race, which the first indices to arrive win
     if count == 1:

@@ -40,7 +40,7 @@ _DIRECT: dict[str, Op] = {
 
 class Assign(Elementwise):
     transforms = (Transform.NONE,)
-    computes = False
+    computes = may_warn = False
 
     @staticmethod
     def scalar(old: Scalar, new: Scalar) -> Scalar:
@@ -117,7 +117,11 @@ def overlap(x: Tensor, source: object) -> bool:
         return False
     if x._spec.device is not CPU or source._spec.device is not CPU:
         return may_overlap(x._data, source._data)
-    return np.may_share_memory(x._data, source._data)
+    target, array = x._data, source._data
+    owner = target if target.base is None else target.base
+    if array.base is None and type(owner) is np.ndarray and owner.base is None:
+        return owner is array  # each has memory of its own, which is quicker to see
+    return np.may_share_memory(target, array)
 
 
 def assign(name: str, x: Tensor, value: Any, *, reads_old: bool = False) -> None:

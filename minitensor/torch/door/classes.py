@@ -34,12 +34,12 @@ class _Engine(dict[str | None, bool]):
         return self[name]
 
 
-ENGINE: dict[str | None, bool] = _Engine()
+_engine = _Engine()
 
 
 def engine_calls() -> bool:
     """Whether the function that asks was called by the engine's code."""
-    return ENGINE[_frame(2).f_globals.get("__name__")]
+    return _engine[_frame(2).f_globals.get("__name__")]
 
 
 def native(cls: type, name: str) -> Any:
@@ -95,7 +95,7 @@ def _set(cls: type, name: str) -> None:
 def _by_caller(old: Callable[..., Any], new: Callable[..., Any]) -> Callable[..., Any]:
     @functools.wraps(new)
     def call(*args: Any, **kwargs: Any) -> Any:
-        return (old if ENGINE[_frame(1).f_globals.get("__name__")] else new)(*args, **kwargs)
+        return (old if _engine[_frame(1).f_globals.get("__name__")] else new)(*args, **kwargs)
 
     return call
 
@@ -112,7 +112,7 @@ def _property_by_caller(old: Any, new: Any) -> property:
     get: Any = new.fget if isinstance(new, property) else new.__get__
 
     def read(self: Any) -> Any:
-        return native_get(self) if ENGINE[_frame(1).f_globals.get("__name__")] else get(self)
+        return native_get(self) if _engine[_frame(1).f_globals.get("__name__")] else get(self)
 
     write = getattr(new, "fset", None)
     write = _by_caller(old.fset, write) if old.fset and write else write or old.fset

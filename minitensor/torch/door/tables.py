@@ -16,7 +16,7 @@ from minitensor.core.errors import AutogradError, ShapeError
 from minitensor.core.grad_mode import is_grad_enabled
 from minitensor.core.tensor import Tensor
 from minitensor.ops import writing
-from minitensor.torch.door.classes import ENGINE, add_member
+from minitensor.torch.door.classes import _engine, add_member
 
 Function: TypeAlias = Callable[..., Any]
 _F = TypeVar("_F", bound=Function)
@@ -108,7 +108,7 @@ def public(f: Function, name: str, own: Function | None = None) -> Function:
 
     @functools.wraps(f, updated=())
     def call(*args: Any, **kwargs: Any) -> Any:
-        if own is not None and ENGINE[_frame(1).f_globals.get("__name__")]:
+        if own is not None and _engine[_frame(1).f_globals.get("__name__")]:
             return own(*args, **kwargs)
         try:
             if not kwargs:

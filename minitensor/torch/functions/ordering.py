@@ -84,6 +84,8 @@ def unique(
     """The distinct elements, or slices along an axis, in order."""
     if dim is None and not (return_inverse or return_counts):
         return mt.unique_values(input)
+    if dim is None and not return_inverse:
+        return tuple(mt.unique_counts(input))
     if dim is None:
         values, _, inverse, counts = mt.unique_all(input)
     else:

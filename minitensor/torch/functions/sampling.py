@@ -10,7 +10,7 @@ from minitensor.core import dtypes
 from minitensor.core.tensor import Tensor
 from minitensor.nn import init
 from minitensor.torch import random
-from minitensor.torch.door.arguments import factory
+from minitensor.torch.door.arguments import device_of, factory
 from minitensor.torch.door.classes import add_member
 from minitensor.torch.door.tables import Function, constants, functions, methods, renamed
 from minitensor.torch.functions.creation import like, number, sized
@@ -25,14 +25,27 @@ def _integers(
     return mt.astype(mt.randint(low, high, size, device=device, generator=generator), dtype)
 
 
-def _randint(*args: Any, size: Any = None, **options: Any) -> Tensor:
+_with_options = factory(_integers)
+
+
+def _randint(
+    *args: Any,
+    size: Any = None,
+    dtype: Any = None,
+    device: Any = None,
+    generator: Any = None,
+    **options: Any,
+) -> Any:
     if size is None:
         if not args or not isinstance(args[-1], (tuple, list)):
             raise TypeError("randint: the last argument must be the size, as in randint(5, (2,))")
         size, args = args[-1], args[:-1]
+    if dtype is None and not options and 0 < len(args) < 3:  # the usual call, with no wrappers
+        low, high = args if len(args) == 2 else (0, args[0])
+        return mt.randint(low, high, size, device=device_of(device), generator=generator)
     if "high" in options and len(args) > 1:
         raise TypeError("randint: got two values for high")
-    return _integers(size, *args, **options)
+    return _with_options(size, *args, dtype=dtype, device=device, generator=generator, **options)
 
 
 def _randperm(n: int, *, dtype: Any, device: Any, generator: Any = None) -> Tensor:
@@ -58,7 +71,7 @@ functions(
     {
         "rand": sized(mt.rand),
         "randn": sized(mt.randn),
-        "randint": factory(_randint),
+        "randint": _randint,
         "rand_like": like(mt.rand),
         "randn_like": like(mt.randn),
         "randint_like": like(_integers),

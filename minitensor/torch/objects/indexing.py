@@ -9,6 +9,7 @@ import numpy as np
 
 import minitensor as mt
 from minitensor.core import dtypes
+from minitensor.core.convert import from_data
 from minitensor.core.tensor import Tensor
 from minitensor.ops.indexing import plain_view, read, selected, write
 from minitensor.torch.door.classes import engine_calls, extends
@@ -17,6 +18,10 @@ from minitensor.torch.objects.conversion import storable
 _PLAIN = frozenset({int, slice, NoneType, EllipsisType})
 _MAKES_A_TUPLE = (Tensor, np.ndarray, list, tuple, range, slice, NoneType, EllipsisType)
 _LONGEST_TUPLE = 31  # PyTorch takes a longer list as one index, whatever it holds
+
+
+def _is_plain(key: Any) -> bool:
+    return type(key) in _PLAIN or (type(key) is tuple and _PLAIN.issuperset(map(type, key)))
 
 
 def _is_alike(key: Any) -> bool:
@@ -38,7 +43,7 @@ def _item(item: Any) -> Any:
         return int(item)
     if not isinstance(item, Tensor):
         is_listed = isinstance(item, (list, tuple, range))
-        item = mt.asarray(item)
+        item = from_data("index", item, None, None)
         if is_listed and item._spec.dtype in dtypes.REAL:
             item = mt.astype(item, mt.int64)
     spec = item._spec
@@ -57,7 +62,7 @@ def _resolve(x: Tensor, key: Any) -> tuple[Tensor, Any]:
     ):
         return x, _item(key)
     items = tuple([_item(item) for item in key])
-    if int not in map(type, items) or _PLAIN.issuperset(map(type, items)):
+    if int not in map(type, items) or _is_plain(items):
         return x, items
     first: list[Any] = []
     for item in items:
@@ -82,6 +87,6 @@ class _Tensor:
     def __setitem__(self: Any, key: Any, value: Any) -> None:
         if not engine_calls():
             value = storable(value, self._spec.dtype)
-            if type(key) is not int and not _is_alike(key):
+            if not (_is_plain(key) or _is_alike(key)):
                 self, key = _resolve(self, key)
         write(self, key, value)
