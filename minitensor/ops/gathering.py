@@ -225,10 +225,16 @@ class Scatter(Lookup):
 
         def of_values() -> Tensor:
             # Where an index repeats, only the write that lasted has any effect.
-            picked = apply(gather, grad, *indices)
-            writes = mt.arange(picked.size, device=grad.device).reshape(picked.shape)
-            last = scattered(self, mt.empty_like(grad, dtype=dtypes.int64), writes, indices)
-            return mt.where(apply(gather, last, *indices) == writes, picked, 0)
+            own = broadcast([(1,) * len(self.walks), *[index.shape for index in indices]])
+            walked = dict(zip(self.walks, own, strict=True))  # 1 where the indices do not vary
+            count, table = math.prod(own), [walked.get(a, n) for a, n in enumerate(grad.shape)]
+            dtype = dtypes.int32 if count < 2**31 else dtypes.int64
+            writes = mt.arange(count, dtype=dtype, device=grad.device).reshape(own)
+            last = scattered(
+                self, mt.empty(table, dtype=dtype, device=grad.device), writes, indices
+            )
+            lasted = apply(gather, last, *indices) == writes
+            return mt.where(lasted, apply(gather, grad, *indices), 0)
 
         return (
             lambda: scattered(self, grad, mt.zeros((), dtype=grad.dtype), indices),
