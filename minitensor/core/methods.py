@@ -454,7 +454,7 @@ class Methods(Value, AbsentMethods):
     @property
     def T(self: Any) -> Tensor:
         """The transpose of a matrix."""
-        if self.ndim != 2:
+        if self._spec.ndim != 2:
             raise not_a_matrix("T", self.shape)
         return mt.matrix_transpose(self)
 
@@ -469,7 +469,7 @@ class Methods(Value, AbsentMethods):
         self: Any, shape: ShapeLike, *lengths: int | np.integer[Any], copy: bool | None = None
     ) -> Tensor:
         """The same elements in another shape, where one length may be -1. A view if it can be."""
-        return mt.reshape(self, spread("reshape", (shape, *lengths)), copy=copy)
+        return mt.reshape(self, (shape, *lengths) if lengths else shape, copy=copy)  # type: ignore[arg-type]
 
     def permute(self: Any, *axes: ShapeLike) -> Tensor:
         """A view with the axes in the given order, as from `mt.permute_dims`."""

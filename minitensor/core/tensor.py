@@ -17,12 +17,12 @@ import numpy as np
 import minitensor as mt
 from minitensor.core import dlpack, dtypes, graph, numpy_protocols
 from minitensor.core.devices import Device, DeviceLike, as_device
-from minitensor.core.dtypes import DTypeLike
+from minitensor.core.dtypes import DType, DTypeLike
 from minitensor.core.errors import AutogradError, DeviceError, DTypeError, ShapeError, not_a_tensor
 from minitensor.core.graph import LEAF, Node, node_of
 from minitensor.core.hooks import HookHandle
 from minitensor.core.methods import Methods
-from minitensor.core.modes import active, regions
+from minitensor.core.modes import active, note_made
 from minitensor.core.spec import Array, Spec
 from minitensor.core.watching import observer, opaque, users_frame
 
@@ -168,7 +168,7 @@ class Tensor(Methods):
 
     def clone(self) -> Tensor:
         """A contiguous copy, through which gradients flow."""
-        return mt.astype(self, self.dtype)
+        return mt.astype(self, self._spec.dtype)
 
     def contiguous(self) -> Tensor:
         """This tensor if it is contiguous, or else a contiguous copy."""
@@ -189,8 +189,13 @@ class Tensor(Methods):
         device: DeviceLike | None = None,
     ) -> Tensor:
         """This tensor with another dtype or on another device; itself if nothing changes."""
-        device, dtype = sort_target(target, device, dtype)
-        return mt.astype(self, self.dtype if dtype is None else dtype, copy=False, device=device)
+        if isinstance(target, DType) and dtype is None:
+            dtype = target
+        else:
+            device, dtype = sort_target(target, device, dtype)
+        return mt.astype(
+            self, self._spec.dtype if dtype is None else dtype, copy=False, device=device
+        )
 
     def to_device(self, device: DeviceLike, /, *, stream: int | None = None) -> Tensor:
         """The array API's spelling of `to(device)`."""
@@ -445,8 +450,7 @@ def wrap(data: Array, spec: Spec) -> Tensor:
     x._version = x._node = x._base = x._grad = None
     x._tracked = False
     if active:
-        for region in regions.get():
-            region.tensors[id(x)] = x
+        note_made(x)
     return x
 
 
@@ -493,9 +497,7 @@ def _warn_of_no_grad(node: Node) -> None:
 
 def _comparable(other: object) -> bool:
     # A list is let through to get its error; anything else, such as None, is just unequal.
-    return isinstance(
-        other, Tensor | np.ndarray | np.generic | int | float | complex | list | tuple
-    )
+    return isinstance(other, (Tensor, int, float, np.ndarray, np.generic, complex, list, tuple))
 
 
 def _rebuild(
