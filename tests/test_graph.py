@@ -102,6 +102,10 @@ def test_no_value_is_shown_that_the_op_did_not_give():
     with mt.no_grad():
         b += 10
     assert [box.value for box in mt.graph(loss).boxes if box.name == "add"] == [None, 3]
+    total = b + mt.tensor(5.0, dtype="float64")
+    with mt.no_grad():
+        b += 1
+    assert by_name(mt.graph(total))["constant"].value is None
     swamped = mt.graph(mt.tensor(1e8, requires_grad=True) + mt.tensor(5.0))
     assert by_name(swamped)["constant"].value is None
 

@@ -14,7 +14,7 @@ import numpy as np
 import minitensor as mt
 from minitensor.autograd.saved import Missing, results_of
 from minitensor.core.dispatch import apply_many, view
-from minitensor.core.graph import Node, node_of
+from minitensor.core.graph import LEAF, Node, node_of, version_of
 from minitensor.core.op import View
 from minitensor.core.spec import Spec
 from minitensor.core.tensor import Tensor
@@ -43,7 +43,7 @@ def values_in(nodes: Sequence[Node], at_hand: Iterable[Tensor]) -> dict[Node, Te
         for parent, x in zip(node.parents, _saved(node), strict=False):
             if parent is not None and isinstance(x, Tensor):
                 kept[parent] = x
-    if any(node.saved is None for node in nodes):  # by now the weights may have taken a step
+    if any(map(_is_past, nodes)):
         return kept
     if all(node in kept for node in nodes if node.spec is not None and not node.spec.ndim):
         return kept
@@ -67,6 +67,13 @@ def constants_of(node: Node, known: dict[Node, Tensor]) -> dict[int, Constant]:
             term = _term(node, index, known) if x is None else None
             constants[index] = Constant(form, x if term is None else term, term is not None)
     return constants
+
+
+def _is_past(node: Node) -> bool:
+    """Whether `backward` or a write has come since the op, so that the weights may be others."""
+    return node.saved is None or any(
+        type(item) is tuple and item[0]._version.count != item[1] for item in node.saved
+    )
 
 
 def _differ(a: Tensor, b: Tensor) -> bool:
@@ -108,6 +115,8 @@ def _term(node: Node, index: int, known: dict[Node, Tensor]) -> complex | None:
     if not isinstance(node.op, Add | Subtract) or node not in known or known[node].ndim:
         return None
     if (other := node.parents[1 - index]) is None or other not in known:
+        return None
+    if other.op is LEAF and version_of(known[other]).count:  # it may have been another number
         return None
     result, operand = (on_host(known[x]).item() for x in (node, other))
     if isinstance(node.op, Add):

@@ -40,11 +40,9 @@ else:
 
     class Giving:
         def __class_getitem__(cls, item: object) -> object:
-            return (
-                super().__class_getitem__(item)
-                if Generic in cls.__mro__
-                else GenericAlias(cls, item)
-            )
+            if Generic in cls.__mro__:
+                return super().__class_getitem__(item)
+            return GenericAlias(cls, item)
 
 
 class HasForward(Protocol[_P, _R_co]):
