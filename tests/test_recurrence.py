@@ -84,11 +84,11 @@ def test_the_kernels_run_as_plain_python(kind, python_kernels):
     check_packed(kind, 3, [2, 1], 2)
 
 
-def results_and_gradients(layer, x):
+def results_and_gradients(layer, x, create_graph=False):
     out, state = layer(x)
     results = [out, *(state if isinstance(state, tuple) else [state])]
     loss = sum((y * y).sum() for y in results)
-    return [*results, *mt.autograd.grad(loss, list(layer.parameters()))]
+    return [*results, *mt.autograd.grad(loss, list(layer.parameters()), create_graph=create_graph)]
 
 
 @pytest.mark.parametrize("kind", ["gru", "lstm", "projected"])
@@ -101,12 +101,13 @@ def test_the_same_bits_on_any_number_of_threads(kind, threads):
     assert found[0] == found[1] == found[2]
 
 
+@pytest.mark.parametrize("create_graph", [False, True])
 @pytest.mark.parametrize("kind", KINDS)
-def test_the_layout_and_grad_mode_change_no_value(kind):
+def test_the_layout_and_grad_mode_change_no_value(kind, create_graph):
     first = KINDS[kind](3, 4, 2, bidirectional=True, batch_first=True).double()
     second, x = copy.deepcopy(first), mt.randn(2, 5, 3, dtype="float64")
     second.batch_first = False
-    out, *rest = results_and_gradients(first, x)
+    out, *rest = results_and_gradients(first, x, create_graph)
     other, *others = results_and_gradients(second, x.transpose(0, 1))
     with mt.no_grad():
         assert first(x)[0].tolist() == out.tolist()
