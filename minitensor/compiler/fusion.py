@@ -119,7 +119,8 @@ def _lowered(step: Step | Callback) -> Steps:
     if isinstance(step, Callback) or not isinstance(step.call.op, Concat):
         return [step]
     (out,), offset, copies = step.results, 0, []
-    for part in step.operands:
+    for given, own in zip(step.operands, step.call.op.with_axis(step.call).operands, strict=True):
+        part = Window(given.buffer, given.offset, own)
         spec = strided(part.spec.shape, out.spec.strides, out.spec.dtype).on(out.spec.device)
         target = Window(out.buffer, offset, spec)
         copies.append(

@@ -16,11 +16,9 @@ from minitensor.core.tensor import Tensor
 from minitensor.ops.families import cast, widened
 
 
-def _shifted(x: Array) -> Array:
-    return np.asarray(x.astype(np.float64) - x.max(-1, keepdims=True, initial=-np.inf))
-
-
 class RowWise(Op):
+    """Softmax and its logarithm are compiled at every size: NumPy would take seven calls."""
+
     accepts = dtypes.REAL
     transforms = (Transform.CAST | Transform.CONTIGUOUS,)
     keeps = Keep.RESULT
@@ -30,10 +28,6 @@ class RowWise(Op):
 
 
 class Softmax(RowWise):
-    def numpy(self, x: Array) -> Array:
-        powers = np.exp(_shifted(x))
-        return np.asarray(powers / powers.sum(-1, keepdims=True))
-
     def vjp(self, grad: Tensor, out: Tensor, x: Tensor) -> Gradients:
         if is_grad_enabled():
             return (out * (grad - mt.sum(grad * out, -1, keepdims=True)),)
@@ -48,10 +42,6 @@ class SoftmaxGrad(RowWise):
 
 
 class LogSoftmax(RowWise):
-    def numpy(self, x: Array) -> Array:
-        shifted = _shifted(x)
-        return np.asarray(shifted - np.log(np.exp(shifted).sum(-1, keepdims=True)))
-
     def vjp(self, grad: Tensor, out: Tensor, x: Tensor) -> Gradients:
         if is_grad_enabled():
             return (grad - mt.exp(out) * mt.sum(grad, -1, keepdims=True),)
@@ -66,12 +56,20 @@ class LogSoftmaxGrad(RowWise):
 
 
 def _along(op: RowWise, x: Tensor, axis: int) -> Tensor:
-    x, dtype = widened(as_tensor(op.name, x))
-    if not x.ndim:
-        return cast(_along(op, x[None], axis)[0], dtype)
-    if as_axis(op.name, axis, x.ndim) == x.ndim - 1:
-        return cast(apply(op, x), dtype)
-    return cast(apply(op, x.transpose(axis, -1)).transpose(axis, -1), dtype)
+    x = as_tensor(op.name, x)
+    ndim = x._spec.ndim
+    if x._spec.dtype not in dtypes.WIDE_REAL and (wide := widened(x))[0] is not x:
+        return cast(_rows(op, wide[0], axis, ndim), wide[1])
+    return _rows(op, x, axis, ndim)
+
+
+def _rows(op: RowWise, x: Tensor, axis: int, ndim: int) -> Tensor:
+    if as_axis(op.name, axis, ndim or 1) == ndim - 1:
+        return apply(op, x)
+    return apply(op, x.transpose(axis, -1)).transpose(axis, -1) if ndim else apply(op, x[None])[0]
+
+
+_SOFTMAX, _LOG_SOFTMAX = Softmax(), LogSoftmax()
 
 
 def softmax(x: Tensor, /, axis: int = -1) -> Tensor:
@@ -80,12 +78,12 @@ def softmax(x: Tensor, /, axis: int = -1) -> Tensor:
     >>> mt.softmax(mt.tensor([1000.0, 1000.0]))
     tensor([0.5, 0.5], shape=(2,), dtype=float32)
     """
-    return _along(Softmax(), x, axis)
+    return _along(_SOFTMAX, x, axis)
 
 
 def log_softmax(x: Tensor, /, axis: int = -1) -> Tensor:
     """log(softmax(x)) along an axis, accurate where the softmax would underflow."""
-    return _along(LogSoftmax(), x, axis)
+    return _along(_LOG_SOFTMAX, x, axis)
 
 
 class Labelled(Op):
