@@ -1,16 +1,20 @@
-"""NVIDIA GPUs: whether there are any, waiting for them, and their memory.
+"""NVIDIA GPUs: whether there are any, waiting for them, their memory, and their precision.
 
 Where a function takes a device, the default is "cuda:0".
 """
 
 from __future__ import annotations
 
+from minitensor.core import registry
 from minitensor.core.devices import DeviceLike, Gpu, as_device, register_cuda
 from minitensor.core.errors import DeviceError, OutOfMemoryError
 from minitensor.machinery.cuda import runtime
+from minitensor.machinery.cuda.runtime import Tf32
 
 __all__ = [
     "OutOfMemoryError",
+    "Tf32",
+    "allow_tf32",
     "device_count",
     "empty_cache",
     "get_device_name",
@@ -21,6 +25,7 @@ __all__ = [
     "memory_reserved",
     "reset_peak_memory_stats",
     "synchronize",
+    "tf32_allowed",
 ]
 
 register_cuda(runtime)
@@ -83,3 +88,32 @@ def mem_get_info(device: DeviceLike | int | None = None) -> tuple[int, int]:
 def empty_cache() -> None:
     """Give the memory that is kept for reuse back to the driver."""
     runtime.empty_cache()
+
+
+def allow_tf32(*, matmul: bool | None = None, convolution: bool | None = None) -> None:
+    """Say whether these ops may round float32 operands to 11 bits, to run on the tensor cores.
+
+    Both start as False, and hold for all threads and GPUs. One that is not given stays as it is.
+
+    >>> mt.cuda.allow_tf32(matmul=True)
+    >>> mt.cuda.tf32_allowed()
+    Tf32(matmul=True, convolution=False)
+    >>> mt.cuda.allow_tf32(matmul=False)
+    """
+    given = {"matmul": matmul, "convolution": convolution}
+    for name, value in given.items():
+        if value is not None and type(value) is not bool:
+            raise TypeError(f"allow_tf32: {name} must be True or False, got {value!r:.60}")
+    allowed = runtime.tf32._replace(**{name: x for name, x in given.items() if x is not None})
+    if allowed != runtime.tf32:
+        runtime.tf32 = allowed
+        registry.changed()
+
+
+def tf32_allowed() -> Tf32:
+    """What `allow_tf32` has set.
+
+    >>> mt.cuda.tf32_allowed().convolution
+    False
+    """
+    return runtime.tf32

@@ -1,4 +1,7 @@
-"""Steps made ready to replay. Each run of compiled CPU kernels becomes one job of the thread pool.
+"""Steps made ready to replay.
+
+Each run of compiled CPU kernels becomes one job of the thread pool, and each run of a GPU's kernels
+one segment of a CUDA graph.
 
 A replay has a list of arrays: those that it is given, the pinned and constant ones, new ones for
 what the caller gets to see, and an arena on each device. A window is an offset into one of them.
@@ -10,7 +13,8 @@ import functools
 import itertools
 import operator
 from collections.abc import Callable, Iterable, Sequence
-from typing import Any, TypeAlias
+from contextvars import ContextVar
+from typing import TYPE_CHECKING, Any, TypeAlias, TypeGuard
 
 import numpy as np
 
@@ -22,6 +26,7 @@ from minitensor.core.device_array import window_at
 from minitensor.core.devices import CPU, Device
 from minitensor.core.errors import MinitensorError
 from minitensor.core.graph import Version, version_of
+from minitensor.core.loading import first_use
 from minitensor.core.op import Op
 from minitensor.core.plan import Plan
 from minitensor.core.registry import nothing
@@ -29,13 +34,19 @@ from minitensor.core.spec import dense
 from minitensor.core.tensor import Tensor, wrap
 from minitensor.core.watching import Observer, Scope, scope
 from minitensor.machinery.cpu import pool
+from minitensor.machinery.cuda import runtime
 from minitensor.nn.module import name_the_layer
+
+if TYPE_CHECKING:
+    from minitensor.compiler.segments import Launch
 
 # The memory of one replay: its arrays, and the tensors that it has of whole ones so far.
 Run: TypeAlias = tuple[list[Any], dict[int, Tensor]]
 Action: TypeAlias = Callable[[list[Any], dict[int, Tensor]], object]
 
 _DATA = operator.attrgetter("_data")
+# Set while a program that uses a GPU runs, so that those of its callbacks join its graph.
+_is_within: ContextVar[bool] = ContextVar("is_within", default=False)
 
 
 class Together(Op):
@@ -57,6 +68,7 @@ class Program:
     _temporaries: set[Buffer]
     _held: list[Any]
     _allocators: list[Callable[[], Any]]
+    _allocate_on_gpus: Callable[[], list[Any]] | None  # None if it uses none
     _workspaces: dict[int, Buffer]  # by the id of the step
     _actions: list[Action]
 
@@ -68,11 +80,14 @@ class Program:
         seen = dict.fromkeys([*itertools.chain(*uses), *exported])
         fixed = [x for x in seen if x.kind is not Kind.MADE and x not in given]
         own = [x for x in dict.fromkeys(exported) if x.kind is Kind.MADE]
-        self._places = {x: (i, 0) for i, x in enumerate([*given, *fixed, *own])}
-        self._held, self._allocators = (
-            [x.array for x in fixed],
-            [memory.allocator(x.spec) for x in own],
-        )
+        here = [x for x in own if x.spec.device is CPU]
+        there = [x for x in own if x.spec.device is not CPU]
+        self._places = {x: (i, 0) for i, x in enumerate([*given, *fixed, *here, *there])}
+        self._held = [x.array for x in fixed]
+        self._allocators = [memory.allocator(x.spec) for x in here]
+        self._allocate_on_gpus = None
+        if any(x.spec.device is not CPU for x in seen):
+            self._allocate_on_gpus = runtime.steady_allocator([x.spec for x in there])
         self._temporaries = seen.keys() - self._places.keys()
         self.arena_sizes, count = {}, len(self._places)
         for index, device in enumerate({x.spec.device for x in self._temporaries}, count):
@@ -85,14 +100,26 @@ class Program:
         self._actions = self._joined()
 
     def run(self, given: list[Tensor], arenas: Iterable[Any], watching: Observer | None) -> Run:
-        arrays = [*map(_DATA, given), *self._held, *map(operator.call, self._allocators), *arenas]
-        tensors = dict(enumerate(given))
-        for action in self._watched(watching) if watching else self._actions:
-            action(arrays, tensors)
+        arrays = [*map(_DATA, given), *self._held, *map(operator.call, self._allocators)]
+        tensors, token = dict(enumerate(given)), None
+        if self._allocate_on_gpus is not None:
+            arrays += self._allocate_on_gpus()
+            token = None if _is_within.get() else _is_within.set(True)
+        arrays += arenas
+        try:
+            for action in self._watched(watching) if watching else self._actions:
+                action(arrays, tensors)
+        finally:
+            if token is not None:
+                _is_within.reset(token)
+                runtime.submit()
         return arrays, tensors
 
     def slot(self, buffer: Buffer) -> int:
         return self._places[buffer][0]
+
+    def is_temporary(self, buffer: Buffer) -> bool:
+        return buffer in self._temporaries
 
     def whole(self, run: Run, buffer: Buffer) -> Tensor:
         """The one tensor that is all of a buffer that is given or exported."""
@@ -106,18 +133,18 @@ class Program:
 
     def _buffers(self, step: Step | Callback) -> list[Buffer]:
         used = [x.buffer for x in (*step.reads(), *step.writes())]
-        job = pool.job_of(Plan.native(step.call).run) if isinstance(step, Step) else None
+        job = pool.job_of(Plan.native(step.call).run) if _is_on_host(step) else None
         if job is not None and job.workspace:
             self._workspaces[id(step)] = Buffer(Kind.MADE, dense((job.workspace,), dtypes.uint8))
             used.append(self._workspaces[id(step)])
         return used
 
-    def _place(self, x: Window) -> tuple[int, int]:
+    def place(self, x: Window) -> tuple[int, int]:
         array, offset = self._places[x.buffer]
         return array, offset + x.offset
 
     def array(self, arrays: list[Any], x: Window) -> Any:
-        array, offset = self._place(x)
+        array, offset = self.place(x)
         if x.spec is x.buffer.spec and not x.offset and x.buffer not in self._temporaries:
             return arrays[array]
         if x.buffer.kind is Kind.MADE and x.spec.device is CPU and x.spec.size:
@@ -131,12 +158,18 @@ class Program:
     def _joined(self) -> list[Action]:
         actions: list[Action] = []
         waiting: list[Step] = []
+        launches: list[Launch] = []  # these wait too, but never beside the others
+        written: set[Buffer] = set()  # before those
         grads: Grads = []
 
         def flush(count: int | None = None) -> None:
             if waiting[:count]:
                 actions.append(self._native(waiting[:count]))
                 del waiting[:count]
+            if launches and count is None:
+                actions.append(_segments().Segment(launches.copy(), self, written))
+                written.update(x.buffer for launch in launches for x in launch.step.results)
+                launches.clear()
 
         for step in self._steps:
             if isinstance(step, Callback):
@@ -148,10 +181,17 @@ class Program:
                 else:  # it can go ahead of the kernels that wait, if those cannot fail
                     flush(max((i for i, x in enumerate(waiting, 1) if x.moment), default=0))
                 actions.append(self._callback(step))
+            elif not _is_on_host(step) and (launch := _segments().as_launch(step)):
+                if waiting or (launches and launches[0].device is not launch.device):
+                    flush()
+                launches.append(launch)
             elif pool.job_of(run := Plan.native(step.call).run) is not None:
+                if launches:
+                    flush()
                 waiting.append(step)
             elif run is not nothing:
                 flush()
+                written.update(x.buffer for x in step.results)
                 actions.append(self._single(step))
         flush()
         if self._final_grads != grads:
@@ -197,9 +237,12 @@ class Program:
     def _single(self, step: Step) -> Action:
         """A kernel that is Python's to call: NumPy's, or a launch on a GPU."""
         run, windows = Plan.native(step.call).run, step.operands + step.results
+        is_on_host = _is_on_host(step)
 
         def action(arrays: list[Any], tensors: dict[int, Tensor]) -> None:
             try:
+                if not is_on_host:  # a user's kernel may get at the memory by any way
+                    runtime.submit()
                 run(*[self.array(arrays, x) for x in windows])
             except Exception as error:
                 self._stop_at(step, arrays, error)
@@ -217,7 +260,7 @@ class Program:
             windows = [*step.operands, *step.results]
             windows += [self._workspaces[id(step)].whole()] if job.workspace else []
             phases += [
-                phase._replace(places=list(map(self._place, windows))) for phase in job.phases
+                phase._replace(places=list(map(self.place, windows))) for phase in job.phases
             ]
             if last := step.epilogue:
                 more = [*last.operands, *(x for x in last.results if x not in last.operands)]
@@ -228,7 +271,7 @@ class Program:
                     len(windows),
                 )
                 phases[-1] = phases[-1]._replace(
-                    places=list(map(self._place, windows + more)), epilogue=described
+                    places=list(map(self.place, windows + more)), epilogue=described
                 )
             owners += [step] * len(job.phases)
             work += job.work
@@ -295,6 +338,19 @@ class Program:
                 x._grad = None if slot is None else tensors[slot]
 
         return action
+
+
+def _is_on_host(step: Step | Callback) -> TypeGuard[Step]:
+    windows = () if isinstance(step, Callback) else step.operands + step.results
+    return bool(windows) and all(x.spec.device is CPU for x in windows)
+
+
+@functools.cache
+@first_use()
+def _segments() -> Any:
+    from minitensor.compiler import segments  # which the CPU has no need to load
+
+    return segments
 
 
 def _make_changes(moment: Moment) -> None:

@@ -18,6 +18,7 @@ from minitensor.core.graph import Version, version_of
 from minitensor.core.spec import dense
 from minitensor.core.tensor import Tensor
 from minitensor.core.watching import Observer
+from minitensor.ops.updates import Each
 
 # Blocks of memory for temporaries: one set for each thread that has replayed at the same time.
 Arenas: TypeAlias = list[dict[Device, Any]]
@@ -33,7 +34,8 @@ class Replay:
     _written: list[int]  # the numbers of the given tensors that it writes to
     _pinned: dict[Version | None, list[Any]]
     _pinned_written: dict[Version | None, list[Any]]
-    _apart: list[tuple[int, Buffer | int]]  # a given tensor, and what it must not overlap
+    _numbers: dict[Buffer, int]  # of the given tensors
+    _writes: list[Step]
 
     def __init__(
         self, trace: Trace, exported: Iterable[Buffer], grads: Grads, arenas: Arenas
@@ -48,27 +50,33 @@ class Replay:
         self._written = [numbers[x] for x in written if x in numbers]
         used = {x.buffer for step in trace.steps for x in step.reads()}
         self._pinned, self._pinned_written = _by_version(used), _by_version(written)
-        # An eager write copies an operand that overlaps its target.
-        pairs = {
-            pair
-            for step in writes
-            for target in step.results
-            for other in step.operands
-            if target.buffer is not other.buffer
-            for pair in ((target.buffer, other.buffer), (other.buffer, target.buffer))
-        }
         self.writes = any(x.kind is not Kind.MADE for x in written)
-        self._apart = [
-            (numbers[a], numbers.get(b, b))
-            for a, b in pairs
-            if a in numbers and (b.kind is Kind.PINNED or numbers.get(b, -1) > numbers[a])
-        ]
+        self._numbers, self._writes = numbers, writes
 
     @functools.cached_property
     def program(self) -> Program:
         """Made when first needed, since it may compile kernels."""
         steps = fusion.simplified(self._steps, set(self._exported))
         return Program(steps, self._given, self._exported, self._grads)
+
+    @functools.cached_property
+    def _apart(self) -> list[tuple[int, Buffer | int]]:
+        """Each a given tensor, and what it must not overlap: an eager write would copy that."""
+        pairs = {
+            pair
+            for step in self._writes
+            if not isinstance(step.call.op, Each)  # whose operands would be very many pairs
+            for target in step.results
+            for other in step.operands
+            if target.buffer is not other.buffer
+            for pair in ((target.buffer, other.buffer), (other.buffer, target.buffer))
+        }
+        numbers = self._numbers
+        return [
+            (numbers[a], numbers.get(b, b))
+            for a, b in pairs
+            if a in numbers and (b.kind is Kind.PINNED or numbers.get(b, -1) > numbers[a])
+        ]
 
     def can_write(self, given: list[Tensor]) -> bool:
         """Whether what it writes to can be written, and overlaps nothing else that it is given."""

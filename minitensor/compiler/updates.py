@@ -17,13 +17,19 @@ from minitensor.compiler.python.conjunction import Conjunction
 from minitensor.compiler.python.guards import Guards, Label
 from minitensor.compiler.python.purity import is_our_code
 from minitensor.compiler.replay import Replay, Routine
+from minitensor.core.devices import CPU
+from minitensor.core.dtypes import DType
 from minitensor.core.grad_mode import no_grad
 from minitensor.core.graph import version_of
 from minitensor.core.quiet import quiet
 from minitensor.core.tensor import Tensor
 from minitensor.core.watching import observer
-from minitensor.optim.fused import Fused, packed
+from minitensor.machinery.cuda import runtime
+from minitensor.ops.updates import packed
+from minitensor.optim.fused import Fused
+from minitensor.optim.grad_scaler import GradScaler
 from minitensor.optim.optimizer import Optimizer, working_dtype
+from minitensor.optim.skipping import Runner, runner
 
 _GRAD = operator.attrgetter("_grad")
 _LABEL = Label("the optimizer", Place("", 0))
@@ -35,7 +41,51 @@ def quickened(function: Callable[..., Any], call: Callable[[], Any], owner: Any)
     kind = type(owner)
     if is_step and kind.update is Fused.update and is_our_code(kind.move.__code__):
         return NativeStep(owner, call)
-    return call
+    if isinstance(owner, GradScaler):
+        return NativeScaler(call)
+    return functools.partial(_after_the_backlog, call) if isinstance(owner, Optimizer) else call
+
+
+def _after_the_backlog(call: Callable[[], Any]) -> Any:
+    """A user's step may get at a GPU's memory through another library."""
+    runtime.submit()
+    return call()
+
+
+class NativeScaler(Runner):
+    """A scaler's method, whose step and whose ops on a GPU are replayed, and so join the graph."""
+
+    def __init__(self, call: Callable[[], object]) -> None:
+        self._call, self._turn = call, 0
+        self._routines: dict[int, tuple[object, Routine]] = {}  # by their turn in the call
+        self._steps: dict[Optimizer, Callable[[], object]] = {}
+
+    def __call__(self) -> None:
+        self._turn, token = 0, runner.set(self if observer.get() is None else Runner())
+        try:
+            self._call()
+        finally:
+            runner.reset(token)
+
+    def ops(self, function: Callable[..., Any], *tensors: Tensor) -> Any:
+        self._turn += 1
+        key = function, [x._spec for x in tensors]
+        known, routine = self._routines.get(self._turn, (None, None))
+        if routine is not None and known == key:
+            return function(*tensors) if routine.replay is None else routine([*tensors])
+        routine = Routine(lambda: function(*tensors), tensors)
+        self._routines[self._turn] = key, routine
+        result, routine.first_result = routine.first_result, None
+        return result
+
+    def step(self, optimizer: Optimizer) -> None:
+        if type(optimizer).step is not Optimizer.step or "step" in vars(optimizer):
+            _after_the_backlog(optimizer.step)
+            return
+        if optimizer not in self._steps:
+            plain = vars(Optimizer.step)["__wrapped__"]
+            self._steps[optimizer] = quickened(plain, optimizer.step, optimizer)
+        self._steps[optimizer]()
 
 
 class NativeStep:
@@ -65,11 +115,13 @@ class _Lane:
 
     group: int
     is_excluded: bool  # from weight decay
+    dtype: DType  # of the rates
     states: list[Any]
     options: Any
-    rates: Any  # from the first step on, a tensor that is written anew for each
+    rates: Any  # from the first step on, a tensor that is written anew, or replaced, for each
 
-    def __init__(self, group: int, is_excluded: bool) -> None:
+    def __init__(self, group: int, is_excluded: bool, dtype: DType) -> None:
+        self.dtype = working_dtype(dtype)
         self.group, self.is_excluded, self.states, self.rates = group, is_excluded, [], None
 
 
@@ -89,9 +141,11 @@ class _Layout:
     _members: list[tuple[Tensor, Any, _Lane]]  # each parameter that moves, with its state
     _replay: Replay | None
     _is_usable: bool
+    _is_in_doubt: bool
 
     def __init__(self, optimizer: Fused[Any, Any, Any]) -> None:
         self._optimizer, self._guards, self._replay = optimizer, Guards(), None
+        self._is_in_doubt = _is_in_doubt(optimizer)
         groups, guards = optimizer._groups, self._guards
         params = [p for group in groups for p in group["params"]]
         self._moved = [p for p in params if p._grad is not None]
@@ -114,7 +168,7 @@ class _Layout:
                 guards.tensor(p, _LABEL)
                 if p._grad is not None and (state := self._state_of(p, number)):
                     key = number, p in excluded, p.dtype, optimizer._numbers(state)
-                    lane = lanes.setdefault(key, _Lane(number, p in excluded))
+                    lane = lanes.setdefault(key, _Lane(number, p in excluded, p.dtype))
                     lane.states.append(state)
                     self._members.append((p, state, lane))
         self._lanes = list(lanes.values())
@@ -154,6 +208,8 @@ class _Layout:
         optimizer = self._optimizer
         if not (self._is_usable and self._guards.hold() and self._is_alike()):
             return False
+        if self._is_in_doubt is not _is_in_doubt(optimizer):
+            return False
         if optimizer._exclude is not self._exclude or (
             self._exclude is not None and self._exclusions() != self._excluded
         ):
@@ -162,24 +218,29 @@ class _Layout:
             self._options[number], switches = optimizer._read(group)
             if switches != self._switches[number]:
                 return False
-        grads = [*map(_GRAD, self._moved)]
+        optimizer._settle()
+        doubts, given = optimizer._doubts, [*map(_GRAD, self._moved)]
         for lane in self._lanes:
             for state in lane.states:
                 state["step"] += 1
             lane.options = self._options[lane.group]
             if lane.is_excluded:
                 lane.options = {**lane.options, "weight_decay": 0.0}
-            rates = optimizer.rates(state, lane.options)
-            if lane.rates is None:
-                p = next(p for p, _, own in self._members if own is lane)
-                lane.rates = packed(rates, working_dtype(p.dtype)).clone()
+            if doubts is not None and self._is_in_doubt:
+                lane.rates = doubts.rates(optimizer.rates, state, lane.options, lane.dtype)
+                given.append(lane.rates)
+            elif lane.rates is None:
+                lane.rates = packed(optimizer.rates(state, lane.options), lane.dtype).clone()
             else:
-                quiet().run(lane.rates._data.__setitem__, ..., [*rates])  # quicker as a list
+                rates = [*optimizer.rates(state, lane.options)]  # quicker as a list
+                quiet().run(lane.rates._data.__setitem__, ..., rates)
         if self._replay is None:
-            self._replay = Routine(self._move, grads).replay
+            self._replay = Routine(self._move, given).replay
             self._is_usable = self._replay is not None
         else:
-            self._replay.run(grads, None)
+            self._replay.run(given, None)
+        for lane in self._lanes if self._is_in_doubt else ():
+            lane.rates = None  # so that the next can have its memory
         if type(optimizer).advance is not Fused.advance:
             for _, state, lane in self._members:
                 optimizer.advance(state, lane.options)
@@ -187,6 +248,19 @@ class _Layout:
 
     @no_grad()
     def _move(self) -> None:
-        for p, state, lane in self._members:
-            update = functools.partial(self._optimizer.move, rates=lane.rates)
-            self._optimizer._step_one(p, state, lane.options, update)
+        optimizer = self._optimizer
+
+        def each() -> None:
+            for p, state, lane in self._members:
+                update = functools.partial(optimizer._move, rates=lane.rates)
+                optimizer._step_one(p, state, lane.options, update)
+
+        if self._moved and self._moved[0].device is not CPU:
+            optimizer._moving_together(each)
+        else:
+            each()
+
+
+def _is_in_doubt(optimizer: Fused[Any, Any, Any]) -> bool:
+    """Whether it is for a GPU to decide if the present step is taken."""
+    return optimizer._doubts is not None and optimizer._doubts.finite is not None

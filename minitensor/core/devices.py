@@ -22,7 +22,8 @@ class Device:
     index: int | None
     _name: str
 
-    def __init__(self, name: str) -> None:
+    def __init__(self, name: DeviceLike) -> None:
+        name = name._name if isinstance(name, Device) else name
         match = re.fullmatch(r"cpu|cuda(?::(\d+))?", name) if isinstance(name, str) else None
         if match is None:
             raise DeviceError(f"{name!r} is not a device; use 'cpu', 'cuda' or 'cuda:N'")
@@ -49,6 +50,7 @@ class Device:
 
 
 DeviceLike: TypeAlias = Device | str
+"""What a `device` argument takes: a Device, or its name."""
 
 CPU: Device = Device("cpu")
 _usable: dict[Device, Device] = {}  # one object for each, so that `is` compares them
@@ -80,12 +82,14 @@ class Gpu(Protocol):
     """One GPU. `wait` returns when its work is done; `synchronize` also raises what that met."""
 
     name: str
+    stream: int  # on which our work runs
 
     @property
     def pool(self) -> Memory: ...
     def memory_info(self) -> tuple[int, int]: ...
     def wait(self) -> None: ...
     def synchronize(self) -> None: ...
+    def hand_over(self, stream: int | None) -> None: ...
 
 
 class CudaRuntime(Protocol):

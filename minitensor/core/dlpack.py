@@ -14,7 +14,7 @@ import numpy as np
 
 from minitensor.core import dtypes
 from minitensor.core.device_array import DeviceArray
-from minitensor.core.devices import as_device, cuda_runtime
+from minitensor.core.devices import Device, as_device, cuda_runtime
 from minitensor.core.spec import Array, strided
 
 CUDA: int = 2  # DLDeviceType
@@ -66,14 +66,22 @@ def of_a_copy(capsule: Any) -> Any:
     return capsule
 
 
-def export_from_device(array: DeviceArray, stream: int | None, max_version: Any) -> Any:
+def export_from_device(
+    array: DeviceArray, stream: int | None, max_version: Any, writable: bool = True
+) -> Any:
     """A capsule over device memory, which is ready for use on the consumer's stream."""
-    device = array.spec.device
-    if stream not in (None, -1, 1):
-        cuda_runtime().driver_of(device).synchronize()
+    device, array = array.spec.device, DeviceArray(array.address, array.spec, array, writable)
+    cuda_runtime().driver_of(device).hand_over(stream)
     capsule = _capsule(array.outline(array.address or 256), {"max_version": max_version})
     _head(capsule).device[:] = CUDA, device.index
     return capsule
+
+
+def stream_of(device: Device) -> int:
+    """The stream that has all our work on a GPU so far, for a consumer to keep order with."""
+    driver = cuda_runtime().driver_of(device)
+    driver.hand_over(None)
+    return driver.stream
 
 
 def _capsule(array: Array, options: dict[str, Any]) -> Any:
@@ -91,8 +99,12 @@ def consume(producer: Any, copy: bool | None) -> Array | DeviceArray:
     array = array.view(dtypes.bfloat16._numpy) if relay.is_bfloat16 else array
     if relay.gpu is None:
         return array
-    device = as_device(f"cuda:{relay.gpu}")
-    spec = strided(array.shape, array.strides, dtypes.as_dtype(array.dtype), device)
+    spec = strided(array.shape, array.strides, dtypes.as_dtype(array.dtype), relay.gpu)
+    if array.size and array.ctypes.data % array.itemsize:  # to read it would end the GPU's context
+        raise BufferError(
+            f"from_dlpack: the {spec.dtype} array on {relay.gpu} is not aligned to its "
+            f"{array.itemsize} bytes; copy it first, in the library that it comes from"
+        )
     # NumPy's array only calls the deleter in the end; nothing may read through it.
     return DeviceArray(array.ctypes.data, spec, array.base, array.flags.writeable)
 
@@ -101,15 +113,17 @@ class _Relay:
     """A producer that passes on another's capsule, relabelled as something that NumPy takes."""
 
     producer: Any
-    gpu: int | None
+    gpu: Device | None
     is_bfloat16: bool = False
 
     def __init__(self, producer: Any) -> None:
         kind, index = getattr(producer, "__dlpack_device__", lambda: (1, 0))()
-        self.producer, self.gpu = producer, index if kind == CUDA else None
+        self.producer, self.gpu = producer, as_device(f"cuda:{index}") if kind == CUDA else None
 
     def __dlpack__(self, /, **options: Any) -> Any:
-        capsule = self.producer.__dlpack__(**options, **({} if self.gpu is None else {"stream": 1}))
+        if self.gpu is not None:
+            options["stream"] = stream_of(self.gpu)
+        capsule = self.producer.__dlpack__(**options)
         head = _head(capsule)
         if self.gpu is not None:
             head.device[:] = 1, 0

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import minitensor as mt
 from minitensor.core.tensor import Tensor
-from minitensor.optim.fused import Fused, Update, decayed, sign
+from minitensor.optim.fused import Fused, Update, decayed, one_pass, sign
 from minitensor.optim.options import NewGroup, Options, Param, ParamGroup, ParamState, Rate
 from minitensor.scalar_math import Scalar
 
@@ -100,6 +100,7 @@ class Adadelta(Fused[AdadeltaGroup, AdadeltaState, NewAdadeltaGroup]):
             eps=group["eps"],
         )
 
+    @one_pass
     def move(
         self, param: Tensor, grad: Tensor, state: AdadeltaState, group: Options, rates: Tensor
     ) -> None:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import minitensor as mt
 from minitensor.core.tensor import Tensor
-from minitensor.optim.fused import Fused, Update, decayed, sign
+from minitensor.optim.fused import Fused, Update, decayed, one_pass, sign
 from minitensor.optim.options import NewGroup, Options, Param, ParamGroup, ParamState, Rate
 from minitensor.scalar_math import Scalar
 
@@ -102,6 +102,7 @@ class Adagrad(Fused[AdagradGroup, AdagradState, NewAdagradGroup]):
         lr = group["lr"] / (1 + (state["step"] - 1) * group["lr_decay"])
         return AdagradRates(lr=lr, sign=sign(group), decay=group["weight_decay"], eps=group["eps"])
 
+    @one_pass
     def move(
         self, param: Tensor, grad: Tensor, state: AdagradState, group: Options, rates: Tensor
     ) -> None:

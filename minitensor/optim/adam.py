@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, NotRequired
 
 import minitensor as mt
 from minitensor.core.tensor import Tensor
-from minitensor.optim.fused import Fused, Update, decayed, shrunk, sign
+from minitensor.optim.fused import Fused, Update, decayed, one_pass, shrunk, sign
 from minitensor.optim.options import Betas, NewGroup, Options, Param, ParamGroup, ParamState, Rate
 from minitensor.scalar_math import Scalar
 
@@ -113,6 +113,7 @@ class AdamBase(Fused[AdamGroup, AdamState, NewAdamGroup]):
             unbias=(1 - beta2**t) ** -0.5,
         )
 
+    @one_pass
     def move(
         self, param: Tensor, grad: Tensor, state: AdamState, group: Options, rates: Tensor
     ) -> None:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import minitensor as mt
 from minitensor.core.tensor import Tensor
-from minitensor.optim.fused import Fused, Update, decayed, sign
+from minitensor.optim.fused import Fused, Update, decayed, one_pass, sign
 from minitensor.optim.options import Betas, NewGroup, Options, Param, ParamGroup, ParamState, Rate
 from minitensor.scalar_math import Scalar
 
@@ -107,6 +107,7 @@ class Adamax(Fused[AdamaxGroup, AdamaxState, NewAdamaxGroup]):
             step_size=group["lr"] / (1 - beta1 ** state["step"]),
         )
 
+    @one_pass
     def move(
         self, param: Tensor, grad: Tensor, state: AdamaxState, group: Options, rates: Tensor
     ) -> None:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import minitensor as mt
 from minitensor.core.tensor import Tensor
-from minitensor.optim.fused import Fused, Update, decayed, shrunk, sign
+from minitensor.optim.fused import Fused, Update, decayed, one_pass, shrunk, sign
 from minitensor.optim.options import NewGroup, Options, Param, ParamGroup, ParamState, Rate
 from minitensor.scalar_math import Scalar
 
@@ -106,6 +106,7 @@ class AveragedSGD(Fused[AveragedSGDGroup, AveragedSGDState, NewAveragedSGDGroup]
             mu=state["mu"],
         )
 
+    @one_pass
     def move(
         self, param: Tensor, grad: Tensor, state: AveragedSGDState, group: Options, rates: Tensor
     ) -> None:

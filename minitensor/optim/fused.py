@@ -2,62 +2,47 @@
 
 from __future__ import annotations
 
-import functools
-import inspect
 import math
 import operator
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any, ClassVar, Generic
+from typing import Any, ClassVar, Generic, NamedTuple
 
-import numpy as np
 from typing_extensions import TypeVar
 
-from minitensor.core import dtypes
-from minitensor.core.dispatch import apply_in_place
-from minitensor.core.dtypes import DType
-from minitensor.core.op import Elementwise, Transform
-from minitensor.core.quiet import quiet
-from minitensor.core.spec import Spec, dense
-from minitensor.core.tensor import Tensor, wrap
-from minitensor.optim.optimizer import BuiltIn
+from minitensor.core.devices import CPU
+from minitensor.core.grad_mode import no_grad
+from minitensor.core.tensor import Tensor
+from minitensor.ops.updates import Update, Write, gathered, packed, with_names, write_together
+from minitensor.optim.optimizer import BuiltIn, Optimizer
 from minitensor.optim.options import NewGroup, Options, ParamGroup
+from minitensor.optim.saved import OptimizerState
+from minitensor.optim.skipping import MOST_IN_DOUBT, Doubts
 from minitensor.scalar_math import Scalar
+
+__all__ = ["Fused", "Move", "Update", "decayed", "one_pass", "shrunk", "sign", "with_names"]
 
 _Group_co = TypeVar("_Group_co", bound=ParamGroup, default=ParamGroup, covariant=True)
 _State_co = TypeVar(
     "_State_co", bound=Mapping[str, object], default=Mapping[str, object], covariant=True
 )
 _New = TypeVar("_New", bound=NewGroup, default=NewGroup)
+_Method = TypeVar("_Method", bound=Callable[..., None])
 
 
-class Update(Elementwise):
-    """`scalar(*values, rates)` returns the new values of its first `writes` operands.
+class Move(NamedTuple):
+    """The arguments of `Fused.move`."""
 
-    The rates arrive in the NamedTuple that the last argument is annotated with. They are an
-    operand, so a change of learning rate needs no new plan or kernel.
-    """
-
-    writes: ClassVar[int]
-    accepts = dtypes.WIDE_REAL
-    transforms = (Transform.CAST,)
-    constants = True
-
-    def formula(self, dtype: DType) -> Any:
-        *_, last = inspect.signature(self.scalar, eval_str=True).parameters.values()
-        kind = last.annotation
-        return with_names(self.scalar, kind) if hasattr(kind, "_fields") else self.scalar
-
-    def infer(self, dtype: DType, *operands: Spec) -> tuple[Spec, ...]:
-        super().infer(dtype, *operands[:-1])
-        return (dense(operands[0].shape, dtype),) * self.writes
-
-    def run(self, tensors: Sequence[Tensor], rates: Tensor | tuple[float, ...]) -> None:
-        if isinstance(rates, tuple):
-            rates = packed(rates, tensors[0]._spec.dtype)
-        apply_in_place(self, _FIRST[self.writes], *tensors, rates)
+    param: Tensor
+    grad: Tensor
+    state: Any
+    group: Options
+    rates: Tensor
 
 
-_FIRST = [tuple(range(count)) for count in range(16)]
+def one_pass(move: _Method) -> _Method:
+    """Mark a `move` that only runs one Update. A GPU then moves all parameters in one launch."""
+    vars(move)["_is_one_pass"] = True
+    return move
 
 
 class Fused(BuiltIn[_Group_co, _State_co, _New], Generic[_Group_co, _State_co, _New]):
@@ -66,6 +51,8 @@ class Fused(BuiltIn[_Group_co, _State_co, _New], Generic[_Group_co, _State_co, _
     # The plain numbers in a parameter's state on which its rates depend.
     _numbers: ClassVar[operator.itemgetter[Any]] = operator.itemgetter("step")
     _last: tuple[Any, ...] = (None,)  # a group, those numbers, a dtype, and their packed rates
+    _later: list[Move] | None = None  # during a step on a GPU, the moves that are yet to be made
+    _doubts: Doubts | None = None
 
     def rates(self, state: Any, group: Options) -> tuple[float, ...]:
         """A NamedTuple of a step's numbers, from the options and `_numbers`. It changes nothing."""
@@ -78,30 +65,101 @@ class Fused(BuiltIn[_Group_co, _State_co, _New], Generic[_Group_co, _State_co, _
     def advance(self, state: Any, group: Options) -> None:
         """Bring the state's plain numbers, other than `step`, up to date after a move."""
 
+    def move_together(self, moves: Sequence[Move]) -> None:
+        """Make the moves of many parameters on a GPU, in as few launches as may be."""
+        writes: list[Write] = []
+        token = gathered.set(writes if hasattr(self.move, "_is_one_pass") else None)
+        try:
+            for move in moves:
+                self.move(*move)
+        finally:
+            gathered.reset(token)
+        write_together(writes)
+
     def update(self, param: Tensor, grad: Tensor, state: Any, group: Options) -> None:
         last, numbers, dtype = self._last, self._numbers(state), param._spec.dtype
-        # A group's parameters mostly share their rates.
-        if last[0] is not group or last[1] != numbers or last[2] is not dtype:
-            last = self._last = group, numbers, dtype, packed(self.rates(state, group), dtype)
-        self.move(param, grad, state, group, last[3])
+        if self._doubts is not None and self._doubts.finite is not None:
+            rates = self._doubts.shared_rates(self.rates, state, group, dtype)
+        else:
+            # A group's parameters mostly share their rates.
+            if last[0] is not group or last[1] != numbers or last[2] is not dtype:
+                last = self._last = group, numbers, dtype, packed(self.rates(state, group), dtype)
+            rates = last[3]
+        self._move(param, grad, state, group, rates)
         self.advance(state, group)
 
+    def _move(self, param: Tensor, grad: Tensor, state: Any, group: Options, rates: Tensor) -> None:
+        if self._later is None or "master" in state:  # which is copied back at once
+            self.move(param, grad, state, group, rates)
+        else:
+            self._later.append(Move(param, grad, state, group, rates))
 
-@functools.cache
-def with_names(formula: Callable[..., Scalar], kind: type[Any]) -> Callable[..., Scalar]:
-    """A formula for a kernel, which passes the rates as a plain tuple."""
+    def _step_all(self, work: list[Any]) -> None:
+        if self._doubts is not None:
+            self._settle()
+        if not work or work[0][0]._spec.device is CPU or type(self).update is not Fused.update:
+            super()._step_all(work)
+        else:
+            self._moving_together(super()._step_all, work)
 
-    def named(*values: Scalar) -> Scalar:
-        return formula(*values[:-1], kind(*values[-1]))
+    @no_grad()
+    def _moving_together(self, step: Callable[..., None], *arguments: Any) -> None:
+        moves = self._later = list[Move]()
+        try:
+            step(*arguments)
+        finally:
+            self._later = None
+        self.move_together(moves)
 
-    return named
+    # Steps that a GPU may skip
+
+    def _step_if(self, finite: Tensor) -> bool:
+        """Step if a flag on a GPU is true, with no wait for it. If it cannot, return False."""
+        kind, params = (
+            type(self),
+            [p for x in self._groups for p in x["params"] if p._grad is not None],
+        )
+        is_plain = (kind.step, kind.update, kind.advance) == _PLAIN and "step" not in vars(self)
+        if not (is_plain and kind.move.__module__.startswith("minitensor.optim.")):
+            return False
+        if finite.device is CPU or {p._spec.device for p in params} != {finite.device}:
+            return False
+        doubts = self._doubts
+        is_same = doubts is not None and [*map(id, doubts.params)] == [*map(id, params)]
+        if doubts is None or not is_same or doubts.skipped.device is not finite.device:
+            self._settle()
+            doubts = self._doubts = Doubts(params)
+        elif doubts.steps == MOST_IN_DOUBT:
+            self._settle()
+        doubts.step(self, finite)
+        return True
+
+    def _settle(self) -> None:
+        """Make the counts true, unless this is in a step that allows for their doubts."""
+        if self._doubts is not None and self._doubts.finite is None:
+            self._doubts.settle(self._state)
+
+    @property
+    def state(self) -> Mapping[Tensor, _State_co]:
+        """Each parameter's state. It is an empty dict until the parameter's first step."""
+        self._settle()
+        return super().state
+
+    def state_dict(self) -> OptimizerState:
+        """A copy of the options and of each parameter's state."""
+        self._settle()
+        return super().state_dict()
+
+    def load_state_dict(self, state_dict: OptimizerState) -> None:
+        """Take a copy of what `state_dict` returned, here or in PyTorch.
+
+        If any of it does not fit, nothing changes.
+        """
+        self._settle()
+        super().load_state_dict(state_dict)
 
 
-@functools.lru_cache(maxsize=16)  # the parameters of a group mostly have the same
-def packed(rates: tuple[float, ...], dtype: DType) -> Tensor:
-    """An update's rates as its last operand."""
-    plain = tuple(rates)  # NumPy would first ask a NamedTuple for each array protocol
-    return wrap(quiet().run(np.array, plain, dtype._numpy), dense((len(rates),), dtype))
+_PLAIN = Optimizer.step, Fused.update, Fused.advance
 
 
 def sign(group: Options) -> float:

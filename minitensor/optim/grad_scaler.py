@@ -2,23 +2,32 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
-from typing import Any, overload
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any, NamedTuple, TypeVar, overload
 
 import minitensor as mt
 from minitensor.core import dtypes
-from minitensor.core.devices import Device, DeviceLike
+from minitensor.core.devices import CPU, Device, DeviceLike
 from minitensor.core.dispatch import check_writable
+from minitensor.core.dtypes import DType
 from minitensor.core.errors import CheckpointError, DTypeError
 from minitensor.core.grad_mode import no_grad
+from minitensor.core.op import Transform
+from minitensor.core.spec import Spec
 from minitensor.core.tensor import Tensor
 from minitensor.core.watching import opaque, repeated
+from minitensor.ops.updates import Update, packed, scale_all, sums_of_squares, with_names
+from minitensor.optim.fused import Fused
 from minitensor.optim.optimizer import Optimizer
 from minitensor.optim.options import Readers, amount, count, flag, read, whole
 from minitensor.optim.saved import key_problems
+from minitensor.optim.skipping import runner
+from minitensor.scalar_math import Scalar
 
 # The scale stays where float32 holds both it and its reciprocal.
 _LEAST, _MOST = 2.0**-126, 2.0**127
+
+_T = TypeVar("_T")
 
 
 def _scale(value: Any) -> float:
@@ -48,13 +57,46 @@ _SAVED: Readers = {
 }
 
 
+class Growth(NamedTuple):
+    factor: float
+    backoff: float
+    interval: float
+    least: float
+    most: float
+
+
+def _next_scale(scale: Scalar, tracker: Scalar, finite: Scalar, c: Growth) -> Scalar:
+    if not finite:
+        return max(scale * c.backoff, c.least), 0 * tracker
+    if tracker + 1 >= c.interval:
+        return min(scale * c.factor, c.most), 0 * tracker
+    return min(scale, c.most), tracker + 1
+
+
+class NextScale(Update):
+    writes = 2
+    transforms = (Transform.NONE,)
+    scalar = staticmethod(_next_scale)
+    numpy = staticmethod(with_names(_next_scale, Growth))
+
+    def infer(self, dtype: DType, *operands: Spec) -> tuple[Spec, ...]:
+        return operands[:2]
+
+
+class _Scale(NamedTuple):
+    """On one device. Both are only ever written in place, so that a compiled function follows."""
+
+    value: Tensor
+    tracker: Tensor  # good steps since the value changed
+
+
 class GradScaler:
     """Multiplies the loss by a large scale, and divides the gradients by it before a step.
 
     A step whose gradients have overflowed is skipped, and the scale is multiplied by
     `backoff_factor`. After `growth_interval` good steps in a row it is multiplied by
     `growth_factor`. One scaler serves every device, whichever is named. With `enabled=False` it
-    only passes the calls on.
+    only passes the calls on. On a GPU the scale stays there, and the GPU decides whether to skip.
 
     >>> p = mt.tensor([1.0], requires_grad=True)
     >>> optimizer, scaler = optim.SGD([p], lr=0.25), optim.GradScaler()
@@ -68,11 +110,11 @@ class GradScaler:
     """
 
     _enabled: bool
-    _scale: Tensor  # only ever written in place, so that a compiled function sees each value
+    _scales: dict[Device, _Scale]
+    _current: list[Device]  # those whose scales are up to date
     _growth_factor: float
     _backoff_factor: float
     _growth_interval: int
-    _growth_tracker: int  # good steps since the scale changed
     # Since the last update: whether each optimizer's gradients are all finite, which optimizers
     # have stepped, and which gradients have been divided.
     _finite: dict[Optimizer, Tensor]
@@ -92,11 +134,28 @@ class GradScaler:
             raise TypeError(f"GradScaler: the first argument is a device, got {device!r:.60}")
         self._enabled = read("GradScaler", "enabled", flag, enabled)
         start = read("GradScaler", "init_scale", _scale, init_scale)
-        self._scale = mt.full((), start, dtype=dtypes.float32, device="cpu")
+        value = mt.full((), start, dtype=dtypes.float32, device=CPU)
+        self._scales = {CPU: _Scale(value, mt.zeros((), dtype=dtypes.int64, device=CPU))}
         self.set_growth_factor(growth_factor)
         self.set_backoff_factor(backoff_factor)
         self.set_growth_interval(growth_interval)
-        self._growth_tracker, self._finite, self._stepped, self._unscaled = 0, {}, set(), set()
+        self._current, self._finite, self._stepped, self._unscaled = [CPU], {}, set(), set()
+
+    @property
+    def _latest(self) -> _Scale:
+        return self._scales[self._current[0]]
+
+    @repeated(uses_tensors=False)
+    @no_grad()
+    def _bring(self, device: Device) -> None:
+        """Have the scale on a device be up to date."""
+        if device not in self._scales:
+            self._scales[device] = _Scale(*[x.to(device) for x in self._latest])
+        elif device not in self._current:
+            for own, latest in zip(self._scales[device], self._latest, strict=True):
+                own.copy_(latest)
+        if device not in self._current:
+            self._current.append(device)
 
     @overload
     def scale(self, outputs: Tensor) -> Tensor: ...
@@ -107,7 +166,10 @@ class GradScaler:
     def scale(self, outputs: Tensor | Iterable[Tensor]) -> Tensor | Iterable[Tensor]:
         """A loss times the scale, in at least float32; or each of several."""
         if isinstance(outputs, Tensor):
-            return outputs * self._scale if self._enabled else outputs
+            if not self._enabled:
+                return outputs
+            self._bring(outputs.device)
+            return outputs * self._scales[outputs.device].value
         if not isinstance(outputs, tuple | list):
             raise TypeError(f"GradScaler.scale: expected a tensor or a list, got {outputs!r:.60}")
         scaled = [self.scale(x) for x in outputs]
@@ -124,47 +186,46 @@ class GradScaler:
                 "before step, and call update after that"
             )
         grads = _gradients(optimizer)
-        with no_grad():
-            factor = 1 / self._scale
-            for grad in grads:
-                if grad not in self._unscaled:  # two optimizers may share a parameter
-                    grad *= factor
-                    self._unscaled.add(grad)
-            # A mean is summed in float64, so it is finite if all the values are.
-            means = [mt.mean(grad).to(grads[0].device) for grad in grads if grad.size]
-            finite = mt.all(mt.isfinite(mt.stack(means))) if means else mt.tensor(True)
-        self._finite[optimizer] = finite
+        device = grads[0].device if grads else self._latest.value.device
+        self._bring(device)
+        # Two optimizers may share a parameter.
+        if fresh := [grad for grad in grads if grad not in self._unscaled]:
+            _run(_divide, self._scales[device].value, *fresh)
+            self._unscaled.update(fresh)
+        self._finite[optimizer] = _run(_are_finite, *grads) if grads else mt.tensor(True)
 
     @repeated(uses_tensors=True)
     def step(self, optimizer: Optimizer) -> None:
-        """Unscale the gradients, and step the optimizer if all are finite. It waits for a GPU."""
-        if self._enabled:
-            if optimizer in self._stepped:
-                raise RuntimeError("GradScaler.step: call update between an optimizer's steps")
-            if optimizer not in self._finite:
-                self.unscale_(optimizer)
-        if not self._enabled or self._finite[optimizer]:
-            optimizer.step()
-        if self._enabled:
-            self._stepped.add(optimizer)
+        """Unscale the gradients, and step the optimizer if all are finite."""
+        if not self._enabled:
+            runner.get().step(optimizer)
+            return
+        if optimizer in self._stepped:
+            raise RuntimeError("GradScaler.step: call update between an optimizer's steps")
+        if optimizer not in self._finite:
+            self.unscale_(optimizer)
+        finite = self._finite[optimizer]
+        if not (isinstance(optimizer, Fused) and optimizer._step_if(finite)) and finite:
+            runner.get().step(optimizer)
+        self._stepped.add(optimizer)
 
     @repeated(uses_tensors=True)
     def update(self, new_scale: float | Tensor | None = None) -> None:
         """Choose the next scale, or take `new_scale`. Call it once all optimizers have stepped."""
         if not self._enabled:
             return
-        scale = self._scale.item()
         if new_scale is not None:
-            scale = read("GradScaler.update", "new_scale", _scale, new_scale)
+            self._latest.value.fill_(read("GradScaler.update", "new_scale", _scale, new_scale))
+            del self._current[1:]
         elif not self._finite:
             raise RuntimeError("GradScaler.update: call step(optimizer) first")
-        elif not all(self._finite.values()):
-            scale, self._growth_tracker = max(scale * self._backoff_factor, _LEAST), 0
-        elif self._growth_tracker + 1 >= self._growth_interval:
-            scale, self._growth_tracker = min(scale * self._growth_factor, _MOST), 0
         else:
-            self._growth_tracker += 1
-        self._scale.fill_(scale)
+            device = next(iter(self._finite.values())).device
+            self._bring(device)
+            options = self._growth_factor, self._backoff_factor, self._growth_interval
+            growth = packed(Growth(*options, _LEAST, _MOST), dtypes.float64)
+            _run(_advance, *self._scales[device], growth, *self._finite.values())
+            self._current = [device]
         self._forget()
 
     def _forget(self) -> None:
@@ -173,7 +234,7 @@ class GradScaler:
 
     def get_scale(self) -> float:
         """The present scale; 1 if the scaler is not enabled."""
-        return float(self._scale) if self._enabled else 1.0
+        return float(self._latest.value) if self._enabled else 1.0
 
     def is_enabled(self) -> bool:
         """Whether the scaler does anything."""
@@ -213,7 +274,7 @@ class GradScaler:
             "growth_factor": self._growth_factor,
             "backoff_factor": self._backoff_factor,
             "growth_interval": self._growth_interval,
-            "_growth_tracker": self._growth_tracker,
+            "_growth_tracker": int(self._latest.tracker),
         }
 
     def load_state_dict(self, state_dict: Mapping[str, float]) -> None:
@@ -229,11 +290,35 @@ class GradScaler:
             state = {name: read(owner, name, _SAVED[name], x) for name, x in state_dict.items()}
         except (TypeError, ValueError) as error:
             raise CheckpointError(str(error)) from None
-        self._scale.fill_(state["scale"])
+        self._scales[CPU].tracker.fill_(state["_growth_tracker"])
+        self._scales[CPU].value.fill_(state["scale"])
+        self._current = [CPU]
         self._growth_factor, self._backoff_factor = state["growth_factor"], state["backoff_factor"]
         self._growth_interval = state["growth_interval"]
-        self._growth_tracker = state["_growth_tracker"]
         self._forget()
+
+
+@no_grad()
+def _run(function: Callable[..., _T], *tensors: Tensor) -> _T:
+    return function(*tensors) if tensors[0].device is CPU else runner.get().ops(function, *tensors)
+
+
+def _divide(scale: Tensor, *grads: Tensor) -> None:
+    scale_all(grads, 1 / scale)
+
+
+def _are_finite(*grads: Tensor) -> Tensor:
+    """These sums are in float64, so each is finite if all of its values are."""
+    if (sums := sums_of_squares(grads)) is None:
+        means = [mt.mean(grad).to(grads[0].device) for grad in grads if grad.size]
+        sums = mt.stack(means) if means else grads[0]
+    return mt.all(mt.isfinite(sums))
+
+
+def _advance(value: Tensor, tracker: Tensor, growth: Tensor, finite: Tensor, *more: Tensor) -> None:
+    for other in more:
+        finite = finite & other.to(finite.device)
+    NextScale().run((value, tracker, finite), growth)
 
 
 def _gradients(optimizer: Optimizer) -> list[Tensor]:
@@ -241,7 +326,7 @@ def _gradients(optimizer: Optimizer) -> list[Tensor]:
     if not isinstance(optimizer, Optimizer):
         raise TypeError(f"GradScaler: expected an optimizer, got {optimizer!r:.60}")
     params = [p for group in optimizer.param_groups for p in group["params"]]
-    grads = [p.grad for p in params if p.grad is not None]
+    grads = [*dict.fromkeys([p.grad for p in params if p.grad is not None])]
     for grad in grads:
         check_writable("GradScaler", grad)
         if grad.dtype is dtypes.float16:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 import minitensor as mt
@@ -12,9 +12,9 @@ from minitensor.core.devices import CPU
 from minitensor.core.dispatch import apply_in_place
 from minitensor.core.tensor import Tensor
 from minitensor.ops.statistics import root_mean_square
-from minitensor.ops.updates import NormedUpdate
+from minitensor.ops.updates import NormedUpdate, sums_of_squares, write_together
 from minitensor.optim.adam import moments
-from minitensor.optim.fused import Fused, Update, decayed, with_names
+from minitensor.optim.fused import Fused, Move, Update, decayed, with_names
 from minitensor.optim.options import (
     Betas,
     ExcludeFn,
@@ -156,6 +156,27 @@ class Lamb(Fused[LambGroup, LambState, NewLambGroup]):
         LambDirection().run((r, m, v, param, grad), rates)
         norms = [root_mean_square(x, None, False) for x in (param, r)] if _adapts(group) else [r, r]
         LambUpdate().run((param, r, *norms), rates)
+
+    def move_together(self, moves: Sequence[Move]) -> None:
+        are_alike = len(moves) > 1 and all(
+            x.param.dtype is dtypes.float32 and x.param.device is moves[0].param.device
+            for x in moves
+        )
+        if not are_alike or moves[0].param.device is CPU or type(self).move is not Lamb.move:
+            super().move_together(moves)
+            return
+        directions = [mt.empty_like(x.param) for x in moves]
+        write_together([
+            (LambDirection(), 3, (r, state["exp_avg"], state["exp_avg_sq"], p, grad, rates))
+            for r, (p, grad, state, _, rates) in zip(directions, moves, strict=True)
+        ])  # fmt: skip
+        squares = sums_of_squares([*[x.param for x in moves], *directions])
+        assert squares is not None
+        norms = mt.unstack(mt.sqrt(squares).astype(dtypes.float32))
+        write_together([
+            (LambUpdate(), 1, (x.param, r, norms[i], norms[len(moves) + i], x.rates))
+            for i, (r, x) in enumerate(zip(directions, moves, strict=True))
+        ])  # fmt: skip
 
 
 def _adapts(group: Options) -> bool:

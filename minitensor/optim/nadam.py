@@ -10,7 +10,7 @@ from typing import NamedTuple
 import minitensor as mt
 from minitensor.core.tensor import Tensor
 from minitensor.optim.adam import moments, shared_rates
-from minitensor.optim.fused import Fused, Update, decayed, shrunk
+from minitensor.optim.fused import Fused, Update, decayed, one_pass, shrunk
 from minitensor.optim.options import Betas, NewGroup, Options, Param, ParamGroup, ParamState, Rate
 from minitensor.scalar_math import Scalar
 
@@ -127,6 +127,7 @@ class NAdam(Fused[NAdamGroup, NAdamState, NewNAdamGroup]):
             unbias=(1 - group["betas"][1] ** t) ** -0.5,
         )
 
+    @one_pass
     def move(
         self, param: Tensor, grad: Tensor, state: NAdamState, group: Options, rates: Tensor
     ) -> None:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import minitensor as mt
 from minitensor.core.tensor import Tensor
 from minitensor.optim.adam import moments, shared_rates
-from minitensor.optim.fused import Fused, Update, decayed, shrunk
+from minitensor.optim.fused import Fused, Update, decayed, one_pass, shrunk
 from minitensor.optim.options import Betas, NewGroup, Options, Param, ParamGroup, ParamState, Rate
 from minitensor.scalar_math import Scalar
 
@@ -117,6 +117,7 @@ class RAdam(Fused[RAdamGroup, RAdamState, NewRAdamGroup]):
         shared = shared_rates(group, group["decoupled_weight_decay"])
         return RAdamRates(**shared, step_size=step_size, adaptive=rho > 5)
 
+    @one_pass
     def move(
         self, param: Tensor, grad: Tensor, state: RAdamState, group: Options, rates: Tensor
     ) -> None:

@@ -8,7 +8,7 @@ from typing import NamedTuple, NotRequired
 
 import minitensor as mt
 from minitensor.core.tensor import Tensor
-from minitensor.optim.fused import Fused, Update, decayed, sign
+from minitensor.optim.fused import Fused, Update, decayed, one_pass, sign
 from minitensor.optim.options import NewGroup, Options, Param, ParamGroup, ParamState, Rate
 from minitensor.scalar_math import Scalar
 
@@ -168,6 +168,7 @@ class RMSprop(Fused[RMSpropGroup, RMSpropState, NewRMSpropGroup]):
             momentum=group["momentum"],
         )
 
+    @one_pass
     def move(
         self, param: Tensor, grad: Tensor, state: RMSpropState, group: Options, rates: Tensor
     ) -> None:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import minitensor as mt
 from minitensor.core.tensor import Tensor
-from minitensor.optim.fused import Fused, Update, sign
+from minitensor.optim.fused import Fused, Update, one_pass, sign
 from minitensor.optim.options import NewGroup, Options, Param, ParamGroup, ParamState, Rate
 from minitensor.scalar_math import Scalar
 
@@ -95,6 +95,7 @@ class Rprop(Fused[RpropGroup, RpropState, NewRpropGroup]):
         (shrink, grow), (least, most) = group["etas"], group["step_sizes"]
         return RpropRates(sign=sign(group), shrink=shrink, grow=grow, least=least, most=most)
 
+    @one_pass
     def move(
         self, param: Tensor, grad: Tensor, state: RpropState, group: Options, rates: Tensor
     ) -> None:

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, NotRequired
 
 import minitensor as mt
 from minitensor.core.tensor import Tensor
-from minitensor.optim.fused import Fused, Update, decayed, sign
+from minitensor.optim.fused import Fused, Update, decayed, one_pass, sign
 from minitensor.optim.options import NewGroup, Options, Param, ParamGroup, ParamState, Rate
 from minitensor.scalar_math import Scalar
 
@@ -121,6 +121,7 @@ class SGD(Fused[SGDGroup, SGDState, NewSGDGroup]):
             nesterov=group["nesterov"],
         )
 
+    @one_pass
     def move(
         self, param: Tensor, grad: Tensor, state: SGDState, group: Options, rates: Tensor
     ) -> None:

@@ -8,6 +8,7 @@ from distribution_table import made
 
 import minitensor as mt
 from minitensor import nn, optim
+from minitensor.machinery.cuda.runtime import driver_of
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*has no CUDA kernel")
 
@@ -38,6 +39,102 @@ def test_scaled_steps_and_their_average(make):
         return model.weight, averaged.module.weight
 
     assert_same_on_both(run, 2e-4)
+
+
+def several(device):
+    """Parameters with gradients: of several blocks, of no whole pack, 0-d, empty and strided."""
+    params = [nn.Parameter(mt.randn(shape).to(device)) for shape in [(5000,), (3, 5), (), (0,)]]
+    params.append(mt.randn(4, 3).to(device).T.requires_grad_())
+    for p in params:
+        p.grad = mt.randn(p.shape).to(device)
+    return params
+
+
+def in_groups(make, params):
+    return make([{"params": params[::2]}, {"params": params[1::2], "lr": 0.01}], lr=0.1)
+
+
+@pytest.mark.parametrize(("make", "launches"), [(optim.AdamW, 1), (optim.Lamb, 2)])
+def test_one_launch_updates_the_parameters_of_all_groups(make, launches):
+    def run(device):
+        params = several(device)
+        optimizer = in_groups(make, params)
+        optimizer.step()
+        ops = [step.op for step in mt.explain(optimizer.step).steps]
+        assert sum(op.startswith("each(") for op in ops) == launches * (device == "cuda")
+        return params
+
+    assert_same_on_both(run)
+
+
+def test_parameters_may_be_unaligned_or_share_memory():
+    def run(device):
+        flats = [mt.arange(7.0).to(device) for _ in range(2)]
+        for views in ([x[1:] for x in flats], [flats[0][1:], flats[0][:-1]]):
+            params = [x.detach().requires_grad_() for x in views]
+            for p in params:
+                p.grad = mt.ones_like(p)
+            optim.SGD(params, 0.5, weight_decay=0.25).step()
+        return flats
+
+    assert_same_on_both(run)
+
+
+def test_clipping():
+    def run(device):
+        params = several(device)
+        return nn.utils.clip_grad_norm_(params, 1.0), *[p.grad for p in params]
+
+    assert_same_on_both(run)
+
+
+class Updating(optim.Optimizer):
+    def __init__(self, params, lr):
+        super().__init__(params, {"lr": lr})
+
+    def update(self, param, grad, state, group):
+        param -= grad
+
+
+class Stepping(Updating):
+    @mt.no_grad()
+    def step(self):
+        for p in self.param_groups[0]["params"]:
+            p.copy_(p - p.grad)
+
+
+@pytest.mark.parametrize("make", [optim.AdamW, optim.Lamb])
+def test_after_a_bad_label_a_step_changes_no_parameter(make, monkeypatch):
+    params = several("cuda")
+    optimizer, before = in_groups(make, params), [p.tolist() for p in params]
+    nn.functional.cross_entropy(params[1], mt.full(3, 7, device="cuda"))
+    with monkeypatch.context() as patch:
+        patch.setattr(driver_of(params[0].device), "download", lambda *_: pytest.fail("it waits"))
+        optimizer.step()
+    with pytest.raises(IndexError, match="label 7"):
+        mt.cuda.synchronize()
+    assert [p.tolist() for p in params] == before
+    optimizer.step()
+    assert params[0].tolist() != before[0]
+
+
+def test_a_scaler_does_not_wait_and_a_skipped_step_is_not_counted(monkeypatch):
+    def run(device):
+        params = several(device)[:2]
+        optimizer, scaler = in_groups(optim.AdamW, params), optim.GradScaler(growth_interval=2)
+        with monkeypatch.context() as patch:
+            patch.setattr(driver_of(mt.Device("cuda")), "download", lambda *_: pytest.fail("waits"))
+            for slope in (math.inf, 1, math.nan, 1, 1):
+                scaler.scale(params[0])
+                for p in params:
+                    p.grad = mt.randn(p.shape).to(device) * slope * 1000
+                scaler.step(optimizer)
+                scaler.update()
+        optimizer.step()  # which has to know the count
+        assert (scaler.get_scale(), optimizer.state[params[1]]["step"]) == (2**15, 4)
+        return params
+
+    assert_same_on_both(run)
 
 
 @pytest.mark.parametrize(

@@ -4,13 +4,15 @@ import copy
 import gc
 import pickle
 import warnings
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 from support import leaf
 
 import minitensor as mt
-from minitensor.backends.cuda import copying
+from minitensor.backends.cuda import copying, elementwise, transposing
+from minitensor.core.plan import plans
 from minitensor.nn import functional as F
 
 
@@ -75,12 +77,12 @@ def test_to_is_differentiable():
 def test_an_op_with_no_kernel_goes_through_the_host_and_warns_once():
     copying._warn.cache_clear()
     x = mt.tensor([3.0, 1.0, 2.0], device="cuda")
-    with pytest.warns(RuntimeWarning, match="sort has no CUDA kernel") as caught:
-        report = mt.explain(mt.sort, x)
+    with pytest.warns(RuntimeWarning, match="rfft has no CUDA kernel") as caught:
+        report = mt.explain(mt.fft.rfft, x)
     assert caught[0].filename == __file__
     assert [(step.backend, step.kernel) for step in report.steps] == [("numpy", "through_host")]
     with warnings.catch_warnings(action="error"):
-        assert (mt.sort(x[::-1]).tolist(), report.result.device) == ([1, 2, 3], "cuda")
+        assert (mt.fft.rfft(x[::-1])[0].item(), report.result.device) == (6, "cuda")
 
 
 def test_a_bad_index_is_reported_later_and_never_followed():
@@ -149,3 +151,51 @@ def test_device_memory_is_shared_with_other_libraries(dtype):
     assert x.any()
     if dtype == "float32":
         assert np.from_dlpack(window, device="cpu").tolist() == window.tolist()
+
+
+def through_dlpack(x):
+    """As another library's array would come."""
+    return mt.from_dlpack(
+        SimpleNamespace(__dlpack__=x.__dlpack__, __dlpack_device__=lambda: (2, 0))
+    )
+
+
+def test_an_unaligned_import_is_refused():
+    z = mt.zeros(3, dtype="complex64", device="cuda")[:2]
+    z._data.address += 4
+    described = SimpleNamespace(__cuda_array_interface__=z.__cuda_array_interface__)
+    with pytest.raises(BufferError, match="not aligned to its 8 bytes"):
+        through_dlpack(z)
+    with pytest.raises(ValueError, match="unaligned"):
+        mt.asarray(described)
+
+
+BROADCASTS = {
+    "a row": lambda x: x + x[0, 0],
+    "a column": lambda x: x + x[..., :1],
+    "a number": lambda x: x + x[0, 0, 1],
+    "padded rows": lambda x: x[..., 4:] + x[:1, :, :-4],
+    "odd rows": lambda x: x[..., 1:] + x[0, 0, 1:],
+}
+
+
+@pytest.mark.parametrize("most", [2**30, 256])
+@pytest.mark.parametrize("name", BROADCASTS)
+def test_broadcasts_in_packs_and_in_narrow_parts(name, most, monkeypatch):
+    monkeypatch.setattr(elementwise, "LARGE", 16)
+    monkeypatch.setattr(elementwise, "NARROW", most)
+    plans.clear()
+    x = mt.randn(3, 7, 24)
+    assert BROADCASTS[name](x.cuda()).tolist() == BROADCASTS[name](x.numpy()).tolist()
+    plans.clear()
+
+
+@pytest.mark.parametrize("axes", [(0, 2, 1), (2, 0, 1)])
+def test_a_transposing_copy(axes, monkeypatch):
+    monkeypatch.setattr(transposing, "LARGE", 16)
+    plans.clear()
+    x = mt.randn(2, 37, 45)
+    report = mt.explain(mt.permute_dims(x.cuda(), axes).contiguous)
+    plans.clear()
+    assert [step.kernel for step in report.steps] == ["transposing_copy"]
+    assert report.result.tolist() == x.numpy().transpose(axes).tolist()

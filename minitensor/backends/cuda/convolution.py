@@ -22,6 +22,7 @@ from minitensor.machinery.cuda.jobs import Job
 from minitensor.machinery.intrinsics import parts, unravel
 from minitensor.machinery.signatures import Region, Strided
 from minitensor.ops import convolution as ops
+from minitensor.ops.casting import Cast
 from minitensor.ops.reductions import Sum
 from minitensor.scalar_math import Scalar
 
@@ -195,3 +196,19 @@ def convolution_weight_grad(call: Call) -> Run:
     out = stack.view((count, *out.shape), (weight.size, *out.steps))
     _convolve(job, x, y, [], out, *map(Slide, [-n for n in padding], dilation, stride))
     return job.apply(Sum((0,), False), stack, out=weight) if count > 1 else job
+
+
+@cuda_kernel(ops.Windowed, dtypes.HALF)
+def widened_convolution(call: Call) -> Run:
+    """Any of the three in float32, on copies."""
+    job = Job(call)
+    *operands, out = job.arrays
+    if out.size == 0:
+        return nothing
+    # An empty array has no scratch memory, and so no dtype, of its own.
+    *copies, result = (
+        job.scratch((max(x.size, 1),), dtypes.float32).view(x.shape) for x in job.arrays
+    )
+    for x, copy in zip(operands, copies, strict=True):
+        job.apply(Cast(dtypes.float32), x, out=copy)
+    return job.apply(call.op, *copies, out=result).apply(Cast(call.dtype), result, out=out)

@@ -9,6 +9,7 @@ from typing import Any, cast
 
 import numpy as np
 
+from minitensor.backends.cuda.elementwise import Fill
 from minitensor.backends.layout import sliced
 from minitensor.core.device_array import DeviceArray
 from minitensor.core.devices import CPU, Device
@@ -22,12 +23,11 @@ from minitensor.machinery.cuda.runtime import driver_of
 from minitensor.machinery.signatures import Region
 from minitensor.ops.casting import Cast, Move
 from minitensor.ops.joining import Concat
-from minitensor.ops.writing import Assign
 
 
 def assigner(target: Spec, source: Spec) -> Callable[[Any, Any], object]:
     """A function that writes one array, broadcast, over another."""
-    run = plan_for(Assign(), [target, source], (0,)).run
+    run = plan_for(Fill(), [target, source], (0,)).run
     return lambda to, values: run(to, values, to)
 
 
@@ -52,7 +52,7 @@ def transfer(call: Call) -> Run:
     (x,), (out,) = call.operands, call.results
     if out.device is CPU:
         return lambda source, target: _download(x.device, target, source)
-    if x.device is CPU and x.ndim == 0:  # as a kernel's parameter, since a copy would wait
+    if x.device is CPU and x.ndim == 0:  # as a kernel's parameter, which is quicker than a copy
         write = assigner(out, x)
         return lambda source, target: write(target, source)
     to_host = np.asarray if x.device is CPU else _copier(Move(CPU), x)
@@ -62,7 +62,8 @@ def transfer(call: Call) -> Run:
 
 @cuda_kernel(Concat)
 def concat(call: Call) -> Run:
-    axis, job, start = cast("Concat", call.op).axis, Job(call), 0
+    op = cast("Concat", call.op)
+    axis, job, start = op.axis, Job(op.with_axis(call)), 0
     for part in job.arrays[:-1]:
         assign(job, sliced(job.arrays[-1], axis, range(start, start + part.shape[axis])), part)
         start += part.shape[axis]

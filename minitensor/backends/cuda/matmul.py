@@ -18,7 +18,7 @@ from minitensor.core import dtypes
 from minitensor.core.dtypes import DType
 from minitensor.core.registry import Call, Run, cuda_kernel
 from minitensor.core.spec import Array
-from minitensor.machinery.cuda import blas
+from minitensor.machinery.cuda import blas, runtime
 from minitensor.machinery.cuda.intrinsics import read_or_zero, registers
 from minitensor.machinery.cuda.jobs import Job
 from minitensor.machinery.cuda.trials import Sample, tried_kernel
@@ -95,9 +95,14 @@ def _described(job: Job, x: Region) -> tuple[Region, blas.Factor]:
     return _described(job, copy)
 
 
+def _uses_tf32(call: Call) -> bool:
+    return runtime.tf32.matmul and dtypes.real_dtype(call.dtype) is dtypes.float32
+
+
 def _sample(call: Call) -> Sample:
     """No two sizes are alike, and all are such as tensor cores take."""
-    return Sample(Matmul(False, True), ((2, 48, 64), (2, 32, 64)))
+    coarsest = dtypes.float16 if _uses_tf32(call) else None
+    return Sample(Matmul(False, True), ((2, 48, 64), (2, 32, 64)), coarsest)
 
 
 @tried_kernel(Matmul, frozenset(blas.DATA_TYPES), _suits_cublas, _sample)
@@ -112,5 +117,6 @@ def cublas_matmul(call: Call) -> Run:
         count, m = 1, count * m
     if bias:
         assign(job, c, bias[0])
-    product = job.driver.blas.product(call.dtype, count, m, n, k, a, b, adds=bool(bias))
+    sizes, tf32 = (count, m, n, k), _uses_tf32(call)
+    product = job.driver.blas.product(call.dtype, sizes, a, b, adds=bool(bias), tf32=tf32)
     return job.then(product, left, right, c)

@@ -2,21 +2,25 @@
 
 from __future__ import annotations
 
-import ctypes
-import threading
 from collections.abc import Callable
-from ctypes import POINTER, byref, c_int, c_longlong, c_void_p
-from typing import Any, NamedTuple
+from ctypes import POINTER, c_int, c_longlong, c_size_t, c_void_p
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
 from minitensor.core import dtypes
 from minitensor.core.device_array import DeviceArray
 from minitensor.core.dtypes import DType
-from minitensor.core.errors import DeviceError
+from minitensor.machinery.cuda.library import Library, Prototypes
+
+if TYPE_CHECKING:
+    from minitensor.machinery.cuda.gpu import Gpu
+
+WORKSPACE: int = 32 << 20  # bytes; what NVIDIA advises for Hopper, and ample for older GPUs
 
 CUBLAS_OP_N, CUBLAS_OP_T = 0, 1
-CUBLAS_COMPUTE_32F, CUBLAS_COMPUTE_64F = 68, 70
+CUBLAS_COMPUTE_32F, CUBLAS_COMPUTE_64F, CUBLAS_COMPUTE_32F_FAST_TF32 = 68, 70, 77
+CUBLAS_STATUS_NOT_INITIALIZED, CUBLAS_STATUS_ALLOC_FAILED = 1, 3
 CUBLAS_GEMM_DEFAULT = -1
 CUBLAS_MATH_DISALLOW_REDUCED_PRECISION_REDUCTION = 16
 # cudaDataType
@@ -31,22 +35,16 @@ DATA_TYPES: dict[DType, int] = {
 }
 
 _MATRIX = (c_void_p, c_int, c_int, c_longlong)  # address, data type, leading dimension, batch step
-PROTOTYPES: dict[str, tuple[Any, ...]] = {
+PROTOTYPES: Prototypes = {  # as in cublas_api.h
     "cublasCreate_v2": (POINTER(c_void_p),),
     "cublasSetMathMode": (c_void_p, c_int),
+    "cublasSetStream_v2": (c_void_p, c_void_p),
+    "cublasSetWorkspace_v2": (c_void_p, c_void_p, c_size_t),
     # handle, two operations, m, n, k, alpha, A, B, beta, C, batch count, compute type, algorithm
     "cublasGemmStridedBatchedEx": (
         c_void_p, *[c_int] * 5, c_void_p, *_MATRIX, *_MATRIX, c_void_p, *_MATRIX, *[c_int] * 3
     ),
 }  # fmt: skip
-
-
-def declared(library: Any, prototypes: dict[str, tuple[Any, ...]]) -> dict[str, Any]:
-    """Some functions of one of NVIDIA's libraries. Each returns a status."""
-    functions = {name: getattr(library, name) for name in prototypes}
-    for name, function in functions.items():
-        function.argtypes, function.restype = prototypes[name], c_int
-    return functions
 
 
 class Factor(NamedTuple):
@@ -71,50 +69,37 @@ def factor(
     return None
 
 
-def open_library() -> Any:
-    from cuda import pathfinder
+class Cublas(Library):
+    """Half precision runs on the tensor cores, and is summed in float32."""
 
-    return ctypes.CDLL(pathfinder.load_nvidia_dynamic_lib("cublas").abs_path)
+    name, prototypes, creator = "cuBLAS", PROTOTYPES, "cublasCreate_v2"
+    # Making a handle on a full GPU gives the first.
+    short_of_memory = CUBLAS_STATUS_NOT_INITIALIZED, CUBLAS_STATUS_ALLOC_FAILED
 
-
-def connect(enter: Callable[[], None]) -> Cublas | None:
-    """cuBLAS for the device that `enter` makes current, or None if it is not installed."""
-    try:
-        library = open_library()
-    except (OSError, RuntimeError):
-        return None
-    return Cublas(library, enter)
-
-
-class Cublas:
-    """A handle, on the default stream. float32 stays float32: there is no TF32."""
-
-    def __init__(self, library: Any, enter: Callable[[], None]) -> None:
-        self._functions, self._enter = declared(library, PROTOTYPES), enter
-        self._handle, self._in_use = c_void_p(), threading.Lock()
-        self._call("cublasCreate_v2", byref(self._handle))
+    def __init__(self, gpu: Gpu, library: Any) -> None:
+        super().__init__(gpu, library)
+        # With none of ours, it would add allocations to each graph.
+        self._workspace = gpu.pool.outside(WORKSPACE)
         mode = CUBLAS_MATH_DISALLOW_REDUCED_PRECISION_REDUCTION
-        self._call("cublasSetMathMode", self._handle, mode)
+        self.call("cublasSetMathMode", self.handle, mode)
 
-    def _call(self, name: str, *arguments: Any) -> None:
-        self._enter()
-        with self._in_use:
-            status = self._functions[name](*arguments)
-        if status:
-            raise DeviceError(f"{name} failed with status {status}")
+    def use(self, stream: int) -> None:
+        self.call("cublasSetStream_v2", self.handle, stream)  # which forgets the workspace
+        self.call("cublasSetWorkspace_v2", self.handle, self._workspace, WORKSPACE)
 
     def product(
-        self, dtype: DType, count: int, m: int, n: int, k: int, a: Factor, b: Factor, *, adds: bool
+        self, dtype: DType, sizes: tuple[int, ...], a: Factor, b: Factor, *, adds: bool, tf32: bool
     ) -> Callable[[DeviceArray, DeviceArray, DeviceArray], None]:
         """A function of three arrays that sets a contiguous c to a @ b, or adds that to it."""
-        kind, double = DATA_TYPES[dtype], dtypes.real_dtype(dtype) is dtypes.float64
-        compute = CUBLAS_COMPUTE_64F if double else CUBLAS_COMPUTE_32F
+        (count, m, n, k), kind = sizes, DATA_TYPES[dtype]
+        compute = CUBLAS_COMPUTE_32F_FAST_TF32 if tf32 else CUBLAS_COMPUTE_32F
+        compute = CUBLAS_COMPUTE_64F if dtypes.real_dtype(dtype) is dtypes.float64 else compute
         alpha, beta = (np.array(x, dtypes.compute_dtype(dtype)._numpy).tobytes() for x in (1, adds))
 
         def run(*arrays: DeviceArray) -> None:
             a_at, b_at, c_at = (x.address for x in arrays)
-            self._call(
-                "cublasGemmStridedBatchedEx", self._handle, b.operation, a.operation, n, m, k,
+            self.queue(
+                "cublasGemmStridedBatchedEx", b.operation, a.operation, n, m, k,
                 alpha, b_at, kind, b.leading, b.batch_step, a_at, kind, a.leading, a.batch_step,
                 beta, c_at, kind, n, m * n, count, compute, CUBLAS_GEMM_DEFAULT,
             )  # fmt: skip

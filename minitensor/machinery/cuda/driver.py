@@ -7,7 +7,6 @@ from typing import Any
 
 import numpy as np
 
-from minitensor.core.errors import OutOfMemoryError
 from minitensor.core.loading import first_use
 from minitensor.core.spec import Array
 from minitensor.machinery.cuda import intrinsics as record
@@ -34,7 +33,9 @@ class Driver:
     capability: tuple[int, int] = (9, 0)
     is_on_host: bool = False  # whether Python can read its memory
     is_real: bool = False  # whether fast paths must pass their trials on it
+    stream: int = 1  # as DLPack and the array interface name it; 1 is the legacy default stream
     blas: Any = None
+    dnn: Any = None
     may_have_fault: bool = False
 
     def __init__(self) -> None:
@@ -54,7 +55,7 @@ class Driver:
         raise NotImplementedError
 
     def upload(self, address: int, source: Array) -> None:
-        """Copy a contiguous array to the device."""
+        """Queue a copy of a contiguous array's present values to the device."""
         raise NotImplementedError
 
     def download(self, target: Array, address: int) -> None:
@@ -64,9 +65,14 @@ class Driver:
     def wait(self) -> None:
         raise NotImplementedError
 
-    def adopt(self, address: int, stream: int | None) -> int:
-        """Wait for another library's stream, and return the index of an address's GPU."""
-        return 0
+    def follow(self, stream: int | None) -> None:
+        """Have our later work come after all that another library has queued on a stream."""
+
+    def hand_over(self, stream: int | None) -> None:
+        """Have later work on another library's stream come after all of ours so far."""
+
+    def submit(self) -> None:
+        """Start any work that has been held back."""
 
     def load(self, program: Program) -> Start:
         raise NotImplementedError
@@ -83,9 +89,7 @@ class Driver:
     @functools.cached_property
     def record(self) -> int:
         """The address of the record of faults."""
-        address = self.allocate(ZEROS + 16)
-        if address is None:
-            raise OutOfMemoryError("the GPU has no free memory at all")
+        address = self.pool.outside(ZEROS + 16)
         self.upload(address, np.zeros(ZEROS + 16, np.uint8))
         return address
 

@@ -1,28 +1,35 @@
-"""A real GPU, through the CUDA driver's C interface. Work runs on the legacy default stream."""
+"""A real GPU, through the CUDA driver's C interface.
+
+Work runs on a stream of our own. It keeps order with the legacy default stream, on which PyTorch,
+CuPy and Numba work unless they are told otherwise.
+"""
 
 from __future__ import annotations
 
 import ctypes
 import functools
 import importlib.util
+import os
 import re
 import sys
-import threading
-from collections.abc import Sequence
+import warnings
+from collections.abc import Callable, Sequence
 from ctypes import POINTER, byref, c_char_p, c_int, c_size_t, c_uint, c_uint64, c_void_p
 from pathlib import Path
-from typing import Any
+from typing import Any, NoReturn, TypeVar, cast
 
-from minitensor.core.errors import DeviceError
-from minitensor.core.loading import first_use
+from minitensor.core.errors import DeviceError, OutOfMemoryError
+from minitensor.core.loading import first_use, lock
 from minitensor.core.spec import Array
+from minitensor.core.watching import users_frame
 from minitensor.machinery import cache
-from minitensor.machinery.cuda import blas
+from minitensor.machinery.cuda import blas, dnn, library
 from minitensor.machinery.cuda.driver import Driver
 from minitensor.machinery.cuda.entries import Program, Start, for_gpu
+from minitensor.machinery.cuda.graphs import Backlog
+from minitensor.machinery.cuda.staging import Staging
 
-# The arguments of each function that we call, as in cuda.h. Each returns a status.
-PROTOTYPES: dict[str, tuple[Any, ...]] = {
+PROTOTYPES: library.Prototypes = {  # as in cuda.h
     "cuInit": (c_uint,),
     "cuGetErrorName": (c_int, POINTER(c_char_p)),
     "cuDeviceGetCount": (POINTER(c_int),),
@@ -30,24 +37,44 @@ PROTOTYPES: dict[str, tuple[Any, ...]] = {
     "cuDeviceGetName": (c_void_p, c_int, c_int),
     "cuDeviceGetAttribute": (POINTER(c_int), c_int, c_int),
     "cuDevicePrimaryCtxRetain": (POINTER(c_void_p), c_int),
-    "cuCtxSetCurrent": (c_void_p,),
-    "cuCtxSynchronize": (),
+    "cuCtxPushCurrent_v2": (c_void_p,),
+    "cuCtxPopCurrent_v2": (POINTER(c_void_p),),
+    "cuStreamCreate": (POINTER(c_void_p), c_uint),
     "cuStreamSynchronize": (c_void_p,),
+    "cuStreamWaitEvent": (c_void_p, c_void_p, c_uint),
+    "cuEventCreate": (POINTER(c_void_p), c_uint),
+    "cuEventRecord": (c_void_p, c_void_p),
+    "cuEventQuery": (c_void_p,),
+    "cuEventSynchronize": (c_void_p,),
     "cuPointerGetAttribute": (c_void_p, c_int, c_uint64),
     "cuMemGetInfo_v2": (POINTER(c_size_t), POINTER(c_size_t)),
     "cuMemAlloc_v2": (POINTER(c_uint64), c_size_t),
     "cuMemFree_v2": (c_uint64,),
-    "cuMemcpyHtoD_v2": (c_uint64, c_void_p, c_size_t),
-    "cuMemcpyDtoH_v2": (c_void_p, c_uint64, c_size_t),
+    "cuMemHostAlloc": (POINTER(c_void_p), c_size_t, c_uint),
+    "cuMemcpyHtoDAsync_v2": (c_uint64, c_void_p, c_size_t, c_void_p),
+    "cuMemcpyDtoHAsync_v2": (c_void_p, c_uint64, c_size_t, c_void_p),
     "cuModuleLoadData": (POINTER(c_void_p), c_char_p),
     "cuModuleGetFunction": (POINTER(c_void_p), c_void_p, c_char_p),
     "cuLaunchKernel": (c_void_p, *[c_uint] * 7, c_void_p, c_void_p, c_void_p),
+    "cuStreamBeginCapture_v2": (c_void_p, c_int),
+    "cuStreamEndCapture": (c_void_p, POINTER(c_void_p)),
+    "cuGraphInstantiateWithFlags": (POINTER(c_void_p), c_void_p, c_uint64),
+    "cuGraphLaunch": (c_void_p, c_void_p),
+    "cuGraphDestroy": (c_void_p,),
+    "cuGraphExecDestroy": (c_void_p,),
 }
-CUDA_ERROR_OUT_OF_MEMORY = 2
+CUDA_ERROR_OUT_OF_MEMORY, CUDA_ERROR_NOT_READY = 2, 600
 CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT = 16
 CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR = 75
 CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR = 76
 CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL = 9
+CU_STREAM_DEFAULT, CU_STREAM_NON_BLOCKING = 0, 1
+CU_STREAM_CAPTURE_MODE_THREAD_LOCAL = 1
+CU_EVENT_DISABLE_TIMING = 2
+
+_Library = TypeVar("_Library", bound=library.Library)
+_IN_ORDER = None, -1, 0, 1  # for no stream, and for the legacy default one
+_INSTALL = 'is missing; in a clone of minitensor, run pip install ".[cuda]"'
 
 
 def open_library() -> Any:
@@ -57,9 +84,21 @@ def open_library() -> Any:
 @functools.cache
 def _functions() -> dict[str, Any]:
     try:
-        return blas.declared(open_library(), PROTOTYPES)
+        functions = library.declared(open_library(), PROTOTYPES)
     except (OSError, AttributeError):
         raise DeviceError("no NVIDIA driver was found; install one that supports CUDA 13") from None
+    if hasattr(os, "register_at_fork"):
+        refusals = dict.fromkeys(functions, _refuse_in_a_fork)
+        os.register_at_fork(after_in_child=lambda: functions.update(refusals))
+    return functions
+
+
+def _refuse_in_a_fork(*arguments: Any) -> NoReturn:
+    raise DeviceError(
+        "CUDA cannot be used in a process that was forked after CUDA had started. Keep a "
+        "DataLoader's data on the CPU, and move each batch in the main process; or use "
+        'num_workers=0, or start processes by "spawn"'
+    )
 
 
 def _check(name: str, status: int) -> None:
@@ -67,14 +106,16 @@ def _check(name: str, status: int) -> None:
         text = c_char_p()
         _functions()["cuGetErrorName"](status, byref(text))
         reason = (text.value or b"an error").decode()
-        raise DeviceError(f"CUDA's {name} failed with {reason} ({status})")
+        kind = OutOfMemoryError if status == CUDA_ERROR_OUT_OF_MEMORY else DeviceError
+        raise kind(f"CUDA's {name} failed with {reason} ({status})")
 
 
 def call(name: str, *arguments: Any) -> None:
+    """Call a function that needs no context."""
     _check(name, _functions()[name](*arguments))
 
 
-def _result(name: str, *arguments: Any) -> Any:
+def _result(name: str, *arguments: Any, call: Callable[..., None] = call) -> Any:
     """Call a function whose first argument is where it puts its result."""
     result = PROTOTYPES[name][0]._type_()
     call(name, byref(result), *arguments)
@@ -83,16 +124,15 @@ def _result(name: str, *arguments: Any) -> Any:
 
 def find_compiler() -> None:
     """Raise, saying what to install, unless kernels can be compiled."""
-    advice = 'is missing; in a clone of minitensor, run pip install ".[cuda]"'
     if importlib.util.find_spec("numba_cuda") is None:
-        raise DeviceError(f"numba-cuda {advice}")
+        raise DeviceError(f"numba-cuda {_INSTALL}")
     from cuda import pathfinder
 
-    for library in ("nvrtc", "nvvm"):
+    for name in ("nvrtc", "nvvm"):
         try:
-            pathfinder.load_nvidia_dynamic_lib(library)
+            pathfinder.load_nvidia_dynamic_lib(name)
         except (OSError, RuntimeError):
-            raise DeviceError(f"NVIDIA's {library.upper()} library {advice}") from None
+            raise DeviceError(f"NVIDIA's {name.upper()} library {_INSTALL}") from None
 
 
 def _attribute(which: int, index: int) -> int:
@@ -119,8 +159,18 @@ def count() -> int:
     return len(found)
 
 
+def index_of(address: int) -> int:
+    """The number of the GPU that has an address. None has to be opened to ask."""
+    index = c_int()
+    call("cuPointerGetAttribute", byref(index), CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL, address)
+    return index.value
+
+
 class Gpu(Driver):
-    """A device's primary context, which PyTorch, CuPy and Numba share."""
+    """A device's primary context, which PyTorch, CuPy and Numba share.
+
+    Whoever queues work holds `lock`, and whoever waits does not.
+    """
 
     is_real = True
 
@@ -130,72 +180,173 @@ class Gpu(Driver):
         call("cuDeviceGetName", name, len(name), device)
         self.name, self.capability = name.value.decode(), _supported(_capability(index))
         self.blocks = 32 * _attribute(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, index)
+        self._functions, self._popped = _functions(), byref(c_void_p())
+        self.libraries: dict[type, object] = {}  # None for one that there is not
         self._context = _result("cuDevicePrimaryCtxRetain", device)
+        self.stream = self._target = self.result("cuStreamCreate", CU_STREAM_DEFAULT)
+        # To capture our own stream would make the legacy one unusable meanwhile, for all threads.
+        self._for_capture = self.result("cuStreamCreate", CU_STREAM_NON_BLOCKING)
+        self._event, self.staging, self.backlog = self.new_event(), Staging(self), Backlog(self)
 
-    def enter(self) -> None:
-        """Make this the thread's device. Another library may have chosen otherwise meanwhile."""
-        call("cuCtxSetCurrent", self._context)
+    # Calls
 
-    def _call(self, name: str, *arguments: Any) -> None:
-        self.enter()
-        call(name, *arguments)
+    def attempt(self, function: Any, arguments: Sequence[Any], full: tuple[int, ...] = ()) -> int:
+        """The status of a call in our context. The caller's own is current again afterwards.
 
-    @functools.cached_property
-    @first_use()
-    def blas(self) -> blas.Cublas | None:
-        return blas.connect(self.enter)
+        If it is among those for a `full` memory, the idle blocks are freed for a second attempt.
+        """
+        _check("cuCtxPushCurrent", self._functions["cuCtxPushCurrent_v2"](self._context))
+        try:
+            status: int = function(*arguments)
+        finally:
+            self._functions["cuCtxPopCurrent_v2"](self._popped)
+        if status not in full:
+            return status
+        self.pool.make_room()
+        return self.attempt(function, arguments)
+
+    def call(self, name: str, *arguments: Any) -> None:
+        _check(name, self.attempt(self._functions[name], arguments, (CUDA_ERROR_OUT_OF_MEMORY,)))
+
+    def result(self, name: str, *arguments: Any) -> int:
+        return int(_result(name, *arguments, call=self.call))
+
+    @property
+    def blas(self) -> blas.Cublas | None:  # type: ignore[override]
+        return self._library(blas.Cublas, "matmul runs on slower kernels")
+
+    @property
+    def dnn(self) -> dnn.Cudnn | None:  # type: ignore[override]
+        return self._library(dnn.Cudnn)
+
+    def _library(self, kind: type[_Library], if_missing: str = "") -> _Library | None:
+        with lock:
+            if kind not in self.libraries:
+                with first_use():
+                    self.libraries[kind], complaint = self._opened(kind, if_missing)
+                if complaint:
+                    warnings.warn(complaint, RuntimeWarning, stacklevel=users_frame()[1])
+        return cast("_Library | None", self.libraries[kind])
+
+    def _opened(self, kind: type[_Library], if_missing: str) -> tuple[_Library | None, str]:
+        if (found := library.find(kind.name.lower())) is None:
+            return None, if_missing and f"{if_missing}, since {kind.name} {_INSTALL}"
+        try:
+            return kind(self, found), ""
+        except OutOfMemoryError:
+            raise
+        except (AttributeError, DeviceError) as error:  # it is of another version, perhaps
+            return None, f"{kind.name} cannot be used, so slower kernels serve: {error}"
+
+    # The order of work
+
+    def next_stream(self) -> int:
+        """Where a launch must go, to come after all earlier ones."""
+        if self.backlog.pieces:
+            self.backlog.submit()
+        return self._target
+
+    def submit(self) -> None:
+        self.backlog.submit()
+
+    def _refuse_in_a_capture(self, what: str) -> None:
+        with lock:  # for another thread's capture to end
+            if self._target != self.stream:
+                raise DeviceError(f"a graph cannot hold {what}")
+
+    def wait(self) -> None:
+        self._refuse_in_a_capture("a wait")
+        self.submit()
+        self.call("cuStreamSynchronize", self.stream)
+        self.backlog.destroy_unused()
+
+    def follow(self, stream: int | None) -> None:
+        # The host waits, since no event of ours can be recorded on another context's stream.
+        if stream not in (*_IN_ORDER, self.stream):
+            self.call("cuStreamSynchronize", stream)
+
+    def hand_over(self, stream: int | None) -> None:
+        with lock:
+            self.submit()
+            if stream not in (*_IN_ORDER, self.stream):
+                self.call("cuEventRecord", self._event, self.stream)
+                self.call("cuStreamWaitEvent", stream, self._event, 0)
+
+    def new_event(self) -> int:
+        return self.result("cuEventCreate", CU_EVENT_DISABLE_TIMING)
+
+    def has_reached(self, event: int) -> bool:
+        status = self.attempt(self._functions["cuEventQuery"], [event])
+        _check("cuEventQuery", 0 if status == CUDA_ERROR_NOT_READY else status)
+        return not status
+
+    def capture(self, starts: Sequence[Callable[[], None]]) -> int:
+        """An executable graph of what some functions launch. None of that runs now."""
+        graph, stream = c_void_p(), self._for_capture
+        self.call("cuStreamBeginCapture_v2", stream, CU_STREAM_CAPTURE_MODE_THREAD_LOCAL)
+        try:
+            try:
+                self._target = stream
+                for start in starts:
+                    start()
+            finally:
+                self._target = self.stream
+                self.call("cuStreamEndCapture", stream, byref(graph))
+            return self.result("cuGraphInstantiateWithFlags", graph, 0)
+        finally:
+            if graph:
+                self.call("cuGraphDestroy", graph)
+
+    # Memory
 
     def allocate(self, size: int) -> int | None:
-        self.enter()
+        self._refuse_in_a_capture("an allocation")
         address = c_uint64()
-        status = _functions()["cuMemAlloc_v2"](byref(address), size)
+        status = self.attempt(self._functions["cuMemAlloc_v2"], [byref(address), size])
         if status == CUDA_ERROR_OUT_OF_MEMORY:
             return None
         _check("cuMemAlloc", status)
         return address.value
 
     def free(self, address: int) -> None:
-        self.wait()
-        call("cuMemFree_v2", address)
+        self.call("cuMemFree_v2", address)
 
     def memory_info(self) -> tuple[int, int]:
         free, total = c_size_t(), c_size_t()
-        self._call("cuMemGetInfo_v2", byref(free), byref(total))
+        self.call("cuMemGetInfo_v2", byref(free), byref(total))
         return free.value, total.value
 
     def upload(self, address: int, source: Array) -> None:
-        self._call("cuMemcpyHtoD_v2", address, source.ctypes.data, source.nbytes)
+        with lock:
+            self._refuse_in_a_capture("a copy from the host")
+            self.submit()
+            self.staging.send(address, source)
 
     def download(self, target: Array, address: int) -> None:
-        self._call("cuMemcpyDtoH_v2", target.ctypes.data, address, target.nbytes)
+        self._refuse_in_a_capture("a copy to the host")
+        self.submit()
+        self.call("cuMemcpyDtoHAsync_v2", target.ctypes.data, address, target.nbytes, self.stream)
+        self.wait()
 
-    def wait(self) -> None:
-        self._call("cuCtxSynchronize")
-
-    def adopt(self, address: int, stream: int | None) -> int:
-        if stream not in (None, 1):
-            self._call("cuStreamSynchronize", stream)
-        index, which = c_int(), CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL
-        if address:
-            self._call("cuPointerGetAttribute", byref(index), which, address)
-        return index.value
+    # Kernels
 
     def load(self, program: Program) -> Start:
+        self._refuse_in_a_capture("the loading of a kernel")
         ptx = compiled(program, self.capability)
-        self.enter()
-        module = _result("cuModuleLoadData", ptx)
+        module = self.result("cuModuleLoadData", ptx)
         name = re.findall(rb"\.entry\s+([\w$]+)", ptx)[0]
-        function = _result("cuModuleGetFunction", module, name)
+        function = self.result("cuModuleGetFunction", module, name)
         # The driver reads each argument through a pointer, and has copied them when it returns.
         values = (ctypes.c_int64 * program.words)()
         first = ctypes.addressof(values)
         pointers = (c_void_p * len(values))(*range(first, first + 8 * len(values), 8))
-        in_use, sizes = threading.Lock(), (1, 1, program.threads, 1, 1)
+        sizes = 1, 1, program.threads, 1, 1, 0
 
         def start(blocks: int, words: Sequence[int]) -> None:
-            with in_use:
-                values[:] = list(words)
-                self._call("cuLaunchKernel", function, blocks, *sizes, 0, None, pointers, None)
+            with lock:
+                stream = self.next_stream()  # first, as what was held back may use this kernel
+                values[:] = words  # type: ignore[call-overload]
+                self.call("cuLaunchKernel", function, blocks, *sizes, stream, pointers, None)
 
         return start
 

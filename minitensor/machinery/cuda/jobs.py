@@ -5,7 +5,7 @@ from __future__ import annotations
 import functools
 import math
 from collections.abc import Callable, Iterator, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -18,13 +18,21 @@ from minitensor.core.plan import plan_for
 from minitensor.core.registry import Call, setting
 from minitensor.core.spec import Array, Spec, strided
 from minitensor.machinery import formulas
-from minitensor.machinery.binding import Bound, Group, Number
+from minitensor.machinery.binding import Bound, Group, Laid, Number
 from minitensor.machinery.cuda import entries, runtime
 from minitensor.machinery.cuda.driver import ZEROS
 from minitensor.machinery.cuda.intrinsics import BLOCK, FAULT_WORDS
 from minitensor.machinery.instructions import CHECKS_BOUNDS
 from minitensor.machinery.intrinsics import parts
-from minitensor.machinery.signatures import Region, end_of, regions, stored_as, type_of
+from minitensor.machinery.signatures import (
+    Memory,
+    Region,
+    end_of,
+    parameters_of,
+    regions,
+    stored_as,
+    type_of,
+)
 
 NARROW: int = 2**30  # below this, a sum of two indices fits 32 bits
 
@@ -43,10 +51,11 @@ class Job:
         self.faults = Region(len(specs), (FAULT_WORDS,), (1,), np.int64)
         self._dtypes = {i: x.dtype for i, x in enumerate(specs)}
         self._on_host = [i for i, x in enumerate(specs) if x.device is CPU]
-        self._scratch: list[int] = []  # sizes
+        self._scratch: list[int | _Table] = []  # sizes, and tables
         self._steps: list[Callable[[Sequence[Any]], object]] = []
         self._in_python: list[Callable[[Sequence[Any]], None]] = []
         self._may_fault = CHECKS_BOUNDS
+        self._farthest = 0.0  # the largest index into an array of a table
 
     def zeros(self, shape: Sequence[int], like: Any) -> Region:
         """An array to read in place of one that is absent. `like` is a Region, type or value."""
@@ -64,6 +73,15 @@ class Job:
         self._scratch.append(end_of(made))
         return made
 
+    def table(self, rows: Sequence[Sequence[int | Region]]) -> Region:
+        """A matrix of integers and of the call's arrays, which a kernel opens with `vectors_at`."""
+        buffer, flat = len(self.arrays) + 1 + len(self._scratch), [x for row in rows for x in row]
+        arrays = [(i, x) for i, x in enumerate(flat) if isinstance(x, Region)]
+        words = [x.offset if isinstance(x, Region) else x for x in flat]
+        self._scratch.append(_Table(words, [(i, x.buffer) for i, x in arrays]))
+        self._farthest = max([self._farthest, *[_extent(x) for _, x in arrays]])
+        return Region(buffer, (), (), np.int64).view((len(rows), len(rows[0])))
+
     def each(self, kernel: Callable[..., None], count: int, /, *given: Any) -> Job:
         """`launch`, with at least `count` threads in all."""
         return self.launch(kernel, parts(count, BLOCK), *given)
@@ -72,19 +90,25 @@ class Job:
         """Add `kernel(block, thread, *given, **named)`, for blocks of BLOCK, or (blocks, threads).
 
         An operand that lies on the host travels in the words, and arrives as a tuple of numbers.
+        If it lies on the device after all, as in a graph, that parameter is a vector.
         """
         blocks, threads = grid if isinstance(grid, tuple) else (grid, BLOCK)
         if blocks == 0:
             return self
         arrays = {i: x for i, x in enumerate(given) if type(x) is Region}
         hosted = {i: x.view((x.size,)) for i, x in arrays.items() if x.buffer in self._on_host}
-        given = tuple((x.element(0),) * x.size if i in hosted else x for i, x in enumerate(given))
-        bound = Bound(kernel, 2, given, named, [0])
+        declared = parameters_of(kernel)[2:]
+        live = {i: x for i, x in arrays.items() if not (i in hosted or declared[i].memory)}
+        stand_ins: dict[int, Any] = {i: (x.element(0),) * x.size for i, x in hosted.items()}
+        stand_ins |= {i: (x.buffer, x.offset) for i, x in live.items()}
+        bound = Bound(kernel, 2, [stand_ins.get(i, x) for i, x in enumerate(given)], named, [0])
         _check_limits(kernel.__name__, blocks, threads, bound.reserved)
+        for i, x in live.items():
+            _as_vector(bound, i, x.view((x.size,), x.steps[-1:] if x.size > 1 else None))
         values = tuple(hosted.get(i, x) for i, x in enumerate(bound.values))
         self._may_fault |= self.faults in arrays.values() or formulas.can_raise(kernel)
         self._may_fault |= any(x.access for x in values if type(x) is Region)
-        narrow = max(blocks * threads, _extent(values)) < NARROW
+        narrow = max(blocks * threads, _extent(values), self._farthest) < NARROW
         sizes = len(bound.words), threads, bound.reserved
         program = entries.Program(self.call.op.name, kernel, bound.kinds, *sizes, narrow)
         interpret = functools.partial(entries.in_python, program, blocks, values)
@@ -128,7 +152,11 @@ class Job:
         return self.then(plan_for(op, [*map(self.spec, operands)]).run, *operands, out)
 
     def __call__(self, *arrays: Any) -> None:
-        scratch = [self.driver.pool.take(size) for size in self._scratch]
+        pool = self.driver.pool
+        scratch = [
+            pool.take(x) if isinstance(x, int) else pool.table(x.filled(arrays))
+            for x in self._scratch
+        ]
         buffers = [getattr(x, "address", x) for x in (*arrays, self.driver.record, *scratch)]
         for step in self._steps:
             step(buffers)
@@ -136,9 +164,28 @@ class Job:
 
     def in_python(self, *arrays: Array) -> None:
         """Run the launches as plain Python, on copies of the arrays in the host's memory."""
-        buffers = [*arrays, *[np.zeros(size, np.uint8) for size in (ZEROS + 16, *self._scratch)]]
+        sizes = [ZEROS + 16, *[x for x in self._scratch if isinstance(x, int)]]
+        buffers = [*arrays, *[np.zeros(size, np.uint8) for size in sizes]]
         for interpret in self._in_python:
             interpret(buffers)
+
+
+class _Table(NamedTuple):
+    words: list[int]
+    arrays: list[tuple[int, int]]  # a word that is an offset, and the buffer that it is into
+
+    def filled(self, arrays: Sequence[DeviceArray]) -> tuple[int, ...]:
+        words = self.words.copy()
+        for word, buffer in self.arrays:
+            words[word] += arrays[buffer].address
+        return tuple(words)
+
+
+def _as_vector(bound: Bound, index: int, x: Region) -> None:
+    """Make an array of an argument that was bound as the pair of its buffer and its offset."""
+    kinds = list(bound.kinds.fields)
+    kinds[index] = Laid(Memory.STRIDED, x.element, *kinds[index].fields, x.shape, x.steps)
+    bound.kinds, bound.values[index] = Group(tuple, tuple(kinds)), x
 
 
 def _element(like: Any) -> Any:

@@ -6,9 +6,13 @@ still reads it was queued earlier.
 
 from __future__ import annotations
 
+import contextlib
 import gc
 from collections import deque
+from collections.abc import Collection, Iterator
 from typing import TYPE_CHECKING
+
+import numpy as np
 
 from minitensor.core.errors import OutOfMemoryError
 from minitensor.core.loading import lock
@@ -40,40 +44,94 @@ class Pool:
 
     def __init__(self, driver: Driver) -> None:
         self._driver, self._returns = driver, deque[tuple[int, int]]()
-        self._idle: dict[int, list[int]] = {}  # addresses, by size
+        self._idle: dict[int, dict[int, None]] = {}  # addresses, by size; the latest freed last
+        self._tables: dict[tuple[int, ...], Block] | None = None  # while `keeping`
+        self._taken: set[tuple[int, int]] = set()  # meanwhile
 
     def allocated(self) -> int:
         """The bytes that tensors hold."""
         with lock:
             while self._returns:
                 address, size = self._returns.popleft()
-                self._idle.setdefault(size, []).append(address)
+                self._idle.setdefault(size, {})[address] = None
                 self._held -= size
             return self._held
 
-    def take(self, size: int) -> Block:
+    def take(self, size: int, shunned: Collection[tuple[int, int]] = ()) -> Block:
         size = block_size(max(size, 1))
         with lock:
             self.allocated()
-            address = self._idle[size].pop() if self._idle.get(size) else self._new(size)
-            self._held += size
-            self.peak = max(self.peak, self._held)
-            return Block(address, size, self._returns)
+            for address in reversed(idle := self._idle.get(size, {})):
+                if (address, size) not in shunned:
+                    del idle[address]
+                    return self._lent(address, size)
+            address = self.outside(size)
+            self.reserved += size
+            return self._lent(address, size)
+
+    def take_again(self, address: int, size: int) -> Block | None:
+        """The block that had an address and a size, if it is idle."""
+        with lock:
+            self.allocated()
+            if address not in self._idle.get(size, ()):
+                return None
+            del self._idle[size][address]
+            return self._lent(address, size)
+
+    def _lent(self, address: int, size: int) -> Block:
+        self._held += size
+        self.peak = max(self.peak, self._held)
+        if self._tables is not None:
+            self._taken.add((address, size))
+        return Block(address, size, self._returns)
+
+    def table(self, words: tuple[int, ...]) -> Block:
+        """Some integers on the device."""
+        with lock:
+            tables = {} if self._tables is None else self._tables
+            if words not in tables:
+                # Not in a block that was scratch a moment ago, which a capture will want again.
+                block = self.take(8 * len(words), shunned=self._taken)
+                self._driver.upload(block.address, np.array(words, np.int64))
+                tables[words] = block
+            return tables[words]
+
+    @contextlib.contextmanager
+    def keeping(self) -> Iterator[list[Block]]:
+        """Gives a list, which in the end holds every block that was used meanwhile.
+
+        So work that is done twice in this block needs nothing new the second time, not even a
+        table, and can then be repeated for as long as the list lives.
+        """
+        with lock:
+            kept, tables = list[Block](), dict[tuple[int, ...], Block]()
+            self._tables = tables
+            try:
+                yield kept
+            finally:
+                taken, self._tables, self._taken = self._taken, None, set()
+            kept += [*tables.values(), *filter(None, [self.take_again(*x) for x in taken])]
 
     def empty(self) -> None:
         """Free the idle blocks."""
         with lock:
+            self._driver.wait()  # first, as work that was held back may take or return some
             self.allocated()
-            for size, addresses in self._idle.items():
+            for size, addresses in list(self._idle.items()):
                 while addresses:
-                    self._driver.free(addresses.pop())
+                    self._driver.free(addresses.popitem()[0])
                     self.reserved -= size
 
-    def _new(self, size: int) -> int:
+    def make_room(self) -> None:
+        """Give the driver all that can be spared."""
+        gc.collect()
+        self.empty()
+
+    def outside(self, size: int) -> int:
+        """The address of new memory that is not counted, and never comes back."""
         address = self._driver.allocate(size)
         if address is None:
-            gc.collect()
-            self.empty()
+            self.make_room()
             address = self._driver.allocate(size)
         if address is None:
             free, total = self._driver.memory_info()
@@ -83,5 +141,4 @@ class Pool:
                 f"{self._held / 2**20:,.1f}; "
                 "use a smaller batch, or delete tensors that are no longer needed"
             )
-        self.reserved += size
         return address

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
@@ -18,6 +18,19 @@ from minitensor.core.spec import Spec, dense_strides, strided
 if TYPE_CHECKING:
     from minitensor.machinery.cuda.driver import Driver
 
+
+class Tf32(NamedTuple):
+    """Which ops may round float32 operands to TF32, so as to run on the tensor cores.
+
+    >>> mt.cuda.tf32_allowed() == mt.cuda.Tf32(matmul=False, convolution=False)
+    True
+    """
+
+    matmul: bool = False
+    convolution: bool = False
+
+
+tf32: Tf32 = Tf32()
 _drivers: dict[Device, Driver] = {}
 
 
@@ -80,6 +93,29 @@ def allocator(spec: Spec) -> Callable[[], Any]:
     return allocate
 
 
+def steady_allocator(specs: Sequence[Spec]) -> Callable[[], list[DeviceArray]]:
+    """The same for several arrays. Each lies where it did the last time, if that place is idle."""
+    pools, last = [driver_of(x.device).pool for x in specs], [(0, 0)] * len(specs)
+
+    def allocate() -> list[DeviceArray]:
+        # All try for their own first, or one whose place is taken would take another's.
+        again = [pool.take_again(*place) for pool, place in zip(pools, last, strict=True)]
+        arrays = []
+        for i, spec in enumerate(specs):
+            block = again[i] or pools[i].take(spec.size * spec.dtype.itemsize)
+            last[i] = block.address, block.size
+            arrays.append(DeviceArray(block.address, spec, block))
+        return arrays
+
+    return allocate
+
+
+def submit() -> None:
+    """Start the work that has been held back from any GPU."""
+    for driver in list(_drivers.values()):
+        driver.submit()
+
+
 def empty_cache() -> None:
     for driver in list(_drivers.values()):
         driver.pool.empty()
@@ -95,6 +131,14 @@ def from_interface(source: Any) -> DeviceArray:
     strides = tuple(interface.get("strides") or dense_strides(shape, dtype.itemsize))
     if not described.isnative or any(n % dtype.itemsize for n in (address, *strides)):
         raise ValueError("asarray: the CUDA array is unaligned or big-endian; copy it first")
-    index = driver_of(as_device("cuda")).adopt(address, interface.get("stream"))
-    spec = strided(shape, strides, dtype, as_device(f"cuda:{index}"))
-    return DeviceArray(address, spec, source, not read_only)
+    device = as_device(f"cuda:{_index_of(address)}")
+    driver_of(device).follow(interface.get("stream"))
+    return DeviceArray(address, strided(shape, strides, dtype, device), source, not read_only)
+
+
+def _index_of(address: int) -> int:
+    if _simulated() or not address or not device_count():
+        return 0
+    from minitensor.machinery.cuda import gpu
+
+    return gpu.index_of(address)

@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any, Literal, NamedTuple, TypeAlias
 
-from minitensor.core import dtypes
 from minitensor.core.dispatch import apply_many
 from minitensor.core.errors import ShapeError
 from minitensor.core.shapes import Shape, as_int
@@ -262,6 +261,4 @@ def applied(op: Windowed, axes: int, x: Tensor, weight: Tensor, *bias: Tensor) -
         return applied(op, axes, x[None], weight, *bias).squeeze(0)
     if axes == 1:
         return applied(op, 2, x.unsqueeze(2), weight.unsqueeze(2), *bias).squeeze(2)
-    if x.dtype in dtypes.HALF and x.device.type == "cuda":  # whose tiles are for wider floats
-        return applied(op, 2, *[y.astype("float32") for y in (x, weight, *bias)]).astype(x.dtype)
     return apply_many(op, x, weight, *bias)[0]

@@ -1,0 +1,68 @@
+"""What cuBLAS and cuDNN share: a C interface, and a handle that queues work on a stream."""
+
+from __future__ import annotations
+
+import ctypes
+from ctypes import byref, c_int, c_void_p
+from typing import TYPE_CHECKING, Any, ClassVar, TypeAlias
+
+from minitensor.core.errors import DeviceError, OutOfMemoryError
+from minitensor.core.loading import lock
+
+if TYPE_CHECKING:
+    from minitensor.machinery.cuda.gpu import Gpu
+
+Prototypes: TypeAlias = dict[str, tuple[Any, ...]]  # each function's arguments
+
+
+def declared(library: Any, prototypes: Prototypes) -> dict[str, Any]:
+    """Some functions of one of NVIDIA's libraries. Each returns a status."""
+    functions = {name: getattr(library, name) for name in prototypes}
+    for name, function in functions.items():
+        function.argtypes, function.restype = prototypes[name], c_int
+    return functions
+
+
+def find(name: str) -> Any:
+    """One of the toolkit's libraries, or None if it is not installed."""
+    from cuda import pathfinder
+
+    try:
+        return ctypes.CDLL(pathfinder.load_nvidia_dynamic_lib(name).abs_path)
+    except (OSError, RuntimeError):
+        return None
+
+
+class Library:
+    """A handle for one GPU."""
+
+    name: ClassVar[str]
+    prototypes: ClassVar[Prototypes]
+    creator: ClassVar[str]  # the function that makes a handle
+    short_of_memory: ClassVar[tuple[int, ...]]  # the statuses that may mean that
+
+    def __init__(self, gpu: Gpu, library: Any) -> None:
+        self.gpu, self.handle = gpu, c_void_p()
+        self.functions, self._stream = declared(library, self.prototypes), 0
+        self.call(self.creator, byref(self.handle))
+
+    def use(self, stream: int) -> None:
+        """Have the handle's work go to a stream."""
+        raise NotImplementedError
+
+    def status_of(self, name: str, *arguments: Any) -> int:
+        return self.gpu.attempt(self.functions[name], arguments, self.short_of_memory)
+
+    def call(self, name: str, *arguments: Any) -> None:
+        if status := self.status_of(name, *arguments):
+            if status in self.short_of_memory:
+                raise OutOfMemoryError(f"{name} failed with status {status}: is the GPU full?")
+            raise DeviceError(f"{name} failed with status {status}")
+
+    def queue(self, name: str, *arguments: Any) -> None:
+        """Call a function that takes the handle, and starts work after all that came before."""
+        with lock:
+            if (stream := self.gpu.next_stream()) != self._stream:
+                self.use(stream)
+                self._stream = stream
+            self.call(name, self.handle, *arguments)
