@@ -27,13 +27,16 @@ class Lapack(Op):
     def compute(self, *args: Any, **kwargs: Any) -> Any:
         raise NotImplementedError
 
+    def fault(self, *arrays: Array) -> LinAlgError:
+        return LinAlgError(f"{self.name}: {self.failure}")
+
     def numpy(self, *arrays: Array) -> Any:
         if self.iterates and not np.isfinite(arrays[0]).all():
             raise LinAlgError(f"{self.name}: the matrix holds an infinity or a NaN")
         try:
             return self.compute(*arrays)
         except np.linalg.LinAlgError:
-            raise LinAlgError(f"{self.name}: {self.failure}") from None
+            raise self.fault() from None
 
 
 def run(op: Lapack, x: Tensor) -> tuple[Tensor, ...]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
@@ -29,8 +30,15 @@ class Solve(Lapack):
     def infer(self, dtype: DType, a: Spec, b: Spec) -> Spec:
         return dense((*broadcast([a.shape[:-2], b.shape[:-2]]), *b.shape[-2:]), dtype)
 
-    def compute(self, a: Array, b: Array) -> Any:
+    def solver(self, a: Array, b: Array) -> Any:
         return np.linalg.solve(a, b)
+
+    def compute(self, a: Array, b: Array) -> Any:
+        if math.prod(a.shape[:-2]) != 1 or b.ndim == 2 or not b.size:
+            return self.solver(a, b)
+        columns = np.moveaxis(b, -2, 0)  # with one matrix, a stack is just more columns
+        found = self.solver(a.reshape(a.shape[-2:]), columns.reshape(len(columns), -1))
+        return np.moveaxis(found.reshape(columns.shape), 0, -2)
 
     def vjp(self, grad: Tensor, out: Tensor, a: Tensor, b: Tensor) -> Gradients:
         of_b = apply(self, adjoint(a), grad)
@@ -64,7 +72,21 @@ def solved(
     a, b = (cast(x, dtypes.compute_dtype(dtype)) for x in (a, b))
     if b.ndim == 1:
         return cast(solver(a if left else a.mT, b[:, None])[..., 0], dtype)
-    return cast(solver(a, b) if left else solver(a.mT, b.mT).mT, dtype)
+    return cast(_shared(solver, a, b) if left else _shared(solver, a.mT, b.mT).mT, dtype)
+
+
+def _shared(solver: Callable[[Tensor, Tensor], Tensor], a: Tensor, b: Tensor) -> Tensor:
+    """Right sides that share a matrix become its columns, so that it is factorised just once."""
+    own = (1,) * (b.ndim - a.ndim) + a.shape[max(a.ndim - b.ndim, 0) : -2]
+    axes = [axis - b.ndim for axis, n in enumerate(own) if n == 1 and b.shape[axis] > 1]
+    if not axes:
+        return solver(a, b)
+    last, kept = range(-len(axes), 0), [1 if k in axes else b.shape[k] for k in range(-b.ndim, -1)]
+    moved = mt.moveaxis(b, axes, last)
+    tail = moved.shape[-len(axes) - 1 :]
+    x = solver(a, moved.reshape(*kept, math.prod(tail)))
+    others = [n for k, n in enumerate(x.shape[:-1], -x.ndim) if k not in axes]
+    return mt.moveaxis(x.reshape(*others, *tail), last, axes).contiguous()
 
 
 class Inv(Lapack):

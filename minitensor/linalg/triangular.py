@@ -41,12 +41,8 @@ class SolveTriangular(Solve):
 
     failure = "the matrix is singular, having a zero on its diagonal"
 
-    def compute(self, a: Array, b: Array) -> Any:
-        if a.ndim > 2 or b.ndim == 2 or not b.size:
-            return substitute(a, b, upper=self.upper, unit=self.unit)
-        columns = np.moveaxis(b, -2, 0)  # with one matrix, a stack is just more columns
-        found = substitute(a, columns.reshape(len(a), -1), upper=self.upper, unit=self.unit)
-        return np.moveaxis(found.reshape(columns.shape), 0, -2)
+    def solver(self, a: Array, b: Array) -> Any:
+        return substitute(a, b, upper=self.upper, unit=self.unit)
 
     def vjp(self, grad: Tensor, out: Tensor, a: Tensor, b: Tensor) -> Gradients:
         of_b = apply(SolveTriangular(not self.upper, self.unit), adjoint(a), grad)

@@ -9,7 +9,7 @@ import numpy as np
 import minitensor as mt
 from minitensor import scalar_math
 from minitensor.core import dtypes
-from minitensor.core.dispatch import apply, apply_many
+from minitensor.core.dispatch import apply
 from minitensor.core.grad_mode import is_grad_enabled
 from minitensor.core.op import Elementwise, Gradients, Keep
 from minitensor.core.promotion import Promote
@@ -84,7 +84,7 @@ class LeakyRelu(Elementwise):
         if is_grad_enabled():
             of_x = mt.where(x > 0, grad, grad * slope)
         else:
-            (of_x,) = apply_many(LeakyReluGrad(), grad, x, slope)
+            of_x = apply(LeakyReluGrad(), grad, x, slope)
         return of_x, lambda: mt.where(x > 0, 0, grad * x)
 
 

@@ -10,7 +10,7 @@ import numpy as np
 
 import minitensor as mt
 from minitensor.core import dtypes
-from minitensor.core.dispatch import apply, apply_many
+from minitensor.core.dispatch import apply
 from minitensor.core.dtypes import DType
 from minitensor.core.op import Elementwise, Gradients, Keep
 from minitensor.core.promotion import Promote
@@ -135,7 +135,7 @@ def lerp(start: Operand, end: Operand, /, weight: Operand) -> Tensor:
     >>> mt.lerp(mt.tensor([0.0, 10.0]), 20.0, 0.25)
     tensor([ 5. , 12.5], shape=(2,), dtype=float32)
     """
-    return apply_many(Lerp(), start, end, weight)[0]
+    return apply(Lerp(), start, end, weight)
 
 
 def _fmod_signed(x: Scalar, y: Scalar) -> Scalar:

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 import minitensor as mt
-from minitensor.core.dispatch import apply_many
+from minitensor.core.dispatch import apply
 from minitensor.core.dtypes import DType
 from minitensor.core.op import Gradients, Keep, Transform
 from minitensor.core.shapes import with_length
@@ -37,7 +37,7 @@ class Blend(Primitive):
         self, grad: Tensor, out: Tensor, x: Tensor, index: Tensor, weights: Tensor
     ) -> Gradients:
         return (
-            lambda: apply_many(Spread(x.shape[2]), grad, index, weights)[0],
+            lambda: apply(Spread(x.shape[2]), grad, index, weights),
             None,
             lambda: _of_weights(x, index, grad),
         )
@@ -63,7 +63,7 @@ class Spread(Primitive):
         self, grad: Tensor, out: Tensor, x: Tensor, index: Tensor, weights: Tensor
     ) -> Gradients:
         return (
-            lambda: apply_many(Blend(), grad, index, weights)[0],
+            lambda: apply(Blend(), grad, index, weights),
             None,
             lambda: _of_weights(grad, index, x),
         )
@@ -71,7 +71,7 @@ class Spread(Primitive):
 
 def _of_weights(samples: Tensor, index: Tensor, blends: Tensor) -> Tensor:
     ones = mt.ones_like(index[:, :1], dtype=samples.dtype)
-    taps = [apply_many(Blend(), samples, one, ones)[0] for one in mt.split(index, 1, 1)]
+    taps = [apply(Blend(), samples, one, ones) for one in mt.split(index, 1, 1)]
     return mt.stack([mt.sum(tap * blends, (1, 3)) for tap in taps], 1)
 
 
@@ -82,5 +82,5 @@ def blend(x: Tensor, axis: int, index: Tensor, weights: Tensor) -> Tensor:
     else:
         outer = math.prod(x.shape[1:axis])
     lines = x.reshape(len(index), outer, x.shape[axis], math.prod(x.shape[axis + 1 :]))
-    (out,) = apply_many(Blend(), lines, index, weights)
+    out = apply(Blend(), lines, index, weights)
     return out.reshape(with_length(x.shape, axis, index.shape[2]))

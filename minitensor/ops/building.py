@@ -20,7 +20,7 @@ from minitensor.core.tensor import Tensor
 from minitensor.core.watching import made
 from minitensor.ops.creation import finished, plain_numbers
 from minitensor.ops.families import cast
-from minitensor.ops.gathering import checked
+from minitensor.ops.gathering import Scatter, checked, scattered
 from minitensor.ops.random import check_holds
 from minitensor.ops.views import tensor_list
 
@@ -37,13 +37,12 @@ def diag_embed(x: Tensor, /, offset: int = 0, axis1: int = -2, axis2: int = -1) 
     if not x.ndim:
         raise ShapeError("diag_embed: a 0-d tensor has no last axis; reshape it to (1,) first")
     axes = as_axes("diag_embed", (axis1, axis2), x.ndim + 1)
-    if offset:  # so that each value stands in its column
-        zeros = mt.zeros((*x.shape[:-1], abs(offset)), dtype=x.dtype, device=x.device)
-        x = mt.concat([zeros, x] if offset > 0 else [x, zeros], -1)
-    line = mt.arange(x.shape[-1], device=x.device)
-    return mt.moveaxis(
-        mt.where(line[:, None] + offset == line, x[..., None, :], False), (-2, -1), axes
-    )
+    count, side = x.shape[-1], x.shape[-1] + abs(offset)
+    first = offset if offset > 0 else -offset * side
+    places = mt.arange(first, first + count * (side + 1), side + 1, device=x.device)
+    zeros = mt.zeros((), dtype=x.dtype, device=x.device).broadcast_to((*x.shape[:-1], side * side))
+    flat = scattered(Scatter((*range(x.ndim - 1), None), (x.ndim - 1,), False), zeros, x, [places])
+    return mt.moveaxis(flat.reshape(*x.shape[:-1], side, side), (-2, -1), axes)
 
 
 def diag(x: Tensor, /, diagonal: int = 0) -> Tensor:
@@ -127,11 +126,18 @@ def combinations(x: Tensor, /, r: int = 2, with_replacement: bool = False) -> Te
     (x,) = _vectors("combinations", x)
     if as_int("combinations", r) < 0:
         raise ValueError(f"combinations: r must not be negative, got {r}")
-    choose = itertools.combinations_with_replacement if with_replacement else itertools.combinations
     count = math.comb(len(x) + max(r - 1, 0) * bool(with_replacement), r)
     check_shape((count, r), 8)
-    choices = itertools.chain.from_iterable(choose(range(len(x)), r))
-    return mt.take(x, _table(np.fromiter(choices, np.int64, count * r).reshape(count, r)))
+    # Each row grows by every next element that leaves room for the rest.
+    gap = 0 if with_replacement else 1
+    columns, last = list[Array](), np.full(min(count, 1), -gap)
+    for left in reversed(range(r)):
+        choices = len(x) - gap * left - (last + gap)
+        columns = [np.repeat(column, choices) for column in columns]
+        starts = np.cumsum(choices) - choices
+        last = np.repeat(last + gap - starts, choices) + np.arange(choices.sum())
+        columns.append(last)
+    return mt.take(x, _table(np.stack(columns, 1) if r else np.empty((1, 0))))
 
 
 def _table(indices: Array) -> Tensor:

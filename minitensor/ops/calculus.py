@@ -11,6 +11,7 @@ from minitensor.core.errors import ShapeError
 from minitensor.core.shapes import Axes, as_axes, as_axis
 from minitensor.core.tensor import Tensor
 from minitensor.ops.families import cast, widened
+from minitensor.ops.views import narrow
 
 
 def _steps(name: str, points: Tensor, count: int) -> Tensor:
@@ -31,6 +32,9 @@ def _integral(name: str, y: Tensor, x: Tensor | None, dx: float | None, axis: in
         x = as_tensor(name, x)
         dtype = mt.result_type(x, dtype)
         widths = _steps(name, mt.moveaxis(x, axis, -1) if x.ndim > 1 else x, y.shape[-1])
+    elif name == "trapezoid" and y.shape[-1] > 16:  # each sample counts once, but the ends half
+        ends = mt.nan_to_num(y[..., :: y.shape[-1] - 1], 0, 0, 0)
+        return cast((mt.sum(y, -1) - mt.mean(ends, -1)) * widths, dtype)
     areas = (0.5 * y[..., 1:] + 0.5 * y[..., :-1]) * widths
     if name == "trapezoid":
         return cast(mt.sum(areas, -1), dtype)
@@ -59,18 +63,30 @@ def cumulative_trapezoid(
     return _integral("cumulative_trapezoid", y, x, dx, axis)
 
 
-def _derivative(y: Tensor, spacing: Tensor | float, edge_order: int) -> Tensor:
-    """Along the last axis: the slopes of parabolas through each three neighbours."""
+def _derivative(y: Tensor, axis: int, spacing: Tensor | float, edge_order: int) -> Tensor:
+    """The slopes of parabolas through each three neighbours."""
+
+    def part(x: Tensor, start: int, stop: int | None) -> Tensor:
+        return narrow(x, axis - y.ndim + x.ndim, start, stop)
+
+    def slopes(y: Tensor, h: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+        """At the first sample, at those inside, and at the last."""
+        chords = mt.diff(y, axis) / h
+        bends = mt.diff(chords, axis) / (part(h, 1, None) + part(h, 0, -1))
+        first, last = part(chords, 0, 1), part(chords, -1, None)
+        if edge_order == 2:
+            first = first - part(bends, 0, 1) * part(h, 0, 1)
+            last = last + part(bends, -1, None) * part(h, -1, None)
+        return first, part(chords, 0, -1) + bends * part(h, 0, -1), last
+
+    after = (1,) * (y.ndim - axis - 1)
     if isinstance(spacing, Tensor) and spacing.ndim:
-        h = _steps("gradient", spacing, y.shape[-1])
-    else:
-        h = mt.ones(y.shape[-1] - 1, dtype=dtypes.real_dtype(y.dtype), device=y.device) * spacing
-    chords = mt.diff(y) / h
-    bends = mt.diff(chords) / (h[..., 1:] + h[..., :-1])
-    first, last = chords[..., :1], chords[..., -1:]
-    if edge_order == 2:
-        first, last = first - bends[..., :1] * h[..., :1], last + bends[..., -1:] * h[..., -1:]
-    return mt.concat([first, chords[..., :-1] + bends * h[..., :-1], last], -1)
+        h = _steps("gradient", spacing, y.shape[axis])
+        return mt.concat(slopes(y, h.reshape(h.shape + after)), axis)
+    h = mt.ones(edge_order, *after, dtype=dtypes.real_dtype(y.dtype), device=y.device) * spacing
+    head, tail = part(y, 0, edge_order + 1), part(y, -edge_order - 1, None)
+    inside = (part(y, 2, None) - part(y, 0, -2)) / (2 * spacing)  # as the spacing is even
+    return mt.concat([slopes(head, h)[0], inside, slopes(tail, h)[2]], axis)
 
 
 def gradient(
@@ -100,6 +116,6 @@ def gradient(
             f"samples; got {len(spacings)} spacings and shape {x.shape}"
         )
     return tuple(
-        cast(mt.moveaxis(_derivative(mt.moveaxis(x, a, -1), each, edge_order), -1, a), dtype)
+        cast(_derivative(x, a, each, edge_order), dtype)
         for a, each in zip(axes, spacings, strict=True)
     )

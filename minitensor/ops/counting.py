@@ -15,6 +15,7 @@ from minitensor.core.shapes import as_axis, as_int
 from minitensor.core.tensor import Tensor
 from minitensor.ops.checks import require
 from minitensor.ops.families import cast, in_double
+from minitensor.ops.gathering import Scatter, scattered
 
 
 def _weights(name: str, weights: Tensor | None, like: Tensor, shape: tuple[int, ...]) -> Tensor:
@@ -27,9 +28,10 @@ def _weights(name: str, weights: Tensor | None, like: Tensor, shape: tuple[int, 
 
 
 def _totals(bins: Tensor, weights: Tensor, count: int) -> Tensor:
+    """The sum of the weights in each bin. The bins are trusted."""
     dtype = weights.dtype if weights.dtype in dtypes.FLOATING else dtypes.int64
     zeros = mt.zeros(count, dtype=dtype, device=bins.device)
-    return mt.index_add(zeros, 0, bins, cast(weights, dtype))
+    return scattered(Scatter((None,), (0,), True), zeros, cast(weights, dtype), [bins])
 
 
 def bincount(x: Tensor, /, weights: Tensor | None = None, minlength: int = 0) -> Tensor:
@@ -46,9 +48,10 @@ def bincount(x: Tensor, /, weights: Tensor | None = None, minlength: int = 0) ->
     if as_int("bincount", minlength) < 0:
         raise ValueError(f"bincount: minlength must not be negative, got {minlength}")
     weights = _weights("bincount", weights, x, x.shape)
-    require(x >= 0, x, "bincount: values must not be negative")
+    if x.size:
+        require((least := mt.min(x)) >= 0, least, "bincount: values must not be negative")
     count = max(int(mt.max(x)) + 1 if x.size else 0, minlength)
-    return _totals(cast(x, dtypes.int64), weights, count)
+    return _totals(mt.astype(x, dtypes.int64, copy=weights.requires_grad), weights, count)
 
 
 def _edges(
@@ -205,7 +208,8 @@ def unique_consecutive(
     x = given.reshape(-1) if axis is None else given
     along = as_axis("unique_consecutive", axis or 0, x.ndim)
     rows = mt.moveaxis(x, along, 0)
-    changes = mt.any(rows[1:] != rows[:-1], range(1, x.ndim))
+    changes = rows[1:] != rows[:-1]
+    changes = mt.any(changes, range(1, x.ndim)) if x.ndim > 1 else changes
     begins = mt.concat([mt.ones(min(len(rows), 1), dtype=dtypes.bool_, device=x.device), changes])
     (starts,) = mt.nonzero(begins)
     results = [mt.take(x, starts, along)]

@@ -9,7 +9,7 @@ import numpy as np
 
 import minitensor as mt
 from minitensor.core import dtypes
-from minitensor.core.dispatch import apply, apply_many
+from minitensor.core.dispatch import apply
 from minitensor.core.op import Gradients
 from minitensor.core.shapes import as_int
 from minitensor.core.spec import Array
@@ -164,7 +164,7 @@ class Igamma(Special):
 def _incomplete(name: str, a: Operand, x: Operand, upper: bool) -> Tensor:
     wide, dtype = in_double(name, a, x)
     eps = gammas.EPS if dtype is dtypes.float64 else 2.0**-32
-    return cast(apply_many(Igamma(upper), *wide, upper, eps)[0], dtype)
+    return cast(apply(Igamma(upper), *wide, upper, eps), dtype)
 
 
 def igamma(a: Operand, x: Operand, /) -> Tensor:

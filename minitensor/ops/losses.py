@@ -71,6 +71,37 @@ def weigh(share: Tensor, loss: Tensor) -> Tensor:
     return apply(Weigh(), share, loss)
 
 
+class Huber(Elementwise):
+    """Huber's loss of x - y, with its bend at `delta`, over a divisor."""
+
+    accepts = dtypes.WIDE_REAL
+
+    @staticmethod
+    def scalar(x: Scalar, y: Scalar, delta: Scalar, divisor: Scalar) -> Scalar:
+        size = abs(x - y)
+        held = delta if size > delta else size
+        return held * (size - 0.5 * held) / divisor
+
+    def numpy(self, x: Array, y: Array, delta: Array, divisor: Array) -> Array:
+        size = abs(x - y)
+        held = np.minimum(size, delta)
+        return np.asarray(held * (size - 0.5 * held) / divisor)
+
+    def vjp(
+        self, grad: Tensor, out: Tensor, x: Tensor, y: Tensor, delta: Tensor, divisor: Tensor
+    ) -> Gradients:
+        share = grad * (mt.clip(x - y, -delta, delta) / divisor)
+        return share, lambda: -share, None, None
+
+
+class OneHot(Elementwise):
+    @staticmethod
+    def scalar(label: Scalar, place: Scalar) -> Scalar:
+        return label == place
+
+    numpy = scalar
+
+
 class BinaryCrossEntropy(Elementwise):
     accepts = dtypes.REAL
 
@@ -78,7 +109,7 @@ class BinaryCrossEntropy(Elementwise):
     def scalar(p: Scalar, y: Scalar) -> Scalar:
         if not (0.0 <= p <= 1.0 and 0.0 <= y <= 1.0):
             raise ValueError
-        log_no = math.log1p(-p) if p < 1.0 else _LOWEST_LOG
+        log_no = scalar_math.log1p(-p) if p < 1.0 else _LOWEST_LOG
         return (y - 1.0) * log_no - y * max(scalar_math.log(p), _LOWEST_LOG)
 
     def fault(self, p: Array, y: Array) -> ValueError:

@@ -4,15 +4,39 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable
+from typing import Any
+
+import numpy as np
 
 import minitensor as mt
 from minitensor.core import dtypes
-from minitensor.core.dispatch import as_tensor
+from minitensor.core.dispatch import apply, as_tensor
 from minitensor.core.dtypes import DTypeLike
+from minitensor.core.op import Elementwise, Gradients, Keep
 from minitensor.core.shapes import Axes, as_axes
+from minitensor.core.spec import Array
 from minitensor.core.tensor import Operand, Tensor
 from minitensor.ops.families import cast
+from minitensor.ops.reductions import Sum, reduce, restored
 from minitensor.ops.sorting import ordered
+from minitensor.scalar_math import Scalar
+
+_add, _ZERO = Sum.step, np.float32(0)
+
+
+class NanToNum(Elementwise):
+    accepts = dtypes.REAL
+
+    @staticmethod
+    def scalar(x: Scalar, nan: Scalar, posinf: Scalar, neginf: Scalar) -> Scalar:
+        finite = posinf if x == math.inf else neginf if x == -math.inf else x
+        return finite if x == x else nan
+
+    def numpy(self, x: Array, nan: Array, posinf: Array, neginf: Array) -> Array:
+        return np.where(np.isinf(x), np.where(x > 0, posinf, neginf), np.where(x == x, x, nan))
+
+    def vjp(self, grad: Tensor, out: Tensor, x: Tensor, *numbers: Tensor) -> Gradients:
+        return mt.where(mt.isfinite(x), grad, 0), None, None, None
 
 
 def nan_to_num(
@@ -28,9 +52,9 @@ def nan_to_num(
         return mt.complex(*[nan_to_num(part, nan, posinf, neginf) for part in (x.real, x.imag)])
     if x.dtype not in dtypes.REAL:
         return x.clone()
-    result = mt.where(mt.isnan(x), 0.0 if nan is None else nan, x)
-    result = mt.where(x == math.inf, mt.finfo(x).max if posinf is None else posinf, result)
-    return mt.where(x == -math.inf, mt.finfo(x).min if neginf is None else neginf, result)
+    posinf = mt.finfo(x).max if posinf is None else posinf
+    neginf = mt.finfo(x).min if neginf is None else neginf
+    return apply(NanToNum(), x, 0.0 if nan is None else nan, posinf, neginf)
 
 
 def _either(choose: Callable[[Tensor, Tensor], Tensor], x1: Operand, x2: Operand) -> Tensor:
@@ -56,6 +80,20 @@ def fmin(x1: Operand, x2: Operand, /) -> Tensor:
     return _either(mt.minimum, x1, x2)
 
 
+class Nansum(Sum):
+    keeps = Keep.OPERANDS
+
+    @staticmethod
+    def step(total: Scalar, x: Scalar, position: int) -> Scalar:
+        return _add(total, x if x == x else _ZERO, position)
+
+    def numpy(self, x: Array) -> Any:
+        return super().numpy(np.where(x == x, x, 0))
+
+    def vjp(self, grad: Tensor, out: Tensor, x: Tensor) -> Gradients:
+        return (mt.where(mt.isnan(x), 0, restored(self, grad, x.shape)),)
+
+
 def nansum(
     x: Tensor, /, axis: Axes = None, *, dtype: DTypeLike | None = None, keepdims: bool = False
 ) -> Tensor:
@@ -66,6 +104,8 @@ def nansum(
     """
     x = as_tensor("nansum", x)
     axes = as_axes("nansum", axis, x.ndim)
+    if dtype is None and x.dtype in dtypes.REAL:
+        return reduce(Nansum, x, axes, keepdims)
     return mt.sum(mt.where(mt.isnan(x), False, x), axes, dtype=dtype, keepdims=keepdims)
 
 
@@ -90,11 +130,11 @@ def nanmean(
 
 def _extreme(name: str, x: Tensor, axis: Axes, keepdims: bool) -> Tensor:
     x = ordered(name, x)
-    reduce, worst = (mt.max, -math.inf) if name == "nanmax" else (mt.min, math.inf)
+    extreme, worst = (mt.max, -math.inf) if name == "nanmax" else (mt.min, math.inf)
     axes = as_axes(name, axis, x.ndim)
     if x.dtype not in dtypes.REAL:
-        return reduce(x, axes, keepdims=keepdims)
-    result = reduce(mt.where(mt.isnan(x), worst, x), axes, keepdims=keepdims)
+        return extreme(x, axes, keepdims=keepdims)
+    result = extreme(mt.where(mt.isnan(x), worst, x), axes, keepdims=keepdims)
     return mt.where(mt.all(mt.isnan(x), axes, keepdims=keepdims), math.nan, result)
 
 

@@ -5,20 +5,26 @@ from __future__ import annotations
 import math
 from typing import Literal, TypeAlias, get_args
 
+import numpy as np
+
 import minitensor as mt
 from minitensor.core import dtypes
-from minitensor.core.dispatch import as_tensor
+from minitensor.core.dispatch import apply, as_tensor
+from minitensor.core.dtypes import DType
 from minitensor.core.errors import DTypeError, ShapeError
+from minitensor.core.op import Elementwise, Gradients, Keep
+from minitensor.core.spec import Array
 from minitensor.core.tensor import Tensor
 from minitensor.ops.checks import require
 from minitensor.ops.families import cast, conjugate, nonzero_divisor
 from minitensor.ops.views import matrices
+from minitensor.scalar_math import Scalar
 
 ComputeMode: TypeAlias = Literal[
     "use_mm_for_euclid_dist_if_necessary", "use_mm_for_euclid_dist", "donot_use_mm_for_euclid_dist"
 ]
 
-BLOCK: int = 2**22  # about the most differences that are held at once
+BLOCK: int = 2**20  # about the most differences that are held at once
 
 
 def cdist(
@@ -54,27 +60,51 @@ def cdist(
         and b.size
         and (pays if compute_mode == modes[0] else compute_mode == modes[1])
     ):
-        return cast(_by_product(cast(a, dtypes.float64), cast(b, dtypes.float64)), dtype)
+        return cast(_by_product(cast(a, dtypes.float64), cast(b, dtypes.float64), dtype), dtype)
     a, b = (cast(x, dtypes.compute_dtype(dtype)) for x in (a, b))
     row = math.prod(mt.broadcast_shapes(a.shape[:-2], b.shape[:-2]) + b.shape[-2:])
-    blocks = mt.split(a, max(BLOCK // max(row, 1), 1), -2)
-    return cast(mt.concat([_by_differences(block, b, p) for block in blocks], -2), dtype)
+    # The longer of two axes goes last, where the loops are quick.
+    axis = -2 if b.shape[-2] > b.shape[-1] else -1
+    others = (b.mT if axis == -2 else b).contiguous()[..., None, :, :]
+    blocks = mt.split(mt.unsqueeze(a, -3 - axis), max(BLOCK // max(row, 1), 1), -3)
+    norms = [mt.linalg.vector_norm(block - others, axis, ord=p) for block in blocks]
+    return cast(mt.concat(norms, -2), dtype)
 
 
-def _by_differences(a: Tensor, b: Tensor, p: float) -> Tensor:
-    return mt.linalg.vector_norm(a[..., :, None, :] - b[..., None, :, :], -1, ord=p)
+class Distance(Elementwise):
+    """|a - b| from |a|², |b|² and 2 a·b, in float64. Squares within `noise` of 0 are rounding."""
+
+    dtype: DType
+
+    keeps = Keep.RESULT
+
+    @staticmethod
+    def scalar(of_a: Scalar, of_b: Scalar, of_both: Scalar, noise: Scalar) -> Scalar:
+        sizes = of_a + of_b
+        square = sizes if sizes == math.inf else sizes - of_both
+        return math.sqrt(0.0 if square < sizes * noise else square)
+
+    def numpy(self, of_a: Array, of_b: Array, of_both: Array, noise: Array) -> Array:
+        sizes = of_a + of_b
+        squares = np.where(np.isinf(sizes), sizes, sizes - of_both)
+        return np.asarray(np.sqrt(np.where(squares < sizes * noise, 0, squares)))
+
+    def result_dtype(self, dtype: DType) -> DType:
+        return self.dtype
+
+    def vjp(self, grad: Tensor, out: Tensor, *operands: Tensor) -> Gradients:
+        # In float64, since the three terms' gradients cancel for points that lie close together.
+        share = cast(grad / mt.where(out == 0, math.inf, 2 * out), dtypes.float64)
+        return share, share, lambda: -share, None
 
 
-def _by_product(a: Tensor, b: Tensor) -> Tensor:
+def _by_product(a: Tensor, b: Tensor, dtype: DType) -> Tensor:
     # Far from the origin, the terms would cancel.
     centre = mt.mean(mt.nan_to_num(b.detach(), 0, 0, 0), -2, keepdims=True)
     a, b = a - centre, b - centre
-    sizes = mt.sum(a * a, -1)[..., :, None] + mt.sum(b * b, -1)[..., None, :]
-    squares = mt.where(mt.isinf(sizes), sizes, sizes - (2 * a) @ b.mT)
-    same = (squares < sizes * (2.0**-50 * math.sqrt(a.shape[-1]))) | (
-        squares == 0
-    )  # but for rounding
-    return mt.where(same, 0, mt.sqrt(mt.where(same, 1, squares)))
+    sizes = mt.sum(a * a, -1)[..., :, None], mt.sum(b * b, -1)[..., None, :]
+    noise = 2.0**-50 * math.sqrt(a.shape[-1])
+    return apply(Distance(dtypes.compute_dtype(dtype)), *sizes, (2 * a) @ b.mT, noise)
 
 
 def _weights(name: str, weights: Tensor, count: int) -> Tensor:
@@ -119,6 +149,12 @@ def cov(
     x = as_tensor("cov", x)
     rows = _variables("cov", x)
     count = rows.shape[1]
+    if fweights is None and aweights is None and count > max(correction, 0):
+        rows = rows - mt.mean(rows, 1, keepdims=True)
+        scale = 1 / (count - correction)
+        if dtypes.real_dtype(x.dtype) is dtypes.float64:  # whose sums of squares may overflow
+            return _rounded((rows * scale) @ conjugate(rows).T, x)
+        return _rounded((rows @ conjugate(rows).T) * scale, x)
     weights = trust = mt.ones(count, dtype=dtypes.float64, device=x.device)
     if fweights is not None:
         weights = _weights("fweights", fweights, count)
@@ -145,9 +181,14 @@ def corrcoef(x: Tensor, /) -> Tensor:
     """
     x = as_tensor("corrcoef", x)
     rows = _variables("corrcoef", x)
-    rows = rows - rows[:, :1].detach()  # which leaves a constant exactly 0
+    is_double = x.dtype not in dtypes.FLOATING or dtypes.real_dtype(x.dtype) is dtypes.float64
+    if is_double:  # this leaves a constant exactly 0; of narrower values the mean is exact anyway
+        rows = rows - rows[:, :1].detach()
     rows = rows - mt.mean(rows, 1, keepdims=True)
-    lengths = mt.linalg.vector_norm(rows, 1, keepdims=True)
-    units = rows / nonzero_divisor(lengths)
-    matrix = mt.where((lengths == 0) | (lengths.T == 0), math.nan, units @ conjugate(units).T)
+    if is_double:  # or the squares might overflow
+        rows = rows / nonzero_divisor(mt.linalg.vector_norm(rows.detach(), 1, keepdims=True))
+    products = rows @ conjugate(rows).T
+    squares = mt.linalg.diagonal(products).real[:, None]
+    lengths = mt.sqrt(nonzero_divisor(squares))
+    matrix = mt.where((squares == 0) | (squares.T == 0), math.nan, products / lengths / lengths.T)
     return _rounded(matrix if x.dtype in dtypes.COMPLEX else mt.clip(matrix, -1, 1), x)

@@ -4,12 +4,15 @@ from __future__ import annotations
 
 import math
 
+import numpy as np
+
 import minitensor as mt
 from minitensor import scalar_math
 from minitensor.core import dtypes
-from minitensor.core.dispatch import apply_many
-from minitensor.core.op import Elementwise, Gradients
+from minitensor.core.dispatch import apply
+from minitensor.core.op import Elementwise, Gradients, Keep
 from minitensor.core.promotion import Promote
+from minitensor.core.spec import Array
 from minitensor.core.tensor import Tensor
 from minitensor.ops.families import Analytic, widened
 from minitensor.scalar_math import Scalar
@@ -65,7 +68,7 @@ class Mish(Analytic):
         return x * (n / (n + 2.0))
 
     def slope(self, out: Tensor, x: Tensor) -> Tensor:
-        gate = mt.tanh(apply_many(Softplus(), x, 1.0, math.inf)[0])
+        gate = mt.tanh(apply(Softplus(), x, 1.0, math.inf))
         return gate + x * mt.sigmoid(x) * (1 - gate * gate)
 
 
@@ -89,6 +92,35 @@ class Hardtanh(Shaped):
 
     def vjp(self, grad: Tensor, out: Tensor, x: Tensor, low: Tensor, high: Tensor) -> Gradients:
         return mt.where((x <= low) | (x >= high), 0, grad), None, None
+
+
+class Outside(Elementwise):
+    """A value where x is not from `low` to `high`, and `fill` where it is."""
+
+    accepts = dtypes.REAL
+    keeps = Keep.OTHERS
+
+    @staticmethod
+    def scalar(value: Scalar, x: Scalar, low: Scalar, high: Scalar, fill: Scalar) -> Scalar:
+        return fill if (low <= x) & (x <= high) else value
+
+    def numpy(self, value: Array, x: Array, low: Array, high: Array, fill: Array) -> Array:
+        return np.where((low <= x) & (x <= high), fill, value)
+
+    def vjp(self, grad: Tensor, out: Tensor, value: Tensor, *rest: Tensor) -> Gradients:
+        return apply(self, grad, *rest[:3], 0.0), None, None, None, None
+
+
+class Softshrink(Shaped):
+    @staticmethod
+    def scalar(x: Scalar, low: Scalar, high: Scalar) -> Scalar:
+        return x - _held(x, low, high)
+
+    def numpy(self, x: Array, low: Array, high: Array) -> Array:
+        return np.asarray(x - np.clip(x, low, high))
+
+    def vjp(self, grad: Tensor, out: Tensor, x: Tensor, low: Tensor, high: Tensor) -> Gradients:
+        return apply(Outside(), grad, x.detach(), low, high, 0.0), None, None
 
 
 class Hardsigmoid(Shaped):

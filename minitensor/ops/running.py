@@ -25,8 +25,18 @@ from minitensor.scalar_math import Scalar
 _log_of_sum = Logaddexp.scalar
 
 
+class Record(Max):
+    """Max by a plain comparison, which is quicker where each step must wait for the last."""
+
+    @staticmethod
+    def step(best: Scalar, x: Scalar, position: int = 0) -> Scalar:
+        return x if (x > best) | (x != x) else best
+
+    merge = step
+
+
 class CumulativeMax(Scan):
-    reduction = Max
+    reduction = Record
     differentiable = False
 
     def numpy(self, x: Array) -> Any:

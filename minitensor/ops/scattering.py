@@ -11,17 +11,21 @@ import numpy as np
 
 import minitensor as mt
 from minitensor.core import convert, dtypes
+from minitensor.core.devices import CPU
 from minitensor.core.dispatch import apply, as_tensor
 from minitensor.core.dtypes import DType
 from minitensor.core.errors import DTypeError, ShapeError
+from minitensor.core.grad_mode import is_grad_enabled, no_grad
+from minitensor.core.graph import record
 from minitensor.core.op import Gradients, Keep, Op, Transform
 from minitensor.core.promotion import scalar_kind
+from minitensor.core.registry import SMALL
 from minitensor.core.shapes import Shape, as_axis, broadcasts_to, with_length
 from minitensor.core.spec import Array, Spec, dense
 from minitensor.core.tensor import Number, Tensor
 from minitensor.ops.checks import require
 from minitensor.ops.families import cast, conjugate, nonzero_divisor, widened
-from minitensor.ops.gathering import Scatter, checked, corner, index_along, scattered
+from minitensor.ops.gathering import Gather, Scatter, checked, corner, index_along, scattered
 
 Reduce: TypeAlias = Literal["sum", "prod", "mean", "amax", "amin"]
 
@@ -237,14 +241,56 @@ def _reduced(
         return cast(places.put(start, cast(values, x.dtype), add=True) / mt.clip(counts, 1), dtype)
     if reduce != "prod" and x.dtype in dtypes.COMPLEX:
         raise DTypeError(f"{name}: {x.dtype} has no order, so no {reduce}; take abs() or real()")
+    dtype = dtypes.compute_dtype(x.dtype)
+    given, x, values = x, cast(x, dtype), cast(values, dtype)
+    if reduce == "prod":
+        return cast(_folded(x, values, places, reduce, include_self), given.dtype)
+    op = ScatterExtreme(places.walks, places.picks, False, reduce == "amax", bool(include_self))
+    with no_grad():
+        if x.device is CPU and values.size >= SMALL:
+            start = x if include_self else places.put(x, values)
+            out = scattered(op, start, values, places.indices)
+        else:
+            out = _folded(x, values, places, reduce, include_self).detach()
+    if is_grad_enabled():
+        record(op, (x, values, *places.indices), (out,), None)
+    return cast(out, given.dtype)
+
+
+class ScatterExtreme(Scatter):
+    """The largest or smallest of the values that meet. Equal ones share the gradient.
+
+    Only the CPU has a kernel. Elsewhere FoldGroups makes the result, and this is just its rule.
+    """
+
+    largest: bool
+    include_self: bool
+
+    keeps = Keep.OPERANDS | Keep.RESULT
+    numpy_into = None  # type: ignore[assignment]
+
+    def vjp(
+        self, grad: Tensor, out: Tensor, x: Tensor, values: Tensor, *indices: Tensor
+    ) -> Gradients:
+        places, gather = Places(self.walks, self.picks, [*indices]), Gather(self.walks, self.picks)
+        stays = (x == out) | mt.isnan(x)
+        stays = stays if self.include_self else places.put(stays, False)
+        chosen = (values == apply(gather, out.detach(), *indices)) | mt.isnan(values)
+        share = grad / places.put(cast(stays, grad.dtype), cast(chosen, grad.dtype), add=True)
+        return (
+            lambda: mt.where(stays, share, 0),
+            lambda: mt.where(chosen, apply(gather, share, *indices), 0),
+            *[None] * len(indices),
+        )
+
+
+def _folded(x: Tensor, values: Tensor, places: Places, reduce: str, include_self: bool) -> Tensor:
     # The elements of `x` are members like any other. Those left out go to a spare group.
     own = mt.arange(x.size, device=x.device).reshape(x.shape)
     if not include_self:
         x, own = places.put(x, True), places.put(own, x.size)
-    members = cast(mt.concat([x, values], None), dtypes.compute_dtype(x.dtype))
-    groups = mt.concat([own, places.flat(x.shape)], None)
-    folded = apply(FoldGroups(reduce, x.size + 1), members, groups)
-    return cast(folded[:-1].reshape(x.shape), x.dtype)
+    members, groups = mt.concat([x, values], None), mt.concat([own, places.flat(x.shape)], None)
+    return apply(FoldGroups(reduce, x.size + 1), members, groups)[:-1].reshape(x.shape)
 
 
 class FoldGroups(Op):
@@ -272,11 +318,8 @@ class FoldGroups(Op):
             return mt.take(index_add(zeros, 0, groups, x), groups)
 
         grad = mt.take(grad, groups)
-        if self.reduce != "prod":  # equal values share the gradient
-            best = mt.take(apply(self, members.detach(), groups), groups)
-            chosen = (members == best) | mt.isnan(members)
-            return mt.where(chosen, grad / group_sum(cast(chosen, dtypes.int64)), 0), None
-        # The product of the others. One zero among them stays a factor, for the second order.
+        # Only products are recorded. This is that of the others.
+        # One zero among them stays a factor, for the second order.
         is_zero, factors = members == 0, nonzero_divisor(members)
         counted, zeros = cast(is_zero, dtypes.int64), mt.where(is_zero, members, 0)
         others = group_sum(counted) - counted

@@ -10,7 +10,7 @@ import numpy as np
 import minitensor as mt
 from minitensor import scalar_math
 from minitensor.core import dtypes
-from minitensor.core.dispatch import apply, apply_many, as_tensor
+from minitensor.core.dispatch import apply, as_tensor
 from minitensor.core.dtypes import DType
 from minitensor.core.op import Elementwise, Gradients, Keep
 from minitensor.core.promotion import Promote
@@ -32,7 +32,7 @@ class Special(Elementwise):
 def evaluate(op: Special, *operands: Operand, name: str = "") -> Tensor:
     """A special function of real operands of any dtype."""
     wide, dtype = in_double(name or op.name, *operands)
-    return cast(apply_many(op, *wide)[0], dtype)
+    return cast(apply(op, *wide), dtype)
 
 
 class RealFunction(Analytic):

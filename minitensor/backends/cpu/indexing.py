@@ -1,6 +1,8 @@
 """Gather and scatter. Their indices have been checked already, by `CheckIndex`.
 
-The selection is walked in rows, and an item is a piece of one.
+The selection is walked in rows, and an item is a piece of one. An item of a scatter goes on through
+all the rows that may reach the same elements, in order. So threads never meet, the last write wins,
+and sums are repeatable.
 """
 
 from __future__ import annotations
@@ -17,8 +19,10 @@ from minitensor.machinery.cpu.entries import Launch, job
 from minitensor.machinery.intrinsics import each_at, parts, unravel
 from minitensor.machinery.signatures import Region, Strided, regions
 from minitensor.ops.gathering import Gather, Lookup, Scatter
+from minitensor.ops.scattering import ScatterExtreme
 
 WIDTH: int = 4096
+SHARE: int = 512  # the same for a scatter, which may have nothing else to share out
 
 Selection = Annotated[Strided, "*rows", "columns"]
 
@@ -35,23 +39,33 @@ def _add(line: Array, values: Array, j: int) -> None:
     line[j] += values[j]
 
 
+def _raise_to(line: Array, values: Array, j: int) -> None:
+    line[j] = values[j] if (values[j] > line[j]) | (values[j] != values[j]) else line[j]
+
+
+def _lower_to(line: Array, values: Array, j: int) -> None:
+    line[j] = values[j] if (values[j] < line[j]) | (values[j] != values[j]) else line[j]
+
+
 @functools.cache
 def _kernel(move: Callable[[Array, Array, int], None]) -> Callable[..., None]:
     def move_selected(
         item: int, values: Selection, indices: tuple[Selection, ...],
         x: Annotated[Strided, "*rows", "*picked", "columns"], rows: tuple[int, ...], columns: int,
-        grid: tuple[int, int], whole_rows: bool,
+        grid: tuple[int, int], turns: int, width: int, whole_rows: bool,
     ) -> None:  # fmt: skip
         number, across = unravel(item, grid)
-        row, left = unravel(number, rows), across * WIDTH
-        choices, own, end = x[row], values[row], min(left + WIDTH, columns)
-        if whole_rows:  # one index for them all, as in an embedding
-            line = choices[each_at(indices, row + (0,))]  # noqa: RUF005
-            for j in range(left, end):
-                move(line, own, j)
-        else:
-            for j in range(left, end):
-                move(choices[each_at(indices, row + (j,))], own, j)  # noqa: RUF005
+        piece = slice(across * width, (across + 1) * width)
+        for turn in range(turns):
+            row = unravel(number * turns + turn, rows)
+            choices, own = x[row], values[row]
+            if whole_rows:  # one index for them all, as in an embedding
+                line, own = choices[each_at(indices, row + (0,))][piece], own[piece]  # noqa: RUF005
+                for j in range(len(own)):
+                    move(line, own, j)
+            else:
+                for j in range(across * width, min((across + 1) * width, columns)):
+                    move(choices[each_at(indices, row + (j,))], own, j)  # noqa: RUF005
 
     return move_selected
 
@@ -59,22 +73,22 @@ def _kernel(move: Callable[[Array, Array, int], None]) -> Callable[..., None]:
 @numba_kernel(Gather)
 def gather(call: Call) -> Run:
     x, *indices, out = regions(call)
-    return _job(call, _read, x.as_bits(), out.as_bits(), indices, out.size)
+    return _job(call, _read, x.as_bits(), out.as_bits(), indices)
 
 
 @numba_kernel(Scatter)
 def scatter(call: Call) -> Run:
-    """One thread writes in row-major order, so the last write wins and sums are repeatable."""
-    x, values, *indices, _ = regions(call)
-    if cast("Scatter", call.op).add:
-        return _job(call, _add, x, values, indices, 0)
-    return _job(call, _write, x.as_bits(), values.as_bits(), indices, 0)
+    op, (x, values, *indices, _) = cast("Scatter", call.op), regions(call)
+    if isinstance(op, ScatterExtreme):
+        return _job(call, _raise_to if op.largest else _lower_to, x, values, indices)
+    if op.add:
+        return _job(call, _add, x, values, indices)
+    return _job(call, _write, x.as_bits(), values.as_bits(), indices)
 
 
 def _job(
-    call: Call, move: Callable[..., None], x: Region, values: Region, indices: list[Region],
-    work: int,
-) -> Run:  # fmt: skip
+    call: Call, move: Callable[..., None], x: Region, values: Region, indices: list[Region]
+) -> Run:
     op = cast("Lookup", call.op)
     shape = op.selection(x.shape, [index.shape for index in indices])
     if 0 in shape:
@@ -83,10 +97,22 @@ def _job(
     steps = [array.broadcast_to(shape).steps for array in (values, *indices)]
     rows = layout.merged(layout.loops_over(shape, walk, *steps))
     columns = layout.pop_inner(rows, len(steps) + 1)
+    turns, width = 1, WIDTH
+    if move is not _read:
+        rows.sort(key=lambda loop: loop.steps[0] == 0)
+        turns = math.prod(loop.length for loop in rows if loop.steps[0] == 0)
+        width = layout.even_part(columns.length, SHARE, 16) if columns.steps[0] else columns.length
     rows = layout.padded(rows, len(steps) + 1, 2)
     picked = [layout.Loop(x.shape[axis], (x.steps[axis],)) for axis in op.picks]
     own = [layout.walked(y, [*rows, columns], i) for i, y in enumerate([values, *indices], 1)]
-    grid = math.prod(shape) // columns.length, parts(columns.length, WIDTH)
+    grid = math.prod(shape) // (columns.length * turns), parts(columns.length, width)
     arrays = own[0], own[1:], layout.walked(x, [*rows, *picked, columns], 0)
-    numbers = {"grid": grid, "whole_rows": not any(columns.steps[2:])}
-    return job(call, Launch(_kernel(move), math.prod(grid), work, *arrays, **numbers))
+    numbers = {
+        "grid": grid,
+        "turns": turns,
+        "width": width,
+        "whole_rows": not any(columns.steps[2:]),
+    }
+    return job(
+        call, Launch(_kernel(move), math.prod(grid), 2 * math.prod(shape), *arrays, **numbers)
+    )

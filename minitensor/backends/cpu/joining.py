@@ -7,7 +7,7 @@ from typing import Annotated, cast
 
 from minitensor.backends import layout
 from minitensor.backends.cpu.copying import copy
-from minitensor.core.registry import Call, Kernel, Run, register
+from minitensor.core.registry import Call, Run, numba_kernel
 from minitensor.machinery.cpu.entries import GRAIN, Launch, job
 from minitensor.machinery.intrinsics import parts, unravel
 from minitensor.machinery.signatures import Region, Strided, regions
@@ -41,22 +41,16 @@ def _copying(target: Region, source: Region) -> Launch:
     return Launch(copy_tile, math.prod(grid), source.size, *arrays, **sizes)
 
 
-def concat(call: Call) -> Run:
-    axis, (*sources, out) = cast("Concat", call.op).axis, regions(call)
-    launches, start = [], 0
-    for x in sources:
-        if x.size:
-            launches.append(
-                _copying(layout.sliced(out, axis, range(start, start + x.shape[axis])), x)
-            )
-        start += x.shape[axis]
-    return job(call, *launches)
-
-
 def _has_large_parts(call: Call) -> bool:
     return call.results[0].size >= LARGE * len(call.operands)
 
 
-register(
-    Kernel("concat", Concat, concat, "numba", compiles=True, exact=True, suits=_has_large_parts)
-)
+@numba_kernel(Concat, suits=_has_large_parts)
+def concat(call: Call) -> Run:
+    op = cast("Concat", call.op)
+    (*sources, out), launches, start = regions(op.with_axis(call)), [], 0
+    for x in sources:
+        places = range(start, start + x.shape[op.axis])
+        launches += [_copying(layout.sliced(out, op.axis, places), x)] if x.size else []
+        start = places.stop
+    return job(call, *launches)

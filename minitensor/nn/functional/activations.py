@@ -8,7 +8,7 @@ from typing import Literal, TypeAlias
 
 import minitensor as mt
 from minitensor.core import dtypes
-from minitensor.core.dispatch import apply, apply_many, as_tensor
+from minitensor.core.dispatch import apply, as_tensor
 from minitensor.core.errors import DTypeError, ShapeError
 from minitensor.core.op import Elementwise
 from minitensor.core.shapes import as_axis
@@ -69,7 +69,7 @@ def gelu(input: Tensor, approximate: Approximation = "none") -> Tensor:
 
 
 def _with_numbers(op: Elementwise, input: Tensor, inplace: bool, *numbers: float) -> Tensor:
-    return activated(lambda x: apply_many(op, x, *map(float, numbers))[0], input, inplace)
+    return activated(lambda x: apply(op, x, *map(float, numbers)), input, inplace)
 
 
 def elu(input: Tensor, alpha: float = 1.0, inplace: bool = False) -> Tensor:
@@ -221,7 +221,7 @@ def hardshrink(input: Tensor, lambd: float = 0.5) -> Tensor:
     [-2.0, 0.0, 1.0]
     """
     x = _real("hardshrink", input)
-    return mt.where(mt.abs(x) <= lambd, 0, x)
+    return apply(rectifiers.Outside(), x, x.detach(), -lambd, lambd, 0.0)
 
 
 def softshrink(input: Tensor, lambd: float = 0.5) -> Tensor:
@@ -232,8 +232,7 @@ def softshrink(input: Tensor, lambd: float = 0.5) -> Tensor:
     """
     if not lambd >= 0:
         raise ValueError(f"softshrink: lambd must not be negative, got {lambd}")
-    x, dtype = widened(_real("softshrink", input))
-    return cast(x - mt.clip(x, -lambd, lambd), dtype)
+    return apply(rectifiers.Softshrink(), _real("softshrink", input), -lambd, lambd)
 
 
 def tanhshrink(input: Tensor) -> Tensor:
@@ -252,9 +251,15 @@ def threshold(input: Tensor, threshold: float, value: float, inplace: bool = Fal
     >>> nn.functional.threshold(mt.tensor([1.0, 3.0]), 2, -1).tolist()
     [-1.0, 3.0]
     """
+
+    def replaced(x: Tensor) -> Tensor:
+        if x.dtype in dtypes.REAL and {type(threshold), type(value)} <= {int, float}:
+            return apply(rectifiers.Outside(), x, x.detach(), -math.inf, threshold, value)
+        return mt.masked_fill(x, x <= threshold, value)
+
     x = as_tensor("threshold", input)
     with reported_as("threshold"):
-        return activated(lambda x: mt.masked_fill(x, x <= threshold, value), x, inplace)
+        return activated(replaced, x, inplace)
 
 
 def rrelu(

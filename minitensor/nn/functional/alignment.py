@@ -7,12 +7,13 @@ from collections.abc import Sequence
 
 import minitensor as mt
 from minitensor.core import dtypes
-from minitensor.core.dispatch import apply_many, as_tensor
+from minitensor.core.dispatch import apply, as_tensor
 from minitensor.core.errors import DTypeError, ShapeError
 from minitensor.core.shapes import as_int, as_ints
 from minitensor.core.tensor import Tensor
 from minitensor.nn.functional.arguments import in_working_precision
 from minitensor.nn.functional.losses import Reduction, check_reduction, reduced
+from minitensor.ops.alignment import ctc
 from minitensor.ops.checks import require
 from minitensor.ops.families import cast
 from minitensor.ops.losses import CheckLabel
@@ -45,38 +46,17 @@ def ctc_loss(
     if x.ndim not in (2, 3):
         raise ShapeError(f"{_NAME}: log_probs must be (frames, N, classes), not {x.shape}")
     frames = x if x.ndim == 3 else x[:, None]
-    count, batch, classes = frames.shape
+    count, _, classes = frames.shape
     if not 0 <= as_int(_NAME, blank) < classes:
         raise IndexError(f"{_NAME}: blank {blank} is out of range for {classes} classes")
     durations = _lengths("input_lengths", input_lengths, frames, count)
     labels, lengths = _padded(as_tensor(_NAME, targets), target_lengths, frames, blank)
 
-    # Whatever the frames past a sample's end hold, it must not reach the gradients.
-    live = (mt.arange(count, device=x.device)[:, None] < durations)[..., None]
-    of_labels = mt.where(live, mt.take_along_axis(frames, labels[None]), 0)
-    done = _forward(mt.where(live, frames[..., blank, None], 0), of_labels, labels)
-    losses = -done[durations, mt.arange(batch, device=x.device), lengths]
+    losses = ctc(frames, labels, durations, lengths, int(blank))
     losses = mt.where(losses == math.inf, 0 if zero_infinity else math.inf, losses)
     if reduction == "mean":
         losses = losses / mt.maximum(lengths, 1)
     return cast(reduced(losses if x.ndim == 3 else losses[0], reduction), dtype)
-
-
-def _forward(of_blank: Tensor, of_labels: Tensor, labels: Tensor) -> Tensor:
-    """The log-probability that the first t frames spell the first k labels, at [t, sample, k]."""
-    batch, width = labels.shape
-    never = mt.full((batch, 1), -math.inf, dtype=of_blank.dtype, device=labels.device)
-    # It is the sum of two parts: the ways that end in a blank, and those that end in label k.
-    in_label = never.broadcast_to((batch, width))
-    in_blank = either = mt.concat([mt.zeros_like(never), in_label], 1)
-    repeats = labels == mt.roll(labels, 1, 1)  # such a label can only follow a blank
-    done = [either]
-    for blank, label in zip(mt.unstack(of_blank), mt.unstack(of_labels), strict=True):
-        before = mt.where(repeats, in_blank[:, :-1], either[:, :-1])
-        in_label, in_blank = mt.logaddexp(in_label, before) + label, either + blank
-        either = mt.logaddexp(in_blank, mt.concat([never, in_label], 1))
-        done.append(either)
-    return mt.concat(done).reshape(len(done), batch, width + 1)
 
 
 def _lengths(role: str, given: Tensor | Sequence[int] | int, frames: Tensor, most: int) -> Tensor:
@@ -116,4 +96,4 @@ def _padded(
     targets = targets.reshape(batch, targets.shape[-1])
     counts = mt.arange(targets.shape[1], device=frames.device) < lengths[:, None]
     require(~counts | (targets != blank), targets, f"{_NAME}: a label must not be the blank")
-    return apply_many(CheckLabel(_NAME), mt.where(counts, targets, blank), classes, 0)[0], lengths
+    return apply(CheckLabel(_NAME), mt.where(counts, targets, blank), classes, 0), lengths

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import minitensor as mt
 from minitensor.core import dtypes
-from minitensor.core.dispatch import apply, apply_many, as_tensor
+from minitensor.core.dispatch import apply, as_tensor
 from minitensor.core.errors import DTypeError, ShapeError
 from minitensor.core.shapes import as_int
 from minitensor.core.tensor import Tensor
 from minitensor.nn.functional.losses import Reduction, check_reduction, reduced
 from minitensor.ops.families import cast, widened
-from minitensor.ops.losses import CheckLabel, weigh
+from minitensor.ops.losses import CheckLabel, OneHot, weigh
 from minitensor.ops.softmax import CrossEntropy, log_softmax
 
 
@@ -98,7 +98,7 @@ def nll_loss(
     x, target = as_tensor("nll_loss", input), as_tensor("nll_loss", target)
     axis, ignore_index = class_axis("nll_loss", x, weight), as_int("nll_loss", ignore_index)
     check_labels("nll_loss", x, target, axis)
-    (labels,) = apply_many(CheckLabel("nll_loss"), target, x.shape[axis], ignore_index)
+    labels = apply(CheckLabel("nll_loss"), target, x.shape[axis], ignore_index)
     losses, dtype = widened(-mt.gather(x, axis, labels.unsqueeze(axis)).squeeze(axis))
     total = counts = target != ignore_index
     if weight is not None:
@@ -129,8 +129,8 @@ def one_hot(tensor: Tensor, num_classes: int = -1) -> Tensor:
         classes = max(int(mt.max(labels)), 0) + 1
     if classes < 1:
         raise ValueError(f"one_hot: labels of shape {labels.shape} need a positive num_classes")
-    (labels,) = apply_many(CheckLabel("one_hot"), labels, classes, 0)
-    return cast(labels[..., None] == mt.arange(classes, device=labels.device), dtypes.int64)
+    labels = apply(CheckLabel("one_hot"), labels, classes, 0)
+    return apply(OneHot(), labels[..., None], mt.arange(classes, device=labels.device))
 
 
 def class_axis(name: str, x: Tensor, weight: Tensor | None) -> int:

@@ -6,12 +6,14 @@ from typing import Literal, TypeAlias
 
 import minitensor as mt
 from minitensor.core import dtypes
+from minitensor.core.devices import CPU
 from minitensor.core.dispatch import apply, as_tensor
 from minitensor.core.errors import DTypeError, ShapeError
 from minitensor.core.grad_mode import no_grad
 from minitensor.core.shapes import as_int
 from minitensor.core.tensor import Tensor
 from minitensor.nn.functional.arguments import check_choice, reported_as
+from minitensor.ops.bags import BagSum
 from minitensor.ops.checks import require
 from minitensor.ops.embedding import Embedding, EmbeddingGrad
 from minitensor.ops.families import cast, widened
@@ -96,19 +98,29 @@ def embedding_bag(
     if shares is not None and shares.shape != ids.shape:
         raise ShapeError(f"{name}: the ids are {ids.shape} but their weights {shares.shape}")
     ids, bags = ids.flatten(), bags.to(table.device)
+    # On the CPU, large sums are made with no copy of each row. One column serves to check the ids.
+    is_direct = (
+        mode != "max" and max_norm is None and not scale_grad_by_freq and table.device is CPU
+        and table.dtype in dtypes.WIDE_REAL and table.ndim == 2
+        and ids.size * table.shape[1] >= 2**16
+    )  # fmt: skip
     with reported_as(name):
-        options = max_norm, norm_type, scale_grad_by_freq, sparse
-        rows, dtype = widened(embedding(ids, table, padding_idx, *options))
-    if shares is not None:
-        rows = rows * cast(shares, rows.dtype).reshape(len(ids), 1)
+        options = padding_idx, max_norm, norm_type, scale_grad_by_freq, sparse
+        rows, dtype = widened(
+            embedding(ids, table.detach()[:, :1] if is_direct else table, *options)
+        )
+    shares = None if shares is None else cast(shares, rows.dtype).flatten()
     if padding_idx is not None:  # into one more bag, which is thrown away
         bags = mt.where(ids.to(table.device) == padding_idx % len(table), count, bags)
     add_up = EmbeddingGrad(count + 1, -1)
-    if mode == "max":
+    if is_direct:
+        shares = mt.ones(len(ids), dtype=dtype) if shares is None else shares
+        out = apply(BagSum(count + 1), table, shares, ids.to(CPU, dtypes.int64), bags)
+    elif mode == "max":
         zeros = mt.zeros(count + 1, table.shape[1], dtype=rows.dtype, device=rows.device)
         out = mt.index_reduce(zeros, 0, bags, rows, "amax", include_self=False)
     else:
-        out = apply(add_up, rows, bags)
+        out = apply(add_up, rows if shares is None else rows * shares[:, None], bags)
     if mode == "mean":
         ones = mt.ones(len(ids), 1, dtype=rows.dtype, device=rows.device)
         out = out / mt.maximum(apply(add_up, ones, bags), 1)

@@ -15,7 +15,7 @@ from minitensor.core.tensor import Tensor
 from minitensor.nn.functional.activations import logsigmoid
 from minitensor.ops.checks import require
 from minitensor.ops.families import cast, widened
-from minitensor.ops.losses import BinaryCrossEntropy, weigh
+from minitensor.ops.losses import BinaryCrossEntropy, Huber, weigh
 
 Reduction: TypeAlias = Literal["mean", "sum", "none"]
 DivergenceReduction: TypeAlias = Literal["mean", "batchmean", "sum", "none"]
@@ -97,11 +97,6 @@ def l1_loss(input: Tensor, target: Tensor, *, reduction: Reduction = "mean") -> 
     return cast(reduced(mt.abs(x - target), reduction), dtype)
 
 
-def _huber(difference: Tensor, delta: float) -> Tensor:
-    held = mt.clip(difference, -delta, delta)
-    return held * (difference - 0.5 * held)
-
-
 def huber_loss(
     input: Tensor, target: Tensor, reduction: Reduction = "mean", delta: float = 1.0
 ) -> Tensor:
@@ -113,7 +108,7 @@ def huber_loss(
     x, target, dtype = pair("huber_loss", input, target, reduction)
     if not delta > 0:
         raise ValueError(f"huber_loss: delta must be positive, got {delta}")
-    return cast(reduced(_huber(x - target, delta), reduction), dtype)
+    return cast(reduced(apply(Huber(), x, target, delta, 1), reduction), dtype)
 
 
 def smooth_l1_loss(
@@ -127,7 +122,7 @@ def smooth_l1_loss(
     x, target, dtype = pair("smooth_l1_loss", input, target, reduction)
     if not beta >= 0:
         raise ValueError(f"smooth_l1_loss: beta must not be negative, got {beta}")
-    losses = _huber(x - target, beta) / beta if beta else mt.abs(x - target)
+    losses = apply(Huber(), x, target, beta, beta) if beta else mt.abs(x - target)
     return cast(reduced(losses, reduction), dtype)
 
 

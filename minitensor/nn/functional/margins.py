@@ -6,7 +6,7 @@ from collections.abc import Callable
 
 import minitensor as mt
 from minitensor.core import dtypes
-from minitensor.core.dispatch import apply_many, as_tensor
+from minitensor.core.dispatch import apply, as_tensor
 from minitensor.core.errors import DTypeError, ShapeError
 from minitensor.core.tensor import Tensor
 from minitensor.nn.functional.activations import logsigmoid
@@ -139,7 +139,7 @@ def multi_margin_loss(
         raise ValueError(f"{name}: p must be 1 or 2, not {p}")
     labels = labels[0] if x.ndim == 1 and labels.shape == (1,) else labels
     check_labels(name, x, labels, class_axis(name, x, weight))
-    (labels,) = apply_many(CheckLabel(name), labels, x.shape[-1], 0)
+    labels = apply(CheckLabel(name), labels, x.shape[-1], 0)
     x, dtype = widened(x)
     short = mt.relu(margin - mt.take_along_axis(x, labels[..., None]) + x)
     others = labels[..., None] != mt.arange(x.shape[-1], device=x.device)
@@ -169,7 +169,7 @@ def multilabel_margin_loss(
     if labels.dtype not in dtypes.INTEGER:
         raise DTypeError(f"{name}: labels must be integers, not {labels.dtype}")
     listed = mt.cumulative_sum(labels == -1, axis=-1) == 0
-    (labels,) = apply_many(CheckLabel(name), labels, classes, -1)
+    labels = apply(CheckLabel(name), labels, classes, -1)
     zeros = mt.zeros_like(labels)
     others = mt.scatter_add(zeros, -1, labels, cast(listed, dtypes.int64)) == 0
     # In descending order, a label's bar comes after the scores that exceed it. So running sums

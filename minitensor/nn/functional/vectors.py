@@ -2,15 +2,13 @@
 
 from __future__ import annotations
 
-import numpy as np
-
 import minitensor as mt
 from minitensor.core import dtypes
 from minitensor.core.dispatch import as_tensor
 from minitensor.core.errors import DTypeError, ShapeError
 from minitensor.core.shapes import Axes, as_axes, as_axis
 from minitensor.core.tensor import Tensor
-from minitensor.nn.functional.arguments import constant, reported_as
+from minitensor.nn.functional.arguments import reported_as
 from minitensor.ops.families import cast, widened
 
 
@@ -23,7 +21,7 @@ def normalize(input: Tensor, p: float = 2.0, axis: Axes = 1, eps: float = 1e-12)
     x, dtype = widened(as_tensor("normalize", input))
     axis = as_axes("normalize", axis, x.ndim)
     if x.size and dtype is not dtypes.float16:  # a norm may overflow where its values do not
-        huge = mt.max(mt.abs(x.detach()), axis, keepdims=True) > mt.finfo(x.dtype).max * 2.0**-32
+        huge = mt.linalg.vector_norm(x.detach(), axis, keepdims=True) > mt.finfo(x).max * 2.0**-32
         x = x * cast(mt.where(huge, 2.0**-32, 1.0), x.dtype)
     return cast(x / mt.clip(mt.linalg.vector_norm(x, axis, keepdims=True, ord=p), eps), dtype)
 
@@ -73,6 +71,10 @@ def pdist(input: Tensor, p: float = 2.0) -> Tensor:
     x = as_tensor("pdist", input)
     if x.ndim != 2:
         raise ShapeError(f"pdist: expected a matrix, got shape {x.shape}")
-    above = constant(np.flatnonzero(~np.tri(len(x), dtype=bool)), x.device)
+    # In the flattened matrix each pair follows the last, but for a jump at the start of a row.
+    n, rows = len(x), mt.arange(max(len(x) - 1, 0), device=x.device)
+    steps = mt.ones(n * (n - 1) // 2, dtype=dtypes.int64, device=x.device)
+    steps[rows * n - rows * (rows + 1) // 2] = mt.where(rows == 0, 1, rows + 2)
+    above = mt.cumulative_sum(steps)
     with reported_as("pdist"):
         return mt.take(mt.cdist(x, x, p).flatten(), above)

@@ -1,0 +1,137 @@
+"""Functions that take another way on large inputs than on the op table's small ones."""
+
+import itertools
+
+import numpy as np
+import pytest
+import scipy.linalg
+import scipy.spatial
+from support import assert_close, leaf
+
+import minitensor as mt
+from minitensor.nn import functional as F
+
+
+def values(*shape, seed=0):
+    return np.random.default_rng(seed).normal(size=shape).astype(np.float32)
+
+
+def gradients(out, *inputs):
+    return mt.autograd.grad(out, inputs, mt.asarray(values(*out.shape, seed=9), dtype=out.dtype))
+
+
+@pytest.mark.parametrize("axis", [0, 1, 2])
+def test_scatters_keep_their_order_on_many_threads(axis, threads):
+    threads(4)
+    x, source = values(9, 7, 1100), values(9, 7, 1100, seed=1)
+    index = np.random.default_rng(0).integers(0, 5, x.shape)
+    key = list(np.indices(x.shape))
+    key[axis] = index
+    written, total = x.copy(), x.astype(np.float64)
+    written[tuple(key)] = source
+    np.add.at(total, tuple(key), source)
+    np.testing.assert_array_equal(mt.scatter(x, axis, index, source), written)
+    assert_close(mt.scatter_add(x, axis, index, source), total, scale=10)
+
+
+@pytest.mark.parametrize(("reduce", "include_self"), [("amax", True), ("amin", False)])
+def test_scattered_extremes(reduce, include_self):
+    x, source = np.round(values(6, 200)), np.round(values(9, 200, seed=1))
+    source[3, 4], index = np.nan, np.random.default_rng(0).integers(0, 5, source.shape)
+
+    def results(columns):
+        own = [leaf(y[:, columns], "float32") for y in (x, source)]
+        out = mt.scatter_reduce(
+            own[0], 0, index[:, columns], own[1], reduce, include_self=include_self
+        )
+        return out.detach(), *mt.autograd.grad(out.sum(), own)
+
+    halves = results(slice(100)), results(slice(100, None))  # which are small
+    for whole, *parts in zip(results(slice(None)), *halves, strict=True):
+        np.testing.assert_array_equal(whole, np.concatenate(parts, 1))
+
+
+@pytest.mark.parametrize("mode", ["sum", "mean"])
+def test_embedding_bag(mode):
+    ids, offsets = np.random.default_rng(0).integers(0, 30, 700), [0, 0, 300, 301]
+    table, shares = leaf(values(30, 100), "float32"), leaf(values(700), "float32")
+    members = (np.searchsorted(offsets, np.arange(700), "right") - 1 == np.c_[:4]) & (ids != 2)
+    weights = members * shares if mode == "sum" else members / np.c_[members.sum(1)].clip(1)
+    expected = mt.asarray(weights, dtype=mt.float32) @ table[mt.asarray(ids)]
+    inputs = [table, shares] if mode == "sum" else [table]
+    options = {"per_sample_weights": shares} if mode == "sum" else {}
+    out = F.embedding_bag(
+        mt.asarray(ids), table, mt.tensor(offsets), mode=mode, padding_idx=2, **options
+    )
+    pairs = zip(
+        [out, *gradients(out, *inputs)], [expected, *gradients(expected, *inputs)], strict=True
+    )
+    for got, wanted in pairs:
+        assert_close(got.detach(), wanted.detach().numpy(), ulps=16, scale=30)
+    with pytest.raises(IndexError, match=r"embedding_bag.*30"):
+        F.embedding_bag(mt.asarray(ids + 1), table, mt.tensor(offsets), mode=mode)
+
+
+def test_ctc_kernels_follow_the_steps_that_second_derivatives_take():
+    x = values(30, 4, 6)
+    x[5, 0, 2], x[25:, 1] = -np.inf, np.nan
+    x, labels = leaf(x, "float32"), mt.asarray(np.random.default_rng(0).integers(1, 6, (4, 12)))
+    loss = F.ctc_loss(x, labels, [30, 25, 3, 0], [12, 0, 9, 0], zero_infinity=True)
+    (by_steps,) = mt.autograd.grad(loss, [x], create_graph=True)
+    assert_close(mt.autograd.grad(loss, [x])[0], by_steps.detach().numpy(), ulps=64, scale=0.1)
+
+
+@pytest.mark.parametrize("shape", [(50, 50), (2, 75, 30), (30, 75), (100, 4, 4), (1100, 1)])
+def test_lu(shape):
+    x = values(*shape)
+    for got, expected in zip(mt.linalg.lu(x), scipy.linalg.lu(x.astype(np.float64)), strict=True):
+        assert_close(got, expected, ulps=256, scale=1)
+
+
+def test_zero_pivots():
+    x = values(40, 40)
+    x[:, 7] = 0
+    p, lower, upper = mt.linalg.lu(x)
+    assert_close(p @ lower @ upper, x, ulps=64, scale=1)
+    with pytest.raises(mt.linalg.LinAlgError, match="pivot=True"):
+        mt.linalg.lu(np.eye(40)[::-1], pivot=False)
+    with pytest.raises(mt.linalg.LinAlgError, match="singular"):
+        mt.linalg.solve_triangular(x, x, upper=True)
+
+
+@pytest.mark.parametrize(("upper", "unit"), [(False, True), (True, False)])
+def test_triangular_systems_with_many_right_sides(upper, unit):
+    a, b = values(2, 50, 50) / 9 + np.eye(50, dtype="f") * 2, values(50, 150)
+    expected = [scipy.linalg.solve_triangular(x, b, lower=not upper, unit_diagonal=unit) for x in a]
+    a[..., 0, 1] = a[..., 0, 1] if upper else np.nan  # the other triangle is never read
+    found = mt.linalg.solve_triangular(a, b, upper=upper, unitriangular=unit)
+    assert_close(found, expected, ulps=64, scale=1)
+
+
+@pytest.mark.parametrize(
+    ("of_a", "of_b"), [((), (5, 4)), ((2, 1), (2, 4)), ((1, 2), (5, 1)), ((2, 1, 1), (5,))]
+)
+def test_right_sides_that_share_a_matrix(of_a, of_b):
+    a, b = values(*of_a, 3, 3) + 4 * np.eye(3), values(*of_b, 3, 2).astype(np.float64)
+    assert_close(mt.linalg.solve(a, b), np.linalg.solve(a, b), ulps=64, scale=1)
+
+
+@pytest.mark.parametrize(("p", "shape"), [(2, (40, 3)), (1, (40, 3)), (1, (3, 400))])
+def test_distances(p, shape):
+    a, b = values(*shape), values(*shape, seed=1)
+    assert_close(mt.cdist(a, b, p), scipy.spatial.distance.cdist(a, b, "minkowski", p=p), ulps=8)
+    assert_close(F.pdist(a, p), scipy.spatial.distance.pdist(a, "minkowski", p=p), ulps=8)
+
+
+def test_trapezoid_of_many_samples():
+    y = values(4, 30)
+    y[0, 0], y[1, -1], y[2, 5] = np.inf, np.nan, -np.inf
+    assert_close(mt.trapezoid(y, dx=0.5), np.trapezoid(y.astype(np.float64), dx=0.5), scale=10)
+
+
+@pytest.mark.parametrize(("n", "r"), [(9, 4), (4, 4), (3, 0), (0, 0), (0, 2), (3, 5)])
+def test_combinations(n, r):
+    ways = itertools.combinations, itertools.combinations_with_replacement
+    for with_replacement, choose in enumerate(ways):
+        found = mt.combinations(mt.arange(n), r, bool(with_replacement))
+        assert found.tolist() == [list(row) for row in choose(range(n), r)]
