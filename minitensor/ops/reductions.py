@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-import functools
 import math
+from collections.abc import Callable
 from typing import Any, ClassVar
 
 import numpy as np
@@ -13,9 +13,10 @@ from minitensor.core import dtypes
 from minitensor.core.dispatch import apply, as_tensor
 from minitensor.core.dtypes import DType, DTypeLike, Kind, as_dtype
 from minitensor.core.op import Gradients, Keep, Reduction
+from minitensor.core.plan import planned
 from minitensor.core.promotion import Promote
-from minitensor.core.shapes import Axes, Shape, as_axes, as_axis
-from minitensor.core.spec import Array
+from minitensor.core.shapes import Axes, Shape, as_axes, as_int, as_ints
+from minitensor.core.spec import Array, Spec
 from minitensor.core.tensor import Tensor
 from minitensor.ops.families import cast, conjugate
 from minitensor.scalar_math import Scalar, by_type
@@ -25,29 +26,28 @@ from minitensor.scalar_math.primitives import larger, regrouped_sum, smaller
 def reduce(op: type[Reduction], x: Tensor, axis: Axes, keepdims: bool, *more: Any) -> Tensor:
     """Apply a reduction, from the arguments that a user gives."""
     x = as_tensor(op.name, x)
-    made = _made if axis is None or type(axis) is int else _made.__wrapped__
-    return apply(made(op, axis, x._spec.ndim, bool(keepdims), *more), x)
+    axes = axis if axis is None or type(axis) is int else as_ints(op.name, axis)
+    if more:  # numbers, which must not be taken for their equals
+        return apply(op(_sorted_axes(op.name, axes, x._spec.ndim), bool(keepdims), *more), x)
+    return apply(_made(op, axes, x._spec.ndim, bool(keepdims)), x)
 
 
-@functools.lru_cache(maxsize=1024)
-def _made(op: type[Reduction], axis: Any, ndim: int, keepdims: bool, *more: Any) -> Reduction:
-    if op.name in ("max", "min") and _is_an_operand(axis):
-        raise TypeError(
-            f"{op.name}: the second argument is an axis; to compare two tensors, or a tensor and a "
-            f"number, write mt.{op.name}imum(x, y)"
-        )
-    return op(tuple(sorted(as_axes(op.name, axis, ndim))), keepdims, *more)
+@planned
+def _sorted_axes(name: str, axes: Axes, ndim: int) -> tuple[int, ...]:
+    return tuple(sorted(as_axes(name, axes, ndim)))
 
 
-def _is_an_operand(axis: object) -> bool:
-    if isinstance(axis, Tensor):
-        return axis.ndim > 0 or axis.dtype not in dtypes.INTEGER
-    return isinstance(axis, float | np.floating | np.ndarray) and np.asarray(axis).dtype.kind == "f"
+@planned
+def _made(op: type[Reduction], axes: Axes, ndim: int, keepdims: bool) -> Reduction:
+    return op(_sorted_axes(op.name, axes, ndim), keepdims)
 
 
 def restored(op: Reduction, result: Tensor, shape: Shape) -> Tensor:
     """A reduction's result, or its gradient, in a form that broadcasts against the operand."""
-    return result if op.keepdims or not result.ndim else result.reshape(op.kept_shape(shape))
+    return result if op.keepdims or not result._spec.ndim else mt.reshape(result, _kept(op, shape))
+
+
+_kept = planned(Reduction.kept_shape)
 
 
 # What sums and products run in, by NumPy's letter for the kind of dtype ("V" is bfloat16).
@@ -95,8 +95,18 @@ class Sum(Accumulation):
     def numpy(self, x: Array) -> Any:
         return self.fold(np.add, x, WIDEST[x.dtype.kind])
 
+    def numpy_for(self, result: Spec, *operands: Spec) -> Callable[..., Array] | None:
+        if type(self) not in (Sum, Mean) or result.dtype is not dtypes.float32:
+            return None
+        fold, axes, keepdims, wide = np.add.reduce, self.axes, self.keepdims, np.dtype(np.float64)
+        narrow, count = result.dtype._numpy, self.count(operands[0].shape)
+        if type(self) is Sum:
+            return lambda x: np.asarray(fold(x, axes, wide, None, keepdims), narrow, "C")
+        return lambda x: np.asarray(fold(x, axes, wide, None, keepdims) / count, narrow, "C")
+
     def vjp(self, grad: Tensor, out: Tensor, x: Tensor) -> Gradients:
-        return (mt.broadcast_to(restored(self, grad, x.shape), x.shape),)
+        shape = x._spec.shape
+        return (mt.broadcast_to(restored(self, grad, shape), shape),)
 
 
 def _accumulate(
@@ -142,7 +152,7 @@ class Mean(Sum):
         return self.fold(np.add, x, np.float64) / self.count(x.shape)
 
     def vjp(self, grad: Tensor, out: Tensor, x: Tensor) -> Gradients:
-        return super().vjp(grad / self.count(x.shape), out, x)
+        return super().vjp(grad / self.count(x._spec.shape), out, x)
 
 
 class ScaledMean(Mean):
@@ -175,9 +185,12 @@ class ScaledMean(Mean):
         return np.where(np.isfinite(plain), plain, super().real_mean(x / 2.0**64) * 2.0**64)
 
 
+_DOUBLE = frozenset({dtypes.float64, dtypes.complex128})
+
+
 def mean(x: Tensor, /, axis: Axes = None, *, keepdims: bool = False) -> Tensor:
     """The arithmetic mean; NaN of no elements. Integers give float32."""
-    double = dtypes.real_dtype(as_tensor("mean", x).dtype) is dtypes.float64
+    double = as_tensor("mean", x)._spec.dtype in _DOUBLE
     return reduce(ScaledMean if double else Mean, x, axis, keepdims)
 
 
@@ -300,6 +313,10 @@ class ArgExtreme(Reduction):
     def finish(state: Scalar, count: Scalar) -> Scalar:
         return state[1]
 
+    def numpy_for(self, result: Spec, *operands: Spec) -> Callable[..., Array] | None:
+        find = getattr(np.ndarray, self.name)
+        return self.numpy if result.ndim else lambda x: np.asarray(find(x))
+
     def result_dtype(self, dtype: DType) -> DType:
         return dtypes.int64
 
@@ -345,8 +362,8 @@ class Argmin(ArgExtreme):
 def _position(op: type[ArgExtreme], x: Tensor, axis: int | None, keepdims: bool) -> Tensor:
     x = as_tensor(op.name, x)
     if axis is not None:
-        return reduce(op, x, as_axis(op.name, axis, x.ndim), keepdims)
-    found = reduce(op, x.detach().reshape(-1), 0, False)
+        return reduce(op, x, as_int(op.name, axis), keepdims)
+    found = reduce(op, x if x._spec.ndim == 1 else mt.reshape(x, -1), 0, False)
     return found.reshape((1,) * x.ndim) if keepdims else found
 
 

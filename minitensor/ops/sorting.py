@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
+import operator
+from collections.abc import Callable
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
 import minitensor as mt
 from minitensor.core import dtypes
+from minitensor.core.devices import CPU
 from minitensor.core.dispatch import apply, apply_many, as_tensor
 from minitensor.core.dtypes import DType
 from minitensor.core.errors import DTypeError, ShapeError
@@ -15,7 +18,7 @@ from minitensor.core.op import Gradients, Op, Transform
 from minitensor.core.shapes import as_axis, as_int, with_length
 from minitensor.core.spec import Array, Spec, dense
 from minitensor.core.tensor import Operand, Tensor
-from minitensor.ops.sort_keys import stable_order
+from minitensor.ops.sort_keys import WORTH_PACKING, stable_order
 
 
 class Argsort(Op):
@@ -30,6 +33,12 @@ class Argsort(Op):
     def numpy(self, x: Array) -> Array:
         order = stable_order(x.swapaxes(self.axis, -1), self.descending)
         return order.swapaxes(self.axis, -1)
+
+    def numpy_for(self, result: Spec, *operands: Spec) -> Callable[..., Array] | None:
+        is_plain = type(self) is Argsort and not self.descending and result.size < WORTH_PACKING
+        return (
+            operator.methodcaller("argsort", 0, "stable") if is_plain and result.ndim == 1 else None
+        )
 
 
 class TopK(Argsort):
@@ -132,8 +141,8 @@ class Searchsorted(Op):
 
     def numpy(self, rows: Array, values: Array) -> Any:
         if rows.ndim == 1:
-            return np.searchsorted(rows, values, self.side)
-        found = [self.numpy(*pair) for pair in zip(rows, values, strict=True)]
+            return rows.searchsorted(values, self.side)
+        found = [rows[i].searchsorted(values[i], self.side) for i in range(len(rows))]
         return np.array(found).reshape(values.shape)
 
 
@@ -162,6 +171,9 @@ class Nonzero(Op):
     def infer(self, dtype: DType, x: Spec) -> tuple[Spec, ...]:
         return (dense((self.count,), dtypes.int64),) * x.ndim
 
+    def numpy_for(self, result: Spec, *operands: Spec) -> Callable[..., Array]:
+        return lambda vector: vector.nonzero()[0]
+
     def numpy_into(self, x: Array, *indices: Array) -> None:
         """NumPy is far quicker to find the places in a flat mask, and to divide by a constant."""
         rest = np.flatnonzero(x.astype(bool, copy=False))
@@ -175,6 +187,8 @@ class Nonzero(Op):
 def nonzero(x: Tensor, /) -> tuple[Tensor, ...]:
     """The indices, one tensor for each axis, of the elements that are true or not zero."""
     x = as_tensor("nonzero", x)
-    if not x.ndim:
+    if not x._spec.ndim:
         raise ShapeError("nonzero: a 0-d tensor has no indices; reshape it to (1,) first")
-    return apply_many(Nonzero(int(mt.count_nonzero(x))), x)
+    is_at_hand = x._spec.dtype is dtypes.bool_ and x._spec.device is CPU and not x._spec.batch
+    count = np.count_nonzero(x._on_host()) if is_at_hand else mt.count_nonzero(x)
+    return apply_many(Nonzero(int(count)), x)
