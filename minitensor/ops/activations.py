@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import functools
 import math
+from collections.abc import Callable
 
 import numpy as np
 
@@ -13,7 +15,7 @@ from minitensor.core.dispatch import apply
 from minitensor.core.grad_mode import is_grad_enabled
 from minitensor.core.op import Elementwise, Gradients, Keep
 from minitensor.core.promotion import Promote
-from minitensor.core.spec import Array
+from minitensor.core.spec import Array, Spec
 from minitensor.core.tensor import Operand, Tensor
 from minitensor.ops.families import Analytic
 from minitensor.scalar_math import Scalar, by_type, reals
@@ -31,6 +33,12 @@ class Relu(Elementwise):
     def numpy(self, x: Array) -> Array:
         return np.where(x < 0, 0, x)
 
+    def numpy_for(self, result: Spec, *operands: Spec) -> Callable[..., Array] | None:
+        zero = np.zeros((), result.dtype._numpy)
+        return (
+            functools.partial(np.maximum, zero) if result.ndim and operands[0].contiguous else None
+        )
+
     def vjp(self, grad: Tensor, out: Tensor, x: Tensor) -> Gradients:
         return (apply(ReluGrad(), grad, out),)
 
@@ -47,9 +55,12 @@ class ReluGrad(Elementwise):
         return apply(ReluGrad(), grad, relu_out), lambda: mt.zeros_like(grad)
 
 
+_RELU = Relu()
+
+
 def relu(x: Operand, /) -> Tensor:
     """max(x, 0). NaN stays NaN, and the gradient at 0 is 0."""
-    return apply(Relu(), x)
+    return apply(_RELU, x)
 
 
 class Sigmoid(Analytic):
