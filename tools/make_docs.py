@@ -16,7 +16,7 @@ HEADER = "<!-- Made from the code by tools/make_docs.py. -->\n\n"
 DTYPES = sorted(dtypes.ALL, key=lambda x: (x._kind, x in dtypes.UNSIGNED, x.itemsize, str(x)))
 COLUMNS = {"CPU: Numba": ("cpu", "numba"), "CPU: NumPy": ("cpu", "numpy"), "CUDA": ("cuda", "cuda")}
 # Shortcuts that a function takes only for tensors on the CPU. On a GPU it is made of other ops.
-CPU_ONLY = {"LambStep", "Recurrence", "RecurrenceGrad", "VectorProduct"}
+CPU_ONLY = {"LambStep", "Recurrence", "RecurrenceGrad", "Shares", "VectorProduct"}
 SHORT = {"bfloat": "bf", "float": "f", "complex": "c", "uint": "u", "int": "i"}
 
 
