@@ -12,13 +12,12 @@ import numpy as np
 from minitensor.backends.codecs import codec
 from minitensor.compiler.steps import Buffer, Callback, Kind, Step, Steps, Window
 from minitensor.core import registry
-from minitensor.core.devices import CPU, Device
+from minitensor.core.devices import CPU
 from minitensor.core.dtypes import DType
 from minitensor.core.op import Elementwise
 from minitensor.core.plan import Plan
 from minitensor.core.registry import Call
 from minitensor.core.spec import Spec, strided
-from minitensor.cuda import synchronize
 from minitensor.machinery import formulas
 from minitensor.machinery.cpu import pool
 from minitensor.machinery.signatures import stored_as
@@ -94,24 +93,7 @@ def simplified(steps: Steps, kept: Collection[Buffer]) -> Steps:
         [part for step in _without_copies_of_constants(steps, kept) for part in _lowered(step)],
         kept,
     )
-    steps = _without_detours(_with_epilogues(_fused(steps, kept), kept), kept)
-    return _with_waits(steps)
-
-
-def _with_waits(steps: Steps) -> Steps:
-    """A GPU reports a bad index only when it is waited for, which must be before any update."""
-    waited: Steps = []
-    unchecked: set[Device] = set()
-    for step in steps:
-        if isinstance(step, Step):
-            device = step.results[0].spec.device
-            if device is not CPU and step.moment:
-                unchecked.add(device)
-        elif step.moment:
-            waited += [Callback(functools.partial(synchronize, x), None, None) for x in unchecked]
-            unchecked.clear()
-        waited.append(step)
-    return waited
+    return _without_detours(_with_epilogues(_fused(steps, kept), kept), kept)
 
 
 def _lowered(step: Step | Callback) -> Steps:
