@@ -3,6 +3,7 @@
 minitensor runs the classes in examples/.
 """
 
+import pkgutil
 import sys
 from pathlib import Path
 
@@ -12,6 +13,8 @@ sys.path.append(str(Path(__file__).parents[1] / "examples"))
 
 RESNET, GPT2 = "timm/resnet18.a1_in1k", "distilbert/distilgpt2"
 PROMPT = [464, 1266, 835, 284, 2193, 257, 3303, 318]  # The best way to learn a language is
+SMOLLM2 = "HuggingFaceTB/SmolLM2-135M-Instruct"
+SMOLLM2_PROMPT = [504, 1450, 970, 288, 835, 253, 1789, 314]  # the same words
 NEW_TOKENS = 32
 
 
@@ -59,31 +62,38 @@ def resnet18(lib, peer):
     return cases.sampled(classify)
 
 
-def distilgpt2(lib, peer):
-    """Greedy text, with a cache of keys and values."""
+def writer(lib, peer, ours, name, prompt, dtype):
+    """A function that gives greedy text, with a cache of keys and values."""
     if peer == "minitensor":
         import generate
 
-        model = generate.GPT2.from_pretrained(GPT2)
+        model = pkgutil.resolve_name(ours).from_pretrained(name).to(dtype)
+        return lambda: list(generate.generate(model, prompt, NEW_TOKENS))
+    import transformers
 
-        def write():
-            return list(generate.generate(model, PROMPT, NEW_TOKENS))
-    else:
-        import transformers
+    transformers.logging.set_verbosity_error()
+    transformers.logging.disable_progress_bar()
+    model = transformers.AutoModelForCausalLM.from_pretrained(name, dtype=getattr(lib, dtype))
 
-        transformers.logging.set_verbosity_error()
-        transformers.logging.disable_progress_bar()
-        model, prompt = (
-            transformers.AutoModelForCausalLM.from_pretrained(GPT2),
-            lib.tensor([PROMPT]),
-        )
+    def write():
+        with lib.inference_mode():
+            text = model.generate(lib.tensor([prompt]), max_new_tokens=NEW_TOKENS, do_sample=False)
+        return text[0, len(prompt) :].tolist()
 
-        def write():
-            with lib.inference_mode():
-                text = model.generate(prompt, max_new_tokens=NEW_TOKENS, do_sample=False)
-            return text[0, len(PROMPT) :].tolist()
+    return write
 
+
+def with_tokens(write, compared=NEW_TOKENS):
     tokens = write()
     assert len(tokens) == NEW_TOKENS, "the text ended early"
     # In bytes, so that the tolerance of the comparison cannot let a neighbouring token pass.
-    return write, [part for token in tokens for part in divmod(token, 256)]
+    return write, [part for token in tokens[:compared] for part in divmod(token, 256)]
+
+
+def distilgpt2(lib, peer):
+    return with_tokens(writer(lib, peer, "generate.GPT2", GPT2, PROMPT, "float32"))
+
+
+def smollm2(lib, peer, dtype):
+    """In half precision, rounding decides a near tie sooner or later. So the start is compared."""
+    return with_tokens(writer(lib, peer, "llama.Llama", SMOLLM2, SMOLLM2_PROMPT, dtype), 4)

@@ -3,15 +3,15 @@
     python examples/generate.py "The best way to learn a language is" --temperature 0.8
 
 The default weights are Hugging Face's distilbert/distilgpt2 (Apache 2.0, 350 MB). Any GPT-2 in
-safetensors form will do, by its name there or as a folder.
+safetensors form will do, by its name there or as a folder. `llama.py` runs another family.
 """
 
 import argparse
 import json
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
-from typing import NamedTuple, Self, TypeAlias
+from typing import Any, NamedTuple, Self, TypeAlias
 
 import minitensor as mt
 from minitensor import nn
@@ -40,16 +40,67 @@ Memory: TypeAlias = tuple[mt.Tensor, mt.Tensor]
 class Cache:
     """Room for each layer's keys and values, of which the first `length` positions are filled."""
 
-    def __init__(self, model: "GPT2", capacity: int, batch_size: int = 1) -> None:
-        config, like = model.config, model.wte.weight
-        shape = batch_size, config.n_head, capacity, config.n_embd // config.n_head
+    def __init__(self, model: "Decoder", capacity: int, batch_size: int = 1) -> None:
+        (layers, heads, size), like = model.memory_sizes(), next(model.parameters())
+        shape = batch_size, heads, capacity, size
         self.keys, self.values = (
-            [mt.zeros(shape, dtype=like.dtype, device=like.device) for _ in model.h] for _ in "kv"
+            [mt.zeros(shape, dtype=like.dtype, device=like.device) for _ in range(layers)]
+            for _ in "kv"
         )
         self.capacity, self.length = capacity, 0
 
     def layers(self) -> list[Memory]:
         return list(zip(self.keys, self.values, strict=True))
+
+
+class Decoder(nn.Module):
+    """A model that predicts each token from those before it."""
+
+    config: Any  # with `n_positions` and `eos_token_id`
+
+    def forward(
+        self, tokens: mt.Tensor, cache: Cache | None = None, last_only: bool = False
+    ) -> mt.Tensor:
+        """Logits for the token after each of `tokens` (batch, length), or after the last alone.
+
+        With a cache, `tokens` follow those that it holds, and are added to it.
+        """
+        start, room = 0, self.config.n_positions
+        if cache is not None:
+            start, room = cache.length, min(cache.capacity, room)
+        end = start + tokens.shape[1]
+        if end > room:
+            raise ValueError(
+                f"{type(self).__name__}: got {end} tokens, but there is room for {room}"
+            )
+        if cache is not None:
+            cache.length = end
+        places = mt.arange(start, end, device=tokens.device)
+        return self.logits(tokens, places, cache.layers() if cache else None, last_only)
+
+    def logits(
+        self, tokens: mt.Tensor, places: mt.Tensor, memories: list[Memory] | None, last_only: bool
+    ) -> mt.Tensor:
+        """The same, for tokens at some places in the text. It changes nothing but tensors."""
+        raise NotImplementedError
+
+    def memory_sizes(self) -> tuple[int, int, int]:
+        """The number of layers, the heads of keys in each, and the size of a head."""
+        raise NotImplementedError
+
+
+def attend(
+    q: mt.Tensor, k: mt.Tensor, v: mt.Tensor, places: mt.Tensor, memory: Memory | None
+) -> mt.Tensor:
+    """Causal attention, from (batch, heads, new, head size) to (batch, new, width)."""
+    if memory is None:
+        mixed = F.scaled_dot_product_attention(q, k, v, is_causal=True, enable_gqa=True)
+    else:  # all of it is attended to, under a mask, so that no shape depends on the place
+        keys, values = memory
+        keys[:, :, places], values[:, :, places] = k, v
+        mask = mt.arange(keys.shape[2], device=q.device) <= places[:, None]
+        mixed = F.scaled_dot_product_attention(q, keys, values, mask, enable_gqa=True)
+    return mixed.transpose(1, 2).flatten(2)
 
 
 class Attention(nn.Module):
@@ -62,14 +113,7 @@ class Attention(nn.Module):
     def forward(self, x: mt.Tensor, places: mt.Tensor, memory: Memory | None) -> mt.Tensor:
         batch, new, _ = x.shape
         q, k, v = self.c_attn(x).reshape(batch, new, 3, self.heads, -1).permute(2, 0, 3, 1, 4)
-        if memory is None:
-            mixed = F.scaled_dot_product_attention(q, k, v, is_causal=True)
-        else:  # all of it is attended to, under a mask, so that no shape depends on the place
-            keys, values = memory
-            keys[:, :, places], values[:, :, places] = k, v
-            mask = mt.arange(keys.shape[2], device=x.device) <= places[:, None]
-            mixed = F.scaled_dot_product_attention(q, keys, values, attn_mask=mask)
-        return self.c_proj(mixed.transpose(1, 2).reshape(x.shape))
+        return self.c_proj(attend(q, k, v, places, memory))
 
 
 class MLP(nn.Module):
@@ -96,7 +140,7 @@ class Block(nn.Module):
         return x + self.drop(self.mlp(self.ln_2(x)))
 
 
-class GPT2(nn.Module):
+class GPT2(Decoder):
     """The language model of Radford and others (2019). Its output layer is its token embedding."""
 
     def __init__(self, config: Config) -> None:
@@ -110,28 +154,12 @@ class GPT2(nn.Module):
             self.wte.weight *= 0.02
             self.wpe.weight *= 0.02
 
-    def forward(
-        self, tokens: mt.Tensor, cache: Cache | None = None, last_only: bool = False
-    ) -> mt.Tensor:
-        """Logits for the token after each of `tokens` (batch, length), or after the last alone.
-
-        With a cache, `tokens` follow those that it holds, and are added to it.
-        """
-        start, room = 0, self.config.n_positions
-        if cache is not None:
-            start, room = cache.length, min(cache.capacity, room)
-        end = start + tokens.shape[1]
-        if end > room:
-            raise ValueError(f"GPT2: got {end} tokens, but there is room for {room}")
-        if cache is not None:
-            cache.length = end
-        places = mt.arange(start, end, device=tokens.device)
-        return self.logits(tokens, places, cache.layers() if cache else None, last_only)
+    def memory_sizes(self) -> tuple[int, int, int]:
+        return self.config.n_layer, self.config.n_head, self.config.n_embd // self.config.n_head
 
     def logits(
         self, tokens: mt.Tensor, places: mt.Tensor, memories: list[Memory] | None, last_only: bool
     ) -> mt.Tensor:
-        """The same, for tokens at some places in the text. It changes nothing but tensors."""
         x = self.wte(tokens) + self.wpe(places)
         for layer, block in enumerate(self.h):
             x = block(x, places, memories[layer] if memories else None)
@@ -140,10 +168,7 @@ class GPT2(nn.Module):
     @classmethod
     def from_pretrained(cls, name_or_folder: str | Path = DEFAULT_MODEL) -> Self:
         """The model that the transformers library saved, in evaluation mode."""
-        saved = json.loads(model_file(name_or_folder, "config.json").read_bytes())
-        for key, value in FIXED_OPTIONS.items():
-            if saved.get(key, value) != value:
-                raise ValueError(f"{name_or_folder} has {key} {saved[key]!r}; GPT2 needs {value!r}")
+        saved = saved_config(name_or_folder, FIXED_OPTIONS)
         model = cls(Config(**{key: saved[key] for key in Config._fields if key in saved}))
         state = {}
         for key, value in mt.load(model_file(name_or_folder, "model.safetensors")).items():
@@ -174,17 +199,26 @@ def model_file(name_or_folder: str | Path, file: str) -> Path:
     return Path(hf_hub_download(str(name_or_folder), file))
 
 
+def saved_config(name_or_folder: str | Path, fixed: dict[str, Any]) -> dict[str, Any]:
+    """A model's config.json, which must not differ from the options that are fixed here."""
+    saved = json.loads(model_file(name_or_folder, "config.json").read_bytes())
+    for key, value in fixed.items():
+        if saved.get(key, value) != value:
+            raise ValueError(f"{name_or_folder} has {key} {saved[key]!r}; only {value!r} will do")
+    return saved
+
+
 def choose(logits: mt.Tensor, temperature: float, top_k: int | None) -> mt.Tensor:
     """The likeliest token at temperature 0, or else one drawn from the `top_k` likeliest."""
     if temperature == 0:
         return logits.argmax()
     if top_k and top_k < len(logits):
         logits = logits.masked_fill(logits < logits.topk(top_k).values[-1], -math.inf)
-    return mt.multinomial(mt.softmax(logits / temperature), 1)[0]
+    return mt.multinomial(mt.softmax(logits.to(mt.float32) / temperature), 1)[0]
 
 
 def next_token(
-    model: GPT2,
+    model: Decoder,
     token: mt.Tensor,
     place: mt.Tensor,
     memories: list[Memory],
@@ -200,7 +234,7 @@ compiled_next_token = mt.compile(next_token)
 
 
 def generate(
-    model: GPT2,
+    model: Decoder,
     prompt: Sequence[int],
     max_new_tokens: int,
     temperature: float = 0.0,
@@ -214,7 +248,7 @@ def generate(
     """
     if not prompt or temperature < 0:
         raise ValueError("generate: the prompt must not be empty, nor the temperature negative")
-    context, device = model.config.n_positions, model.wte.weight.device
+    context, device = model.config.n_positions, next(model.parameters()).device
     window = list(prompt[-context:])
     cache = Cache(model, min(len(window) + max_new_tokens, context))
     step, memories = compiled_next_token if compiled else next_token, cache.layers()
@@ -236,25 +270,33 @@ def generate(
             return
 
 
-def main(argv: Sequence[str] | None = None) -> str:
+def main(
+    argv: Sequence[str] | None = None,
+    load: Callable[[str], Decoder] = GPT2.from_pretrained,
+    default_model: str = DEFAULT_MODEL,
+) -> str:
     from tokenizers import Tokenizer
     from tokenizers.decoders import DecodeStream
 
-    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser = argparse.ArgumentParser(description="Continue a text with a pretrained model.")
     parser.add_argument("prompt", nargs="?", default="The best way to learn a language is")
-    parser.add_argument("--model", default=DEFAULT_MODEL, help="a Hugging Face name, or a folder")
+    parser.add_argument("--model", default=default_model, help="a Hugging Face name, or a folder")
     parser.add_argument("--tokens", type=int, default=60, help="the most tokens to add")
     parser.add_argument("--temperature", type=float, default=0.0, help="0 takes the likeliest")
     parser.add_argument("--top-k", type=int, default=50, help="draw from so many; 0 for all")
     parser.add_argument("--no-cache", action="store_true", help="recompute all earlier tokens")
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--device", default="cpu")
+    parser.add_argument(
+        "--dtype", choices=["float32", "bfloat16", "float16"], help="or as it loads"
+    )
     args = parser.parse_args(argv)
     if not args.prompt or min(args.tokens, args.temperature, args.top_k) < 0:
         parser.error("the prompt must not be empty, nor any number negative")
 
     tokenizer = Tokenizer.from_file(str(model_file(args.model, "tokenizer.json")))
-    model = GPT2.from_pretrained(args.model).to(args.device)
+    model = load(args.model).to(args.device)
+    model = model.to(args.dtype) if args.dtype else model
     mt.manual_seed(args.seed)
     text: str = args.prompt
     prompt = tokenizer.encode(text).ids
