@@ -114,6 +114,8 @@ def _summed(op: Matmul, x: Tensor, y: Tensor, operand: Tensor) -> Tensor:
     batch = broadcast([x.shape[:-2], y.shape[:-2]])
     own = (1,) * (ndim - operand.ndim) + operand.shape
     axes = [axis for axis, length in enumerate(batch) if own[axis] != length]
+    if not axes and left[-2 if op.transpose_a else -1] == 1:  # outer products, as for `vecdot`
+        return (x.mT if op.transpose_a else x) * (y.mT if op.transpose_b else y)
     if not axes:
         return apply(op, x, y)
 

@@ -142,7 +142,7 @@ def attend_alone(
         for i in range(len(scores)):
             own = value_at(added, start + i) if options.masked else float_like(top, 0)
             scores[i] = muladd(float_like(top, dots[i]), float_like(top, options.scale), own)
-            top = scores[i] if scores[i] > top else top
+            top = _higher(top, scores[i])
         shift, part = float_like(top, 0) if top == -math.inf else top, float_like(top, 0)
         for i in range(len(scores)):
             scores[i] = _weight(scores[i] - shift)
@@ -230,7 +230,8 @@ def adjust(scores: Array, mask: Array, spare: Array, lead: int, options: Options
         wide[:, mask.shape[1] :] = 0
         copy(wide[:, : mask.shape[1]], mask)
         for i in range(len(values)):
-            values[i] = added[i] if added[i] == -math.inf else muladd(values[i], scale, added[i])
+            score = muladd(values[i], scale, added[i])
+            values[i] = float_like(score, -math.inf) if added[i] == -math.inf else score
     else:
         for i in range(len(values)):
             values[i] *= scale
@@ -241,9 +242,15 @@ def adjust(scores: Array, mask: Array, spare: Array, lead: int, options: Options
 def raise_tops(top: Array, scores: Array) -> None:
     """A NaN is passed over: its weight will be NaN anyway."""
     independent()
-    for i in range(len(scores)):
-        for j in range(scores.shape[1]):
-            top[j] = scores[i, j] if scores[i, j] > top[j] else top[j]
+    for turn in range(parts(len(scores), 4)):  # four rows for each trip of the tops through memory
+        four = scores[4 * turn :][:4]
+        a, b, c, d = four[0], four[len(four) // 3], four[len(four) // 2], four[len(four) - 1]
+        for j in range(len(a)):
+            top[j] = _higher(_higher(_higher(_higher(top[j], a[j]), b[j]), c[j]), d[j])
+
+
+def _higher(best: Scalar, x: Scalar) -> Scalar:
+    return x if x > best else best
 
 
 def add_weighted(

@@ -6,11 +6,12 @@ from typing import Annotated
 
 from minitensor.core.spec import Array
 from minitensor.machinery.cpu.routines import routine
-from minitensor.machinery.cpu.vectors import lanes_of, move, move_one, transpose_square
-from minitensor.machinery.intrinsics import shaped
+from minitensor.machinery.cpu.vectors import lanes_of, move, move_one, prefetch, transpose_square
+from minitensor.machinery.intrinsics import shaped, spaced
 from minitensor.machinery.signatures import Strided
 
 Matrix = Annotated[Strided, "rows", "columns"]
+LINE: int = 64  # bytes, in the cache
 
 
 @routine(only_moves=True)
@@ -29,8 +30,9 @@ def copy(target: Matrix, source: Matrix) -> None:
         for i in range(rows):
             _copy_row(shaped(target[i], columns), shaped(source[i], columns), piece)
     elif is_dense and source.strides[0] == source_size and 4 <= side <= min(rows, columns, 16):
-        # The inner loop stays on the rows that lie further apart, to use them up whole.
-        if abs(target.strides[0]) > abs(source.strides[1]):
+        # The inner loop stays on the rows that lie further apart, to use them up whole. But
+        # scattered loads overlap, and scattered stores do not.
+        if abs(target.strides[0]) > min(abs(source.strides[1]), 16 * LINE):
             _transpose(target, source.T, side, True)
         else:
             _transpose(target, source.T, side, False)
@@ -38,10 +40,21 @@ def copy(target: Matrix, source: Matrix) -> None:
         for i in range(rows):
             move_one(target, source, i, 0)
             shaped(target[i], columns)[:] = target[i, 0]
+    elif is_dense and source.strides[1] == -source_size:  # with its steps known, this vectorises
+        _copy_each(with_step(target, 1), with_step(source, -1))
     else:
-        for i in range(rows):
-            for j in range(columns):
-                move_one(target, source, i, j)
+        _copy_each(target, source)
+
+
+def with_step(x: Array, step: int) -> Array:
+    """The same matrix, whose inner step the compiler now knows."""
+    return spaced(x, x.shape, (x.strides[0] // x.itemsize, step))
+
+
+def _copy_each(target: Array, source: Array) -> None:
+    for i in range(len(target)):
+        for j in range(target.shape[1]):
+            move_one(target, source, i, j)
 
 
 def _copy_row(target: Array, source: Array, piece: int) -> None:
@@ -67,5 +80,13 @@ def _transpose(target: Array, source: Array, side: int, along: bool) -> None:
             b = min(b, inner - side)
             i, j = (a, b) if along else (b, a)
             transpose_square(target[i:, j:], source[j:, i:])
+            if not (i * source.itemsize % LINE):  # the processor cannot guess what is read next
+                ahead = (
+                    source[j:, i + LINE // source.itemsize :]
+                    if along
+                    else source[j + 2 * side :, i:]
+                )
+                for row in range(side):
+                    prefetch(ahead[row:])
             b += side
         a += side

@@ -17,7 +17,7 @@ from minitensor.backends import layout
 from minitensor.backends.cpu.copying import copy
 from minitensor.backends.cpu.packing import factor_type, packed, typed_regions
 from minitensor.backends.cpu.products import HEIGHT, product, widest_tile
-from minitensor.backends.cpu.thin import Bias, Left, Result, Right, has_few_rows, in_few_rows
+from minitensor.backends.cpu.thin import Bias, Left, Result, Right, thin_kernel, thin_launch
 from minitensor.backends.layout import even_part, transposed
 from minitensor.core import dtypes, threads
 from minitensor.core.dtypes import DType
@@ -27,7 +27,7 @@ from minitensor.machinery.cpu.entries import GRAIN, Launch, job
 from minitensor.machinery.cpu.epilogue import finish
 from minitensor.machinery.cpu.pairs import terms_in
 from minitensor.machinery.cpu.target import host
-from minitensor.machinery.cpu.vectors import lanes_of, move
+from minitensor.machinery.cpu.vectors import lanes_of, move, prefetch
 from minitensor.machinery.intrinsics import parts, spaced, unravel
 from minitensor.machinery.signatures import Epilogue, Region, Scratch, size_of
 from minitensor.ops.matmul import Matmul, VectorProduct
@@ -40,7 +40,7 @@ MAX_WAITING: int = 1 << 18  # float32 sums of a half-precision result, between t
 def matmul_rectangle(
     item: int, a: Left, b: Right, bias: Bias, c: Result, epilogue: Epilogue, batch: tuple[int, ...],
     grid: tuple[int, int, int], rectangle: tuple[int, int],
-    packed_a: Annotated[Scratch, BAND, "depth"],
+    packed_a: Annotated[Scratch, BAND, "pitch"],
     packed_b: Annotated[Scratch, "panels", "depth", "panel"], k: int, depth: int,
 ) -> None:  # fmt: skip
     matrix, down, across = unravel(item, grid)
@@ -78,6 +78,7 @@ def pack_panels(room: Array, b: Array) -> Array:
     for k in range(len(b) if whole else 0):  # dense rows are best read from end to end
         for p in range(whole):
             move(panels[p, k], b[k, p * panel :], panel)
+            prefetch(b[k + 8 :, p * panel :])
     for p in range(whole, len(panels)):
         part = b[:, p * panel : (p + 1) * panel]
         if part.shape[1] < panel:
@@ -89,7 +90,7 @@ def pack_panels(room: Array, b: Array) -> Array:
 def half_rectangle(
     item: int, a: Left, b: Right, bias: Bias, c: Result, epilogue: Epilogue, batch: tuple[int, ...],
     grid: tuple[int, int, int], rectangle: tuple[int, int],
-    packed_a: Annotated[Scratch, BAND, "words"],
+    packed_a: Annotated[Scratch, BAND, "pitch"],
     packed_b: Annotated[Scratch, "panels", "words", "panel"],
     sums: Annotated[Scratch, np.float32, "kept_rows", "width"],
     wide_bias: Annotated[Scratch, np.float32, 1, "width"], k: int, depth: int,
@@ -125,10 +126,13 @@ def pack_half_panels(room: Array, b: Array) -> Array:
     if n % panel:
         panels[len(panels) - 1] = 0
     # Dense rows are best read from end to end, so all the panels take a few of them at a time.
-    some = 16 if b.strides[1] == b.itemsize else max(k, 1)
+    by_rows = b.strides[1] == b.itemsize
+    some = 16 if by_rows else max(k, 1)
     for turn in range(parts(k, some)):
         for p in range(len(panels)):
             part = b[turn * some : (turn + 1) * some, p * panel : (p + 1) * panel]
+            for row in range(some if by_rows else 0):
+                prefetch(b[(turn + 1) * some + row :, p * panel :])
             packed(panels[p, turn * some // terms :].T, part.T)
     return panels
 
@@ -136,9 +140,14 @@ def pack_half_panels(room: Array, b: Array) -> Array:
 @numba_kernel(Matmul, dtypes.REAL)
 def tiled_matmul(call: Call) -> Run:
     op, (a, b, *biases, c) = cast("Matmul", call.op), typed_regions(call)
+    a, b = transposed(a) if op.transpose_a else a, transposed(b) if op.transpose_b else b
+    return multiplying(call, c, a, b, *biases)
+
+
+def multiplying(call: Call, c: Region, a: Region, b: Region, *biases: Region) -> Run:
+    """c = a @ b, for any views of a call's arrays."""
     if c.size == 0:
         return nothing
-    a, b = transposed(a) if op.transpose_a else a, transposed(b) if op.transpose_b else b
     (*batch, m, n), k = c.shape, a.shape[-1]
     a, b = a.broadcast_to((*batch, m, k)), b.broadcast_to((*batch, k, n))
     loops = layout.merged(layout.loops_over([*batch, m], a.steps[:-1], [*b.steps[:-2], 0]))
@@ -150,8 +159,9 @@ def tiled_matmul(call: Call) -> Run:
     if n == 1 and m > 1 and not biases:  # a @ column lies in memory as row @ aᵀ does
         a, b, m, n = transposed(b), transposed(a), 1, m
     arrays = a, b, biases[0] if biases else c.view([0]), c.view([*a.shape[:-1], n])
-    launch = in_few_rows if has_few_rows(a, b) else _in_rectangles
-    return job(call, launch(call.dtype, *arrays))
+    if kernel := thin_kernel(a, b):
+        return job(call, thin_launch(kernel, call.dtype, *arrays))
+    return job(call, _in_rectangles(call.dtype, *arrays))
 
 
 @numba_kernel(VectorProduct, dtypes.REAL)
@@ -166,15 +176,14 @@ def vector_matmul(call: Call) -> Run:
 def _in_rectangles(dtype: DType, a: Region, b: Region, bias: Region, c: Region) -> Launch:
     (*batch, m, n), k, (element, terms) = c.shape, a.shape[-1], factor_type(dtype)
     count, work, size = math.prod(batch), c.size * max(k, 1) // 8, size_of(element)
-    words, panel = (
-        even_part(parts(k, terms), MAX_DEPTH, 8),
-        widest_tile() * host().vector_bytes // size,
-    )
-    # Half of the second-level cache, which is at least 1 MB on processors with AVX-512.
-    block_bytes = 1 << (19 if host().vector_bytes == 64 else 18)
+    words = even_part(parts(k, terms), MAX_DEPTH, 8)
+    panel = widest_tile() * host().vector_bytes // size
+    # Five eighths of the second-level cache, which is at least 1 MB on processors with AVX-512.
+    block_bytes = 5 << (17 if host().vector_bytes == 64 else 16)
     widest = max(panel, block_bytes // (words * size) // panel * panel)
     rows, columns = _rectangle(count, m, n, panel, widest, work)
     sizes: dict[str, Any] = {"depth": words * terms, "panels": columns // panel, "panel": panel}
+    sizes["pitch"] = words // 32 * 32 + 48  # an odd number of lines, to use all the cache's sets
     if dtype in dtypes.HALF:
         waits = k > words * terms
         rows = even_part(rows, MAX_WAITING // columns, HEIGHT) if waits else rows
@@ -194,6 +203,6 @@ def _rectangle(count: int, m: int, n: int, panel: int, widest: int, work: int) -
         for down in range(1, workers + 1):
             rows, columns = parts(m, down * HEIGHT) * HEIGHT, parts(n, across * panel) * panel
             rounds = parts(count * parts(m, rows) * parts(n, columns), workers)
-            # Packing `b` costs about as much as twelve more rows, and reading `a` as eight columns.
-            best = min(best, (rounds * (rows + 12) * (columns + 8), rows, columns))
+            # Packing `b` costs about as much as twelve more rows, and reading `a` as 16 columns.
+            best = min(best, (rounds * (rows + 12) * (columns + 16), rows, columns))
     return best[1:]

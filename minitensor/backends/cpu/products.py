@@ -4,7 +4,8 @@ A tile is six rows of the result, a few vectors wide. Its sums stay in the proce
 while it runs down the inner axis, so each value that is loaded goes into several multiply-adds.
 `height` and `vectors` are constants in each call, and LLVM writes the loops over them out.
 
-Both factors may hold pairs of bfloat16 (`packing.py`), and are then half as deep.
+Both factors may hold pairs of bfloat16 (`packing.py`), and are then half as deep. Or `b`
+alone may be in half precision, and is widened as it is loaded.
 """
 
 from __future__ import annotations
@@ -13,6 +14,7 @@ from typing import Annotated
 
 import numpy as np
 
+from minitensor.backends.cpu.copying import with_step
 from minitensor.core.spec import Array
 from minitensor.machinery.cpu.routines import routine
 from minitensor.machinery.cpu.vectors import (
@@ -55,7 +57,7 @@ def register_tile(
 def _add_row(sums: Array, factor: Scalar, row: Array) -> None:
     unroll()
     for j in range(len(sums)):
-        add_product(sums[j], factor, row[j * lanes_of(row) :])
+        add_product(sums[j], factor, row[j * lanes_of(sums) :])
 
 
 def _store_row(c: Array, start: Array, sums: Array, adds: bool, short: bool) -> None:
@@ -79,16 +81,18 @@ def product(
     vector. A strip of `a` stays in the first-level cache while it sweeps across the panels.
     """
     (m, n), widest, lanes = c.shape, widest_tile(), lanes_of(c)
-    c, start, i = _with_dense_rows(c), _with_dense_rows(start), 0
+    c, start, i = with_step(c, 1), with_step(start, 1), 0
+    low = 8 // widest  # the fewest rows whose sums keep the multiply-add units busy
     while i < m:
-        strip, j, panel, inside = a[i:], 0, 0, 0
+        height = low if m - i <= low or HEIGHT < m - i <= 2 * low else HEIGHT
+        strip, j, panel, inside = a[i : i + height], 0, 0, 0
         while j < n:
-            terms = c[i:, j:], start[i:, j:], strip, _with_dense_rows(b[panel])[:, inside:]
+            terms = c[i:, j:], start[i:, j:], strip, with_step(b[panel], 1)[:, inside:]
             if n - j >= widest * lanes:
-                if m - i > 2:
+                if height == HEIGHT:
                     register_tile(*terms, HEIGHT, widest, False)
                 else:
-                    register_tile(*terms, 2, widest, False)
+                    register_tile(*terms, low, widest, False)
                 j, panel = j + widest * lanes, panel + 1
             elif n - j >= widest // 2 * lanes:
                 register_tile(*terms, HEIGHT, widest // 2, False)
@@ -96,12 +100,7 @@ def product(
             else:
                 register_tile(*terms, HEIGHT, 1, True)
                 j, inside = j + lanes, inside + lanes
-        i += HEIGHT
-
-
-def _with_dense_rows(x: Array) -> Array:
-    """The same matrix, whose inner step the compiler now knows to be 1."""
-    return spaced(x, x.shape, (x.strides[0] // x.itemsize, 1))
+        i += height
 
 
 def in_panels(b: Array) -> Array:

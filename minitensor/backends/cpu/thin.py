@@ -1,40 +1,45 @@
 """The matmul of one row, or a few, by a matrix: what a model does for each token that it writes.
 
 Each value of the matrix is used only a few times, so it is read where it lies, and widened in a
-register. The time goes on the memory bus, which one stream does not fill: so four are read at once.
+register. The time goes on the memory bus, which one stream does not fill: so several are read at once.
 """
 
 from __future__ import annotations
 
 import math
+from collections.abc import Callable
 from typing import Annotated
 
 import numpy as np
 
-from minitensor.backends.cpu.copying import copy
+from minitensor.backends.cpu.copying import copy, with_step
 from minitensor.backends.cpu.packing import sum_type
+from minitensor.backends.cpu.products import product, widest_tile
 from minitensor.backends.layout import even_part
-from minitensor.core import threads
+from minitensor.core import dtypes, threads
 from minitensor.core.dtypes import DType
 from minitensor.core.spec import Array
 from minitensor.machinery.cpu.entries import Launch
 from minitensor.machinery.cpu.epilogue import finish
 from minitensor.machinery.cpu.routines import routine
+from minitensor.machinery.cpu.target import host
 from minitensor.machinery.cpu.vectors import (
     add_product,
     lanes_of,
+    prefetch,
     register_count,
     registers,
     sum_of,
     value_at,
 )
 from minitensor.machinery.intrinsics import parts, shaped, spaced, unravel, unroll
-from minitensor.machinery.signatures import Dense, Epilogue, Region, Scratch, Strided
+from minitensor.machinery.signatures import Dense, Epilogue, Region, Scratch, Strided, size_of
 from minitensor.scalar_math.primitives import float_like, muladd, regrouped_sum
 
 MAX_DOT: int = 4096  # terms that are summed in their own precision, across a register's lanes
 MAX_RUN: int = 384  # the same, in a single lane
-FEW: int = 24  # rows
+STREAMS: int = 8  # rows of the matrix that are read side by side
+FEW: int = 16  # rows
 LARGE: int = 1 << 17  # values in a matrix that is worth a kernel of its own
 
 Left = Annotated[Strided, "*batch", "m", "k"]
@@ -130,59 +135,106 @@ def rows_times_lines(
         rows = x[:, : inner.stop - inner.start]
         copy(rows, a[which][:, inner])
         for j in range(quarter):
-            four, i = lines[j::quarter, inner], 0
+            four, i, turn = lines[j::quarter, inner], 0, 0
             while i < m:
+                coming = lines[min(j + 1 + turn * quarter, len(lines) - 1), inner]
+                turn += 1
                 if m - i >= tall and m - i != tall + 1:
-                    dot_tile(sums[i:, j::quarter], rows[i:], four, tall)
+                    dot_tile(sums[i:, j::quarter], rows[i:], four, coming, tall)
                     i += tall
                 else:
-                    dot_tile(sums[i:, j::quarter], rows[i:], four, 2)
+                    dot_tile(sums[i:, j::quarter], rows[i:], four, coming, 2)
                     i += 2
     copy(out, sums[:, : len(lines)])
     for i in range(m):
         finish(epilogue, out[i])
 
 
-def dot_tile(c: Array, a: Array, lines: Array, height: int) -> None:
-    """c += a @ lines.T, for a's first rows and up to four lines. The lanes run along them."""
+def dot_tile(c: Array, a: Array, lines: Array, coming: Array, height: int) -> None:
+    """c += a @ lines.T, for a's first rows and up to four lines. The lanes run along them.
+
+    Meanwhile a line that is `coming` is fetched from memory.
+    """
     sums, lanes, length = registers(a, height, 4), lanes_of(a), a.shape[1]
     for turn in range(length // lanes):
-        for i in range(height):
-            _add_products(sums[i], a[min(i, len(a) - 1)], lines, turn * lanes)
-    for i in range(height):
-        if i < len(a):
-            _add_lanes(c[i], sums[i], len(lines))
+        _add_products(sums, a[:, turn * lanes :], with_step(lines, 1)[:, turn * lanes :], height)
+        prefetch(coming[turn * lanes :])
+    _add_lanes(c, sums, height)
     for k in range(length - length % lanes, length):
         for i in range(min(height, len(a))):
             for j in range(len(lines)):
                 c[i, j] += a[i, k] * value_at(lines[j], k)
 
 
-def _add_products(sums: Array, row: Array, lines: Array, k: int) -> None:
+def _add_products(sums: Array, a: Array, lines: Array, height: int) -> None:
+    """Rows and lines past the end repeat the last."""
     unroll()
     for j in range(4):
-        add_product(sums[j], row[k:], shaped(lines[min(j, len(lines) - 1)], len(row))[k:])
+        line = lines[min(j, len(lines) - 1)]
+        for i in range(height):
+            add_product(sums[i, j], a[min(i, len(a) - 1)], line)
 
 
-def _add_lanes(c: Array, sums: Array, count: int) -> None:
+def _add_lanes(c: Array, sums: Array, height: int) -> None:
     unroll()
-    for j in range(4):
-        if j < count:
-            c[j] += sum_of(sums[j])
+    for i in range(height):
+        for j in range(4):
+            if i < len(c) and j < c.shape[1]:
+                c[i, j] += sum_of(sums[i, j])
 
 
-def has_few_rows(a: Region, b: Region) -> bool:
-    """Whether a @ b is for one of these kernels."""
+def rows_times_rows(
+    item: int, a: Left, b: Right, bias: Bias, c: Result, epilogue: Epilogue, batch: tuple[int, ...],
+    grid: tuple[int, int], x: Annotated[Scratch, "m", "k"], sums: Annotated[Scratch, "m", "width"],
+    edge: Annotated[Scratch, 1, STREAMS, "panel"], m: int, k: int, width: int,
+) -> None:  # fmt: skip
+    """For a few rows, and a `b` with dense rows, which the register tile takes some at a time."""
+    matrix, across = unravel(item, grid)
+    which, columns = unravel(matrix, batch), slice(across * width, (across + 1) * width)
+    right, out, panel = b[which][:, columns], c[which][:, columns], edge.shape[2]
+    n, whole = out.shape[1], out.shape[1] // panel
+    sums[:], edge[:] = 0, 0
+    copy(sums[:, : len(bias[columns])], spaced(bias[columns], (m, len(bias[columns])), (0, 1)))
+    copy(x, a[which])
+    most, rest, pitch = (
+        sums[:, : whole * panel],
+        sums[:, whole * panel : n],
+        b.strides[-2] // b.itemsize,
+    )
+    for turn in range(parts(k, STREAMS)):
+        some, own = right[turn * STREAMS :][:STREAMS], x[:, turn * STREAMS :][:, :STREAMS]
+        product(most, most, own, spaced(some, (whole, len(some), panel), (panel, pitch, 1)))
+        if rest.shape[1]:  # the tile would read past the end of these columns
+            copy(edge[0, : len(some), : rest.shape[1]], some[:, whole * panel :])
+            product(rest, rest, own, edge[:, : len(some)])
+    copy(out, sums[:, :n])
+    for i in range(m):
+        finish(epilogue, out[i])
+
+
+def thin_kernel(a: Region, b: Region) -> Callable[..., None] | None:
+    """The one of these kernels that suits a @ b, if any does."""
     m, (k, n) = a.shape[-2], b.shape[-2:]
-    return m == 1 or (m <= FEW and b.steps[-2] == 1 and k >= 256 and k * n >= LARGE)
+    if m == 1:
+        return row_times_matrix
+    if m > FEW or min(k, n) < 64 or k * n < LARGE:
+        return None
+    if b.steps[-2] == 1 and k >= 256:  # or summing the lanes would be much of the work
+        return rows_times_lines
+    return rows_times_rows if b.steps[-1] == 1 and k <= 4 * MAX_DOT else None
 
 
-def in_few_rows(dtype: DType, a: Region, b: Region, bias: Region, c: Region) -> Launch:
-    (*batch, m, n), k, element = c.shape, a.shape[-1], sum_type(dtype)
-    width = even_part(n, min(2048, max(64, parts(n, threads.get_num_threads()))), 16)
+def thin_launch(
+    kernel: Callable[..., None], dtype: DType, a: Region, b: Region, bias: Region, c: Region
+) -> Launch:
+    (*batch, _, n), k, element = c.shape, a.shape[-1], sum_type(dtype)
+    panel = widest_tile() * host().vector_bytes // size_of(element)
+    multiple = panel if kernel is rows_times_rows else 16
+    widest = 4096 if dtype in dtypes.HALF else 2048
+    width = even_part(n, min(widest, max(64, parts(n, threads.get_num_threads()))), multiple)
     grid, work = (math.prod(batch), parts(n, width)), c.size * max(k, 1)
     sizes = {"width": width, "room": width + 3, "depth": even_part(k, MAX_DOT // 2, 16)}
-    kernel = row_times_matrix if m == 1 else rows_times_lines
+    like = dict.fromkeys(["x", "sums", "edge"], element)
     return Launch(
-        kernel, math.prod(grid), work, a, b, bias, c, c, (*batch,), grid, element, element, **sizes
+        kernel, math.prod(grid), work, a, b, bias, c, c, grid=grid, panel=panel, **sizes, **like
     )
