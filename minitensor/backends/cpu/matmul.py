@@ -15,7 +15,7 @@ import numpy as np
 
 from minitensor.backends import layout
 from minitensor.backends.cpu.copying import copy
-from minitensor.backends.cpu.packing import factor_type, packed, typed_regions
+from minitensor.backends.cpu.packing import factor_type, is_paired, packed, typed_regions
 from minitensor.backends.cpu.products import HEIGHT, product, widest_tile
 from minitensor.backends.cpu.thin import Bias, Left, Result, Right, thin_kernel, thin_launch
 from minitensor.backends.layout import even_part, transposed
@@ -25,7 +25,7 @@ from minitensor.core.registry import Call, Run, nothing, numba_kernel
 from minitensor.core.spec import Array, dense, strided
 from minitensor.machinery.cpu.entries import GRAIN, Launch, job
 from minitensor.machinery.cpu.epilogue import finish
-from minitensor.machinery.cpu.pairs import terms_in
+from minitensor.machinery.cpu.pairs import pairs_of, terms_in, typed_like
 from minitensor.machinery.cpu.target import host
 from minitensor.machinery.cpu.vectors import lanes_of, move, prefetch
 from minitensor.machinery.intrinsics import parts, spaced, unravel
@@ -109,14 +109,19 @@ def half_rectangle(
         panels = pack_half_panels(packed_b, right[inner])
         for band in range(parts(len(out), BAND)):
             own = slice(band * BAND, (band + 1) * BAND)
-            strips = packed(packed_a, left[own, inner])
-            # With one block, no sums wait, and all bands use the same memory.
-            totals = sums[own.start if k > depth else 0 :][: len(strips), : out.shape[1]]
-            product(totals, totals if block else biases[: len(strips)], strips, panels)
-            if inner.stop >= k:
-                copy(out[own], totals)
-                for row in range(own.start, own.start + len(strips)):
-                    finish(epilogue, out[row])
+            part = left[own, inner]
+            if terms_in(packed_a) == 2 and is_paired(part):
+                strips = typed_like(pairs_of(part), packed_a)
+            else:
+                strips = packed(packed_a, part)
+            totals = sums[own, : out.shape[1]]
+            so_far = totals if block else biases[: len(part)]
+            if inner.stop < k:
+                product(totals, so_far, strips, panels)
+                continue
+            product(out[own], so_far, strips, panels)
+            for row in range(own.start, own.start + len(part)):
+                finish(epilogue, out[row])
 
 
 def pack_half_panels(room: Array, b: Array) -> Array:
@@ -187,7 +192,7 @@ def _in_rectangles(dtype: DType, a: Region, b: Region, bias: Region, c: Region) 
     if dtype in dtypes.HALF:
         waits = k > words * terms
         rows = even_part(rows, MAX_WAITING // columns, HEIGHT) if waits else rows
-        sizes |= {"words": words, "kept_rows": rows if waits else BAND, "width": columns}
+        sizes |= {"words": words, "kept_rows": rows if waits else 0, "width": columns}
         sizes |= {"packed_a": element, "packed_b": element}
     grid = count, parts(m, rows), parts(n, columns)
     kernel = half_rectangle if dtype in dtypes.HALF else matmul_rectangle

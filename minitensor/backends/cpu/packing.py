@@ -51,10 +51,17 @@ def packed(room: Array, x: Array) -> Array:
     return corner
 
 
+def is_paired(x: Array) -> bool:
+    """Whether a matrix of bfloat16 lies in memory as its pairs would."""
+    return bool(x.itemsize == 2 == x.strides[1] and x.strides[0] % 4 == 0 == x.shape[1] % 2)
+
+
 def as_factor(room: Array, x: Array) -> Array:
     """x itself if it has the type of some flat memory; or else packed there, in its own layout."""
     if x.itemsize == room.itemsize and terms_in(room) == 1:
         return typed_like(x, room)
+    if terms_in(room) == 2 and is_paired(x):
+        return typed_like(pairs_of(x), room)
     shape = len(x), parts(x.shape[1], terms_in(room))
     steps = (1, shape[0]) if x.strides[0] == x.itemsize else (shape[1], 1)
     return packed(spaced(room, shape, steps), x)

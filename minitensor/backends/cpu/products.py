@@ -4,8 +4,8 @@ A tile is six rows of the result, a few vectors wide. Its sums stay in the proce
 while it runs down the inner axis, so each value that is loaded goes into several multiply-adds.
 `height` and `vectors` are constants in each call, and LLVM writes the loops over them out.
 
-Both factors may hold pairs of bfloat16 (`packing.py`), and are then half as deep. Or `b`
-alone may be in half precision, and is widened as it is loaded.
+Both factors may hold pairs of bfloat16 (`packing.py`), and are then half as deep. A `b` in half
+precision is widened as it is loaded, and such a `c` is narrowed as it is stored.
 """
 
 from __future__ import annotations
@@ -42,7 +42,7 @@ def register_tile(
     c: Array, start: Array, a: Array, b: Array, height: int, vectors: int, short: bool
 ) -> None:
     """c = start + a @ b. `a` may have fewer rows than the tile, and a `short` c fewer columns."""
-    sums = registers(c, height, vectors)
+    sums = registers(start, height, vectors)
     for i in range(height):
         prefetch(c[i if i < len(a) else 0])
     for k in range(len(b)):
@@ -51,7 +51,7 @@ def register_tile(
             _add_row(sums[i], a[i if i < len(a) else 0, k], b[k])
     for i in range(height):
         if i < len(a):
-            _store_row(c[i], start[i] if len(start) else c[i], sums[i], len(start) > 0, short)
+            _store_row(c[i], start[i:], sums[i], short)
 
 
 def _add_row(sums: Array, factor: Scalar, row: Array) -> None:
@@ -60,12 +60,13 @@ def _add_row(sums: Array, factor: Scalar, row: Array) -> None:
         add_product(sums[j], factor, row[j * lanes_of(sums) :])
 
 
-def _store_row(c: Array, start: Array, sums: Array, adds: bool, short: bool) -> None:
+def _store_row(c: Array, start: Array, sums: Array, short: bool) -> None:
+    """Its `start` is the first of some rows, if there are any."""
     unroll()
     for j in range(len(sums)):
-        if adds:
-            add(sums[j], start[j * lanes_of(c) :], short)
-        store(c[j * lanes_of(c) :], sums[j], short)
+        if len(start):
+            add(sums[j], start[0, j * lanes_of(sums) :], short)
+        store(c[j * lanes_of(sums) :], sums[j], short)
 
 
 @routine()
@@ -80,7 +81,7 @@ def product(
     `b` is cut into panels, each as wide as the widest tile, and can be read to the end of its last
     vector. A strip of `a` stays in the first-level cache while it sweeps across the panels.
     """
-    (m, n), widest, lanes = c.shape, widest_tile(), lanes_of(c)
+    (m, n), widest, lanes = c.shape, widest_tile(), lanes_of(start)
     c, start, i = with_step(c, 1), with_step(start, 1), 0
     low = 8 // widest  # the fewest rows whose sums keep the multiply-add units busy
     while i < m:
@@ -124,7 +125,7 @@ def listed_tile(
     for i in range(height):
         if i < len(starts):
             row = c[places[i]]
-            _store_row(row, bias if len(bias) else row, sums[i], True, False)
+            _store_row(row, (bias if len(bias) else row)[None], sums[i], False)
 
 
 @routine()

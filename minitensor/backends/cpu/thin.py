@@ -1,7 +1,7 @@
 """The matmul of one row, or a few, by a matrix: what a model does for each token that it writes.
 
 Each value of the matrix is used only a few times, so it is read where it lies, and widened in a
-register. The time goes on the memory bus, which one stream does not fill: so several are read at once.
+register. The time goes on the memory bus, which one stream does not fill: so several are read.
 """
 
 from __future__ import annotations

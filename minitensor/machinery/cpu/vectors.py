@@ -250,8 +250,8 @@ def sum_of(total: Array) -> Scalar:
     return total.sum()
 
 
-def _mask(builder: Builder, x: Window) -> Register:
-    count = _vector(x).count
+def _mask(builder: Builder, x: Window, kind: Any) -> Register:
+    count = kind.count
     limit = _splat(builder, builder.trunc(x.shape[0], I32), count)
     return builder.icmp_signed("<", limit.type(list(map(I32, range(count)))), limit)
 
@@ -260,7 +260,7 @@ def _add(builder: Builder, total: Window, x: Window, short: Register) -> None:
     kind = _vector(x)
     with builder.if_else(short) as (some, whole):
         with some:
-            given = builder.bitcast(x.start, kind.as_pointer()), I32(1), _mask(builder, x)
+            given = builder.bitcast(x.start, kind.as_pointer()), I32(1), _mask(builder, x, kind)
             name = f"llvm.masked.load.{_name(kind)}.p0"
             value = call_named(builder, name, kind, *given, kind(None))
             _store(builder, total, builder.fadd(value, _load(builder, total)))
@@ -275,10 +275,11 @@ def add(total: Array, x: Array, short: bool) -> None:
 
 
 def _put(builder: Builder, x: Window, total: Window, short: Register) -> None:
-    kind, value = _vector(x), _load(builder, total)
+    value = _converted(builder, _load(builder, total), total, x)
+    kind = value.type
     with builder.if_else(short) as (some, whole):
         with some:
-            given = builder.bitcast(x.start, kind.as_pointer()), I32(1), _mask(builder, x)
+            given = builder.bitcast(x.start, kind.as_pointer()), I32(1), _mask(builder, x, kind)
             call_named(builder, f"llvm.masked.store.{_name(kind)}.p0", ir.VoidType(), value, *given)
         with whole:
             _store(builder, x, value)
@@ -287,7 +288,7 @@ def _put(builder: Builder, x: Window, total: Window, short: Register) -> None:
 @compiled_as(_put)
 def store(x: Array, total: Array, short: bool) -> None:
     """Write a register out."""
-    x[: len(total)] = total[: len(x)]
+    _assign(x[: len(total)], total[: len(x)])
 
 
 def _keep_larger(
