@@ -108,7 +108,7 @@ def half_rectangle(
         inner = slice(block * depth, (block + 1) * depth)
         panels = pack_half_panels(packed_b, right[inner])
         for band in range(parts(len(out), BAND)):
-            own = slice(band * BAND, (band + 1) * BAND)
+            own = slice(band * BAND, min((band + 1) * BAND, len(out)))
             part = left[own, inner]
             if terms_in(packed_a) == 2 and is_paired(part):
                 strips = typed_like(pairs_of(part), packed_a)
@@ -120,7 +120,7 @@ def half_rectangle(
                 product(totals, so_far, strips, panels)
                 continue
             product(out[own], so_far, strips, panels)
-            for row in range(own.start, own.start + len(part)):
+            for row in range(own.start, own.stop):
                 finish(epilogue, out[row])
 
 
