@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
@@ -62,6 +62,23 @@ class Matmul(Op):
         np.matmul(a.mT if self.transpose_a else a, b.mT if self.transpose_b else b, out=rest[-1])
         if len(rest) == 2:
             np.add(rest[1], rest[0], out=rest[1])
+
+    def numpy_for(self, result: Spec, *operands: Spec) -> Callable[..., Array] | None:
+        """For two matrices, `dot` takes half the time of `np.matmul`."""
+        if (
+            result.ndim != 2
+            or result.dtype not in dtypes.WIDE_REAL
+            or operands[0].size < 2
+            or operands[1].size < 2
+        ):
+            return None  # with one element it would scale by it, and make 0 of 0 * inf
+        ta, tb = self.transpose_a, self.transpose_b
+
+        def product(a: Array, b: Array, bias: Array | None = None) -> Array:
+            out: Array = (a.T if ta else a).dot(b.T if tb else b)
+            return out if bias is None else np.add(out, bias, out)
+
+        return product
 
     def vjp(self, grad: Tensor, out: Tensor, a: Tensor, b: Tensor, *bias: Tensor) -> Gradients:
         ta, tb = self.transpose_a, self.transpose_b

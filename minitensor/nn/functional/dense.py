@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import minitensor as mt
 from minitensor.core import dtypes
-from minitensor.core.dispatch import apply, apply_many, as_tensor
+from minitensor.core.dispatch import apply, as_tensor
 from minitensor.core.errors import DTypeError, ShapeError
 from minitensor.core.tensor import Tensor
 from minitensor.nn.functional.arguments import in_working_precision
@@ -36,10 +36,8 @@ def linear(input: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
                 f"to(mt.{other.dtype})"
             )
     if x._spec.ndim == 1:
-        return apply_many(_BY_TRANSPOSE, x[None], *operands[1:])[0][0]
-    if bias is None:
-        return apply(_BY_TRANSPOSE, x, weight)
-    return apply_many(_BY_TRANSPOSE, *operands)[0]
+        return apply(_BY_TRANSPOSE, x[None], *operands[1:])[0]
+    return apply(_BY_TRANSPOSE, *operands)
 
 
 def bilinear(input1: Tensor, input2: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
