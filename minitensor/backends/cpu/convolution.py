@@ -29,7 +29,7 @@ from minitensor.backends.cpu.bands import (
     widest_panel,
 )
 from minitensor.backends.cpu.copying import copy
-from minitensor.backends.cpu.matmul import _in_rectangles as in_rectangles
+from minitensor.backends.cpu.matmul import multiplying
 from minitensor.backends.cpu.packing import factor_type, sum_type, typed_regions
 from minitensor.backends.cpu.products import listed_product
 from minitensor.backends.cpu.weight_panels import Order, Spare, pack, spare_size
@@ -171,7 +171,7 @@ def _is_pointwise(call: Call) -> bool:
     op, (x, weight, *bias) = cast("Windowed", call.op), call.operands
     is_plain = op.geometry[:2] == ((1, 1), (0, 0)) and op.geometry.groups == 1 and not bias
     is_whole = weight.shape[2:] == (1, 1) and x.shape[2:] == op.size and x.contiguous
-    return is_plain and is_whole and math.prod(op.size) >= 96 and weight.size * x.size > 0
+    return is_plain and is_whole and math.prod(op.size) >= 96
 
 
 @numba_kernel(Convolution, dtypes.REAL, _is_pointwise)
@@ -181,9 +181,7 @@ def pointwise_convolution(call: Call) -> Run:
     x, out = (y.view([*y.shape[:2], math.prod(y.shape[2:])]) for y in (x, out))
     weight = weight.view(weight.shape[:2])
     weight = layout.transposed(weight) if isinstance(call.op, TransposedConvolution) else weight
-    # In four axes, as a matmul's own are, so that one compiled kernel serves both.
-    weight, x, out = (y.broadcast_to((1, x.shape[0], *y.shape[-2:])) for y in (weight, x, out))
-    return job(call, in_rectangles(call.dtype, weight, x, out.view([0]), out))
+    return multiplying(call, out, weight, x)
 
 
 def _tables(
