@@ -22,6 +22,7 @@ from minitensor.core.grad_mode import enable_grad, no_grad, restores_mode
 from minitensor.core.graph import version_of
 from minitensor.core.tensor import Tensor, wrap
 from minitensor.core.watching import observer, opaque, repeated, users_frame
+from minitensor.ops.updates import as_a_step
 from minitensor.optim.loading import FOREIGN_KEYS, loaded
 from minitensor.optim.options import (
     READERS,
@@ -109,7 +110,7 @@ class Optimizer(Generic[_Group_co, _State_co]):
     def __init_subclass__(cls, **options: Any) -> None:
         super().__init_subclass__(**options)
         if "step" in vars(cls):
-            cls.step = repeated(uses_tensors=True)(cls.step)  # type: ignore[method-assign, assignment]
+            cls.step = repeated(uses_tensors=True)(as_a_step(cls.step))  # type: ignore[method-assign, assignment]
 
     # What each optimizer defines
 
@@ -258,6 +259,7 @@ class Optimizer(Generic[_Group_co, _State_co]):
         return loss
 
     @no_grad()
+    @as_a_step
     def _step_all(self, work: list[Any]) -> None:
         for p, kept, made_for, options in work:
             if made_for:

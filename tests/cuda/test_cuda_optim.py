@@ -103,7 +103,7 @@ class Stepping(Updating):
             p.copy_(p - p.grad)
 
 
-@pytest.mark.parametrize("make", [optim.AdamW, optim.Lamb])
+@pytest.mark.parametrize("make", [optim.AdamW, optim.Lamb, Updating, Stepping])
 def test_after_a_bad_label_a_step_changes_no_parameter(make, monkeypatch):
     params = several("cuda")
     optimizer, before = in_groups(make, params), [p.tolist() for p in params]

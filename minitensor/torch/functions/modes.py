@@ -71,10 +71,21 @@ def _assert(condition: Any, message: str) -> None:
 
 # Settings that only allow PyTorch to be less exact, or that choose what it always does here.
 _noted: dict[str, Any] = {
-    "float32_matmul_precision": "highest",
+    "matmul_precision_with_tf32": "high",
     "num_interop_threads": 1,
     "deterministic": False,
 }
+
+
+def _set_matmul_precision(precision: str) -> None:
+    if precision not in ("highest", "high", "medium"):
+        raise ValueError(
+            "set_float32_matmul_precision: expected 'highest', 'high' or 'medium', "
+            f"got {precision!r}"
+        )
+    mt.cuda.allow_tf32(matmul=precision != "highest")
+    _noted["matmul_precision_with_tf32"] = "medium" if precision == "medium" else "high"
+
 
 constants(
     {
@@ -94,10 +105,10 @@ functions(
         "set_num_threads": mt.set_num_threads,
         "get_num_interop_threads": lambda: _noted["num_interop_threads"],
         "set_num_interop_threads": lambda count: _noted.update(num_interop_threads=count),
-        "get_float32_matmul_precision": lambda: _noted["float32_matmul_precision"],
-        "set_float32_matmul_precision": lambda precision: _noted.update(
-            float32_matmul_precision=precision
+        "get_float32_matmul_precision": lambda: (
+            _noted["matmul_precision_with_tf32"] if mt.cuda.tf32_allowed().matmul else "highest"
         ),
+        "set_float32_matmul_precision": _set_matmul_precision,
         "are_deterministic_algorithms_enabled": lambda: _noted["deterministic"],
         "use_deterministic_algorithms": lambda mode, *, warn_only=False: _noted.update(
             deterministic=mode
