@@ -143,12 +143,13 @@ def seconds(lib, peer, op, recorded):
 
 
 def measured(workers, case):
-    """Each peer's median time, once their results agree."""
+    """PyTorch's time and the others' speeds over it, as medians of turns, if the results agree."""
     expected, *results = [worker.ask("call", "small_ops.result", *case) for worker in workers]
     for values in results:
         check_agreement(values, expected)
     turns = [[w.ask("call", "small_ops.seconds", *case) for w in workers] for _ in range(TURNS)]
-    return [statistics.median(times) for times in zip(*turns, strict=True)]
+    rows = [[theirs, *[theirs / time for time in ours]] for theirs, *ours in turns]
+    return [statistics.median(column) for column in zip(*rows, strict=True)]
 
 
 def main(wanted):
@@ -160,8 +161,8 @@ def main(wanted):
         for op, recorded in CASES:
             if not wanted or any(text in op for text in wanted):
                 theirs, *ours = measured(workers, (op, recorded))
-                ratios.append([theirs / time for time in ours])
-                shown = "".join(f"{ratio:10.2f}" for ratio in ratios[-1])
+                ratios.append(ours)
+                shown = "".join(f"{ratio:10.2f}" for ratio in ours)
                 print(f"{op + ', recorded' * recorded:62}{theirs * 1e6:9.2f}{shown}", flush=True)
     for name, summary in ("geometric mean", statistics.geometric_mean), ("worst", min):
         columns = zip(*ratios, strict=True)
