@@ -2,7 +2,7 @@
 
 import contextvars
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
@@ -14,11 +14,14 @@ _context.run(np.seterr, all="ignore")
 quiet: Callable[[], contextvars.Context] = _context.copy
 
 
-class Quietly(NamedTuple):
+class Quietly:
     """A kernel that is NumPy's calls, to be run with the warnings off."""
 
     fill: Callable[..., object]  # `fill(*operands, *results)`
-    make: Callable[..., Any] | None = None  # `make(*operands)`, if it is quicker to return a result
+    make: Callable[..., Any] | None  # `make(*operands)`, if it is quicker to return the result
+
+    def __init__(self, fill: Callable[..., object], make: Callable[..., Any] | None = None) -> None:
+        self.fill, self.make = fill, make
 
     def __call__(self, *arrays: Any) -> None:
         quiet().run(self.fill, *arrays)

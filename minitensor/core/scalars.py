@@ -14,6 +14,7 @@ from minitensor.core.quiet import quiet
 from minitensor.core.spec import Array
 
 MAX_KEPT: int = 64  # numbers, for each op, dtype and type of number
+_LARGE = 2**48
 
 
 def scalar_array(name: str, dtype: DType, value: Any) -> Array:
@@ -37,13 +38,15 @@ class _Kept(dict[object, Array]):
         self.name, self.dtype = name, dtype
 
     def __missing__(self, value: Any) -> Array:
+        if type(value) is int and _LARGE <= value < 2**64 and self.dtype is dtypes.uint64:
+            return np.array(value, self.dtype._numpy)  # a random stream's counter never recurs
         key = repr(value) if type(value) is float and not value else value  # 0.0 equals -0.0
         array = self.get(key)
         if array is None:
             if len(self) >= MAX_KEPT:
                 self.clear()
             array = scalar_array(self.name, self.dtype, value)
-            array.setflags(False)
+            array.setflags(write=False)
             self[key] = array
         return array
 

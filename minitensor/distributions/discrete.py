@@ -142,14 +142,15 @@ class Classes(_Finite):
         validate_args: bool | None = None,
     ) -> None:
         given = self._given(probs, logits)
-        if not (given.ndim and given.shape[-1]):
-            raise ShapeError(f"{self._name}: expected a last axis of classes, got {given.shape}")
+        shape = given._spec.shape
+        if not (shape and shape[-1]):
+            raise ShapeError(f"{self._name}: expected a last axis of classes, got {shape}")
         if self._from_logits:
             vars(self)["logits"] = mt.log_softmax(given, -1)
         else:
             vars(self)["probs"] = given / mt.sum(given, -1, keepdims=True)
-        event_shape = given.shape[-1:] if self._is_one_hot else ()
-        super().__init__(given.shape[:-1], event_shape, validate_args)
+        event_shape = shape[-1:] if self._is_one_hot else ()
+        super().__init__(shape[:-1], event_shape, validate_args)
         if self._validate_args:
             self._check_given(given.detach())
 
@@ -184,18 +185,19 @@ class Classes(_Finite):
             drawn = mt.multinomial(probs.reshape(-1, probs.shape[-1]), count, replacement=True)
             return drawn.mT.reshape(lengths + self._batch_shape)
         # Each class arrives after an exponential wait, at the rate of its probability.
-        u = mt.rand(lengths + probs.shape, dtype=dtypes.float64, device=probs.device)
+        u = mt.rand(lengths + probs._spec.shape, dtype=dtypes.float64, device=probs.device)
         return mt.argmax(mt.log(u) / abs(probs), -1)
 
     def _log_prob_of(self, classes: Tensor) -> Tensor:
         logits = self.logits
-        if classes.shape != self._batch_shape:
-            shape = common_shape(self._name, classes.shape, self._batch_shape)
+        shape = classes._spec.shape
+        if shape != self._batch_shape:
+            shape = common_shape(self._name, shape, self._batch_shape)
             classes, logits = (
                 stretched(classes, shape),
                 stretched(logits, shape + logits.shape[-1:]),
             )
-        return mt.gather(logits, -1, classes.reshape(*classes.shape, 1)).reshape(classes.shape)
+        return mt.reshape(mt.gather(logits, -1, mt.unsqueeze(classes, -1)), shape)
 
     def entropy(self) -> Tensor:
         return -mt.sum(weighted(self.probs, self.logits), -1)
@@ -214,7 +216,7 @@ class Categorical(Classes):
 
     @property
     def support(self) -> constraints.Bounded:
-        return constraints.integer_interval(0, self._param.shape[-1] - 1)
+        return constraints.integer_interval(0, self._param._spec.shape[-1] - 1)
 
     @property
     def mean(self) -> Tensor:

@@ -187,13 +187,14 @@ class Distribution:
         enforce(self.support, value, f"{self._name}: a value")
 
     def _check_shape(self, value: Tensor) -> None:
-        batch = value.ndim - len(self._event_shape)
-        if batch < 0 or value.shape[batch:] != self._event_shape:
+        shape = value._spec.shape
+        batch = len(shape) - len(self._event_shape)
+        if batch < 0 or shape[batch:] != self._event_shape:
             raise ShapeError(
-                f"{self._name}: a value's shape must end in {self._event_shape}, got {value.shape}"
+                f"{self._name}: a value's shape must end in {self._event_shape}, got {shape}"
             )
-        if value.shape[:batch] != self._batch_shape:
-            common_shape(self._name, value.shape[:batch], self._batch_shape)
+        if shape[:batch] != self._batch_shape:
+            common_shape(self._name, shape[:batch], self._batch_shape)
 
     def _value(self, value: Tensor | float, like: Tensor) -> Tensor:
         """The argument of `log_prob` or `cdf`, floating and checked."""

@@ -66,7 +66,7 @@ def broadcast_all(*values: Tensor | float) -> tuple[Tensor, ...]:
 def parameters(owner: str, *values: Tensor | float) -> tuple[Tensor, ...]:
     """`broadcast_all`, with the name to put in an error."""
     tensors = floating(owner, *values)
-    shapes = {x.shape for x in tensors}
+    shapes = {x._spec.shape for x in tensors}
     if len(shapes) == 1:
         return tensors
     shape = common_shape(owner, *(x.shape for x in tensors))

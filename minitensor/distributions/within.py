@@ -37,9 +37,10 @@ class Within(Elementwise):
 
     def numpy(self, x: Array) -> bool:
         holds = _test(self)
+        # Any NaN is found by `argmin`, which on small arrays takes a tenth of the time of `min`.
         if x.size and not (
-            holds(x.min())
-            and (self.high == math.inf or holds(x.max()))
+            holds(x.flat[x.argmin()])
+            and (self.high == math.inf or holds(x.flat[x.argmax()]))
             and not (self.whole and x.dtype.kind == "f" and (x % 1).any())
         ):
             raise self.fault(x)

@@ -167,7 +167,7 @@ class Clip(Elementwise):
         return _at_most(_at_least(x, low), high)
 
     def numpy(self, x: Array, low: Array, high: Array) -> Array:
-        return np.minimum(np.maximum(x, low), high)  # type: ignore[no-any-return]
+        return np.minimum(np.maximum(x, low), high)
 
     def numpy_for(self, result: Spec, *operands: Spec) -> Callable[..., Array] | None:
         return self.numpy if result.ndim and all(x.contiguous for x in operands) else None

@@ -30,7 +30,7 @@ from minitensor.scalar_math import Scalar
 _SHAPE = operator.attrgetter("shape")
 _MAX_STARTS = 256  # elements of a table that a plan may hold
 _COUNTING = np.arange(SMALL)
-_COUNTING.setflags(False)
+_COUNTING.setflags(write=False)
 
 
 def counting(length: int) -> Array:

@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import operator
 from collections.abc import Sequence
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple, NoReturn, TypeAlias
 
 import numpy as np
 
@@ -110,7 +110,11 @@ def plain_view(x: Tensor, key: Any) -> Tensor | None:
         return sliced(x, items + end)
     except (IndexError, ValueError, OverflowError):  # NumPy's, which does not give the shape
         pass
-    shape = x._spec.shape
+    _refuse(x._spec.shape, key)
+
+
+def _refuse(shape: Shape, key: Any) -> NoReturn:
+    """Say what is wrong with a plain key."""
     items = [_item(item) for item in (key if type(key) is tuple else (key,))]
     for item, axis in zip(items, _first_axes(shape, [*map(_form, items)]), strict=True):
         if type(item) is int and not -shape[axis] <= item < shape[axis]:

@@ -12,7 +12,7 @@ from minitensor.core import dtypes
 from minitensor.core.dispatch import apply, as_tensor
 from minitensor.core.dtypes import DType
 from minitensor.core.errors import DTypeError, ShapeError
-from minitensor.core.memory import allocator
+from minitensor.core.modes import active
 from minitensor.core.op import Gradients, Keep, Op
 from minitensor.core.plan import planned
 from minitensor.core.registry import Call
@@ -20,7 +20,7 @@ from minitensor.core.shapes import Axes, ShapeLike, as_axis, as_int, as_ints, wi
 from minitensor.core.spec import Array, Spec, dense, strided
 from minitensor.core.tensor import Tensor
 from minitensor.ops.checks import require
-from minitensor.ops.views import ALL, narrow, tensor_list, unstack
+from minitensor.ops.views import narrow, tensor_list, unstack
 
 
 class Concat(Op):
@@ -46,8 +46,8 @@ class Concat(Op):
         np.concatenate(arrays[:-1], self.axis, out=arrays[-1])
 
     def numpy_for(self, result: Spec, *operands: Spec) -> Callable[..., Array] | None:
-        axis, allocate = self.axis, allocator(result)
-        return lambda *parts: np.concatenate(parts, axis, allocate())
+        is_in_order = all(x.contiguous for x in operands)  # NumPy follows the parts' layout
+        return (lambda *parts: np.concatenate(parts, self.axis)) if is_in_order else None
 
     def vjp(self, grad: Tensor, out: Tensor, *parts: Tensor) -> Gradients:
         ends = itertools.accumulate([x.shape[self.axis] for x in parts], initial=0)
@@ -71,9 +71,9 @@ class Stack(Concat):
         return call._replace(operands=tuple(map(widened, call.operands)))
 
     def numpy_into(self, *arrays: Array) -> None:
-        out, before = arrays[-1], (ALL,) * self.axis
+        places = np.moveaxis(arrays[-1], self.axis, 0) if self.axis else arrays[-1]
         for i, part in enumerate(arrays[:-1]):
-            out[(*before, i)] = part
+            places[i] = part
 
     def numpy_for(self, result: Spec, *operands: Spec) -> Callable[..., Array] | None:
         return None if self.axis else lambda *parts: np.array(parts)
@@ -82,7 +82,13 @@ class Stack(Concat):
         return unstack(grad, self.axis)
 
 
-def _parts(name: str, arrays: Sequence[Tensor]) -> list[Tensor]:
+def _parts(name: str, arrays: Sequence[Tensor]) -> Sequence[Tensor]:
+    if type(arrays) in (list, tuple) and arrays and not active:
+        for x in arrays:
+            if not isinstance(x, Tensor):
+                break
+        else:
+            return arrays
     parts = tensor_list(name, arrays)
     if not parts:
         raise ShapeError(f"{name}: at least one tensor is needed")
@@ -113,8 +119,7 @@ def stack(arrays: Sequence[Tensor], /, axis: int = 0) -> Tensor:
     for x in parts:
         if x._spec.shape != shape:
             raise ShapeError(f"stack: shapes {shape} and {x.shape} differ; concat may be meant")
-    axis = as_axis("stack", axis, len(shape) + 1)
-    return apply(Concat(axis), *[mt.unsqueeze(x, axis) for x in parts])
+    return apply(_along(Stack, as_int("stack", axis), len(shape) + 1), *parts)
 
 
 def roll(x: Tensor, /, shift: ShapeLike, axis: Axes = None) -> Tensor:

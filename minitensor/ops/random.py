@@ -26,7 +26,7 @@ from minitensor.core.plan import planned
 from minitensor.core.shapes import Shape, ShapeLike, as_int, as_ints
 from minitensor.core.spec import dense
 from minitensor.core.tensor import Tensor, wrap
-from minitensor.core.watching import made, opaque, repeated
+from minitensor.core.watching import made, observer, opaque, repeated
 from minitensor.ops.creation import Generate, finished, plain_numbers
 from minitensor.ops.sorting import Argsort
 from minitensor.scalar_math import Scalar, reals
@@ -91,15 +91,24 @@ class Generator:
             self._seed, self._drawn = state.tolist()
         return self
 
-    @repeated(uses_tensors=False)
-    def _reserve(self, count: int, per_rank: bool = False) -> Tensor:
+    def _take(self, count: int) -> int:
         """Take the next numbers of the stream, and return the counter of the first."""
-        seed = for_this_rank(self._seed) if per_rank else self._seed
         with lock:
             drawn = self._drawn
             self._drawn = (drawn + count) & _WORD
-        counter = (seed + (drawn + 1) * _STEP) & _WORD
-        return made(wrap(np.array(counter, _COUNTER.dtype._numpy), _COUNTER))
+            return (self._seed + (drawn + 1) * _STEP) & _WORD
+
+    @repeated(uses_tensors=False)
+    def _reserve(self, count: int, per_rank: bool = False) -> Tensor:
+        """`_take`, with the counter as a tensor, which a replay or a transform can replace."""
+        counter = for_this_rank(self._take(count)) if per_rank else self._take(count)
+        return made(wrap(np.array(counter, np.uint64), _COUNTER))
+
+    def _counter(self, count: int) -> Tensor | int:
+        """The first operand of a Draw."""
+        if modes.active or observer.get():
+            return modes.draw(self._reserve, count)
+        return self._take(count)
 
 
 _default = Generator()
@@ -159,7 +168,16 @@ def _uniform_formula(dtype: DType) -> Any:
     return lambda position, counter: held(np.int64(bits_at(position, counter) >> shift)) * unit
 
 
-class Rand(Generate):
+class Draw(Generate):
+    """Numbers from a stream. The operands are the counter of the first, and any parameters."""
+
+    transforms = (Transform.CAST,)
+
+    def fixed_dtype(self) -> DType:
+        return dtypes.uint64
+
+
+class Rand(Draw):
     def formula(self, dtype: DType) -> Any:
         return _uniform_formula(self.dtype)
 
@@ -170,17 +188,15 @@ def _radius_and_angle(position: Scalar, counter: Scalar) -> tuple[Scalar, Scalar
     return 1.0 - _fraction(bits, 53), math.pi * (_fraction(_mix(bits + _GAMMA), 53) - 0.5)
 
 
-class Randn(Generate):
+class Randn(Draw):
     @staticmethod
     def scalar(position: Scalar, counter: Scalar) -> Scalar:
         u, angle = _radius_and_angle(position, counter)
         return math.sqrt(-2.0 * reals.log(u)) * reals.sin_near_zero(angle)
 
 
-class Randint(Generate):
+class Randint(Draw):
     """low + bits % span. Bits below `floor` would favour small values, so they are hashed again."""
-
-    transforms = (Transform.CAST,)
 
     @staticmethod
     def scalar(
@@ -191,20 +207,17 @@ class Randint(Generate):
             bits = _mix(bits + _GAMMA)
         return low + (bits % span if span else bits)
 
-    def fixed_dtype(self) -> DType:
-        return dtypes.uint64
 
-
-def _source(name: str, generator: Generator | None) -> Generator:
-    if generator is not None and not isinstance(generator, Generator):
+def _source(name: str, generator: Generator) -> Generator:
+    if not isinstance(generator, Generator):
         raise TypeError(
             f"{name}: generator must be an mt.Generator, not {type(generator).__name__}"
         )
-    return generator or _default
+    return generator
 
 
 def _floats(
-    kind: type[Generate],
+    kind: type[Draw],
     shape: Shape,
     dtype: DTypeLike | None,
     device: DeviceLike | None,
@@ -216,17 +229,17 @@ def _floats(
     op, count, is_real = _drawing(
         kind, shape, None if dtype is None else as_dtype(dtype), place._name
     )
-    real = apply(op, modes.draw(source._reserve, count))
+    real = apply(op, source._counter(count))
     if is_real:
         return real
-    imag = apply(op, modes.draw(source._reserve, count))
+    imag = apply(op, source._counter(count))
     return (real + 1j * imag) * (math.sqrt(0.5) if kind is Randn else 1)
 
 
 @planned
 def _drawing(
-    kind: type[Generate], shape: Shape, dtype: DType | None, device: str
-) -> tuple[Generate, int, bool]:
+    kind: type[Draw], shape: Shape, dtype: DType | None, device: str
+) -> tuple[Draw, int, bool]:
     """The op, how many numbers it takes, and whether it gives the whole result, not a part."""
     dtype = dtype or dtypes.default_float()
     if dtype not in dtypes.FLOATING:
@@ -333,11 +346,14 @@ def randint(
     generator: Generator | None = None,
 ) -> Tensor:
     """Integers drawn evenly from `low` up to, but not including, `high`."""
-    dtype, source = as_dtype(dtype, dtypes.int64), _source("randint", generator)
-    bounds = as_int("randint", low), as_int("randint", high)
+    dtype = dtypes.int64 if dtype is None else as_dtype(dtype)
+    source = _default if generator is None else _source("randint", generator)
+    low, high = as_int("randint", low), as_int("randint", high)
     place = source.device if device is None else as_device(device)
-    op, count, numbers = _integers(*bounds, as_ints("randint", shape), dtype, place._name)
-    x = apply(op, modes.draw(source._reserve, count), *numbers)
+    op, count, (first, span, floor) = _integers(
+        low, high, as_ints("randint", shape), dtype, place._name
+    )
+    x = apply(op, source._counter(count), first, span, floor)
     return x if op.dtype is dtype else mt.astype(x, dtype)
 
 

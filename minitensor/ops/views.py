@@ -4,16 +4,16 @@ from __future__ import annotations
 
 import itertools
 import math
-from collections.abc import Sequence
-from typing import Any, ClassVar
+from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 
+from minitensor.core.batches import restrided
 from minitensor.core.device_array import window_of
 from minitensor.core.dispatch import as_tensor, view
 from minitensor.core.dtypes import DType
 from minitensor.core.errors import ShapeError
-from minitensor.core.modes import active
 from minitensor.core.op import Gradients, Keep, Op, View
 from minitensor.core.plan import planned
 from minitensor.core.shapes import (
@@ -66,7 +66,9 @@ class Slice(Part):
 
     keeps_specs = False
     specs: ClassVar[dict[Spec, Spec]] = {}
-    __setattr__ = object.__setattr__
+
+    if not TYPE_CHECKING:
+        __setattr__ = object.__setattr__
 
     def keeps_order(self) -> bool:
         return all(type(item) is not slice or (item.step or 1) > 0 for item in self.key)
@@ -110,12 +112,11 @@ def narrow(x: Tensor, axis: int, start: int | None, stop: int | None) -> Tensor:
 
 class Diagonal(Part):
     def view(self, array: Array) -> Array:
-        diagonal: Array = np.lib.stride_tricks.as_strided(
-            array.view(f"V{array.itemsize}"),  # as_strided cannot describe bfloat16
-            (*array.shape[:-2], min(array.shape[-2:])),
-            (*array.strides[:-2], sum(array.strides[-2:])),
-        )
-        return diagonal.view(array.dtype)
+        shape = (*array.shape[:-2], min(array.shape[-2:]))
+        strides = (*array.strides[:-2], sum(array.strides[-2:]))
+        if array.size and array.flags.c_contiguous:  # which is several times as quick
+            return np.ndarray(shape, array.dtype, array, 0, strides)
+        return restrided(array, shape, strides)
 
 
 def diagonal(x: Tensor, /, *, offset: int = 0) -> Tensor:
@@ -292,15 +293,21 @@ def matrix_transpose(x: Tensor, /) -> Tensor:
 def moveaxis(x: Tensor, source: ShapeLike, destination: ShapeLike, /) -> Tensor:
     """A view with some axes moved to new places, and the rest in their order."""
     x = as_tensor("moveaxis", x)
-    sources, places = as_axes("moveaxis", source, x.ndim), as_axes("moveaxis", destination, x.ndim)
+    sources, places = as_ints("moveaxis", source), as_ints("moveaxis", destination)
+    return view(_moving(x._spec.ndim, sources, places), x)
+
+
+@planned
+def _moving(ndim: int, source: tuple[int, ...], destination: tuple[int, ...]) -> PermuteDims:
+    sources, places = as_axes("moveaxis", source, ndim), as_axes("moveaxis", destination, ndim)
     if len(sources) != len(places):
         raise ShapeError(
             f"moveaxis: source {source} and destination {destination} differ in length"
         )
-    order = [axis for axis in range(x.ndim) if axis not in sources]
+    order = [axis for axis in range(ndim) if axis not in sources]
     for place, axis in sorted(zip(places, sources, strict=True)):
         order.insert(place, axis)
-    return view(PermuteDims(tuple(order)), x)
+    return PermuteDims(tuple(order))
 
 
 def flip(x: Tensor, /, axis: Axes = None) -> Tensor:
@@ -330,7 +337,7 @@ class BroadcastTo(View):
         # The same in a fifth of the time. The gradient of every sum comes this way.
         strides = _stretched(array.shape, array.strides, self.shape)
         stretched: Array = np.ndarray(self.shape, array.dtype, array, 0, strides)
-        stretched.setflags(False)
+        stretched.setflags(write=False)
         return stretched
 
     def vjp(self, grad: Tensor, out: Tensor, x: Tensor) -> Gradients:
@@ -357,7 +364,10 @@ def _stretched(old: Shape, strides: Shape, shape: Shape) -> Shape:
     return (0,) * (len(shape) - len(old)) + tuple(own)
 
 
-def _common_shape(name: str, given: Sequence[Shape]) -> Shape:
+@planned
+def _common_shape(name: str, *given: Shape) -> Shape:
+    for shape in given:
+        check_shape(shape)
     try:
         return broadcast(given)
     except ShapeError as error:
@@ -367,9 +377,7 @@ def _common_shape(name: str, given: Sequence[Shape]) -> Shape:
 def broadcast_shapes(*shapes: ShapeLike) -> tuple[int, ...]:
     """The shape that tensors of these shapes broadcast to."""
     given = [as_ints("broadcast_shapes", shape) for shape in shapes]
-    for shape in given:
-        check_shape(shape)
-    return _common_shape("broadcast_shapes", given)
+    return _common_shape("broadcast_shapes", *given)
 
 
 def broadcast_tensors(tensors: Sequence[Tensor]) -> tuple[Tensor, ...]:
@@ -380,8 +388,8 @@ def broadcast_tensors(tensors: Sequence[Tensor]) -> tuple[Tensor, ...]:
     ((2, 3), minitensor.bool)
     """
     given = tensor_list("broadcast_tensors", tensors)
-    shape = _common_shape("broadcast_tensors", [x.shape for x in given])
-    return tuple(broadcast_to(x, shape) for x in given)
+    shape = _common_shape("broadcast_tensors", *[x._spec.shape for x in given])
+    return tuple([broadcast_to(x, shape) for x in given])
 
 
 def broadcast_arrays(*arrays: Tensor) -> tuple[Tensor, ...]:
@@ -395,10 +403,7 @@ def tensor_list(name: str, tensors: Sequence[Tensor]) -> list[Tensor]:
         raise TypeError(
             f"{name}: expected a list or tuple of tensors, got {type(tensors).__name__}"
         )
-    for x in tensors:
-        if active or not isinstance(x, Tensor):
-            return [as_tensor(name, x) for x in tensors]
-    return list(tensors)
+    return [as_tensor(name, x) for x in tensors]
 
 
 def unstack(x: Tensor, /, axis: int = 0) -> tuple[Tensor, ...]:
@@ -412,20 +417,26 @@ def unstack(x: Tensor, /, axis: int = 0) -> tuple[Tensor, ...]:
 def split(x: Tensor, sizes: ShapeLike, /, axis: int = 0) -> tuple[Tensor, ...]:
     """Views of consecutive pieces: of the listed lengths, or of one length and a shorter last."""
     x = as_tensor("split", x)
-    axis = as_axis("split", axis, x.ndim)
-    length, pieces = x.shape[axis], as_ints("split", sizes)
-    if not (isinstance(sizes, Sequence) or np.ndim(sizes) > 0) and pieces[0] > 0:
-        pieces = tuple(min(pieces[0], length - i) for i in range(0, max(length, 1), pieces[0]))
-    if sum(pieces) != length or min(pieces, default=0) < 0:
+    axis = as_axis("split", axis, x._spec.ndim)
+    length, pieces = x._spec.shape[axis], as_ints("split", sizes)
+    is_one = type(sizes) is int or not (isinstance(sizes, Sequence) or np.ndim(sizes) > 0)
+    if is_one and pieces[0] > 0:
+        ends: Iterable[int] = range(pieces[0], max(length, 1) + pieces[0], pieces[0])
+    elif sum(pieces) == length and min(pieces, default=0) >= 0:
+        ends = itertools.accumulate(pieces)
+    else:
         raise ShapeError(f"split: pieces of {sizes} do not make up axis {axis} of shape {x.shape}")
-    ends = itertools.accumulate(pieces, initial=0)
-    return tuple(narrow(x, axis, start, stop) for start, stop in itertools.pairwise(ends))
+    before, start, views = (ALL,) * axis, 0, []
+    for end in ends:
+        views.append(sliced(x, (*before, slice(start, end), ...)))
+        start = end
+    return tuple(views)
 
 
 def chunk(x: Tensor, /, chunks: int, axis: int = 0) -> tuple[Tensor, ...]:
     """Views of at most `chunks` pieces of one length, but for a shorter last."""
     x = as_tensor("chunk", x)
-    if as_int("chunk", chunks) < 1:
+    if (chunks := as_int("chunk", chunks)) < 1:
         raise ValueError(f"chunk: expected at least one chunk, got {chunks}")
-    length = x.shape[as_axis("chunk", axis, x.ndim)]
+    length = x._spec.shape[as_axis("chunk", axis, x._spec.ndim)]
     return split(x, -(-length // chunks) if length else [0] * chunks, axis)

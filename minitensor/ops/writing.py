@@ -6,6 +6,7 @@ either recorded for autograd or refused.
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import Any, TypeVar
 
 import numpy as np
@@ -22,10 +23,13 @@ from minitensor.core.graph import LEAF, Node, node_of, replace
 from minitensor.core.op import Elementwise, Gradients, Op, Transform
 from minitensor.core.plan import planned
 from minitensor.core.promotion import scalar_kind
+from minitensor.core.scalars import scalar_operands
 from minitensor.core.shapes import Shape, broadcasts_to
-from minitensor.core.spec import Array
-from minitensor.core.tensor import Operand, Tensor
+from minitensor.core.spec import Array, Spec, dense
+from minitensor.core.tensor import Operand, Tensor, wrap
+from minitensor.core.watching import made
 from minitensor.ops import arithmetic
+from minitensor.ops.families import cast
 from minitensor.ops.windows import Overwrite
 from minitensor.scalar_math import Scalar
 
@@ -72,17 +76,28 @@ def as_value(name: str, value: Any, x: Tensor, shape: Shape) -> Tensor:
         spec = value._spec
         if spec.dtype is dtype and spec.shape == shape and spec.device is x._spec.device:
             return value
-    elif (kind := scalar_kind(type(value))) is not None:
-        check_kind(name, kind, dtype)
-        return convert.from_number(name, value, dtype)
+    elif number := _number(name, type(value), dtype):
+        as_array, spec = number
+        return made(wrap(as_array(value), spec))
     if isinstance(value, (list, tuple)):
         check_kind(name, convert.highest_kind(name, value), dtype)
     else:
         check_kind(name, as_tensor(name, value)._spec.dtype._kind, dtype)
-    source = mt.asarray(value, dtype=dtype)
+    source = cast(value, dtype) if isinstance(value, Tensor) else mt.asarray(value, dtype=dtype)
     for _ in range(_spare_axes(name, source._spec.shape, shape)):
         source = source[0]
-    return source if isinstance(value, Tensor) and name != "copy_" else source.to(x.device)
+    if isinstance(value, Tensor) and name != "copy_":
+        return source
+    return mt.astype(source, dtype, copy=False, device=x._spec.device)
+
+
+@planned
+def _number(name: str, given: type, dtype: DType) -> tuple[Callable[[Any], Array], Spec] | None:
+    """What makes a number of some type a 0-d array, which may be shared, and its spec."""
+    if (kind := scalar_kind(given)) is None:
+        return None
+    check_kind(name, kind, dtype)
+    return scalar_operands(name, dtype, given), dense((), dtype)
 
 
 @planned

@@ -32,6 +32,10 @@ def _cat(tensors: Any, dim: int = 0) -> Tensor:
     return mt.astype(joined, mt.result_type(*tensors), copy=False)
 
 
+def _stack(tensors: Any, dim: int = 0) -> Tensor:
+    return mt.stack(tensors, dim)
+
+
 def _at_least(x: Tensor, ndim: int) -> Tensor:
     if x.ndim >= ndim:
         return x
@@ -83,7 +87,7 @@ add_member(Tensor, "repeat", _repeat)
 functions(
     {
         "cat concat concatenate": _cat,
-        "stack": lambda tensors, dim=0: mt.stack(tensors, dim),
+        "stack": _stack,
         "hstack": _hstack,
         "vstack row_stack": lambda tensors: _cat([_at_least(x, 2) for x in tensors], 0),
         "dstack": lambda tensors: _cat([_at_least(x, 3) for x in tensors], 2),
