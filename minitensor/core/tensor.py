@@ -236,11 +236,14 @@ class Tensor(Methods):
             return dlpack.of_a_copy(self.detach().cpu().__dlpack__(max_version=max_version))
         opaque("another library's access to a tensor")
         array: Any = self._data
-        shareable = array.writeable and min(self._spec.strides, default=0) >= 0
+        is_writable = array.writeable and not node_of(self)
+        # Before version 1 there is no way to say that memory is read-only.
+        shareable = is_writable or (max_version or (0,))[0] >= 1
+        shareable &= min(self._spec.strides, default=0) >= 0
         if copy is False and not shareable:
             raise BufferError("a reversed or read-only tensor needs a copy here, but copy=False")
         if shareable and not copy:
-            return dlpack.export_from_device(array, stream, max_version)
+            return dlpack.export_from_device(array, stream, max_version, writable=is_writable)
         array = self.detach().clone()._data
         return dlpack.of_a_copy(dlpack.export_from_device(array, stream, max_version))
 

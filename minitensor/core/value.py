@@ -216,7 +216,7 @@ class Value:
             "strides": None if self._spec.contiguous else self._spec.strides,
             "typestr": self.dtype._numpy.str,
             "data": (array.address if self.size else 0, not array.writeable or bool(node_of(self))),
-            "stream": 1,  # the legacy default stream, on which all our work runs
+            "stream": dlpack.stream_of(self.device),
             "version": 3,
         }
 

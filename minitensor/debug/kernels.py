@@ -37,7 +37,8 @@ class _Listener(Driver):
         super().__init__()
         self.programs = {}
         if isinstance(like, gpu.Gpu):
-            self.blocks, self.capability, self.blas = like.blocks, like.capability, like.blas
+            self.blocks, self.capability = like.blocks, like.capability
+            self.blas, self.dnn = like.blas, like.dnn
 
     def load(self, program: Program) -> Start:
         self.programs[program] = None
@@ -129,7 +130,7 @@ def _programs(plan: Plan) -> _Listener:
     if not listener.programs:
         raise ValueError(
             f"minitensor has no CUDA code for this {call.op.name}: it is empty, a copy, a call to "
-            "cuBLAS, or computed on the host"
+            "cuBLAS or cuDNN, or computed on the host"
         )
     return listener
 

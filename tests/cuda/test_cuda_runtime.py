@@ -160,6 +160,18 @@ def through_dlpack(x):
     )
 
 
+def test_a_parameter_is_not_shared_as_writable():
+    p = mt.nn.Parameter(mt.ones(3, device="cuda"))
+    with mt.no_grad():
+        twin = through_dlpack(p)
+        with pytest.raises(ValueError, match="read-only"):
+            twin.zero_()
+        with pytest.raises(BufferError, match="needs a copy"):
+            p.__dlpack__(copy=False)  # in the old form, which has no such flag
+        p += 1
+    assert twin.tolist() == [2, 2, 2]
+
+
 def test_an_unaligned_import_is_refused():
     z = mt.zeros(3, dtype="complex64", device="cuda")[:2]
     z._data.address += 4

@@ -14,6 +14,7 @@ from minitensor.core.errors import DTypeError
 from minitensor.core.grad_mode import no_grad
 from minitensor.core.tensor import Tensor
 from minitensor.core.watching import users_frame
+from minitensor.ops.updates import scale_all, sums_of_squares
 
 
 @no_grad()
@@ -42,15 +43,17 @@ def clip_grad_norm_(
     grads = _gradients("clip_grad_norm_", parameters)
     if not grads:
         return mt.zeros(())
-    norms = [mt.linalg.vector_norm(g.to(dtypes.compute_dtype(g.dtype)), ord=order) for g in grads]
-    total = mt.linalg.vector_norm(mt.stack([x.to(grads[0].device) for x in norms]), ord=order)
+    if order == 2 and (squares := sums_of_squares(grads)) is not None:
+        total = mt.sqrt(mt.sum(squares)).astype(dtypes.float32)
+    else:
+        wide = (g.to(dtypes.compute_dtype(g.dtype)) for g in grads)
+        norms = [mt.linalg.vector_norm(g, ord=order).to(grads[0].device) for g in wide]
+        total = mt.linalg.vector_norm(mt.stack(norms), ord=order)
     if error_if_nonfinite and not mt.isfinite(total):
         raise RuntimeError(f"clip_grad_norm_: the gradients' norm is {total.item()}")
     if max_norm < math.inf:
         # Multiplying by 1 costs less than waiting for a device to say that there is no need.
-        scale = mt.minimum(max_norm / (total + 1e-6), 1.0)
-        for grad in grads:
-            grad *= scale.to(grad.device)
+        scale_all(grads, mt.minimum(max_norm / (total + 1e-6), 1.0))
     return total
 
 
