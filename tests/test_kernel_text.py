@@ -58,7 +58,7 @@ def test_steps_with_no_compiled_kernel():
     with pytest.raises(ValueError, match="a view runs none"):
         step_of(mt.flip, x).source()
     with pytest.raises(ValueError, match="no CUDA code"):
-        step_of(mt.sort, x).source("cuda")
+        step_of(mt.fft.rfft, x).source("cuda")
     with pytest.raises(mt.DeviceError, match="not a device"):
         step_of(mt.exp, x).source("gpu")
 

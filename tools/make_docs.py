@@ -15,8 +15,9 @@ DOCS = Path(__file__).resolve().parent.parent / "docs"
 HEADER = "<!-- Made from the code by tools/make_docs.py. -->\n\n"
 DTYPES = sorted(dtypes.ALL, key=lambda x: (x._kind, x in dtypes.UNSIGNED, x.itemsize, str(x)))
 COLUMNS = {"CPU: Numba": ("cpu", "numba"), "CPU: NumPy": ("cpu", "numpy"), "CUDA": ("cuda", "cuda")}
-# Shortcuts that a function takes only for tensors on the CPU. On a GPU it is made of other ops.
-CPU_ONLY = {"LambStep", "Recurrence", "RecurrenceGrad", "Shares", "VectorProduct"}
+# A trip through the host is for ops that have a NumPy form. One that has only a Numba kernel is a
+# shortcut that its function takes only on the CPU, and so are these.
+CPU_ONLY = {"Shares", "VectorProduct"}
 SHORT = {"bfloat": "bf", "float": "f", "complex": "c", "uint": "u", "int": "i"}
 
 
@@ -115,7 +116,8 @@ def kernels_page():
     for cls in ops_under(Op):
         numba, numpy, cuda = (served(cls, place) for place in COLUMNS.values())
         if (numba or numpy or cuda) and not is_family(cls, source):
-            cuda = "not used" if cls.__name__ in CPU_ONLY else cuda or "`through_host`"
+            takes_trip = numpy and cls.__name__ not in CPU_ONLY
+            cuda = cuda or ("`through_host`" if takes_trip else "not used")
             cells = numba or "none", numpy or "none", cuda
             cells = cells if numba or numpy else ("not used", "not used", cuda)
             name = cls.name if isinstance(cls.name, str) else cls.__name__.lower()
