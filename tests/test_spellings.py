@@ -51,6 +51,7 @@ class Calls(nn.Module):
         (lambda x: nn.functional.softmax(x, dim=0), "axis="),
         (lambda x: nn.Softmax(dim=0), "axis="),
         (lambda x: mt.cat([x, x]), "mt.concat"),
+        (lambda x: mt.no_grad(mt.exp), "@mt.no_grad()"),
         # These are not PyTorch's spellings, or the advice would not work.
         (lambda x: "text".cat, None),
         (lambda x: x.sum(other=0), None),

@@ -52,9 +52,9 @@ def _advice(error: BaseException) -> str | None:
     if type(error) is not TypeError:
         return None
     if str(error) == "'int' object is not callable" and _calls_size(error):
-        return (
-            "size is the number of elements; for x.size() or x.size(0), write x.shape or x.shape[0]"
-        )
+        return "x.size is a number; for x.size() or x.size(0), write x.shape or x.shape[0]"
+    if match := re.fullmatch(r"(no_grad|enable_grad)\(\) takes no arguments", str(error)):
+        return f"As a decorator it needs its brackets: write @mt.{match[1]}()"
     if (match := re.match(_BAD_KEYWORD, str(error))) and match[2] in KEYWORDS:
         taken = set(_keywords_of(match[1]))
         for ours in filter(taken.__contains__, KEYWORDS[match[2]]):
