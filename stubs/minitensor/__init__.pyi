@@ -23,9 +23,10 @@ from minitensor.autograd.functional import grad, value_and_grad
 from minitensor.compiler.function import compile
 from minitensor.core.autocasting import autocast
 from minitensor.core.defaults import get_default_dtype, set_default_dtype
-from minitensor.core.devices import Device
+from minitensor.core.devices import Device, DeviceLike
 from minitensor.core.dtypes import (
     DType,
+    DTypeLike,
     bfloat16,
     complex64,
     complex128,
@@ -53,6 +54,7 @@ from minitensor.core.errors import (
     ShapeError,
 )
 from minitensor.core.grad_mode import enable_grad, is_grad_enabled, no_grad, set_grad_enabled
+from minitensor.core.shapes import ShapeLike
 from minitensor.core.tensor import Tensor
 from minitensor.core.threads import get_num_threads, set_num_threads
 from minitensor.debug.anomaly import AnomalyError, detect_anomaly
@@ -134,7 +136,6 @@ from minitensor.ops.random import (
     Generator,
     get_rng_state,
     manual_seed,
-    multinomial,
     rand,
     randint,
     randn,
@@ -193,6 +194,7 @@ from minitensor.ops.views import (
     unsqueeze,
     unstack,
 )
+from minitensor.ops.weighted import multinomial
 from minitensor.autograd.products import jvp, vjp
 from minitensor.batching.function import vmap
 from minitensor.checkpoint.reading import load
@@ -273,10 +275,15 @@ from minitensor.ops.tapers import (
 __version__: str = ...
 __array_api_version__: str = ...
 e: float = ...
+"The base of natural logarithms."
 inf: float = ...
+"Positive infinity."
 nan: float = ...
+"Not a number. It equals nothing, so test for it with `isnan`."
 pi: float = ...
+"Half a turn, in radians."
 newaxis: None = ...
+"In an index, a new axis of length 1."
 __all__ = [
     "AnomalyError",
     "AutogradError",
@@ -285,11 +292,14 @@ __all__ = [
     "CompileError",
     "DType",
     "DTypeError",
+    "DTypeLike",
     "Device",
     "DeviceError",
+    "DeviceLike",
     "Generator",
     "MinitensorError",
     "ShapeError",
+    "ShapeLike",
     "Tensor",
     "__array_api_version__",
     "__array_namespace_info__",

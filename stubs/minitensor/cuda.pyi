@@ -1,14 +1,17 @@
 # Made from the source by tools/make_stubs.py.
-"""NVIDIA GPUs: whether there are any, waiting for them, and their memory.
+"""NVIDIA GPUs: whether there are any, waiting for them, their memory, and their precision.
 
 Where a function takes a device, the default is "cuda:0".
 """
 
 from minitensor.core.devices import DeviceLike, Gpu
 from minitensor.core.errors import OutOfMemoryError
+from minitensor.machinery.cuda.runtime import Tf32
 
 __all__ = [
     "OutOfMemoryError",
+    "Tf32",
+    "allow_tf32",
     "device_count",
     "empty_cache",
     "get_device_name",
@@ -19,6 +22,7 @@ __all__ = [
     "memory_reserved",
     "reset_peak_memory_stats",
     "synchronize",
+    "tf32_allowed",
 ]
 
 def device_count() -> int:
@@ -51,3 +55,21 @@ def mem_get_info(device: DeviceLike | int | None = None) -> tuple[int, int]:
 
 def empty_cache() -> None:
     """Give the memory that is kept for reuse back to the driver."""
+
+def allow_tf32(*, matmul: bool | None = None, convolution: bool | None = None) -> None:
+    """Say whether these ops may round float32 operands to 11 bits, to run on the tensor cores.
+
+    Both start as False, and hold for all threads and GPUs. One that is not given stays as it is.
+
+    >>> mt.cuda.allow_tf32(matmul=True)
+    >>> mt.cuda.tf32_allowed()
+    Tf32(matmul=True, convolution=False)
+    >>> mt.cuda.allow_tf32(matmul=False)
+    """
+
+def tf32_allowed() -> Tf32:
+    """What `allow_tf32` has set.
+
+    >>> mt.cuda.tf32_allowed().convolution
+    False
+    """

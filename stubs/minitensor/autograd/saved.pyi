@@ -3,7 +3,7 @@
 
 from typing import Any
 from minitensor.core.errors import AutogradError
-from minitensor.core.graph import Node, Version
+from minitensor.core.graph import Node
 from minitensor.core.op import Op
 from minitensor.core.spec import Array, Spec
 from minitensor.core.tensor import Tensor
@@ -33,6 +33,5 @@ def operands_of(node: Node) -> list[Any]:
 def results_of(node: Node) -> Any:
     """The result, or a tuple of them, with its history, so that a rule differentiates again."""
 
-def _result(node: Node, data: Array, spec: Spec, version: Version, count: int) -> Tensor: ...
 def release(node: Node) -> None:
     """Free what a node saved. One with no values, such as a parameter's view, can serve again."""

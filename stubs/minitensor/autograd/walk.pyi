@@ -3,10 +3,12 @@
 
 from collections.abc import Collection, Iterable
 from typing import Any
+from minitensor.autograd.parts import Parts
 from minitensor.core.batches import Level
 from minitensor.core.graph import Node
 from minitensor.core.modes import Regions
 from minitensor.core.op import Op
+from minitensor.core.plan import planned
 from minitensor.core.shapes import Shape
 from minitensor.core.tensor import Tensor
 from minitensor.ops.reductions import Sum
@@ -27,7 +29,7 @@ class Pending:
     _sums: dict[Node, Any]
     queue: list[tuple[int, Node]]
     _private: set[Node]
-    _parts: dict[Node, tuple[Tensor, list[tuple[Part, Tensor]]]]
+    _parts: dict[Node, Parts]
     regions: Regions
 
     def __init__(self) -> None: ...
@@ -38,9 +40,7 @@ class Pending:
         """
 
     def add(self, node: Node, grad: Tensor) -> None: ...
-    def add_to_part(self, node: Node, part: Part, grad: Tensor) -> None:
-        """Add to a slice, so that a loop over rows does not fill a whole tensor for each."""
-
+    def add_to_part(self, node: Node, part: Part, grad: Tensor) -> None: ...
     def add_to_result(self, node: Node, index: int, grad: Tensor) -> None: ...
     def pop(self) -> tuple[Node, Any]:
         """The newest node, all of whose children have therefore been visited, and its gradient."""
@@ -70,6 +70,7 @@ def _left_after_totals(
 def _fitted(name: str, grad: Tensor, node: Node, pending: Pending) -> Tensor:
     """A gradient like its operand: this undoes broadcasting, promotion, moves and sharing."""
 
+@planned
 def _undo_broadcast(name: str, shape: Shape, original: Shape) -> Sum: ...
 def _hooked(node: Node, grad: Tensor) -> Tensor: ...
 def shared(grad: Tensor) -> Tensor:

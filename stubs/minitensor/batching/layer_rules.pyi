@@ -8,6 +8,7 @@ needs its own gradient of them, the samples become groups of channels.
 from minitensor.batching.rules import Job, Operand, Results, batches
 from minitensor.core.tensor import Tensor
 from minitensor.ops.attention import Attending
+from minitensor.ops.blending import Blend, Spread
 from minitensor.ops.convolution import (
     Convolution,
     ConvolutionWeightGrad,
@@ -16,6 +17,7 @@ from minitensor.ops.convolution import (
 )
 from minitensor.ops.embedding import Embedding, EmbeddingGrad
 from minitensor.ops.normalization import ChannelNorm, ChannelNormGrad, LayerNorm, LayerNormGrad
+from minitensor.ops.sequences import Sweeping
 from minitensor.ops.softmax import CrossEntropy, CrossEntropyGrad
 
 def _as_channels(x: Operand) -> Tensor:
@@ -48,6 +50,12 @@ def _layer_norm_grad(
 ) -> Results: ...
 @batches(Attending)
 def _attention(job: Job, op: Attending, query: Operand, *rest: Operand) -> Results: ...
+@batches(Sweeping)
+def _recurrence(job: Job, op: Sweeping, *operands: Operand) -> Results:
+    """The samples' sequences make one batch, unless they are packed or their weights differ."""
+
+@batches(Blend, Spread)
+def _blend(job: Job, op: Blend | Spread, *operands: Operand) -> Results: ...
 @batches(CrossEntropy)
 def _cross_entropy(job: Job, op: CrossEntropy, logits: Operand, labels: Operand) -> Results: ...
 @batches(CrossEntropyGrad)

@@ -20,6 +20,7 @@ from minitensor.ops.joining import Concat
 from minitensor.ops.matmul import Matmul, VectorProduct
 from minitensor.ops.scans import Scan
 from minitensor.ops.sorting import Argsort
+from minitensor.ops.weighted import Shares
 
 Results: TypeAlias = Sequence[Tensor] | None
 Rule: TypeAlias = Callable[..., Results]
@@ -75,7 +76,7 @@ def _reduction(job: Job, op: Reduction, x: Operand) -> Results: ...
 def _along_an_axis(
     job: Job, op: Scan | Argsort | Fourier | Concat, *operands: Operand
 ) -> Results: ...
-@batches(Move)
+@batches(Move, Shares)
 def on_last_axes(job: Job, op: Op, *operands: Operand) -> Results:
     """For an op that takes any leading axes, if its operands all have the same."""
 

@@ -1,5 +1,5 @@
 # Made from the source by tools/make_stubs.py.
-"""The structure of a checkpoint, as JSON values. docs/checkpoints.md defines the format."""
+"""The structure of a checkpoint, as JSON values. docs/checkpoint-format.md defines it."""
 
 from collections.abc import Callable
 from typing import Any, TypeAlias

@@ -1,12 +1,14 @@
 # Made from the source by tools/make_stubs.py.
 """Making fewer steps: dropping those that nothing needs, and joining elementwise ones to others."""
 
+import collections
 from collections.abc import Collection, Iterable
 from typing import Any, NamedTuple
 from minitensor.compiler.steps import Buffer, Callback, Step, Steps, Window
 from minitensor.core.dtypes import DType
 from minitensor.core.op import Elementwise
 from minitensor.core.registry import Call
+from minitensor.core.spec import Spec
 
 MAX_ARRAYS: int = ...
 MAX_OPS: int = ...
@@ -39,9 +41,6 @@ def _as_stored(dtype: DType) -> Any:
 def simplified(steps: Steps, kept: Collection[Buffer]) -> Steps:
     """The same effects on the memory from outside and on the `kept` buffers, in fewer steps."""
 
-def _with_waits(steps: Steps) -> Steps:
-    """A GPU reports a bad index only when it is waited for, which must be before any update."""
-
 def _lowered(step: Step | Callback) -> Steps:
     """A concatenation as copies, for which there is a compiled kernel."""
 
@@ -65,6 +64,16 @@ def _as_one(members: list[Step], group: Step, read: Collection[Buffer]) -> Step:
 def _repeats_along(x: Window, shape: tuple[int, ...]) -> bool:
     """Whether an operand, broadcast to a shape, is just its own elements over and over."""
 
+def _uses(steps: Steps, kept: Collection[Buffer]) -> collections.Counter[Buffer]: ...
 def _with_epilogues(steps: Steps, kept: Collection[Buffer]) -> Steps: ...
 def _joined(maker: Step, step: Step, is_last_use: bool) -> Step:
     """If nothing else reads the maker's result, the epilogue's first result takes its memory."""
+
+def _without_detours(steps: Steps, kept: Collection[Buffer]) -> Steps:
+    """A formula whose result is only copied, as into a concatenation, writes it there itself."""
+
+def _redirected(maker: Step, source: Window, target: Window) -> Step | None:
+    """A step that leaves its result where a copy of all of it would, if there is such a step."""
+
+def _reshaped(spec: Spec, shape: tuple[int, ...]) -> Spec | None:
+    """The same places in another shape, if strides can describe that."""

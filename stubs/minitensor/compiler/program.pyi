@@ -1,21 +1,27 @@
 # Made from the source by tools/make_stubs.py.
-"""Steps made ready to replay. Each run of compiled CPU kernels becomes one job of the thread pool.
+"""Steps made ready to replay.
+
+Each run of compiled CPU kernels becomes one job of the thread pool, and each run of a GPU's kernels
+one segment of a CUDA graph.
 
 A replay has a list of arrays: those that it is given, the pinned and constant ones, new ones for
 what the caller gets to see, and an arena on each device. A window is an offset into one of them.
 """
 
 from collections.abc import Callable, Iterable, Sequence
-from typing import Any, TypeAlias
+from contextvars import ContextVar
+from typing import Any, TypeAlias, TypeGuard
 from minitensor.compiler.steps import Buffer, Callback, Grads, Moment, Step, Steps, Window
 from minitensor.core.devices import Device
 from minitensor.core.graph import Version
+from minitensor.core.loading import first_use
 from minitensor.core.op import Op
 from minitensor.core.tensor import Tensor
 from minitensor.core.watching import Observer, Scope
 
 Run: TypeAlias = tuple[list[Any], dict[int, Tensor]]
 Action: TypeAlias = Callable[[list[Any], dict[int, Tensor]], object]
+_is_within: ContextVar[bool] = ...
 
 class Together(Op):
     """How an op with an epilogue is reported."""
@@ -35,6 +41,7 @@ class Program:
     _temporaries: set[Buffer]
     _held: list[Any]
     _allocators: list[Callable[[], Any]]
+    _allocate_on_gpus: Callable[[], list[Any]] | None
     _workspaces: dict[int, Buffer]
     _actions: list[Action]
 
@@ -43,12 +50,13 @@ class Program:
     ) -> None: ...
     def run(self, given: list[Tensor], arenas: Iterable[Any], watching: Observer | None) -> Run: ...
     def slot(self, buffer: Buffer) -> int: ...
+    def is_temporary(self, buffer: Buffer) -> bool: ...
     def whole(self, run: Run, buffer: Buffer) -> Tensor:
         """The one tensor that is all of a buffer that is given or exported."""
 
     def version(self, run: Run, buffer: Buffer) -> Version: ...
     def _buffers(self, step: Step | Callback) -> list[Buffer]: ...
-    def _place(self, x: Window) -> tuple[int, int]: ...
+    def place(self, x: Window) -> tuple[int, int]: ...
     def array(self, arrays: list[Any], x: Window) -> Any: ...
     def _joined(self) -> list[Action]: ...
     def _watched(self, watching: Observer) -> list[Action]:
@@ -65,5 +73,8 @@ class Program:
     def _setter(self, grads: Grads, before: Grads) -> Action:
         """Give the leaves the gradients that they have at this point."""
 
+def _is_on_host(step: Step | Callback) -> TypeGuard[Step]: ...
+@first_use()
+def _segments() -> Any: ...
 def _make_changes(moment: Moment) -> None: ...
 def _within(inner: Scope, outer: Scope) -> Scope: ...

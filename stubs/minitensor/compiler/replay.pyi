@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import Any, TypeAlias
 from minitensor.compiler.program import Program, Run
 from minitensor.compiler.results import Results
-from minitensor.compiler.steps import Buffer, Grads, Steps
+from minitensor.compiler.steps import Buffer, Grads, Step, Steps
 from minitensor.compiler.trace import Trace
 from minitensor.core.devices import Device
 from minitensor.core.graph import Version
@@ -25,7 +25,8 @@ class Replay:
     _written: list[int]
     _pinned: dict[Version | None, list[Any]]
     _pinned_written: dict[Version | None, list[Any]]
-    _apart: list[tuple[int, Buffer | int]]
+    _numbers: dict[Buffer, int]
+    _writes: list[Step]
 
     def __init__(
         self, trace: Trace, exported: Iterable[Buffer], grads: Grads, arenas: Arenas
@@ -33,6 +34,10 @@ class Replay:
     @functools.cached_property
     def program(self) -> Program:
         """Made when first needed, since it may compile kernels."""
+
+    @functools.cached_property
+    def _apart(self) -> list[tuple[int, Buffer | int]]:
+        """Each a given tensor, and what it must not overlap: an eager write would copy that."""
 
     def can_write(self, given: list[Tensor]) -> bool:
         """Whether what it writes to can be written, and overlaps nothing else that it is given."""

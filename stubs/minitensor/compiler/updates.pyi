@@ -10,12 +10,26 @@ from typing import Any
 from minitensor.compiler.python.conjunction import Conjunction
 from minitensor.compiler.python.guards import Guards
 from minitensor.compiler.replay import Replay
+from minitensor.core.dtypes import DType
 from minitensor.core.grad_mode import no_grad
 from minitensor.core.tensor import Tensor
 from minitensor.optim.fused import Fused
+from minitensor.optim.optimizer import Optimizer
+from minitensor.optim.skipping import Runner
 
 def quickened(function: Callable[..., Any], call: Callable[[], Any], owner: Any) -> Any:
     """What a replay should call in place of a `repeated` method of some owner."""
+
+def _after_the_backlog(call: Callable[[], Any]) -> Any:
+    """A user's step may get at a GPU's memory through another library."""
+
+class NativeScaler(Runner):
+    """A scaler's method, whose step and whose ops on a GPU are replayed, and so join the graph."""
+
+    def __init__(self, call: Callable[[], object]) -> None: ...
+    def __call__(self) -> None: ...
+    def ops(self, function: Callable[..., Any], *tensors: Tensor) -> Any: ...
+    def step(self, optimizer: Optimizer) -> None: ...
 
 class NativeStep:
     _optimizer: Fused[Any, Any, Any]
@@ -33,11 +47,12 @@ class _Lane:
 
     group: int
     is_excluded: bool
+    dtype: DType
     states: list[Any]
     options: Any
     rates: Any
 
-    def __init__(self, group: int, is_excluded: bool) -> None: ...
+    def __init__(self, group: int, is_excluded: bool, dtype: DType) -> None: ...
 
 class _Layout:
     """Which parameters a step moves, and with what."""
@@ -55,6 +70,7 @@ class _Layout:
     _members: list[tuple[Tensor, Any, _Lane]]
     _replay: Replay | None
     _is_usable: bool
+    _is_in_doubt: bool
 
     def __init__(self, optimizer: Fused[Any, Any, Any]) -> None: ...
     def _state_of(self, p: Tensor, group: int) -> Any:
@@ -69,3 +85,6 @@ class _Layout:
 
     @no_grad()
     def _move(self) -> None: ...
+
+def _is_in_doubt(optimizer: Fused[Any, Any, Any]) -> bool:
+    """Whether it is for a GPU to decide if the present step is taken."""

@@ -3,25 +3,26 @@
 
 from collections.abc import Sequence
 from types import EllipsisType
-from typing import Any, TypeAlias
+from typing import Any
 from minitensor.core.op import Op, View
 from minitensor.core.plan import Plan
-from minitensor.core.spec import Array
+from minitensor.core.spec import Array, Spec
 from minitensor.core.tensor import Operand, Tensor
 
-_Prepared: TypeAlias = tuple[Plan, Sequence[Any], list[Any]]
+MAX_VIEW_SPECS: int = ...
 
-def apply(op: Op, x: Operand, y: Operand | EllipsisType = ..., /) -> Tensor:
-    """Run an op that has one or two operands and one result.
+def apply(
+    op: Op, x: Operand | EllipsisType = ..., y: Operand | EllipsisType = ..., /, *rest: Operand
+) -> Tensor:
+    """Run an op that has one result.
 
-    This is `apply_many` with its loops written out for a plan that is already made, because on
-    small tensors they would take half of the time.
+    The first two operands are named because a loop over them would add a fifth to a small op.
     """
 
-def apply_many(op: Op, *operands: Operand) -> tuple[Tensor, ...]:
-    """Run any op, and return all its results."""
+def apply_many(op: Op, /, *operands: Operand) -> tuple[Tensor, ...]:
+    """`apply`, for an op that may have several results."""
 
-def apply_in_place(op: Op, targets: tuple[int, ...], *operands: Operand, name: str = "") -> None:
+def apply_in_place(op: Op, targets: tuple[int, ...], *operands: Any, name: str = "") -> None:
     """Run an op, unrecorded, writing its k-th result over the operand `targets[k]`.
 
     The caller sees to it that no other operand overlaps a target.
@@ -39,14 +40,21 @@ def as_tensor(name: str, x: object) -> Tensor:
 def check_writable(name: str, x: Tensor) -> None:
     """Refuse a write to memory that is read-only or that several elements share."""
 
-def _prepare(op: Op, operands: Sequence[Any], in_place: tuple[int, ...]) -> _Prepared:
-    """The plan, the operands with NumPy arrays made tensors, and their raw values."""
+def _key(key: list[Any], operands: Sequence[Any]) -> tuple[Any, ...]:
+    """A key of `plans`, with more operands: a tensor by its spec, and a number by its type."""
 
-def _staged(op: Op, operands: Sequence[Any], in_place: tuple[int, ...]) -> Sequence[Any]:
+def _in_stages(op: Op, operands: tuple[Any, ...]) -> Any:
+    """For what `Plan.make` does not serve: a new plan, a mode, an observer, or several results."""
+
+def _without_arrays(op: Op, operands: Sequence[Any]) -> tuple[Any, ...]: ...
+def _plan_for(op: Op, operands: Sequence[Any], in_place: tuple[int, ...]) -> Plan: ...
+def _window(op: View, x: Tensor) -> tuple[Array, Spec]:
+    """A view's array and its spec, which the op then keeps if it can."""
+
+def _staged(op: Op, operands: tuple[Any, ...], in_place: tuple[int, ...]) -> tuple[Any, ...]:
     """The operands after autocast, once the regions have seen them.
 
     Only functions narrow: by the time of its op, one may have widened its operands on purpose.
     """
 
-def _transformed(plan: Plan, arrays: Sequence[Any]) -> tuple[Array, ...]: ...
-def _run(plan: Plan, given: Sequence[Any], arrays: Sequence[Any], outputs: list[Array]) -> None: ...
+def _run(plan: Plan, operands: Sequence[Any], outputs: list[Array]) -> None: ...

@@ -8,6 +8,7 @@ memory, and the label in the capsule is rewritten on the way.
 import ctypes
 from typing import Any
 from minitensor.core.device_array import DeviceArray
+from minitensor.core.devices import Device
 from minitensor.core.spec import Array
 
 CUDA: int = ...
@@ -24,8 +25,13 @@ def export(array: Array, **options: Any) -> Any:
 def of_a_copy(capsule: Any) -> Any:
     """The capsule, which now says that its memory is a copy, if its version can."""
 
-def export_from_device(array: DeviceArray, stream: int | None, max_version: Any) -> Any:
+def export_from_device(
+    array: DeviceArray, stream: int | None, max_version: Any, writable: bool = True
+) -> Any:
     """A capsule over device memory, which is ready for use on the consumer's stream."""
+
+def stream_of(device: Device) -> int:
+    """The stream that has all our work on a GPU so far, for a consumer to keep order with."""
 
 def _capsule(array: Array, options: dict[str, Any]) -> Any: ...
 def consume(producer: Any, copy: bool | None) -> Array | DeviceArray:
@@ -35,7 +41,7 @@ class _Relay:
     """A producer that passes on another's capsule, relabelled as something that NumPy takes."""
 
     producer: Any
-    gpu: int | None
+    gpu: Device | None
     is_bfloat16: bool = ...
 
     def __init__(self, producer: Any) -> None: ...

@@ -1,6 +1,8 @@
 # Made from the source by tools/make_stubs.py.
 """The exceptions. Each also derives from the built-in one that a caller would think to catch."""
 
+from minitensor.core.spec import Spec
+
 class MinitensorError(Exception):
     """The base of minitensor's own errors."""
 
@@ -28,8 +30,17 @@ class LinAlgError(MinitensorError, ValueError):
 class OutOfMemoryError(DeviceError, MemoryError):
     """A GPU has no room for a tensor. Nothing has changed, and smaller work can go on."""
 
-def type_name(cls: type) -> str:
-    """A type's name for a message: "list", but "torch.Tensor"."""
-
 class CompileError(MinitensorError, RuntimeError):
     """A function given to `compile` with `strict=True` does something that cannot be replayed."""
+
+def type_name(cls: type) -> str:
+    """A type's name for a message: "list" and "Tensor", but "torch.Tensor"."""
+
+def not_a_tensor(cls: type) -> str:
+    """What came in place of a tensor, and the likeliest cure, to follow the word "got"."""
+
+def to_one_real_number(spec: Spec) -> str:
+    """How to make a loss of a tensor that is not one."""
+
+def not_a_matrix(name: str, shape: tuple[int, ...]) -> ShapeError:
+    """The error for a transpose of too few axes, or of too many."""

@@ -44,6 +44,9 @@ regions: contextvars.ContextVar[Regions] = ...
 def inside(*these: Region) -> Iterator[None]:
     """Run a block in just these regions."""
 
+def note_made(x: Tensor) -> None:
+    """Tell the regions of a new tensor."""
+
 def draw(reserve: Callable[[int], Tensor], count: int) -> Tensor:
     """The counter of the first of some random numbers, as the regions would have it."""
 

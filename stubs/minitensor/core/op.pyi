@@ -56,6 +56,7 @@ class Op(metaclass=OpType):
     numpy: ClassVar[Any] = ...
     numpy_into: ClassVar[Any] = ...
     numpy_serves: ClassVar[frozenset[DType]] = ...
+    may_warn: ClassVar[bool] = ...
     best_in_numpy: ClassVar[bool] = ...
     fault: ClassVar[Any] = ...
 
@@ -63,6 +64,18 @@ class Op(metaclass=OpType):
     def __setattr__(self, name: str, value: object) -> None: ...
     def infer(self, *args: Any, **kwargs: Any) -> Spec | tuple[Spec, ...]:
         """`infer(dtype, *operands)`: the results, from the promoted dtype and transformed specs."""
+
+    def fixed_dtype(self) -> DType | None:
+        """The dtype that operands are cast to, if the attributes settle it and not promotion."""
+
+    def numpy_for(self, result: Spec, *operands: Spec) -> Callable[..., Array] | None:
+        """The NumPy form for some specs, if what they settle makes it quicker on small inputs.
+
+        It takes the operands and returns the result: a new array, in row-major order.
+        """
+
+    def numpy_into_for(self, *operands: Spec) -> Callable[..., object] | None:
+        """The same for a call in place, with the arguments of `numpy_into`."""
 
     def transform_of(self, index: int) -> Transform:
         """What may be done to one of the operands."""
@@ -86,6 +99,11 @@ class Op(metaclass=OpType):
 class View(Op):
     """An op that runs no kernel: its result is another window on its operand's memory."""
 
+    __slots__ = ("specs",)
+    keeps_specs: ClassVar[bool] = ...
+    specs: ClassVar[dict[Spec, Spec]]
+
+    def __init__(self, *values: Any) -> None: ...
     def view(self, array: Array) -> Array:
         """The window, in NumPy's terms."""
 

@@ -7,7 +7,7 @@ None of these steps looks at a value, so their outcome is worked out once and ke
 """
 
 from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple, TypeAlias, TypeVar
 from minitensor.core.devices import Device
 from minitensor.core.dtypes import DType, Kind
 from minitensor.core.op import Op, Transform
@@ -15,6 +15,7 @@ from minitensor.core.registry import Call, Kernel, Run
 from minitensor.core.spec import Array, Spec
 
 Described: TypeAlias = Spec | type
+_F = TypeVar("_F", bound=Callable[..., Any])
 MAX_BYTES: int = ...
 PLAN_BYTES: int = ...
 
@@ -35,9 +36,9 @@ class Plan:
         "changes",
         "given",
         "kernel",
+        "make",
         "result",
         "run",
-        "ufunc",
     )
     given: tuple[Described, ...]
     call: Call
@@ -47,7 +48,7 @@ class Plan:
     allocators: tuple[Callable[[], Array], ...]
     allocate: Callable[[], Array]
     result: Spec
-    ufunc: Any
+    make: Callable[..., Any] | None
 
     def __init__(
         self, op: Op, given: Sequence[Described], in_place: tuple[int, ...] = ()
@@ -60,6 +61,9 @@ class Plan:
     def standing_for(self, call: Call) -> Plan:
         """This plan's kernel, described as another call."""
 
+    def changed(self, arrays: Sequence[Any]) -> list[Array]:
+        """The operands' raw values, transformed."""
+
     def compute(self, array: Array) -> Array:
         """The result of an op that has one operand, on raw memory."""
 
@@ -68,14 +72,14 @@ plans: dict[tuple[Any, ...], Plan] = ...
 def plan_for(op: Op, given: Sequence[Described], in_place: tuple[int, ...] = ()) -> Plan:
     """The plan for an op on these operands, from the cache if it is there."""
 
+def planned(function: _F) -> _F:
+    """Keep what a function works out from a call's arguments, such as the op, with the plans.
+
+    Equal arguments share an answer, so they must be of one type and immutable: shapes, dtypes,
+    devices, and what `as_int` and `as_ints` have given. Errors are not kept.
+    """
+
 def _keep(key: tuple[Any, ...], plan: Plan) -> None: ...
-def scalar_array(name: str, dtype: DType, value: Any) -> Array:
-    """A number as a 0-d array. A float may round; an integer must be in the dtype's range."""
-
-def _shared_scalar(name: str, dtype: DType, value: Any) -> Array:
-    """`scalar_array` for an operand, which nothing writes to. A cache would mix up 0.0 and -0.0."""
-
-def _read_only_scalar(name: str, dtype: DType, value: float) -> Array: ...
 def _common_device(op: Op, given: Sequence[Described], flags: list[Transform]) -> Device: ...
 def _kind(scalar_type: type) -> Kind: ...
 def _promoted(op: Op, given: Sequence[Described], flags: list[Transform]) -> DType: ...

@@ -5,6 +5,8 @@ import enum
 from collections.abc import Iterable
 from minitensor.core.dtypes import DType, Kind
 
+PYTHON_KINDS: dict[type, Kind] = ...
+
 class Promote(enum.Enum):
     """How an op finds its dtype from the operands that take part in promotion."""
 

@@ -3,5 +3,17 @@
 
 import contextvars
 from collections.abc import Callable
+from typing import Any
 
 quiet: Callable[[], contextvars.Context] = ...
+
+class Quietly:
+    """A kernel that is NumPy's calls, to be run with the warnings off."""
+
+    fill: Callable[..., object]
+    make: Callable[..., Any] | None
+
+    def __init__(
+        self, fill: Callable[..., object], make: Callable[..., Any] | None = None
+    ) -> None: ...
+    def __call__(self, *arrays: Any) -> None: ...

@@ -56,7 +56,9 @@ def changed() -> None:
     """Announce that plans made so far may name the wrong kernel."""
 
 def numba_kernel(
-    family: type[Op], serves: frozenset[DType] = dtypes.ALL
+    family: type[Op],
+    serves: frozenset[DType] = dtypes.ALL,
+    suits: Callable[[Call], bool] | None = None,
 ) -> Callable[[_Build], _Build]:
     """Register the decorated builder as the compiled CPU kernel of an op or a family of ops."""
 

@@ -3,11 +3,13 @@
 
 from collections.abc import Iterable, Sequence
 from typing import Any, TypeAlias
+import numpy as np
 from minitensor.core.errors import ShapeError
 
 Shape: TypeAlias = tuple[int, ...]
-ShapeLike: TypeAlias = int | Sequence[int]
-Axes: TypeAlias = int | Sequence[int] | None
+ShapeLike: TypeAlias = int | np.integer[Any] | Sequence[int | np.integer[Any]]
+"What a shape or a list of axes may be given as: one integer, or a sequence of them."
+Axes: TypeAlias = ShapeLike | None
 MAX_AXES: int = ...
 
 def as_int(name: str, value: Any) -> int:

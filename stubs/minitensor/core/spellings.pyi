@@ -7,11 +7,17 @@ be simpler, but the interpreter would then look up every attribute the slow way.
 
 from typing import Any
 
+DOOR: str = ...
+FUNCTIONS: dict[str, str] = ...
+KEYWORDS: dict[str, tuple[str, ...]] = ...
+
 class _Absent:
     """Stands under a name that a tensor does not have, so `hasattr` is false."""
 
     def __init__(self, name: str) -> None: ...
     def __get__(self, instance: object, owner: type | None = None) -> Any: ...
+
+class _Unassignable(_Absent):
     def __set__(self, instance: object, value: object) -> None: ...
 
 class AbsentMethods:
@@ -20,6 +26,3 @@ class AbsentMethods:
     __slots__ = ()
 
     def __dir__(self) -> list[str]: ...
-
-def note_respelling(error: AttributeError | TypeError) -> None:
-    """Add a note to one of Python's own errors, if it may come from PyTorch's spelling."""

@@ -60,7 +60,10 @@ class Tensor(Methods):
 
     @property
     def grad(self) -> Tensor | None:
-        """The sum of the gradients that `backward` has found for this tensor, if any."""
+        """The sum of the gradients that `backward` has found for this tensor, if any.
+
+        Only a leaf keeps one, unless `retain_grad` has been called.
+        """
 
     @grad.setter
     def grad(self, value: Tensor | None) -> None: ...
@@ -95,7 +98,9 @@ class Tensor(Methods):
 
     def astype(
         self, dtype: DTypeLike, /, *, copy: bool = True, device: DeviceLike | None = None
-    ) -> Tensor: ...
+    ) -> Tensor:
+        """A copy in another dtype. With `copy=False`, this tensor if it has that dtype already."""
+
     def to(
         self,
         target: DTypeLike | DeviceLike | None = None,
@@ -128,8 +133,12 @@ class Tensor(Methods):
     def __reduce__(self) -> tuple[Any, ...]: ...
     def __copy__(self) -> Self: ...
     def __deepcopy__(self, memo: dict[int, Any]) -> Self: ...
-    def __getitem__(self, index: Index, /) -> Tensor: ...
-    def __setitem__(self, index: Index, value: Operand | Sequence[Any], /) -> None: ...
+    def __getitem__(self, index: Index, /) -> Tensor:
+        """The chosen elements, as in NumPy: a view for slices, and a copy for masks and lists."""
+
+    def __setitem__(self, index: Index, value: Operand | Sequence[Any], /) -> None:
+        """Overwrite the chosen elements with `value`, which is broadcast."""
+
     def __iter__(self) -> Iterator[Tensor]: ...
     def __contains__(self, value: Operand, /) -> bool: ...
     def copy_(self, source: Operand, /) -> Self:
@@ -201,6 +210,8 @@ def sort_target(
 ) -> tuple[Device | None, DTypeLike | None]:
     """The device and the dtype that the arguments of a `to` method ask for."""
 
+def _refuse_target(target: str) -> Never: ...
+def _warn_of_no_grad(node: Node) -> None: ...
 def _comparable(other: object) -> bool: ...
 def _rebuild(
     cls: type[Tensor], data: object, requires_grad: bool, grad: Tensor | None, device: DeviceLike

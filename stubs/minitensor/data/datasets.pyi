@@ -2,13 +2,16 @@
 """Collections of samples, and ways to cut them up and join them."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from typing import Any, Generic, Protocol, SupportsIndex, TypeVar, overload
+from typing import Any, Generic, Protocol, SupportsIndex, TypeAlias, overload
+from typing_extensions import TypeVar
 from minitensor.core.spec import Array
 from minitensor.core.tensor import Index, Tensor
 from minitensor.ops.random import Generator
 
 _T = TypeVar("_T")
 _T_co = TypeVar("_T_co", covariant=True)
+_Row_co = TypeVar("_Row_co", bound=tuple[Tensor, ...], covariant=True, default=tuple[Tensor, ...])
+_Column: TypeAlias = Tensor | Array
 
 class Samples(Protocol[_T_co]):
     """What serves as a dataset: anything with a length and an item for each index."""
@@ -58,8 +61,10 @@ class ChainDataset(IterableDataset[_T_co]):
     def __iter__(self) -> Iterator[_T_co]: ...
     def __len__(self) -> int: ...
 
-class TensorDataset(Dataset[tuple[Tensor, ...]]):
+class TensorDataset(Dataset[_Row_co]):
     """Tensors of one length. Sample i is the tuple of their rows i.
+
+    For a type checker, that tuple has as many members as there are tensors, up to four.
 
     >>> mt.data.TensorDataset(mt.zeros(5, 3), mt.arange(5))[4][1]
     tensor(4, shape=(), dtype=int64)
@@ -67,8 +72,26 @@ class TensorDataset(Dataset[tuple[Tensor, ...]]):
 
     tensors: tuple[Tensor, ...]
 
-    def __init__(self, *tensors: Tensor | Array) -> None: ...
-    def __getitem__(self, index: Index, /) -> tuple[Tensor, ...]: ...
+    @overload
+    def __init__(self: TensorDataset[tuple[Tensor]], a: _Column, /) -> None: ...
+    @overload
+    def __init__(self: TensorDataset[tuple[Tensor, Tensor]], a: _Column, b: _Column, /) -> None: ...
+    @overload
+    def __init__(
+        self: TensorDataset[tuple[Tensor, Tensor, Tensor]], a: _Column, b: _Column, c: _Column, /
+    ) -> None: ...
+    @overload
+    def __init__(
+        self: TensorDataset[tuple[Tensor, Tensor, Tensor, Tensor]],
+        a: _Column,
+        b: _Column,
+        c: _Column,
+        d: _Column,
+        /,
+    ) -> None: ...
+    @overload
+    def __init__(self: TensorDataset[tuple[Tensor, ...]], *tensors: _Column) -> None: ...
+    def __getitem__(self, index: Index, /) -> _Row_co: ...
     def __len__(self) -> int: ...
 
 class StackDataset(Dataset[_T_co]):

@@ -110,6 +110,36 @@ class DataLoader(Generic[_Batch_co]):
     ) -> None: ...
     @overload
     def __init__(
+        self: DataLoader[tuple[Tensor, Tensor]],
+        dataset: Samples[tuple[Numeric, Numeric]],
+        batch_size: int = 1,
+        shuffle: bool | None = None,
+        *,
+        collate_fn: None = None,
+        **options: Unpack[_Options],
+    ) -> None: ...
+    @overload
+    def __init__(
+        self: DataLoader[tuple[Tensor, Tensor, Tensor]],
+        dataset: Samples[tuple[Numeric, Numeric, Numeric]],
+        batch_size: int = 1,
+        shuffle: bool | None = None,
+        *,
+        collate_fn: None = None,
+        **options: Unpack[_Options],
+    ) -> None: ...
+    @overload
+    def __init__(
+        self: DataLoader[tuple[Tensor, Tensor, Tensor, Tensor]],
+        dataset: Samples[tuple[Numeric, Numeric, Numeric, Numeric]],
+        batch_size: int = 1,
+        shuffle: bool | None = None,
+        *,
+        collate_fn: None = None,
+        **options: Unpack[_Options],
+    ) -> None: ...
+    @overload
+    def __init__(
         self: DataLoader[tuple[Tensor, ...]],
         dataset: Samples[tuple[Numeric, ...]],
         batch_size: int = 1,

@@ -53,16 +53,7 @@ class KernelFunction(Generic[_Result]):
 def _interface(declared: Declaration) -> list[Any]: ...
 def _checked(function: _Kernel, device: str) -> _Kernel: ...
 @overload
-def kernel(
-    *,
-    items: Size | None = None,
-    sizes: Mapping[str, Size] | None = None,
-    gradient: GradientRule | None = None,
-    dtypes: Iterable[DTypeLike] | None = None,
-    device: _Place = "cpu",
-    threads: int = 256,
-    check_bounds: bool = True,
-) -> Callable[[_Kernel], KernelFunction[Tensor]]:
+def kernel(function: _Kernel, /) -> KernelFunction[Tensor]:
     """Make an op of a kernel: a function that does one item of the work, on arrays with named axes.
 
     On the CPU its first parameter is the item, and the threads share the items out. On CUDA the
@@ -87,6 +78,17 @@ def kernel(
     tensor([3., 6., 9.], shape=(3,), dtype=float32)
     """
 
+@overload
+def kernel(
+    *,
+    items: Size | None = None,
+    sizes: Mapping[str, Size] | None = None,
+    gradient: GradientRule | None = None,
+    dtypes: Iterable[DTypeLike] | None = None,
+    device: _Place = "cpu",
+    threads: int = 256,
+    check_bounds: bool = True,
+) -> Callable[[_Kernel], KernelFunction[Tensor]]: ...
 @overload
 def kernel(
     *,

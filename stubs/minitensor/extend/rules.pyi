@@ -4,6 +4,7 @@
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import TypeAlias
 from minitensor.core.dtypes import DType, DTypeLike
+from minitensor.core.errors import AutogradError
 from minitensor.core.op import Gradients
 from minitensor.core.tensor import Tensor
 
@@ -12,6 +13,9 @@ GradientRule: TypeAlias = Callable[..., Tensor | Sequence[Tensor | None]]
 def chosen_dtypes(
     names: Iterable[DTypeLike] | None, default: frozenset[DType]
 ) -> frozenset[DType]: ...
+def no_rule(name: str, maker: str, *parameters: Iterable[str]) -> AutogradError:
+    """The error for a backward pass through an op that was given no `gradient`."""
+
 def follow(
     name: str,
     rule: GradientRule,

@@ -2,6 +2,7 @@
 """What the ops that run on NumPy's LAPACK share."""
 
 from typing import Any, ClassVar
+from minitensor.core.errors import LinAlgError
 from minitensor.core.op import Op
 from minitensor.core.spec import Array
 from minitensor.core.tensor import Tensor
@@ -11,6 +12,7 @@ class Lapack(Op):
     iterates: ClassVar[bool] = ...
 
     def compute(self, *args: Any, **kwargs: Any) -> Any: ...
+    def fault(self, *arrays: Array) -> LinAlgError: ...
     def numpy(self, *arrays: Array) -> Any: ...
 
 def run(op: Lapack, x: Tensor) -> tuple[Tensor, ...]:

@@ -11,6 +11,7 @@ from minitensor.linalg.lapack import Lapack
 
 class Solve(Lapack):
     def infer(self, dtype: DType, a: Spec, b: Spec) -> Spec: ...
+    def solver(self, a: Array, b: Array) -> Any: ...
     def compute(self, a: Array, b: Array) -> Any: ...
     def vjp(self, grad: Tensor, out: Tensor, a: Tensor, b: Tensor) -> Gradients: ...
 
@@ -30,6 +31,9 @@ def solved(
     left: bool = True,
 ) -> Tensor:
     """`solver(a, b)` on checked matrices of one wide dtype; on their transposes if not `left`."""
+
+def _shared(solver: Callable[[Tensor, Tensor], Tensor], a: Tensor, b: Tensor) -> Tensor:
+    """Right sides that share a matrix become its columns, so that it is factorised just once."""
 
 class Inv(Lapack):
     def infer(self, dtype: DType, a: Spec) -> Spec: ...

@@ -2,25 +2,18 @@
 """Single steps of recurrent networks, and what they share with the layers that run sequences."""
 
 from collections.abc import Sequence
-from typing import ClassVar, Literal, NamedTuple, TypeAlias
+from typing import Literal, TypeAlias
 from minitensor.core.devices import DeviceLike
 from minitensor.core.dtypes import DTypeLike
 from minitensor.core.shapes import Shape
 from minitensor.core.tensor import Tensor
 from minitensor.nn.layer import Layer
 from minitensor.nn.parameter import Parameter
+from minitensor.ops.recurrence import Cell
+from minitensor.ops.sequences import Direction
 
 Nonlinearity: TypeAlias = Literal["tanh", "relu"]
 State: TypeAlias = Sequence[Tensor]
-
-class Weights(NamedTuple):
-    """The parameters of one layer in one direction, in the order of its `state_dict`."""
-
-    weight_ih: Tensor
-    weight_hh: Tensor
-    bias_ih: Tensor | None
-    bias_hh: Tensor | None
-    weight_hr: Tensor | None
 
 class Recurrent(Layer):
     """A kind of step, in two parts: the input's, which needs no state, and the state's."""
@@ -28,8 +21,9 @@ class Recurrent(Layer):
     input_size: int
     hidden_size: int
     bias: bool
-    _gates: ClassVar[int]
 
+    @property
+    def _cell(self) -> Cell: ...
     def _set_sizes(self, input_size: int, hidden_size: int, bias: bool) -> None: ...
     def _add_weights(
         self,
@@ -39,14 +33,12 @@ class Recurrent(Layer):
         device: DeviceLike | None,
         dtype: DTypeLike | None,
     ) -> None: ...
-    def _weights(self, suffix: str) -> Weights: ...
     def reset_parameters(self) -> None:
         """Draw the parameters afresh, evenly within ±1/√hidden_size."""
 
-    def _from_input(self, x: Tensor, w: Weights) -> Tensor:
-        """The input's part of the gates. Both biases go here, to be added once for all steps."""
+    def _direction(self, x: Tensor, suffix: str) -> Direction:
+        """The input's part of the gates, and the weights for the state's part."""
 
-    def _advance(self, gates: Tensor, state: State, w: Weights) -> State: ...
     def _checked_input(self, input: Tensor, layout: str, batched_axes: int) -> Tensor: ...
     def _first_state(self, hx: object, shapes: list[Shape], like: Tensor) -> State:
         """The state that was given, checked; or zeros."""
@@ -55,14 +47,11 @@ class Elman(Recurrent):
     nonlinearity: Nonlinearity
 
     def _set_nonlinearity(self, nonlinearity: Nonlinearity) -> None: ...
-    def _advance(self, gates: Tensor, state: State, w: Weights) -> State: ...
+    @property
+    def _cell(self) -> Cell: ...
 
-class Gated(Recurrent):
-    def _from_input(self, x: Tensor, w: Weights) -> Tensor: ...
-    def _advance(self, gates: Tensor, state: State, w: Weights) -> State: ...
-
-class LongShortTerm(Recurrent):
-    def _advance(self, gates: Tensor, state: State, w: Weights) -> State: ...
+class Gated(Recurrent): ...
+class LongShortTerm(Recurrent): ...
 
 class _Cell(Recurrent):
     weight_ih: Parameter

@@ -1,7 +1,7 @@
 # Made from the source by tools/make_stubs.py.
 """What the built-in layers share."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from minitensor.core.devices import DeviceLike
 from minitensor.core.dtypes import DTypeLike
 from minitensor.core.shapes import ShapeLike
@@ -13,6 +13,9 @@ class Layer(Module):
     """A module whose plain attributes are its options, which its `repr` shows."""
 
     def extra_repr(self) -> str: ...
+
+def plain_sizes(sizes: ShapeLike) -> int | Sequence[int]:
+    """An option as it was given, but with Python's integers for NumPy's."""
 
 def blank(shape: ShapeLike, device: DeviceLike | None, dtype: DTypeLike | None) -> Parameter:
     """A parameter for `reset_parameters` to fill."""

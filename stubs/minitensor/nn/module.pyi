@@ -2,7 +2,8 @@
 """Module: a function with parameters, and the tree of smaller modules inside it."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from typing import Any, ClassVar, ParamSpec, Protocol, Self, TypeVar
+from typing import Any, ClassVar, ParamSpec, Protocol, Self
+from typing_extensions import TypeVar
 from minitensor.core.devices import DeviceLike
 from minitensor.core.dtypes import DTypeLike
 from minitensor.core.tensor import Tensor
@@ -14,6 +15,10 @@ from minitensor.nn.parameter import Parameter
 _P = ParamSpec("_P")
 _R = TypeVar("_R")
 _R_co = TypeVar("_R_co", covariant=True)
+_Result_co = TypeVar("_Result_co", covariant=True, default=Any)
+
+class Giving(Protocol[_Result_co]):
+    """`Module[Tensor]` is a module of unknown class whose call gives a tensor."""
 
 class HasForward(Protocol[_P, _R_co]):
     _module_hooks: Hooks | None
@@ -22,11 +27,12 @@ class HasForward(Protocol[_P, _R_co]):
 
 def _joined(prefix: str, name: str) -> str: ...
 
-class Module(Hookable):
+class Module(Hookable, Giving[_Result_co]):
     """The base of layers and models.
 
     Assign parameters and modules as attributes, and define `forward`. For a type checker,
-    calling a module has the signature of its `forward`.
+    calling a module has the signature of its `forward`, and `Module[Tensor]` is any module that
+    gives a tensor.
 
     >>> class Scale(nn.Module):
     ...     def __init__(self) -> None:
@@ -45,7 +51,7 @@ class Module(Hookable):
     _optional_keys: ClassVar[tuple[str, ...]] = ...
     _wide_buffers: ClassVar[tuple[str, ...]] = ...
 
-    def forward(self, *args: Any, **kwargs: Any) -> Any:
+    def forward(self, *args: Any, **kwargs: Any) -> _Result_co:
         """What the module computes. Call the module itself rather than this."""
 
     def __call__(self: HasForward[_P, _R], *args: _P.args, **kwargs: _P.kwargs) -> _R: ...

@@ -11,9 +11,9 @@ from minitensor.nn.layer import Layer
 _R = TypeVar("_R", default=Tensor)
 
 class _Pool(Layer):
-    kernel_size: ShapeLike
-    stride: ShapeLike
-    padding: ShapeLike
+    kernel_size: int | Sequence[int]
+    stride: int | Sequence[int]
+    padding: int | Sequence[int]
     ceil_mode: bool
 
     def _set_window(
@@ -21,7 +21,7 @@ class _Pool(Layer):
     ) -> None: ...
 
 class _MaxPool(_Pool, Generic[_R]):
-    dilation: ShapeLike
+    dilation: int | Sequence[int]
     return_indices: bool
     _function: ClassVar[Callable[..., Any]]
 

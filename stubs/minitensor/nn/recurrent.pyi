@@ -42,14 +42,8 @@ class _Stack(Recurrent):
     ) -> tuple[PackedSequence, State]: ...
     def _starts(self, hx: object, batch: Shape, widths: list[int]) -> State: ...
     def _layers(self, x: Tensor, sizes: Shape | None, first: State) -> tuple[Tensor, State]:
-        """For an input of (L, N, features); or of packed rows, with `sizes` at each step."""
+        """For a batch of sequences; or for packed rows, with `sizes` at each step."""
 
-    def _sweep(
-        self, x: Tensor, sizes: Shape | None, state: State, suffix: str
-    ) -> tuple[Tensor, State]:
-        """One layer in one direction. The input's product is taken for all the steps at once."""
-
-def _rejoined(state: State, idle: State) -> State: ...
 def _in_order(state: State, order: Tensor | None) -> State: ...
 
 class RNN(_Stack, Elman):

@@ -50,7 +50,7 @@ class Upsample(Layer):
     [[[1.0, 1.0, 2.0, 2.0]]]
     """
 
-    size: ShapeLike | None
+    size: int | Sequence[int] | None
     scale_factor: float | Sequence[float] | None
     mode: ResizeMode
     align_corners: bool | None

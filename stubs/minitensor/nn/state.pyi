@@ -38,6 +38,7 @@ def _sources(
 ) -> dict[int, str]:
     """The key to load each tensor from. One of its names will do for a tied one."""
 
+def _not_tensors(kind: type, keys: list[str]) -> str: ...
 def _holds(x: Tensor, value: Tensor, assign: bool) -> bool:
     """Whether the value is of a kind that the slot may take."""
 

@@ -1,14 +1,16 @@
 # Made from the source by tools/make_stubs.py.
 """Elementwise activation functions."""
 
+from collections.abc import Callable
 from minitensor.core.op import Elementwise, Gradients
-from minitensor.core.spec import Array
+from minitensor.core.spec import Array, Spec
 from minitensor.core.tensor import Operand, Tensor
 from minitensor.ops.families import Analytic
 from minitensor.scalar_math import Scalar
 
 class Relu(Elementwise):
     def numpy(self, x: Array) -> Array: ...
+    def numpy_for(self, result: Spec, *operands: Spec) -> Callable[..., Array] | None: ...
     def vjp(self, grad: Tensor, out: Tensor, x: Tensor) -> Gradients: ...
 
 class ReluGrad(Elementwise):

@@ -6,6 +6,7 @@ from minitensor.core.dtypes import DType
 from minitensor.core.op import Elementwise, Gradients
 from minitensor.core.spec import Array
 from minitensor.core.tensor import Operand, Tensor
+from minitensor.ops.parts import RealValued
 from minitensor.scalar_math import Scalar
 
 class Complex(Elementwise):
@@ -22,12 +23,21 @@ def complex(real: Operand, imag: Operand, /) -> Tensor:
     tensor([1.+3.j, 2.+3.j], shape=(2,), dtype=complex64)
     """
 
+class Polar(Complex):
+    @staticmethod
+    def scalar(size: Scalar, angle: Scalar) -> Scalar: ...
+    def numpy_into(self, size: Array, angle: Array, out: Array) -> None: ...
+    def vjp(self, grad: Tensor, out: Tensor, size: Tensor, angle: Tensor) -> Gradients: ...
+
 def polar(abs: Operand, angle: Operand, /) -> Tensor:
     """Complex numbers with these sizes and angles: abs * exp(i angle).
 
     >>> mt.polar(mt.tensor([2.0]), 0.0)
     tensor([2.+0.j], shape=(1,), dtype=complex64)
     """
+
+class Angle(RealValued):
+    def vjp(self, grad: Tensor, out: Tensor, x: Tensor) -> Gradients: ...
 
 def angle(x: Operand, /) -> Tensor:
     """The angle of each complex number, from -π to π. A negative real number's is π.

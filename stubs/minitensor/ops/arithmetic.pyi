@@ -1,6 +1,9 @@
 # Made from the source by tools/make_stubs.py.
 """Arithmetic. Integers wrap on overflow, and dividing one by zero gives 0."""
 
+from collections.abc import Callable
+from typing import Any
+from minitensor.core.dtypes import DType
 from minitensor.core.op import Elementwise, Gradients
 from minitensor.core.spec import Array
 from minitensor.core.tensor import Operand, Tensor
@@ -63,6 +66,19 @@ def _integer_power(x: Scalar, y: Scalar) -> Scalar: ...
 class Pow(Elementwise):
     def numpy(self, x: Array, y: Array) -> Array: ...
     def vjp(self, grad: Tensor, out: Tensor, x: Tensor, y: Tensor) -> Gradients: ...
+
+def _cube(x: Scalar) -> Scalar: ...
+def _root(x: Scalar) -> Scalar:
+    """Unlike the square root, a power of -0 or of -inf is positive."""
+
+_POWERS: dict[float, Callable[[Scalar], Scalar]] = ...
+
+class FixedPower(Elementwise):
+    exponent: float
+
+    def formula(self, dtype: DType) -> Any: ...
+    def numpy(self, x: Array) -> Array: ...
+    def vjp(self, grad: Tensor, out: Tensor, x: Tensor) -> Gradients: ...
 
 def pow(x1: Operand, x2: Operand, /) -> Tensor:
     """x1 ** x2. An integer to a negative power is truncated, so mostly 0."""

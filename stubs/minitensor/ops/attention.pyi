@@ -17,6 +17,7 @@ class Attending(Primitive):
 
     The mask is added to the scores. All but the last two axes of these four broadcast. The mask is
     there only if `masked`, and the counter, of the random stream, only if there is `dropout`.
+    The mask keeps its dtype: that of the others, or the one in which they are computed.
     """
 
     scale: float
@@ -37,7 +38,7 @@ class Attention(Attending):
     """softmax(scale * query @ key.mT + mask) @ value, with zeros for a row that sees no key.
 
     The by-products are each row's largest score, and 1 / sum(exp(score - largest)). For a row that
-    sees no key both are 0.
+    sees no key both are 0. They are in at least float32.
     """
 
     def infer(self, dtype: DType, *operands: Spec) -> tuple[Spec, ...]: ...

@@ -27,8 +27,8 @@ def cumulative_trapezoid(
     tensor([1., 3.], shape=(2,), dtype=float32)
     """
 
-def _derivative(y: Tensor, spacing: Tensor | float, edge_order: int) -> Tensor:
-    """Along the last axis: the slopes of parabolas through each three neighbours."""
+def _derivative(y: Tensor, axis: int, spacing: Tensor | float, edge_order: int) -> Tensor:
+    """The slopes of parabolas through each three neighbours."""
 
 def gradient(
     x: Tensor,

@@ -1,10 +1,12 @@
 # Made from the source by tools/make_stubs.py.
 """Casts, and questions about dtypes."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 from minitensor.core.devices import Device, DeviceLike
 from minitensor.core.dtypes import DType, DTypeLike
 from minitensor.core.op import Elementwise, Gradients, Op
+from minitensor.core.plan import planned
 from minitensor.core.spec import Array, Spec
 from minitensor.core.tensor import Operand, Tensor
 from minitensor.scalar_math import Scalar
@@ -21,6 +23,7 @@ class Cast(Elementwise):
 
     def formula(self, dtype: DType) -> Scalar: ...
     def numpy(self, x: Array) -> Array: ...
+    def numpy_for(self, result: Spec, *operands: Spec) -> Callable[..., Array] | None: ...
     def result_dtype(self, dtype: DType) -> DType: ...
     def vjp(self, grad: Tensor, out: Tensor, x: Tensor) -> Gradients: ...
 
@@ -45,6 +48,8 @@ def astype(
     tensor([ 1, -1], shape=(2,), dtype=int32)
     """
 
+@planned
+def _casting(source: DType, target: DType) -> Cast: ...
 def _dtype_of(x: object) -> DType: ...
 def result_type(*arrays_and_dtypes: Operand | DTypeLike) -> DType:
     """The dtype that an arithmetic op on such operands would have.
@@ -82,3 +87,5 @@ def finfo(type: DTypeLike | Tensor, /) -> FloatInfo:
 
 def iinfo(type: DTypeLike | Tensor, /) -> IntegerInfo:
     """The limits of an integer dtype."""
+
+def _integer_limits(dtype: DType) -> IntegerInfo: ...

@@ -7,7 +7,9 @@ from minitensor.core.dtypes import DType
 from minitensor.core.tensor import Tensor
 
 def _weights(name: str, weights: Tensor | None, like: Tensor, shape: tuple[int, ...]) -> Tensor: ...
-def _totals(bins: Tensor, weights: Tensor, count: int) -> Tensor: ...
+def _totals(bins: Tensor, weights: Tensor, count: int) -> Tensor:
+    """The sum of the weights in each bin. The bins are trusted."""
+
 def bincount(x: Tensor, /, weights: Tensor | None = None, minlength: int = 0) -> Tensor:
     """How often each integer from 0 occurs in a vector; or the sum of the weights where it does.
 

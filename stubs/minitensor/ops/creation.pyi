@@ -1,10 +1,12 @@
 # Made from the source by tools/make_stubs.py.
 """Making tensors."""
 
-from typing import Any, Literal
+from collections.abc import Callable
+from typing import Any, ClassVar, Literal
 from minitensor.core.devices import Device, DeviceLike
 from minitensor.core.dtypes import DType, DTypeLike, Kind
-from minitensor.core.op import Elementwise
+from minitensor.core.op import Elementwise, Transform
+from minitensor.core.plan import planned
 from minitensor.core.shapes import Shape, ShapeLike
 from minitensor.core.spec import Array, Spec
 from minitensor.core.tensor import Number, Tensor
@@ -53,6 +55,7 @@ class Generate(Elementwise):
     shape: Shape
     dtype: DType
     device: Device
+    transforms: ClassVar[tuple[Transform, ...]] = ...
 
     def infer(self, dtype: DType, *operands: Spec) -> Spec: ...
     def result_device(self, device: Device) -> Device: ...
@@ -61,6 +64,8 @@ class Generate(Elementwise):
 class Full(Generate):
     @staticmethod
     def scalar(position: Scalar, value: Scalar) -> Scalar: ...
+    def fixed_dtype(self) -> DType: ...
+    def numpy_for(self, result: Spec, *operands: Spec) -> Callable[..., Array]: ...
     def numpy_into(self, value: Array, out: Array) -> None: ...
 
 class Arange(Generate):
@@ -68,7 +73,9 @@ class Arange(Generate):
 
     @staticmethod
     def scalar(position: Scalar, first: Scalar, step: Scalar) -> Scalar: ...
+    def fixed_dtype(self) -> DType: ...
     def numpy(self, first: Array, step: Array) -> Any: ...
+    def numpy_for(self, result: Spec, *operands: Spec) -> Callable[..., Array] | None: ...
 
 def full(
     shape: ShapeLike,
@@ -80,6 +87,11 @@ def full(
 ) -> Tensor:
     """A tensor with one value everywhere. Its dtype is by default that of the value's kind."""
 
+def _filled(
+    shape: Shape, value: Number, dtype: DTypeLike | None, device: DeviceLike | None, tracked: bool
+) -> Tensor: ...
+@planned
+def _filling(shape: Shape, dtype: DType | None, device: Device | None) -> Full: ...
 def empty(
     shape: ShapeLike,
     *lengths: int,
@@ -169,6 +181,17 @@ def arange(
     >>> mt.arange(1, 7, 2)
     tensor([1, 3, 5], shape=(3,), dtype=int64)
     """
+
+@planned
+def _progression(
+    types: tuple[type, ...],
+    first: Any,
+    end: Any,
+    by: Any,
+    dtype: DType | None,
+    place: Device | None,
+) -> tuple[Arange, DType, list[int]]:
+    """The op, the final dtype, and for integers the operands. The types tell 1 from 1.0."""
 
 def linspace(
     start: complex,

@@ -30,6 +30,9 @@ def mvlgamma(x: Operand, /, p: int) -> Tensor:
 class Digamma(Special):
     def vjp(self, grad: Tensor, out: Tensor, x: Tensor) -> Gradients: ...
 
+class Trigamma(Special):
+    def vjp(self, grad: Tensor, out: Tensor, x: Tensor) -> Gradients: ...
+
 def digamma(x: Operand, /) -> Tensor:
     """The derivative of `lgamma`. It is -inf at 0, and NaN at the negative integers.
 
@@ -68,8 +71,11 @@ class Drift(Special):
 class Igamma(Special):
     upper: bool
 
-    def vjp(self, grad: Tensor, out: Tensor, a: Tensor, x: Tensor, upper: Tensor) -> Gradients: ...
+    def vjp(
+        self, grad: Tensor, out: Tensor, a: Tensor, x: Tensor, *constants: Tensor
+    ) -> Gradients: ...
 
+def _incomplete(name: str, a: Operand, x: Operand, upper: bool) -> Tensor: ...
 def igamma(a: Operand, x: Operand, /) -> Tensor:
     """The regularised lower incomplete gamma function: the gamma distribution's mass below x.
 

@@ -4,30 +4,65 @@
 Integers, slices, None and the ellipsis make a view. Integer and boolean arrays then select from it.
 """
 
-from typing import Any, NamedTuple
+from collections.abc import Sequence
+from typing import Any, NamedTuple, NoReturn, TypeAlias
+from minitensor.core.plan import planned
+from minitensor.core.shapes import Shape
+from minitensor.core.spec import Spec
 from minitensor.core.tensor import Index, Tensor
+from minitensor.ops.gathering import Gather, Scatter
 
-class Selection(NamedTuple):
-    """What the arrays in a key select, in the terms of Gather and Scatter."""
-
-    walks: tuple[int | None, ...]
-    picks: tuple[int, ...]
-    indices: list[Tensor]
+Form: TypeAlias = Any
+Resolved: TypeAlias = tuple[Tensor, Gather | None, list[Tensor]]
 
 def read(x: Tensor, key: Index) -> Tensor:
     """x[key]."""
 
+def selected(x: Tensor, key: Index) -> Tensor:
+    """x[key], for a key that is not for `plain_view`."""
+
 def write(x: Tensor, key: Index, value: Any) -> None:
     """x[key] = value."""
 
+@planned
+def _writing(op: Gather, shape: Shape, *indices: Spec) -> tuple[Scatter, Shape]: ...
+def _masks(x: Tensor, key: Tensor) -> bool:
+    """Whether a key is a mask of the leading axes, on the same device."""
+
+def _is_one(value: object) -> bool: ...
+def plain_view(x: Tensor, key: Any) -> Tensor | None:
+    """x[key], if the key has only Python's own integers, slices of them, None and the ellipsis."""
+
+def _refuse(shape: Shape, key: Any) -> NoReturn:
+    """Say what is wrong with a plain key."""
+
 def _item(item: Any) -> Any:
-    """One entry of a key as an int, a (start, stop, step), None, the ellipsis or a tensor."""
+    """One entry of a key as an int, a slice of them, None, the ellipsis or a tensor."""
 
-def _axes_taken(item: Any) -> int: ...
-def _resolve(x: Tensor, key: Index) -> tuple[Tensor, Selection | None]:
-    """The view that the key's plain entries make, and what its arrays select from that."""
+def _form(item: Any) -> Form: ...
+def _axes_taken(form: Form) -> int: ...
+def _first_axes(shape: Shape, forms: Sequence[Form]) -> list[int]:
+    """The axis at which each entry of a key begins."""
 
-def _indices(item: Tensor | int, x: Tensor, axis: int) -> tuple[Tensor, ...]:
-    """The checked indices that one entry stands for: one for each axis of a mask."""
+class Layout(NamedTuple):
+    """All that the forms of a key's entries settle."""
 
-def _selection(window: Tensor, arrays: dict[int, Tensor], *, adjacent: bool) -> Selection: ...
+    arrays: list[tuple[int, Shape, bool]]
+    cuts: bool
+    op: Gather | None
+    padding: int
+    are_alike: bool
+
+@planned
+def _layout(shape: Shape, *forms: Form) -> Layout: ...
+def resolve(x: Tensor, key: Any) -> Resolved:
+    """The view that a key's plain entries make, and what its arrays select from that."""
+
+def _cut(x: Tensor, items: list[Any]) -> Tensor:
+    """The view for a key in which each array leaves its axes whole. A 0-d mask adds one."""
+
+def _positions(mask: Tensor, covered: Shape) -> tuple[Tensor, ...]:
+    """The indices that a mask stands for: one for each of its axes."""
+
+@planned
+def _check_together(*shapes: Shape) -> None: ...

@@ -1,9 +1,11 @@
 # Made from the source by tools/make_stubs.py.
 """New tensors put together from copies of others."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from minitensor.core.dtypes import DType
 from minitensor.core.op import Gradients, Op
+from minitensor.core.plan import planned
+from minitensor.core.registry import Call
 from minitensor.core.shapes import Axes, ShapeLike
 from minitensor.core.spec import Array, Spec
 from minitensor.core.tensor import Tensor
@@ -12,10 +14,25 @@ class Concat(Op):
     axis: int
 
     def infer(self, dtype: DType, *parts: Spec) -> Spec: ...
+    def with_axis(self, call: Call) -> Call:
+        """The call as a kernel that works from addresses takes it: each part has the axis."""
+
     def numpy_into(self, *arrays: Array) -> None: ...
+    def numpy_for(self, result: Spec, *operands: Spec) -> Callable[..., Array] | None: ...
     def vjp(self, grad: Tensor, out: Tensor, *parts: Tensor) -> Gradients: ...
 
-def _parts(name: str, arrays: Sequence[Tensor]) -> list[Tensor]: ...
+class Stack(Concat):
+    """The same for parts that lack the axis, and have one shape."""
+
+    def infer(self, dtype: DType, *parts: Spec) -> Spec: ...
+    def with_axis(self, call: Call) -> Call: ...
+    def numpy_into(self, *arrays: Array) -> None: ...
+    def numpy_for(self, result: Spec, *operands: Spec) -> Callable[..., Array] | None: ...
+    def vjp(self, grad: Tensor, out: Tensor, *parts: Tensor) -> Gradients: ...
+
+def _parts(name: str, arrays: Sequence[Tensor]) -> Sequence[Tensor]: ...
+@planned
+def _along(kind: type[Concat], axis: int, ndim: int) -> Concat: ...
 def concat(arrays: Sequence[Tensor], /, axis: int | None = 0) -> Tensor:
     """Tensors joined along an axis that they have; with `axis=None`, flattened and joined.
 

@@ -29,6 +29,20 @@ class Weigh(Elementwise):
 
 def weigh(share: Tensor, loss: Tensor) -> Tensor: ...
 
+class Huber(Elementwise):
+    """Huber's loss of x - y, with its bend at `delta`, over a divisor."""
+
+    @staticmethod
+    def scalar(x: Scalar, y: Scalar, delta: Scalar, divisor: Scalar) -> Scalar: ...
+    def numpy(self, x: Array, y: Array, delta: Array, divisor: Array) -> Array: ...
+    def vjp(
+        self, grad: Tensor, out: Tensor, x: Tensor, y: Tensor, delta: Tensor, divisor: Tensor
+    ) -> Gradients: ...
+
+class OneHot(Elementwise):
+    @staticmethod
+    def scalar(label: Scalar, place: Scalar) -> Scalar: ...
+
 class BinaryCrossEntropy(Elementwise):
     @staticmethod
     def scalar(p: Scalar, y: Scalar) -> Scalar: ...

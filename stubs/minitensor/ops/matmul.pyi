@@ -1,7 +1,7 @@
 # Made from the source by tools/make_stubs.py.
 """Matrix products, and the contractions that are made of them."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from minitensor.core.dtypes import DType
 from minitensor.core.op import Gradients, Op
 from minitensor.core.shapes import Shape
@@ -25,19 +25,20 @@ class Matmul(Op):
 
     def infer(self, dtype: DType, a: Spec, b: Spec, bias: Spec | None = None) -> Spec: ...
     def numpy_into(self, a: Array, b: Array, *rest: Array) -> None: ...
+    def numpy_for(self, result: Spec, *operands: Spec) -> Callable[..., Array] | None:
+        """For two matrices, `dot` takes half the time of `np.matmul`."""
+
     def vjp(self, grad: Tensor, out: Tensor, a: Tensor, b: Tensor, *bias: Tensor) -> Gradients: ...
 
 class VectorProduct(Op):
     """a @ b for a vector and a matrix or two vectors, with none of the views that Matmul needs."""
 
+    def numpy_into(self, a: Array, b: Array, out: Array) -> None: ...
     def infer(self, dtype: DType, a: Spec, b: Spec) -> Spec: ...
     def vjp(self, grad: Tensor, out: Tensor, a: Tensor, b: Tensor) -> Gradients: ...
 
 def _summed(op: Matmul, x: Tensor, y: Tensor, operand: Tensor) -> Tensor:
     """An operand's gradient. Batch axes that it was broadcast along join the product's own sum."""
-
-def product(op: Matmul, *operands: Tensor) -> Tensor:
-    """Apply Matmul; on the CPU, in float32 if the operands are in half precision."""
 
 def matmul(x1: Tensor | Array, x2: Tensor | Array, /) -> Tensor:
     """x1 @ x2. Axes before the last two broadcast, and a vector counts as a row or a column.

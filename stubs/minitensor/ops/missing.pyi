@@ -2,9 +2,20 @@
 """Functions that pass over NaN, as over a missing value. A NaN's gradient is 0."""
 
 from collections.abc import Callable
+from typing import Any
 from minitensor.core.dtypes import DTypeLike
+from minitensor.core.op import Elementwise, Gradients
 from minitensor.core.shapes import Axes
+from minitensor.core.spec import Array
 from minitensor.core.tensor import Operand, Tensor
+from minitensor.ops.reductions import Sum
+from minitensor.scalar_math import Scalar
+
+class NanToNum(Elementwise):
+    @staticmethod
+    def scalar(x: Scalar, nan: Scalar, posinf: Scalar, neginf: Scalar) -> Scalar: ...
+    def numpy(self, x: Array, nan: Array, posinf: Array, neginf: Array) -> Array: ...
+    def vjp(self, grad: Tensor, out: Tensor, x: Tensor, *numbers: Tensor) -> Gradients: ...
 
 def nan_to_num(
     x: Tensor, /, nan: float | None = 0.0, posinf: float | None = None, neginf: float | None = None
@@ -29,6 +40,12 @@ def fmin(x1: Operand, x2: Operand, /) -> Tensor:
     >>> mt.fmin(mt.tensor([1.0, mt.nan]), 2.0)
     tensor([1., 2.], shape=(2,), dtype=float32)
     """
+
+class Nansum(Sum):
+    @staticmethod
+    def step(total: Scalar, x: Scalar, position: int) -> Scalar: ...
+    def numpy(self, x: Array) -> Any: ...
+    def vjp(self, grad: Tensor, out: Tensor, x: Tensor) -> Gradients: ...
 
 def nansum(
     x: Tensor, /, axis: Axes = None, *, dtype: DTypeLike | None = None, keepdims: bool = False

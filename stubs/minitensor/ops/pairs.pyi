@@ -2,7 +2,11 @@
 """Measures of every pair of rows: distances, covariances and correlations."""
 
 from typing import Literal, TypeAlias
+from minitensor.core.dtypes import DType
+from minitensor.core.op import Elementwise, Gradients
+from minitensor.core.spec import Array
 from minitensor.core.tensor import Tensor
+from minitensor.scalar_math import Scalar
 
 ComputeMode: TypeAlias = Literal[
     "use_mm_for_euclid_dist_if_necessary", "use_mm_for_euclid_dist", "donot_use_mm_for_euclid_dist"
@@ -25,8 +29,18 @@ def cdist(
     tensor([[5., 1.]], shape=(1, 2), dtype=float32)
     """
 
-def _by_differences(a: Tensor, b: Tensor, p: float) -> Tensor: ...
-def _by_product(a: Tensor, b: Tensor) -> Tensor: ...
+class Distance(Elementwise):
+    """|a - b| from |a|², |b|² and 2 a·b, in float64. Squares within `noise` of 0 are rounding."""
+
+    dtype: DType
+
+    @staticmethod
+    def scalar(of_a: Scalar, of_b: Scalar, of_both: Scalar, noise: Scalar) -> Scalar: ...
+    def numpy(self, of_a: Array, of_b: Array, of_both: Array, noise: Array) -> Array: ...
+    def result_dtype(self, dtype: DType) -> DType: ...
+    def vjp(self, grad: Tensor, out: Tensor, *operands: Tensor) -> Gradients: ...
+
+def _by_product(a: Tensor, b: Tensor, dtype: DType) -> Tensor: ...
 def _weights(name: str, weights: Tensor, count: int) -> Tensor: ...
 def _variables(name: str, x: Tensor) -> Tensor:
     """As a matrix, in double precision."""

@@ -3,13 +3,14 @@
 
 The n-th number of a stream is a hash of the seed and n: the SplitMix64 generator of Steele, Lea and
 Flood (2014). So it is an elementwise op, and does not depend on the number of threads.
+These ops are compiled at every size, since NumPy would take up to thirty calls for one.
 """
 
 from typing import Any, Self
 from minitensor.core.devices import Device, DeviceLike
 from minitensor.core.dtypes import DType, DTypeLike
+from minitensor.core.plan import planned
 from minitensor.core.shapes import Shape, ShapeLike
-from minitensor.core.spec import Array
 from minitensor.core.tensor import Tensor
 from minitensor.core.watching import repeated
 from minitensor.ops.creation import Generate
@@ -47,9 +48,15 @@ class Generator:
     def set_state(self, state: Tensor) -> Self:
         """Go back to a place that `get_state` returned."""
 
+    def _take(self, count: int) -> int:
+        """Take the next numbers of the stream, and return the counter of the first."""
+
     @repeated(uses_tensors=False)
     def _reserve(self, count: int, per_rank: bool = False) -> Tensor:
-        """Take the next numbers of the stream, and return the counter of the first."""
+        """`_take`, with the counter as a tensor, which a replay or a transform can replace."""
+
+    def _counter(self, count: int) -> Tensor | int:
+        """The first operand of a Draw."""
 
 def manual_seed(seed: int) -> Generator:
     """Seed the generator that is used when none is given, and return it."""
@@ -76,38 +83,45 @@ def _fraction(bits: Scalar, digits: int) -> Scalar:
 
 def _uniform_formula(dtype: DType) -> Any: ...
 
-class Rand(Generate):
+class Draw(Generate):
+    """Numbers from a stream. The operands are the counter of the first, and any parameters."""
+
+    def fixed_dtype(self) -> DType: ...
+
+class Rand(Draw):
     def formula(self, dtype: DType) -> Any: ...
-    def numpy(self, counter: Array) -> Any: ...
 
 def _radius_and_angle(position: Scalar, counter: Scalar) -> tuple[Scalar, Scalar]:
     """For Box and Muller's method: a number in (0, 1], and an angle within π/2 of 0."""
 
-class Randn(Generate):
+class Randn(Draw):
     @staticmethod
     def scalar(position: Scalar, counter: Scalar) -> Scalar: ...
-    def numpy(self, counter: Array) -> Any: ...
 
-class Randint(Generate):
+class Randint(Draw):
     """low + bits % span. Bits below `floor` would favour small values, so they are hashed again."""
 
     @staticmethod
     def scalar(
         position: Scalar, counter: Scalar, low: Scalar, span: Scalar, floor: Scalar
     ) -> Scalar: ...
-    def numpy(self, counter: Array, low: Array, span: Array, floor: Array) -> Any: ...
 
-def _place(device: DeviceLike | None, generator: Generator | None) -> Device:
-    """Any generator serves any device, with the same numbers. Its own is only the default."""
-
-def _draw(op: Generate, generator: Generator | None, *parameters: Tensor) -> Tensor: ...
+def _source(name: str, generator: Generator) -> Generator: ...
 def _floats(
-    op: type[Generate],
+    kind: type[Draw],
     shape: Shape,
     dtype: DTypeLike | None,
     device: DeviceLike | None,
     generator: Generator | None,
-) -> Tensor: ...
+) -> Tensor:
+    """Any generator serves any device, with the same numbers. Its own is only the default."""
+
+@planned
+def _drawing(
+    kind: type[Draw], shape: Shape, dtype: DType | None, device: str
+) -> tuple[Draw, int, bool]:
+    """The op, how many numbers it takes, and whether it gives the whole result, not a part."""
+
 def rand(
     shape: ShapeLike,
     *lengths: int,
@@ -160,6 +174,12 @@ def randint(
 ) -> Tensor:
     """Integers drawn evenly from `low` up to, but not including, `high`."""
 
+@planned
+def _integers(
+    low: int, high: int, shape: Shape, dtype: DType, device: str
+) -> tuple[Randint, int, list[int]]:
+    """The op, how many numbers it takes, and its operands after the counter."""
+
 def randperm(
     n: int,
     *,
@@ -168,13 +188,3 @@ def randperm(
     generator: Generator | None = None,
 ) -> Tensor:
     """The integers from 0 to n - 1 in a random order."""
-
-def multinomial(
-    weights: Tensor,
-    /,
-    num_samples: int,
-    replacement: bool = False,
-    *,
-    generator: Generator | None = None,
-) -> Tensor:
-    """Indices drawn in proportion to a vector of weights, or to each row of a matrix of them."""

@@ -2,6 +2,7 @@
 """The relatives of ReLU: smooth ones, and those made of straight pieces."""
 
 from minitensor.core.op import Elementwise, Gradients
+from minitensor.core.spec import Array
 from minitensor.core.tensor import Tensor
 from minitensor.ops.families import Analytic
 from minitensor.scalar_math import Scalar
@@ -38,6 +39,20 @@ class Softsign(Analytic):
 def _held(x: Scalar, low: Scalar, high: Scalar) -> Scalar: ...
 
 class Hardtanh(Shaped):
+    def vjp(self, grad: Tensor, out: Tensor, x: Tensor, low: Tensor, high: Tensor) -> Gradients: ...
+
+class Outside(Elementwise):
+    """A value where x is not from `low` to `high`, and `fill` where it is."""
+
+    @staticmethod
+    def scalar(value: Scalar, x: Scalar, low: Scalar, high: Scalar, fill: Scalar) -> Scalar: ...
+    def numpy(self, value: Array, x: Array, low: Array, high: Array, fill: Array) -> Array: ...
+    def vjp(self, grad: Tensor, out: Tensor, value: Tensor, *rest: Tensor) -> Gradients: ...
+
+class Softshrink(Shaped):
+    @staticmethod
+    def scalar(x: Scalar, low: Scalar, high: Scalar) -> Scalar: ...
+    def numpy(self, x: Array, low: Array, high: Array) -> Array: ...
     def vjp(self, grad: Tensor, out: Tensor, x: Tensor, low: Tensor, high: Tensor) -> Gradients: ...
 
 class Hardsigmoid(Shaped):

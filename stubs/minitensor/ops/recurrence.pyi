@@ -1,16 +1,33 @@
 # Made from the source by tools/make_stubs.py.
-"""One step of an LSTM or a GRU, after its matrix products, as one kernel each way.
+"""One step of a recurrent cell. After its matrix products, it is one kernel each way.
 
 The arithmetic of a gradient is written once, for numbers and for tensors alike. Compiled, it is
 the fused kernel; run on tensors, it is recorded, and so gives gradients of gradients.
 """
 
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Literal, NamedTuple, TypeAlias
 from minitensor.core.dtypes import DType
 from minitensor.core.op import Elementwise, Gradients
 from minitensor.core.spec import Spec
 from minitensor.core.tensor import Tensor
 from minitensor.scalar_math import Scalar
+
+Cell: TypeAlias = Literal["tanh", "relu", "gru", "lstm"]
+GATES: dict[Cell, int] = ...
+
+class StateWeights(NamedTuple):
+    """Those of a cell's weights that meet its state."""
+
+    weight: Tensor
+    bias: Tensor | None
+    projection: Tensor | None
+
+def step(cell: Cell, gates: Tensor, h: Tensor, c: Tensor, w: StateWeights) -> tuple[Tensor, Tensor]:
+    """The next h and c, given the input's part of the gates.
+
+    h goes through the weight, and c is what each unit carries for itself. In a GRU they are equal,
+    and the plain cells carry nothing, so their c stays as it is.
+    """
 
 class Fused(Elementwise):
     """A formula with several results, each like the last operand, which is the state."""
@@ -36,7 +53,7 @@ class LstmStep(Step):
     def scalar(i: Scalar, f: Scalar, g: Scalar, o: Scalar, c: Scalar) -> tuple[Scalar, Scalar]: ...
     def vjp(self, grads: tuple[Tensor | None, ...], out: Any, *operands: Tensor) -> Gradients: ...
 
-def _lstm_shares(
+def lstm_shares(
     dh: Any, dc: Any, i: Any, f: Any, g: Any, o: Any, c: Any, shown: Any
 ) -> tuple[Any, ...]:
     """The gradients, from the gates after their activations and the tanh of the new cell."""
@@ -56,7 +73,7 @@ class GruStep(Step):
     ) -> Scalar: ...
     def vjp(self, grad: Tensor, out: Tensor, *operands: Tensor) -> Gradients: ...
 
-def _gru_shares(grad: Any, r: Any, z: Any, n: Any, hn: Any, h: Any) -> tuple[Any, ...]: ...
+def gru_shares(grad: Any, r: Any, z: Any, n: Any, hn: Any, h: Any) -> tuple[Any, ...]: ...
 
 class GruStepGrad(Fused):
     @staticmethod

@@ -1,18 +1,23 @@
 # Made from the source by tools/make_stubs.py.
 """Sums, products, extremes and counts. `axis=None` reduces every axis, and `axis=()` none."""
 
-from typing import Any
+from collections.abc import Callable
+from typing import Any, ClassVar
 from minitensor.core.dtypes import DType, DTypeLike
 from minitensor.core.op import Gradients, Reduction
+from minitensor.core.plan import planned
 from minitensor.core.shapes import Axes, Shape
-from minitensor.core.spec import Array
+from minitensor.core.spec import Array, Spec
 from minitensor.core.tensor import Tensor
 from minitensor.scalar_math import Scalar
 
 def reduce(op: type[Reduction], x: Tensor, axis: Axes, keepdims: bool, *more: Any) -> Tensor:
     """Apply a reduction, from the arguments that a user gives."""
 
-def _made(op: type[Reduction], axis: Any, ndim: int, keepdims: bool, *more: Any) -> Reduction: ...
+@planned
+def _sorted_axes(name: str, axes: Axes, ndim: int) -> tuple[int, ...]: ...
+@planned
+def _made(op: type[Reduction], axes: Axes, ndim: int, keepdims: bool) -> Reduction: ...
 def restored(op: Reduction, result: Tensor, shape: Shape) -> Tensor:
     """A reduction's result, or its gradient, in a form that broadcasts against the operand."""
 
@@ -32,6 +37,7 @@ class Sum(Accumulation):
     @staticmethod
     def merge(a: Scalar, b: Scalar) -> Scalar: ...
     def numpy(self, x: Array) -> Any: ...
+    def numpy_for(self, result: Spec, *operands: Spec) -> Callable[..., Array] | None: ...
     def vjp(self, grad: Tensor, out: Tensor, x: Tensor) -> Gradients: ...
 
 def _accumulate(
@@ -117,8 +123,11 @@ def _better(a: Scalar, b: Scalar, b_is_ahead: bool) -> Scalar:
     """Of two (value, position) pairs, the one ahead. NaN leads, and a tie goes to the first."""
 
 class ArgExtreme(Reduction):
+    extreme: ClassVar[type[Extreme]]
+
     @staticmethod
     def finish(state: Scalar, count: Scalar) -> Scalar: ...
+    def numpy_for(self, result: Spec, *operands: Spec) -> Callable[..., Array] | None: ...
     def result_dtype(self, dtype: DType) -> DType: ...
 
 class Argmax(ArgExtreme):

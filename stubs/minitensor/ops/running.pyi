@@ -6,9 +6,16 @@ from minitensor.core.dtypes import DType
 from minitensor.core.op import Gradients, Reduction
 from minitensor.core.spec import Array
 from minitensor.core.tensor import Tensor
+from minitensor.ops.reductions import Max
 from minitensor.ops.scans import Scan
 from minitensor.ops.sorting import ValuesAndIndices
 from minitensor.scalar_math import Scalar
+
+class Record(Max):
+    """Max by a plain comparison, which is quicker where each step must wait for the last."""
+
+    @staticmethod
+    def step(best: Scalar, x: Scalar, position: int = 0) -> Scalar: ...
 
 class CumulativeMax(Scan):
     def numpy(self, x: Array) -> Any: ...

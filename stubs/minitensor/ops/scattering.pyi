@@ -11,6 +11,7 @@ from minitensor.core.op import Gradients, Op
 from minitensor.core.shapes import Shape
 from minitensor.core.spec import Array, Spec
 from minitensor.core.tensor import Number, Tensor
+from minitensor.ops.gathering import Scatter
 
 Reduce: TypeAlias = Literal["sum", "prod", "mean", "amax", "amin"]
 _FOLDS: dict[str, np.ufunc] = ...
@@ -125,6 +126,23 @@ def masked_scatter(x: Tensor, /, mask: Tensor, source: Tensor) -> Tensor:
 
 def _reduced(
     name: str, x: Tensor, values: Tensor, places: Places, reduce: str, include_self: bool
+) -> Tensor: ...
+
+class ScatterExtreme(Scatter):
+    """The largest or smallest of the values that meet. Equal ones share the gradient.
+
+    Only the CPU has a kernel. Elsewhere FoldGroups makes the result, and this is just its rule.
+    """
+
+    largest: bool
+    include_self: bool
+
+    def vjp(
+        self, grad: Tensor, out: Tensor, x: Tensor, values: Tensor, *indices: Tensor
+    ) -> Gradients: ...
+
+def _folded(
+    x: Tensor, values: Tensor, places: Places, reduce: str, include_self: bool
 ) -> Tensor: ...
 
 class FoldGroups(Op):

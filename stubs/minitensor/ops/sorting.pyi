@@ -1,6 +1,7 @@
 # Made from the source by tools/make_stubs.py.
-"""Sorting and searching, on NumPy's kernels. NaN sorts as the largest value."""
+"""Sorting and searching. NaN sorts as the largest value."""
 
+from collections.abc import Callable
 from typing import Any, Literal, NamedTuple
 from minitensor.core.dtypes import DType
 from minitensor.core.op import Gradients, Op
@@ -12,6 +13,15 @@ class Argsort(Op):
 
     axis: int
     descending: bool
+
+    def infer(self, dtype: DType, x: Spec) -> Spec: ...
+    def numpy(self, x: Array) -> Array: ...
+    def numpy_for(self, result: Spec, *operands: Spec) -> Callable[..., Array] | None: ...
+
+class TopK(Argsort):
+    """The first `count` of Argsort's indices."""
+
+    count: int
 
     def infer(self, dtype: DType, x: Spec) -> Spec: ...
     def numpy(self, x: Array) -> Array: ...
@@ -70,6 +80,9 @@ class Nonzero(Op):
     count: int
 
     def infer(self, dtype: DType, x: Spec) -> tuple[Spec, ...]: ...
+    def numpy_for(self, result: Spec, *operands: Spec) -> Callable[..., Array]: ...
+    def numpy_into(self, x: Array, *indices: Array) -> None:
+        """NumPy is far quicker to find the places in a flat mask, and to divide by a constant."""
 
 def nonzero(x: Tensor, /) -> tuple[Tensor, ...]:
     """The indices, one tensor for each axis, of the elements that are true or not zero."""

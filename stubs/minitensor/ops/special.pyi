@@ -1,9 +1,12 @@
 # Made from the source by tools/make_stubs.py.
 """The kin of the error function, Bessel functions, and logarithms that probabilities need."""
 
+from typing import Any
+from minitensor.core.dtypes import DType
 from minitensor.core.op import Elementwise, Gradients
 from minitensor.core.spec import Array
 from minitensor.core.tensor import Operand, Tensor
+from minitensor.ops.families import Analytic
 from minitensor.scalar_math import Scalar
 
 class Special(Elementwise):
@@ -12,9 +15,12 @@ class Special(Elementwise):
 def evaluate(op: Special, *operands: Operand, name: str = "") -> Tensor:
     """A special function of real operands of any dtype."""
 
-class Erfc(Special):
+class RealFunction(Analytic):
+    """A function with a formula for each precision."""
+
+class Erfc(RealFunction):
     def numpy(self, x: Array) -> Array: ...
-    def vjp(self, grad: Tensor, out: Tensor, x: Tensor) -> Gradients: ...
+    def slope(self, out: Tensor, x: Tensor) -> Tensor: ...
 
 def erfc(x: Operand, /) -> Tensor:
     """1 - erf(x), accurate for large x.
@@ -33,15 +39,22 @@ def erfcx(x: Operand, /) -> Tensor:
     tensor([1.        , 0.00564161], shape=(2,), dtype=float32)
     """
 
-class Erfinv(Special):
-    def vjp(self, grad: Tensor, out: Tensor, x: Tensor) -> Gradients: ...
+def _in_single(op: RealFunction, x: Operand) -> Tensor:
+    """For a slope that needs more of the result than half precision keeps."""
+
+class Erfinv(RealFunction):
+    def slope(self, out: Tensor, x: Tensor) -> Tensor: ...
 
 def erfinv(x: Operand, /) -> Tensor:
     """The inverse of `erf`. It is NaN outside [-1, 1].
 
-    >>> mt.erfinv(mt.tensor([0.0, 0.5, 1.0]))
-    tensor([0.        , 0.47693628,        inf], shape=(3,), dtype=float32)
+    >>> mt.erfinv(mt.tensor([0.0, 0.5, 1.0], dtype=mt.float64))
+    tensor([0.        , 0.47693628,        inf], shape=(3,), dtype=float64)
     """
+
+class Ndtr(RealFunction):
+    def numpy(self, x: Array) -> Array: ...
+    def slope(self, out: Tensor, x: Tensor) -> Tensor: ...
 
 def ndtr(x: Operand, /) -> Tensor:
     """The standard normal distribution function, accurate far into its lower tail.
@@ -60,8 +73,8 @@ def log_ndtr(x: Operand, /) -> Tensor:
     tensor([-5005.5244], shape=(1,), dtype=float32)
     """
 
-class Ndtri(Special):
-    def vjp(self, grad: Tensor, out: Tensor, x: Tensor) -> Gradients: ...
+class Ndtri(RealFunction):
+    def slope(self, out: Tensor, x: Tensor) -> Tensor: ...
 
 def ndtri(x: Operand, /) -> Tensor:
     """The inverse of `ndtr`: the quantile of the standard normal distribution.
@@ -71,12 +84,11 @@ def ndtri(x: Operand, /) -> Tensor:
     """
 
 class BesselI(Special):
-    """The order and the scaling are operands too, so that one kernel serves all."""
-
     order: int
     scaled: bool
 
-    def vjp(self, grad: Tensor, out: Tensor, x: Tensor, *constants: Tensor) -> Gradients: ...
+    def formula(self, dtype: DType) -> Any: ...
+    def vjp(self, grad: Tensor, out: Tensor, x: Tensor) -> Gradients: ...
 
 def _bessel(name: str, x: Operand, order: int, scaled: bool) -> Tensor: ...
 def i0(x: Operand, /) -> Tensor:
@@ -106,6 +118,12 @@ def i1e(x: Operand, /) -> Tensor:
     >>> mt.i1e(mt.tensor([1000.0]))
     tensor([0.01261093], shape=(1,), dtype=float32)
     """
+
+class Sinc(Special):
+    @staticmethod
+    def scalar(x: Scalar) -> Scalar: ...
+    def numpy(self, x: Array) -> Array: ...
+    def vjp(self, grad: Tensor, out: Tensor, x: Tensor) -> Gradients: ...
 
 def sinc(x: Operand, /) -> Tensor:
     """sin(πx) / (πx), and 1 at 0.

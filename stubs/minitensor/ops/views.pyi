@@ -2,15 +2,22 @@
 """Views: other windows on a tensor's memory. Each costs the same whatever the tensor's size."""
 
 from collections.abc import Sequence
+from typing import Any, ClassVar
+from minitensor.core.dtypes import DType
 from minitensor.core.op import Gradients, Op, View
+from minitensor.core.plan import planned
 from minitensor.core.shapes import Axes, Shape, ShapeLike
-from minitensor.core.spec import Array
+from minitensor.core.spec import Array, Spec
 from minitensor.core.tensor import Tensor
+
+ALL: slice = ...
 
 class Part(View):
     """A view of some of the elements. The backward walk gathers such gradients with Assemble."""
 
     def keeps_order(self) -> bool: ...
+    def span(self, shape: Shape) -> tuple[int, int, int] | None:
+        """(axis, start, stop), if the part is all that lies in that range of one axis."""
 
 class Assemble(Op):
     """Zeros, with each operand added to a part of them."""
@@ -20,10 +27,22 @@ class Assemble(Op):
     def vjp(self, grad: Tensor, out: Tensor, *operands: Tensor) -> Gradients: ...
 
 class Slice(Part):
-    items: tuple[int | tuple[int | None, int | None, int | None] | None, ...]
+    """NumPy's basic indexing. A loop over rows seldom repeats a key, so each use has its own op."""
+
+    key: tuple[Any, ...]
+    specs: ClassVar[dict[Spec, Spec]] = ...
 
     def keeps_order(self) -> bool: ...
+    def span(self, shape: Shape) -> tuple[int, int, int] | None: ...
     def view(self, array: Array) -> Array: ...
+
+class Row(Slice):
+    """x[i], whose spec is the same for every i."""
+
+    specs: ClassVar[dict[Spec, Spec]] = ...
+
+def sliced(x: Tensor, key: tuple[Any, ...], kind: type[Slice] = Slice) -> Tensor:
+    """The view that NumPy makes for a Slice's key."""
 
 def narrow(x: Tensor, axis: int, start: int | None, stop: int | None) -> Tensor:
     """x[..., start:stop, ...] along an axis that is counted from the front."""
@@ -47,19 +66,28 @@ def reshape(x: Tensor, /, shape: ShapeLike, *, copy: bool | None = None) -> Tens
     (2, 3)
     """
 
-def _reshaped(x: Tensor, shape: Shape, copy: bool | None) -> Tensor: ...
+@planned
+def _reshaping(old: Shape, given: Shape) -> Reshape: ...
+def _reshaped(op: Reshape, x: Tensor, copy: bool | None = None) -> Tensor: ...
 def _reshapes_in_place(x: Tensor, shape: Shape) -> bool: ...
 def flatten(x: Tensor, /, start_axis: int = 0, end_axis: int = -1) -> Tensor:
     """`x` with the axes from `start_axis` to `end_axis`, inclusive, made one."""
 
+@planned
+def _flattening(shape: Shape, start_axis: int, end_axis: int) -> Reshape: ...
 def expand_dims(x: Tensor, /, axis: ShapeLike = 0) -> Tensor:
     """A view with new axes of length 1, at the given places in the result."""
 
 def unsqueeze(x: Tensor, /, axis: int) -> Tensor:
     """A view with one new axis of length 1."""
 
+@planned
+def _expanding(old: Shape, *added: int) -> Reshape: ...
 def squeeze(x: Tensor, /, axis: Axes = None) -> Tensor:
     """A view without the given axes, each of which must have length 1; by default, all that do."""
+
+@planned
+def _squeezing(shape: Shape, axis: int | tuple[int, ...] | None) -> Reshape: ...
 
 class PermuteDims(View):
     axes: tuple[int, ...]
@@ -67,12 +95,18 @@ class PermuteDims(View):
     def view(self, array: Array) -> Array: ...
     def vjp(self, grad: Tensor, out: Tensor, x: Tensor) -> Gradients: ...
 
+@planned
+def _inverse(op: PermuteDims) -> PermuteDims: ...
 def permute_dims(x: Tensor, /, axes: Sequence[int]) -> Tensor:
     """A view whose i-th axis is axis `axes[i]` of `x`."""
 
+@planned
+def _permuting(shape: Shape, axes: tuple[int, ...]) -> PermuteDims: ...
 def transpose(x: Tensor, axis0: int, axis1: int, /) -> Tensor:
     """A view with two axes swapped."""
 
+@planned
+def _swapping(ndim: int, axis0: int, axis1: int) -> PermuteDims: ...
 def matrices(name: str, x: Tensor) -> Tensor:
     """An argument that must have at least two axes."""
 
@@ -82,6 +116,8 @@ def matrix_transpose(x: Tensor, /) -> Tensor:
 def moveaxis(x: Tensor, source: ShapeLike, destination: ShapeLike, /) -> Tensor:
     """A view with some axes moved to new places, and the rest in their order."""
 
+@planned
+def _moving(ndim: int, source: tuple[int, ...], destination: tuple[int, ...]) -> PermuteDims: ...
 def flip(x: Tensor, /, axis: Axes = None) -> Tensor:
     """A view with the elements reversed along some axes; by default all."""
 
@@ -100,7 +136,12 @@ class BroadcastTo(View):
 def broadcast_to(x: Tensor, /, shape: ShapeLike) -> Tensor:
     """A view that repeats `x` to fill a shape. If the shape changes, the view is read-only."""
 
-def _common_shape(name: str, given: Sequence[Shape]) -> Shape: ...
+@planned
+def _broadcasting(old: Shape, dtype: DType, shape: Shape) -> BroadcastTo: ...
+@planned
+def _stretched(old: Shape, strides: Shape, shape: Shape) -> Shape: ...
+@planned
+def _common_shape(name: str, *given: Shape) -> Shape: ...
 def broadcast_shapes(*shapes: ShapeLike) -> tuple[int, ...]:
     """The shape that tensors of these shapes broadcast to."""
 

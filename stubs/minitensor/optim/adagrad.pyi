@@ -4,7 +4,7 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 from minitensor.core.tensor import Tensor
-from minitensor.optim.fused import Fused, Update
+from minitensor.optim.fused import Fused, Update, one_pass
 from minitensor.optim.options import NewGroup, Options, Param, ParamGroup, ParamState, Rate
 from minitensor.scalar_math import Scalar
 
@@ -72,6 +72,7 @@ class Adagrad(Fused[AdagradGroup, AdagradState, NewAdagradGroup]):
     ) -> None: ...
     def init_state(self, param: Tensor, group: Options) -> AdagradState: ...
     def rates(self, state: AdagradState, group: Options) -> AdagradRates: ...
+    @one_pass
     def move(
         self, param: Tensor, grad: Tensor, state: AdagradState, group: Options, rates: Tensor
     ) -> None: ...

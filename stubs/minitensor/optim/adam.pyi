@@ -4,7 +4,7 @@
 from collections.abc import Iterable
 from typing import Any, NamedTuple, NotRequired
 from minitensor.core.tensor import Tensor
-from minitensor.optim.fused import Fused, Update
+from minitensor.optim.fused import Fused, Update, one_pass
 from minitensor.optim.options import Betas, NewGroup, Options, Param, ParamGroup, ParamState, Rate
 from minitensor.scalar_math import Scalar
 
@@ -65,6 +65,7 @@ class AdamBase(Fused[AdamGroup, AdamState, NewAdamGroup]):
 
     def init_state(self, param: Tensor, group: Options) -> AdamState: ...
     def rates(self, state: AdamState, group: Options) -> AdamRates: ...
+    @one_pass
     def move(
         self, param: Tensor, grad: Tensor, state: AdamState, group: Options, rates: Tensor
     ) -> None: ...

@@ -4,7 +4,7 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 from minitensor.core.tensor import Tensor
-from minitensor.optim.fused import Fused, Update
+from minitensor.optim.fused import Fused, Update, one_pass
 from minitensor.optim.options import Betas, NewGroup, Options, Param, ParamGroup, ParamState, Rate
 from minitensor.scalar_math import Scalar
 
@@ -72,6 +72,7 @@ class Adamax(Fused[AdamaxGroup, AdamaxState, NewAdamaxGroup]):
     ) -> None: ...
     def init_state(self, param: Tensor, group: Options) -> AdamaxState: ...
     def rates(self, state: AdamaxState, group: Options) -> AdamaxRates: ...
+    @one_pass
     def move(
         self, param: Tensor, grad: Tensor, state: AdamaxState, group: Options, rates: Tensor
     ) -> None: ...

@@ -4,7 +4,7 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 from minitensor.core.tensor import Tensor
-from minitensor.optim.fused import Fused, Update
+from minitensor.optim.fused import Fused, Update, one_pass
 from minitensor.optim.options import NewGroup, Options, Param, ParamGroup, ParamState, Rate
 from minitensor.scalar_math import Scalar
 
@@ -75,6 +75,7 @@ class AveragedSGD(Fused[AveragedSGDGroup, AveragedSGDState, NewAveragedSGDGroup]
     ) -> None: ...
     def init_state(self, param: Tensor, group: Options) -> AveragedSGDState: ...
     def rates(self, state: AveragedSGDState, group: Options) -> AveragedSGDRates: ...
+    @one_pass
     def move(
         self, param: Tensor, grad: Tensor, state: AveragedSGDState, group: Options, rates: Tensor
     ) -> None: ...

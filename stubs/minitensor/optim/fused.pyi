@@ -3,40 +3,44 @@
 
 import operator
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any, ClassVar, Generic
+from typing import Any, ClassVar, Generic, NamedTuple
 from typing_extensions import TypeVar
-from minitensor.core.dtypes import DType
-from minitensor.core.op import Elementwise
-from minitensor.core.spec import Spec
+from minitensor.core.grad_mode import no_grad
 from minitensor.core.tensor import Tensor
+from minitensor.ops.updates import Update, with_names
 from minitensor.optim.optimizer import BuiltIn
 from minitensor.optim.options import NewGroup, Options, ParamGroup
+from minitensor.optim.saved import OptimizerState
+from minitensor.optim.skipping import Doubts
 from minitensor.scalar_math import Scalar
 
+__all__ = ["Fused", "Move", "Update", "decayed", "one_pass", "shrunk", "sign", "with_names"]
 _Group_co = TypeVar("_Group_co", bound=ParamGroup, default=ParamGroup, covariant=True)
 _State_co = TypeVar(
     "_State_co", bound=Mapping[str, object], default=Mapping[str, object], covariant=True
 )
 _New = TypeVar("_New", bound=NewGroup, default=NewGroup)
+_Method = TypeVar("_Method", bound=Callable[..., None])
 
-class Update(Elementwise):
-    """`scalar(*values, rates)` returns the new values of its first `writes` operands.
+class Move(NamedTuple):
+    """The arguments of `Fused.move`."""
 
-    The rates arrive in the NamedTuple that the last argument is annotated with. They are an
-    operand, so a change of learning rate needs no new plan or kernel.
-    """
+    param: Tensor
+    grad: Tensor
+    state: Any
+    group: Options
+    rates: Tensor
 
-    writes: ClassVar[int]
-
-    def formula(self, dtype: DType) -> Any: ...
-    def infer(self, dtype: DType, *operands: Spec) -> tuple[Spec, ...]: ...
-    def run(self, tensors: Sequence[Tensor], rates: Tensor | tuple[float, ...]) -> None: ...
+def one_pass(move: _Method) -> _Method:
+    """Mark a `move` that only runs one Update. A GPU then moves all parameters in one launch."""
 
 class Fused(BuiltIn[_Group_co, _State_co, _New], Generic[_Group_co, _State_co, _New]):
     """An optimizer whose update is in two halves: numbers in Python, and then ops on tensors."""
 
     _numbers: ClassVar[operator.itemgetter[Any]] = ...
     _last: tuple[Any, ...] = ...
+    _later: list[Move] | None = ...
+    _doubts: Doubts | None = ...
 
     def rates(self, state: Any, group: Options) -> tuple[float, ...]:
         """A NamedTuple of a step's numbers, from the options and `_numbers`. It changes nothing."""
@@ -47,13 +51,34 @@ class Fused(BuiltIn[_Group_co, _State_co, _New], Generic[_Group_co, _State_co, _
     def advance(self, state: Any, group: Options) -> None:
         """Bring the state's plain numbers, other than `step`, up to date after a move."""
 
+    def move_together(self, moves: Sequence[Move]) -> None:
+        """Make the moves of many parameters on a GPU, in as few launches as may be."""
+
     def update(self, param: Tensor, grad: Tensor, state: Any, group: Options) -> None: ...
+    def _move(
+        self, param: Tensor, grad: Tensor, state: Any, group: Options, rates: Tensor
+    ) -> None: ...
+    def _step_all(self, work: list[Any]) -> None: ...
+    @no_grad()
+    def _moving_together(self, step: Callable[..., None], *arguments: Any) -> None: ...
+    def _step_if(self, finite: Tensor) -> bool:
+        """Step if a flag on a GPU is true, with no wait for it. If it cannot, return False."""
 
-def with_names(formula: Callable[..., Scalar], kind: type[Any]) -> Callable[..., Scalar]:
-    """A formula for a kernel, which passes the rates as a plain tuple."""
+    def _settle(self) -> None:
+        """Make the counts true, unless this is in a step that allows for their doubts."""
 
-def packed(rates: tuple[float, ...], dtype: DType) -> Tensor:
-    """An update's rates as its last operand."""
+    @property
+    def state(self) -> Mapping[Tensor, _State_co]:
+        """Each parameter's state. It is an empty dict until the parameter's first step."""
+
+    def state_dict(self) -> OptimizerState:
+        """A copy of the options and of each parameter's state."""
+
+    def load_state_dict(self, state_dict: OptimizerState) -> None:
+        """Take a copy of what `state_dict` returned, here or in PyTorch.
+
+        If any of it does not fit, nothing changes.
+        """
 
 def sign(group: Options) -> float:
     """What the gradient is multiplied by."""

@@ -1,11 +1,11 @@
 # Made from the source by tools/make_stubs.py.
 """Lamb: Adam's direction, scaled layer by layer."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 from minitensor.core.tensor import Tensor
 from minitensor.ops.updates import NormedUpdate
-from minitensor.optim.fused import Fused, Update
+from minitensor.optim.fused import Fused, Move, Update
 from minitensor.optim.options import (
     Betas,
     ExcludeFn,
@@ -95,5 +95,6 @@ class Lamb(Fused[LambGroup, LambState, NewLambGroup]):
     def move(
         self, param: Tensor, grad: Tensor, state: LambState, group: Options, rates: Tensor
     ) -> None: ...
+    def move_together(self, moves: Sequence[Move]) -> None: ...
 
 def _adapts(group: Options) -> bool: ...

@@ -4,7 +4,7 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 from minitensor.core.tensor import Tensor
-from minitensor.optim.fused import Fused, Update
+from minitensor.optim.fused import Fused, Update, one_pass
 from minitensor.optim.options import Betas, NewGroup, Options, Param, ParamGroup, ParamState, Rate
 from minitensor.scalar_math import Scalar
 
@@ -83,6 +83,7 @@ class NAdam(Fused[NAdamGroup, NAdamState, NewNAdamGroup]):
     ) -> None: ...
     def init_state(self, param: Tensor, group: Options) -> NAdamState: ...
     def rates(self, state: NAdamState, group: Options) -> NAdamRates: ...
+    @one_pass
     def move(
         self, param: Tensor, grad: Tensor, state: NAdamState, group: Options, rates: Tensor
     ) -> None: ...

@@ -8,6 +8,7 @@ from typing_extensions import TypeVar
 from minitensor.core import dtypes
 from minitensor.core.grad_mode import no_grad, restores_mode
 from minitensor.core.tensor import Tensor
+from minitensor.ops.updates import as_a_step
 from minitensor.optim.options import ExcludeFn, NewGroup, Param, ParamGroup, Readers
 from minitensor.optim.origins import Origin
 from minitensor.optim.saved import OptimizerState
@@ -107,6 +108,7 @@ class Optimizer(Generic[_Group_co, _State_co]):
     @overload
     def step(self, closure: Callable[[], _Loss]) -> _Loss: ...
     @no_grad()
+    @as_a_step
     def _step_all(self, work: list[Any]) -> None: ...
     @staticmethod
     def _is_stuck(p: Tensor) -> bool: ...

@@ -4,7 +4,7 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 from minitensor.core.tensor import Tensor
-from minitensor.optim.fused import Fused, Update
+from minitensor.optim.fused import Fused, Update, one_pass
 from minitensor.optim.options import Betas, NewGroup, Options, Param, ParamGroup, ParamState, Rate
 from minitensor.scalar_math import Scalar
 
@@ -79,6 +79,7 @@ class RAdam(Fused[RAdamGroup, RAdamState, NewRAdamGroup]):
     ) -> None: ...
     def init_state(self, param: Tensor, group: Options) -> RAdamState: ...
     def rates(self, state: RAdamState, group: Options) -> RAdamRates: ...
+    @one_pass
     def move(
         self, param: Tensor, grad: Tensor, state: RAdamState, group: Options, rates: Tensor
     ) -> None: ...

@@ -4,7 +4,7 @@
 from collections.abc import Iterable
 from typing import NamedTuple, NotRequired
 from minitensor.core.tensor import Tensor
-from minitensor.optim.fused import Fused, Update
+from minitensor.optim.fused import Fused, Update, one_pass
 from minitensor.optim.options import NewGroup, Options, Param, ParamGroup, ParamState, Rate
 from minitensor.scalar_math import Scalar
 
@@ -98,6 +98,7 @@ class RMSprop(Fused[RMSpropGroup, RMSpropState, NewRMSpropGroup]):
     def check_group(self, group: Options) -> None: ...
     def init_state(self, param: Tensor, group: Options) -> RMSpropState: ...
     def rates(self, state: RMSpropState, group: Options) -> RMSpropRates: ...
+    @one_pass
     def move(
         self, param: Tensor, grad: Tensor, state: RMSpropState, group: Options, rates: Tensor
     ) -> None: ...

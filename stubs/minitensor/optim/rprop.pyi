@@ -4,7 +4,7 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 from minitensor.core.tensor import Tensor
-from minitensor.optim.fused import Fused, Update
+from minitensor.optim.fused import Fused, Update, one_pass
 from minitensor.optim.options import NewGroup, Options, Param, ParamGroup, ParamState, Rate
 from minitensor.scalar_math import Scalar
 
@@ -69,6 +69,7 @@ class Rprop(Fused[RpropGroup, RpropState, NewRpropGroup]):
     ) -> None: ...
     def init_state(self, param: Tensor, group: Options) -> RpropState: ...
     def rates(self, state: RpropState, group: Options) -> RpropRates: ...
+    @one_pass
     def move(
         self, param: Tensor, grad: Tensor, state: RpropState, group: Options, rates: Tensor
     ) -> None: ...

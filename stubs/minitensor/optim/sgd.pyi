@@ -4,7 +4,7 @@
 from collections.abc import Iterable
 from typing import Any, NamedTuple, NotRequired
 from minitensor.core.tensor import Tensor
-from minitensor.optim.fused import Fused, Update
+from minitensor.optim.fused import Fused, Update, one_pass
 from minitensor.optim.options import NewGroup, Options, Param, ParamGroup, ParamState, Rate
 from minitensor.scalar_math import Scalar
 
@@ -77,6 +77,7 @@ class SGD(Fused[SGDGroup, SGDState, NewSGDGroup]):
     def check_group(self, group: Options) -> None: ...
     def init_state(self, param: Tensor, group: Options) -> SGDState: ...
     def rates(self, state: SGDState, group: Options) -> SGDRates: ...
+    @one_pass
     def move(
         self, param: Tensor, grad: Tensor, state: SGDState, group: Options, rates: Tensor
     ) -> None: ...

@@ -35,6 +35,9 @@ def smaller(a: Scalar, b: Scalar) -> Scalar: ...
 def polynomial(x: Scalar, coefficients: tuple[float, ...]) -> Scalar:
     """Horner's rule, highest power first."""
 
+def fitted(single: tuple[float, ...], double: tuple[float, ...]) -> by_type:
+    """A polynomial with coefficients for each precision."""
+
 def identity(x: Scalar) -> Scalar: ...
 def bits_of(x: Scalar) -> Scalar:
     """A float's bits, as a signed integer of its width."""

@@ -1,18 +1,26 @@
 # Made from the source by tools/make_stubs.py.
-"""The kin of the error function, and modified Bessel functions, on float64."""
+"""The kin of the error function, and modified Bessel functions. Most are for float64 alone."""
 
-from minitensor.scalar_math.primitives import Scalar
+from collections.abc import Callable
+from minitensor.scalar_math.primitives import Scalar, by_type
 
 ROOT_PI: float = ...
+
+def _erfc32(x: Scalar, factor: Scalar) -> Scalar:
+    """erfc(x √factor), for a power of two. The exponent is not made from the rounded product."""
+
+erfc: by_type = ...
+ndtr: by_type = ...
 
 def erfcx(x: Scalar) -> Scalar:
     """exp(x²) erfc(x)."""
 
 def log_ndtr(x: Scalar) -> Scalar: ...
-def _root(y: Scalar, rest: Scalar) -> Scalar:
-    """The x >= 0 whose erf is y and whose erfc is `rest`. The smaller of the two must be exact."""
+def _root32(y: Scalar, rest: Scalar) -> Scalar:
+    """Polynomials in -log(1 - y²), which is Giles's choice of variable (2010)."""
 
+def _root64(y: Scalar, rest: Scalar) -> Scalar: ...
 def erfinv(y: Scalar) -> Scalar: ...
 def ndtri(p: Scalar) -> Scalar: ...
-def bessel_i(x: Scalar, order: Scalar, scaled: Scalar) -> Scalar:
+def bessel_i(order: int, scaled: bool) -> Callable[[Scalar], Scalar]:
     """The modified Bessel function of a small whole order; if `scaled`, times exp(-|x|)."""

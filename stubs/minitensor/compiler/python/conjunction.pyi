@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import Any
 
 class Conjunction:
-    _terms: list[str]
+    _terms: dict[str, None]
     _names: dict[str, Any]
 
     def __init__(self) -> None: ...

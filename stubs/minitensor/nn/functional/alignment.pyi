@@ -26,9 +26,6 @@ def ctc_loss(
     0.75
     """
 
-def _forward(of_blank: Tensor, of_labels: Tensor, labels: Tensor) -> Tensor:
-    """The log-probability that the first t frames spell the first k labels, at [t, sample, k]."""
-
 def _lengths(
     role: str, given: Tensor | Sequence[int] | int, frames: Tensor, most: int
 ) -> Tensor: ...

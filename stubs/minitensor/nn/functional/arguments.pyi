@@ -6,12 +6,12 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import ParamSpec, TypeAlias, TypeVar
 from minitensor.core.devices import Device
 from minitensor.core.dtypes import DType
-from minitensor.core.shapes import Shape
+from minitensor.core.shapes import Shape, ShapeLike
 from minitensor.core.spec import Array
 from minitensor.core.tensor import Tensor
 from minitensor.ops.primitive import Pair
 
-Size: TypeAlias = int | Sequence[int]
+Size: TypeAlias = ShapeLike
 _P = ParamSpec("_P")
 _R = TypeVar("_R")
 
@@ -35,6 +35,9 @@ def reported_as(name: str) -> Iterator[None]:
 def check_real(name: str, role: str, dtype: DType) -> None: ...
 def in_working_precision(name: str, **tensors: Tensor | None) -> tuple[list[Tensor], DType]:
     """Those that are given, in at least float32, and the one real dtype that they must share."""
+
+def of_one_dtype(name: str, **tensors: Tensor | None) -> tuple[list[Tensor], DType]:
+    """Those that are given, and the one real dtype that they must share."""
 
 def check_channels(name: str, shape: Shape, axes: int) -> None:
     """Refuse all but (batch, channels) or (channels,), followed by the spatial axes."""

@@ -33,7 +33,6 @@ def l1_loss(input: Tensor, target: Tensor, *, reduction: Reduction = "mean") -> 
     1.75
     """
 
-def _huber(difference: Tensor, delta: float) -> Tensor: ...
 def huber_loss(
     input: Tensor, target: Tensor, reduction: Reduction = "mean", delta: float = 1.0
 ) -> Tensor:

@@ -3,9 +3,12 @@
 
 from collections.abc import Sequence
 from typing import Literal, TypeAlias
+from minitensor.core.dtypes import DType
+from minitensor.core.op import Elementwise
 from minitensor.core.shapes import Shape, ShapeLike
-from minitensor.core.spec import Array
+from minitensor.core.spec import Spec
 from minitensor.core.tensor import Tensor
+from minitensor.scalar_math import Scalar
 
 ResizeMode: TypeAlias = Literal[
     "nearest", "nearest-exact", "linear", "bilinear", "trilinear", "bicubic", "area"
@@ -38,17 +41,32 @@ def _targets(
 ) -> tuple[Shape, list[float]]:
     """The new length of each spatial axis, and its factor if factors were given."""
 
-def _nearest(old: int, new: int, step: float, exact: bool) -> Array:
-    """The sample that each new one copies. It is found in float32, so ties fall as in PyTorch."""
+def _nearest(x: Tensor, axis: int, new: int, step: float, exact: bool) -> Tensor:
+    """Copies of the nearest samples. They are found in float32, so ties fall as in PyTorch."""
 
-def _picked(x: Tensor, axis: int, index: Array) -> Tensor: ...
-def _cubic(distance: Array, a: float) -> Array:
-    """Keys's cubic convolution filter, whose slope at a distance of 1 is `a`."""
+class Tap(Elementwise):
+    """Which old sample a tap of a new one reads, and with what weight."""
+
+    dtype: DType
+
+    @staticmethod
+    def scalar(
+        new: Scalar,
+        tap: Scalar,
+        step: Scalar,
+        shift: Scalar,
+        stretch: Scalar,
+        slope: Scalar,
+        last: Scalar,
+        is_cut: Scalar,
+    ) -> tuple[Scalar, Scalar]:
+        """A `slope` at a distance of 1 makes it Keys's cubic filter; with 0 it is linear."""
+
+    def infer(self, dtype: DType, *operands: Spec) -> tuple[Spec, Spec]: ...
 
 def _taps(
-    old: int, new: int, step: float, cubic: bool, align_corners: bool, antialias: bool
-) -> tuple[Array, Array]:
+    x: Tensor, old: int, new: int, step: float, cubic: bool, align_corners: bool, antialias: bool
+) -> tuple[Tensor, Tensor]:
     """The samples that each new one blends, and their weights. Both have the shape (taps, new)."""
 
-def _blended(x: Tensor, axis: int, indices: Array, weights: Array) -> Tensor: ...
 def _averaged(x: Tensor, lengths: Shape) -> Tensor: ...

@@ -28,7 +28,7 @@ def grid_sample(
 def _taps(
     coordinate: Tensor, length: int, mode: SampleMode, outside: Outside, aligned: bool
 ) -> tuple[Tensor, Tensor]:
-    """Along a new first axis: the samples to blend, from -1 to `length`, and their shares."""
+    """Along axis 1: the samples to blend, from -1 to `length`, and their shares."""
 
 def _near(distance: Tensor) -> Tensor: ...
 def _far(beyond: Tensor) -> Tensor:
