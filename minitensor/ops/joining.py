@@ -171,10 +171,8 @@ def repeat(x: Tensor, repeats: int | Tensor, /, axis: int | None = None) -> Tens
     require(counts >= 0, counts, "repeat: repeats must not be negative", ShapeError)
     if counts.size == 1:  # reading a tensor would keep `compile` from replaying this
         return _repeated(x, axis, repeats if isinstance(repeats, int) else int(counts), each=True)
-    dense((int(mt.sum(counts, dtype=dtypes.float64)),), x.dtype)  # refuses a total that would wrap
+    total = int(mt.sum(counts, dtype=dtypes.float64))  # in which it cannot wrap
+    dense((total,), x.dtype)  # refuses one that is too large
     ends = mt.cumulative_sum(counts, dtype=dtypes.int64, include_initial=True)
-    return mt.take(
-        x,
-        mt.searchsorted(ends[1:], mt.arange(int(ends[-1]), device=ends.device), side="right"),
-        axis,
-    )
+    places = mt.arange(total, device=ends.device)
+    return mt.take(x, mt.searchsorted(ends[1:], places, side="right"), axis)
