@@ -1,6 +1,7 @@
 """The short way through Numba, compiles that overlap, and the notice of a wait."""
 
 import ctypes
+import gc
 import io
 import itertools
 import os
@@ -15,6 +16,7 @@ from minitensor.core import loading, rehearsal
 from minitensor.core.plan import plans
 from minitensor.machinery import compiling
 from minitensor.machinery.cpu import backlog, native, pool
+from minitensor.machinery.cpu.generation import Generation
 from minitensor.ops.matmul import Matmul
 
 
@@ -93,12 +95,11 @@ def unseen(tmp_path, monkeypatch, threads):
 
 class Slow(threading.Thread):
     def is_alive(self):
-        return True  # so that all that waits is begun
+        return bool(backlog._waiting) or super().is_alive()  # so that all that waits is begun
 
 
 def test_a_function_that_changes_while_it_waits_is_not_cached_as_the_old_one(unseen, monkeypatch):
     monkeypatch.setattr(threading, "Thread", Slow)
-    monkeypatch.setattr(loading, "_background", [])
     function, module = unseen()
     entry, number = native._of_integers(function), module.number
     backlog.add(backlog.key_of(entry), entry, urgent=False)
@@ -111,7 +112,6 @@ def test_a_function_that_changes_while_it_waits_is_not_cached_as_the_old_one(uns
 
 def test_an_error_goes_to_whoever_asks_for_that_function(unseen, monkeypatch):
     monkeypatch.setattr(threading, "Thread", Slow)
-    monkeypatch.setattr(loading, "_background", [])
     (good, module), bad = unseen(), native._of_integers(lambda a, b: a.nothing)
     backlog.add(backlog.key_of(bad), bad, urgent=False)
     assert callable_at(native.address(good))(1, 2) == module.number + 3
@@ -179,3 +179,13 @@ def test_each_long_wait_is_announced_once(monkeypatch):
     assert compile_for(0.6, after=0.1) == [compiling.NOTICE]
     assert compile_for(5, after=0.1) == [compiling.NOTICE]
     assert compile_for(1.5, after=60) == [compiling.NOTICE, compiling.REMINDER]
+
+
+def test_text_that_llvm_refuses_is_an_error_and_not_a_crash():
+    good = "define i64 @entry() { ret i64 0 }"
+    with pytest.raises(RuntimeError, match="parsing"):
+        Generation([good, "nonsense"], "entry")
+    cycle = [Generation([good], "entry")]  # one that nobody asks for is left to the collector
+    cycle.append(cycle)
+    del cycle
+    gc.collect(0)

@@ -18,6 +18,7 @@ from numba.np.numpy_support import from_dtype
 
 from minitensor.machinery.instructions import (
     CHECKS_BOUNDS,
+    ENDLESS,
     I64,
     Access,
     ArrayType,
@@ -27,6 +28,7 @@ from minitensor.machinery.instructions import (
     Window,
     counting,
     fields_of,
+    is_constant,
     require,
 )
 from minitensor.machinery.intrinsics import moved
@@ -161,8 +163,9 @@ def _indexed(context: Any, builder: Builder, signature: Any, given: Any) -> Wind
         length, step = axes.pop(0)
         if isinstance(kind, types.SliceType):
             first, end, every = fields_of(builder, index)
-            end = _least(builder, end, length)
-            count = builder.sub(end, _least(builder, first, end), flags=["nsw"])
+            count = end = length if is_constant(end, ENDLESS) else _least(builder, end, length)
+            if end is not length or not is_constant(first, 0):
+                count = builder.sub(end, _least(builder, first, end), flags=["nsw"])
             if kind.has_step:
                 count = builder.udiv(builder.add(count, builder.sub(every, I64(1))), every)
             kept.append((count, _times(builder, step, every) if kind.has_step else step))

@@ -33,16 +33,18 @@ class Compile(NamedTuple):
 
 
 _done: list[Compile] = []
+_collects = False  # whether the collector was on before this compile
 _told = 0.0  # when the last notice was given
 
 
 @contextlib.contextmanager
 def timed(name: str) -> Iterator[None]:
     """Put this around every compile."""
+    global _collects
     start = time.perf_counter()
     began, waited = _wait_before(start)
     timer = threading.Timer(PATIENCE - waited, _tell)
-    collects = gc.isenabled()
+    collects = _collects = gc.isenabled()
     try:
         gc.disable()  # Numba makes so many objects that collecting would add a third to the time
         if _told < began and _someone_waits():
@@ -55,6 +57,12 @@ def timed(name: str) -> Iterator[None]:
             gc.enable()
         timer.cancel()
         _done.append(Compile(name, start, time.perf_counter() - start, threading.get_ident()))
+
+
+def collect_garbage() -> None:
+    """In an idle moment of a compile, do the collecting that it has put off."""
+    if _collects:
+        gc.collect(0)
 
 
 def since(moment: float) -> list[Compile]:

@@ -169,6 +169,13 @@ def _outside_values(function: types.FunctionType) -> dict[tuple[str, ...], Any]:
     return found
 
 
+@functools.lru_cache(maxsize=1024)
+def _describe_code(code: types.CodeType) -> str:
+    shape = code.co_argcount, code.co_flags, code.co_varnames, code.co_freevars
+    body = code.co_code, code.co_exceptiontable, code.co_names, code.co_consts
+    return _describe((code.co_name, *shape, *body), {})
+
+
 def _describe(value: Any, seen: dict[int, int]) -> str:
     value = plain(value)
     if isinstance(value, _LITERALS):
@@ -187,9 +194,7 @@ def _describe(value: Any, seen: dict[int, int]) -> str:
     if isinstance(value, by_type):
         return "by_type" + _describe(tuple(value.cases.items()), seen)
     if isinstance(value, types.CodeType):
-        shape = value.co_argcount, value.co_flags, value.co_varnames, value.co_freevars
-        body = value.co_code, value.co_exceptiontable, value.co_names, value.co_consts
-        return _describe((value.co_name, *shape, *body), seen)
+        return _describe_code(value)
     if is_formula(value):
         if id(value) in seen:
             return f"function {seen[id(value)]}"

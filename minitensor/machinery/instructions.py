@@ -27,6 +27,7 @@ _Function = TypeVar("_Function", bound=_Code)
 I8: Any = ir.IntType(8)
 I32: Any = ir.IntType(32)
 I64: Any = ir.IntType(64)
+ENDLESS: int = (1 << 63) - 1  # the end of a slice that has none
 # Numba's own switch. It is part of every cache key, and makes our kernels check each index too.
 CHECKS_BOUNDS: bool = os.environ.get("NUMBA_BOUNDSCHECK", "0") not in ("", "0")
 
@@ -103,6 +104,12 @@ def compiled_as(emit: _Code, returns: str | _Code = "void") -> Callable[[_Functi
 def fields_of(builder: Builder, group: Register) -> list[Register]:
     """The items of a tuple of numbers."""
     return [builder.extract_value(group, i) for i in range(len(group.type.elements))]
+
+
+def is_constant(value: Register, number: int) -> bool:
+    """Whether a value is known, as it is emitted, to be that integer."""
+    known = getattr(value, "constant", None)
+    return type(known) is int and known == number
 
 
 def require(builder: Builder, condition: Register) -> None:

@@ -11,7 +11,7 @@ from typing import Any
 
 from llvmlite import ir
 
-from minitensor.machinery.instructions import Register
+from minitensor.machinery.instructions import Register, is_constant
 
 _Value: Any = ir.Value
 _Builder: Any = ir.IRBuilder
@@ -79,7 +79,15 @@ class Frugal(_Builder):  # type: ignore[misc]
     _mul, _sdiv = map(_arithmetic, ["mul", "sdiv"])
 
     def mul(self, a: Register, b: Register, name: str = "", flags: Any = ()) -> Register:
-        return b if is_one(a) else a if is_one(b) else self._mul(a, b, name, flags)
+        if is_constant(a, 0) or is_constant(b, 1):
+            return a
+        return b if is_constant(a, 1) else self._mul(a, b, name, flags)
+
+    def gep(self, pointer: Register, indices: Any, *more: Any, **named: Any) -> Register:
+        if len(indices) != 1 or more or named or not hasattr(pointer.type, "pointee"):
+            return super().gep(pointer, indices, *more, **named)
+        form = "{0.type.pointee}, {0.type} {2}, {1.type} {3}"
+        return self._pure(pointer.type, "getelementptr", form, pointer, *indices)
 
     def sdiv(self, a: Register, b: Register, name: str = "", flags: Any = ()) -> Register:
         """A step that became a stride in bytes often becomes a step again."""
@@ -116,7 +124,3 @@ class Frugal(_Builder):  # type: ignore[misc]
                 part = self._pure(kind, "extractvalue", form, whole)
             whole = part
         return whole
-
-
-def is_one(value: Register) -> bool:
-    return isinstance(value, ir.Constant) and type(value.constant) is int and value.constant == 1

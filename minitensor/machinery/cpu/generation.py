@@ -22,16 +22,25 @@ class Generation:
     It shares none of LLVM's objects with anything else, so `run` needs no lock.
     """
 
+    routines: list[str]  # those that it calls, once optimising has dropped the dead calls
+    _declared: list[str]
+
     def __init__(self, texts: Sequence[str], symbol: str) -> None:
         with contextlib.ExitStack() as stack:  # a module must go before its context does
             own = stack.enter_context
-            self._module = own(linked(texts, own(llvm.create_context())))
+            context = llvm.create_context()
+            context._owned = True  # or the collector might free it first
+            stack.callback(context._dispose)
+            self._module = own(linked(texts, context))
+            self.routines, self._declared = [], []
             for value in [*self._module.functions, *self._module.global_variables]:
                 if value.name.startswith("numba.dynamic.globals"):
                     raise TypeError(
                         "the formula refers to an array too large to compile in; pass an operand"
                     )
-                if not value.is_declaration and value.name != symbol:
+                if value.name.startswith(ROUTINE):
+                    self._declared.append(value.name)
+                elif not value.is_declaration and value.name != symbol:
                     value.linkage = "internal"
             options = llvm.create_pipeline_tuning_options(3)
             options.loop_vectorization, options.slp_vectorization = True, False
@@ -45,6 +54,8 @@ class Generation:
         """The slow part. It goes past llvmlite's lock, for which the next compile would wait."""
         library = ffi.lib._lib
         library.LLVMPY_RunNewModulePassManager(self._passes, self._module, self._builder)
+        find = library.LLVMPY_GetNamedFunction
+        self.routines = [x for x in self._declared if find(self._module, x.encode())]
         emit = library.LLVMPY_TargetMachineEmitToMemory
         self._code = emit(self._machine, self._module, 1, self._complaint)
 
@@ -75,7 +86,9 @@ class Generation:
 
 def linked(texts: Sequence[str], context: Any = None) -> Any:
     """One module of them all."""
-    module = llvm.parse_assembly(texts[0], context)
-    for text in texts[1:]:
-        module.link_in(llvm.parse_assembly(text, context))
+    with contextlib.ExitStack() as stack:  # after an error, none may outlive the context
+        module, *others = [stack.enter_context(llvm.parse_assembly(x, context)) for x in texts]
+        for other in others:
+            module.link_in(other)
+        stack.pop_all()
     return module

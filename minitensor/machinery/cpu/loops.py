@@ -27,8 +27,9 @@ def describe_loops(function: Any) -> None:
         group = _AccessGroup(function.module, (), str(len(function.module.metadata)))
         hints.append(("llvm.loop.parallel_accesses", group))
         for access in (x for block in function.blocks for x in block.instructions):
-            place = access.operands[-1] if access.opname in ("load", "store") else None
-            if isinstance(place, ir.GEPInstr) and not isinstance(place.pointer, ir.AllocaInstr):
+            place: Any = access.operands[-1] if access.opname in ("load", "store") else None
+            is_element = getattr(place, "opname", "") == "getelementptr"
+            if is_element and not isinstance(place.operands[0], ir.AllocaInstr):
                 access.set_metadata("llvm.access.group", group)
     seen = set()
     for block in function.blocks:

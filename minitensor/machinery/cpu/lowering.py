@@ -19,8 +19,15 @@ from numba.cpython.builtins import do_minmax
 
 from minitensor.machinery import arrays
 from minitensor.machinery.arrays import KernelArray, types
-from minitensor.machinery.cpu.builder import Frugal, is_one
-from minitensor.machinery.instructions import I64, Register, fields_of, stack_slot
+from minitensor.machinery.cpu.builder import Frugal
+from minitensor.machinery.instructions import (
+    ENDLESS,
+    I64,
+    Register,
+    fields_of,
+    is_constant,
+    stack_slot,
+)
 from minitensor.machinery.linker import emitted
 
 _Context: Any = cpu.CPUContext
@@ -30,16 +37,19 @@ _ir: Any = ir
 
 EXTREMES: dict[Any, Any] = {min: operator.lt, max: operator.gt}
 _STEPS = {"start": 0, "stop": 1, "step": 2}  # the fields of a slice or a range
-_ENDLESS = I64((1 << 63) - 1)
 _implementations: dict[Any, Any] = {}
+_packers: dict[Any, Any] = {}
 
 
-class _WithoutTry(_Convention):  # type: ignore[misc]
+class _Calls(_Convention):  # type: ignore[misc]
     def return_status_propagate(self, builder: Any, status: Any) -> None:
         if isinstance(builder, Frugal):  # nobody asks which exception it was
             builder.ret(status.code)
         else:
             super().return_status_propagate(builder, status)
+
+    def decorate_function(self, function: Any, names: Any, kinds: Any, noalias: bool) -> None:
+        super().decorate_function(function, (), kinds, noalias)  # to name each field takes long
 
 
 class _Target(_Context):  # type: ignore[misc]
@@ -47,7 +57,13 @@ class _Target(_Context):  # type: ignore[misc]
 
     @property
     def call_conv(self) -> Any:
-        return _WithoutTry(self)
+        return _Calls(self)
+
+    def get_arg_packer(self, kinds: Any) -> Any:
+        key = tuple(kinds)
+        if key not in _packers:
+            _packers[key] = super().get_arg_packer(kinds)
+        return _packers[key]
 
     def refresh(self) -> None:
         for registry in list(self._registries):  # which are all imported by now
@@ -88,7 +104,8 @@ class Lowering(_Lower):  # type: ignore[misc]
     def lower_function_body(self) -> Any:
         """Where paths meet, a variable has a slot, which each of them fills as it ends."""
         self.pre_lower()
-        entry, sent = self.builder.block, {label: [] for label in self.blocks}
+        entry = self.builder.block
+        sent: dict[int, list[Any]] = {label: [] for label in self.blocks}
         for label, block in self.blocks.items():
             self.blkmap[label] = self.function.append_basic_block(f"B{label}")
             for line in block.find_insts(_ir.Assign):
@@ -165,6 +182,8 @@ class Lowering(_Lower):  # type: ignore[misc]
         if not self._is_direct(x.value):
             return None
         signature = self.fndesc.calltypes[x]
+        if isinstance(signature.args[1], types.Array):
+            return None
         given = self._cast_all([x.value, x.index if x.op == "getitem" else x.index_var], signature)
         value = arrays.get_item(self.context, self.builder, signature, given)
         return self.context.cast(self.builder, value, signature.return_type, kind)
@@ -180,7 +199,7 @@ class Lowering(_Lower):  # type: ignore[misc]
         return None
 
     def _call(self, kind: Any, x: Any) -> Register:
-        function = getattr(self.typeof(x.func.name), "typing_key", None)
+        function: Any = getattr(self.typeof(x.func.name), "typing_key", None)
         signature = self.fndesc.calltypes[x]
         if hasattr(function, "instruction"):
             given = self.fold_call_args(None, signature, x.args, x.vararg, x.kws)
@@ -197,7 +216,7 @@ class Lowering(_Lower):  # type: ignore[misc]
         if kind in (types.slice2_type, types.range_state64_type) and 0 < len(x.args) < 3:
             pairs = zip(self._cast_all(x.args, signature), signature.args, strict=True)
             *_, start, stop = None, *[None if of is types.none else end for end, of in pairs]
-            ends = I64(0) if start is None else start, _ENDLESS if stop is None else stop
+            ends = I64(0) if start is None else start, I64(ENDLESS) if stop is None else stop
             return self.context.make_tuple(self.builder, kind, [*ends, I64(1)])
         return None
 
@@ -206,7 +225,7 @@ class Lowering(_Lower):  # type: ignore[misc]
         if self.typeof(x.value.name) != types.range_state64_type:
             return None
         start, stop, step = fields_of(self.builder, self.loadvar(x.value.name))
-        if not is_one(step):
+        if not is_constant(step, 1):
             return None
         position, left = stack_slot(self.builder, I64), stack_slot(self.builder, I64)
         self.builder.store(start, position)

@@ -10,10 +10,10 @@ from collections.abc import Callable, Sequence
 from typing import TypeAlias
 
 from minitensor.core.loading import NotCompiled, first_use, is_rehearsal
-from minitensor.machinery import cache, compiling, formulas
+from minitensor.machinery import cache, compiling
 from minitensor.machinery.binding import Group
 from minitensor.machinery.cpu import backlog
-from minitensor.machinery.cpu.routines import ROUTINE, Routine
+from minitensor.machinery.cpu.routines import routines_of
 from minitensor.machinery.cpu.target import host
 from minitensor.machinery.unpacking import Entry
 
@@ -40,8 +40,6 @@ def addresses(wanted: Sequence[Native]) -> list[int]:
         for key in reversed(new):
             if stored[key] is None:
                 backlog.add(key, new[key], urgent=not is_rehearsal.get())
-            else:
-                backlog.drop(key)  # another process has compiled it
         if new and is_rehearsal.get():
             raise NotCompiled
         for key, entry in new.items():
@@ -70,16 +68,13 @@ def _link(key: str, entry: Entry, stored: bytes) -> None:
 
     listed, _, code = stored.partition(b"\n")
     needs = listed.decode().split()
-    symbols = [x for x in needs if x.startswith(ROUTINE)]
-    if symbols != needs:
+    routines = routines_of(entry, needs)
+    if len(routines) < len(needs):
         from minitensor.machinery.cpu import compiler
 
         compiler.load_runtime()
-    reached = formulas.reached(entry.kernel) if symbols else []
-    routines = {x.name: x for x in reached if isinstance(x, Routine)}
-    names = [x.rpartition("_") for x in symbols]
-    called = addresses([routines[name].entry(dtype) for name, _, dtype in names])
-    for symbol, found in zip(symbols, called, strict=True):
+    called = addresses([*routines.values()])
+    for symbol, found in zip(routines, called, strict=True):
         llvm.add_symbol(symbol, found)
     _addresses[key] = _load(backlog.symbol_of(key), code)
     functions[_addresses[key]] = [entry, *[x for found in called for x in functions[found]]]

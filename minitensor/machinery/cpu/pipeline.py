@@ -6,9 +6,7 @@ functions are plain, and take a short way. This overrides private methods of Num
 
 from __future__ import annotations
 
-import functools
 import inspect
-import operator
 from collections.abc import Callable
 from typing import Any
 
@@ -23,16 +21,16 @@ from numba.core import (
     ir_utils,
     rewrites,
     ssa,
+    transforms,
     typed_passes,
     typing,
 )
 
 from minitensor.machinery import formulas
-from minitensor.machinery.arrays import types
 from minitensor.machinery.cpu.generation import linked
+from minitensor.machinery.cpu.inference import inferred
 from minitensor.machinery.cpu.loops import describe_loops
-from minitensor.machinery.cpu.lowering import EXTREMES, Lowering, is_number
-from minitensor.machinery.linker import result_of
+from minitensor.machinery.cpu.lowering import Lowering
 
 _Library: Any = codegen.JITCodeLibrary
 _Compiler: Any = compiler.Compiler
@@ -93,57 +91,6 @@ class Text(_Library):  # type: ignore[misc]
         """In place of the code generator's, which would write into the machine code."""
 
 
-class _Remembering:
-    """Numba's typing context, which works each thing out only once.
-
-    Numba goes over a function until no type changes, and would try every overload every time.
-    """
-
-    def __init__(self, context: Any) -> None:
-        self._context, self._calls = context, {}
-        self.resolve_getattr = functools.cache(self._attribute)
-        self.resolve_setitem = functools.cache(context.resolve_setitem)
-        self.unify_pairs = functools.cache(context.unify_pairs)
-
-    def __getattr__(self, name: str) -> Any:
-        return getattr(self._context, name)
-
-    def _attribute(self, whole: Any, name: str) -> Any:
-        if isinstance(whole, types.RangeType) and name in ("start", "stop", "step"):
-            return whole.dtype  # Numba would compile a function that says so
-        return self._context.resolve_getattr(whole, name)
-
-    def resolve_static_getitem(self, value: Any, index: Any) -> Any:
-        if isinstance(value, types.Array):
-            return None  # so that it is typed as any other index
-        return self._context.resolve_static_getitem(value, index)
-
-    def resolve_function_type(self, function: Any, given: Any, named: Any) -> Any:
-        if named:
-            return self._context.resolve_function_type(function, given, named)
-        key = function, tuple(given)
-        if self._calls.get(key) is None:
-            self._calls[key] = self._call(*key)
-        return self._calls[key]
-
-    def _call(self, function: Any, given: tuple[Any, ...]) -> Any:
-        called, plain = (
-            getattr(function, "typing_key", function),
-            tuple(map(types.unliteral, given)),
-        )
-        if hasattr(called, "instruction"):
-            return typing.signature(result_of(called.instruction, plain), *plain)
-        if len(given) > 1 and all(map(is_number, given)):
-            if called in EXTREMES:  # these too Numba would compile
-                return typing.signature(self.unify_types(*plain), *plain)
-            if plain != given and getattr(called, "__module__", "") == operator.add.__module__:
-                return self.resolve_function_type(function, plain, {})
-        return self._context.resolve_function_type(function, given, {})
-
-
-_remembering = functools.cache(_Remembering)
-
-
 class _Reader(_Interpreter):  # type: ignore[misc]
     def post_process(self, peepholes: list[Any], statements: Any) -> Any:
         """Of Numba's tidying passes, we need those that put starred arguments together."""
@@ -180,10 +127,7 @@ class Pipeline(_Compiler):  # type: ignore[misc]
             return super()._compile_bytecode()
         with compiler.ConfigStack().enter(state.flags.copy()):
             _read(state)
-            typed = typed_passes.type_inference_stage(
-                _remembering(state.typingctx), state.targetctx, state.func_ir, state.args, None
-            )
-            return _lower(state, typed)
+            return _lower(state, *inferred(state.typingctx, state.func_ir, state.args))
 
 
 def _is_plain(function: Any) -> bool:
@@ -200,6 +144,7 @@ def _read(state: Any) -> None:
     These are Numba's passes, without the analysis of lifetimes that follows each.
     """
     statements = state.func_ir = _Reader(state.func_id).interpret(state.bc)
+    statements.blocks = transforms.canonicalize_cfg(statements.blocks)  # one way back to each loop
     analysis.rewrite_semantic_constants(statements, state.args)
     analysis.dead_branch_prune(statements, state.args)
     for kind in rewrites.rewrite_registry.rewrites["before-inference"]:
@@ -212,19 +157,20 @@ def _read(state: Any) -> None:
     analysis.dead_branch_prune(statements, state.args)
 
 
-def _lower(state: Any, typed: Any) -> Any:
+def _lower(state: Any, variables: Any, result: Any, calls: Any) -> Any:
     target, library = state.targetctx, state.library
     described = funcdesc.PythonFunctionDescriptor.from_specialized_function(
-        state.func_ir, typed.typemap, typed.return_type, typed.calltypes, mangler=target.mangler,
+        state.func_ir, variables, result, calls, mangler=target.mangler,
         inline=True, noalias=False, abi_tags=[],
     )  # fmt: skip
     with target.push_code_library(library):
         lowering = Lowering(target, library, described, state.func_ir)
         lowering.lower()
+    described.typemap = described.calltypes = None  # or they would keep every statement alive
     handle = target.get_executable(library, described, lowering.env)
     target.insert_user_function(handle, described, [library])
     return compiler.compile_result(
         typing_context=state.typingctx, target_context=target, entry_point=handle, library=library,
-        signature=typing.signature(typed.return_type, *state.args), fndesc=described,
+        signature=typing.signature(result, *state.args), fndesc=described,
         environment=lowering.env, objectmode=False, lifted=(), reload_init=[],
     )  # fmt: skip

@@ -124,6 +124,14 @@ class Routine(Instruction):
         return builder.ptrtoint(slot, I64)
 
 
+def routines_of(caller: Entry, symbols: Sequence[str]) -> dict[str, Entry]:
+    """Of the symbols that a function calls, those that are routines, with their entries."""
+    names = {x: x.rpartition("_") for x in symbols if x.startswith(ROUTINE)}
+    reached = formulas.reached(caller.kernel) if names else []
+    routines = {x.name: x for x in reached if isinstance(x, Routine)}
+    return {symbol: routines[name].entry(code) for symbol, (name, _, code) in names.items()}
+
+
 def routine(*, only_moves: bool = False) -> Callable[[_Function], _Function]:
     """Make a routine of a function whose arguments are arrays and plain numbers."""
     return lambda function: cast("Any", Routine(function, only_moves))
