@@ -176,6 +176,23 @@ def fused_muladd(builder: Builder, a: Register, b: Register, c: Register) -> Reg
     return call_named(builder, f"llvm.{name}.{a.type.intrinsic_name}", a.type, a, b, c)
 
 
+@instruction("widest")
+def exact_muladd(builder: Builder, a: Register, b: Register, c: Register) -> Register:
+    return call_named(builder, f"llvm.fma.{a.type.intrinsic_name}", a.type, a, b, c)
+
+
+@instruction(lambda x, coefficients: max(x, coefficients.dtype, key=lambda kind: kind.bitwidth))
+def horner(builder: Builder, x: Register, coefficients: Register) -> Register:
+    """Written out: LLVM would not unroll a long one, and so not vectorise the loop around it."""
+    values = [x, *fields_of(builder, coefficients)]
+    if x.type != values[1].type:
+        values = [builder.fpext(value, ir.DoubleType()) for value in values]
+    x, total, *rest = values
+    for coefficient in rest:
+        total = fused_muladd.emit(builder, total, x, coefficient)
+    return total
+
+
 @instruction("bits")
 def bits_of(builder: Builder, x: Register) -> Register:
     return builder.bitcast(x, I32 if isinstance(x.type, ir.FloatType) else I64)

@@ -22,6 +22,8 @@ types: Any = numba_types  # Numba's own annotations of it are incomplete
 _TELLING = "Untyped", "Unknown attribute", "Cannot", "Use of", "No conversion", ">>>", "Invalid"
 _PRIMITIVES: dict[Any, Any] = {
     primitives.muladd: instructions.fused_muladd,
+    primitives.exact_muladd: instructions.exact_muladd,
+    primitives.polynomial: instructions.horner,
     primitives.regrouped_sum: instructions.add_in_any_order,
     primitives.larger: instructions.extreme("maximum", ">"),
     primitives.smaller: instructions.extreme("minimum", "<"),

@@ -48,6 +48,14 @@ def muladd(a: Scalar, b: Scalar, c: Scalar) -> Scalar:
     return a * b + c
 
 
+def exact_muladd(a: Scalar, b: Scalar, c: Scalar) -> Scalar:
+    """The same for float64, with one rounding on any processor."""
+    if not np.isfinite([a, b, c]).all():
+        return a * b + c
+    (m, p), (n, q), (k, r) = (float(x).as_integer_ratio() for x in (a, b, c))
+    return np.float64((m * n * r + k * p * q) / (p * q * r))
+
+
 def regrouped_sum(total: Scalar, x: Scalar) -> Scalar:
     """A sum of real numbers that the compiler may regroup, and so vectorise."""
     return total + x

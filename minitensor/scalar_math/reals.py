@@ -15,6 +15,7 @@ from minitensor.scalar_math.primitives import (
     Scalar,
     bits_of,
     by_type,
+    exact_muladd,
     fitted,
     float32_from_bits,
     float64_from_bits,
@@ -214,14 +215,10 @@ def sin_near_zero(x: Scalar) -> Scalar:
 
 
 def _left_over(rest: Scalar, divisor: Scalar) -> Scalar:
-    """Long division of float32 sizes in float64, with 29 bits of the quotient at each step.
-
-    The product of so many with the divisor is exact, and ten steps cover float32's whole range.
-    """
+    """Long division of float32 sizes in float64. Each step is exact, and takes off 52 bits."""
     inverse = 1.0 / divisor
-    for _ in range(10):
-        digits = np.rint(float64_from_bits(bits_of(rest * inverse) & -(2**24)))
-        rest = muladd(-digits, divisor, rest)
+    for _ in range(6):
+        rest = exact_muladd(-np.rint(rest * inverse), divisor, rest)
     return rest + divisor if rest < 0.0 else rest
 
 
