@@ -189,3 +189,19 @@ def test_text_that_llvm_refuses_is_an_error_and_not_a_crash():
     cycle.append(cycle)
     del cycle
     gc.collect(0)
+
+
+def square(x):
+    return x * x
+
+
+def test_a_formula_that_passes_a_lambda_is_refused():
+    def twice(function, x):
+        return function(function(x))
+
+    @mt.extend.elementwise()
+    def formula(x):
+        return twice(lambda y: square(y) + 1.0, x)
+
+    with pytest.raises(TypeError, match="passes a lambda"):
+        formula(mt.ones(2))

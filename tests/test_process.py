@@ -135,6 +135,31 @@ def test_fork_while_kernels_run_and_compile(tmp_path):
 
 
 @needs_fork
+@pytest.mark.slow
+def test_a_gradients_kernel_that_was_compiled_ahead_survives_a_fork_and_an_exit(tmp_path):
+    code = """
+        import os, signal, threading, warnings, minitensor as mt
+        from minitensor.machinery.cpu import backlog
+        warnings.simplefilter("ignore", DeprecationWarning)
+        mt.set_num_threads(2)
+        # However the threads are timed, all that waits is begun.
+        is_alive = threading.Thread.is_alive
+        threading.Thread.is_alive = lambda x: bool(backlog._waiting) or is_alive(x)
+
+        x = mt.full((5000,), 0.5, requires_grad=True)
+        y = x.tanh()
+        print(len(backlog._begun), flush=True)
+        if (child := os.fork()) == 0:
+            signal.alarm(120)
+            y.backward(mt.ones(5000))
+            os._exit(0 if abs(x.grad[0].item() - 0.786448) < 1e-6 and not backlog._begun else 1)
+        print(os.waitpid(child, 0)[1])
+        x.sigmoid()
+    """
+    assert output_of(python(code, MINITENSOR_CACHE_DIR=str(tmp_path))).split() == ["1", "0"]
+
+
+@needs_fork
 def test_ctrl_c_in_a_training_run():
     process = python("""
         import signal, minitensor as mt

@@ -13,6 +13,7 @@ from typing import Any
 import minitensor as mt
 from minitensor.core import loading
 from minitensor.core.batches import outline_for
+from minitensor.core.devices import CPU
 from minitensor.core.graph import record
 from minitensor.core.memory import allocator
 from minitensor.core.op import Op
@@ -43,7 +44,8 @@ def _rehearse(op: Op, operands: Sequence[Any]) -> None:
     """Nothing can tell that this has happened: it has modes of its own, and runs no user's rule."""
     wanted = [isinstance(x, Tensor) and x.requires_grad for x in operands]
     is_ours = type(op).__module__.startswith("minitensor.ops.")
-    if any(wanted) and is_ours and op.differentiable and mt.is_grad_enabled():
+    on_cpu = all(x.device is CPU for x in operands if isinstance(x, Tensor))
+    if any(wanted) and is_ours and on_cpu and op.differentiable and mt.is_grad_enabled():
         with contextlib.suppress(Exception):
             contextvars.Context().run(_backward, op, operands, wanted)
 

@@ -36,7 +36,8 @@ class Generation:
             for value in [*self._module.functions, *self._module.global_variables]:
                 if value.name.startswith("numba.dynamic.globals"):
                     raise TypeError(
-                        "the formula refers to an array too large to compile in; pass an operand"
+                        "the formula refers to an array too large to compile in; pass an operand. "
+                        "Or it passes a lambda to a function; call the lambda itself"
                     )
                 if value.name.startswith(ROUTINE):
                     self._declared.append(value.name)
