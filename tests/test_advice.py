@@ -239,6 +239,16 @@ def test_the_transpose_of_a_vector(name):
         mt.ones(2, 3, 4).T  # noqa: B018
 
 
+@pytest.mark.parametrize("name", ["max", "min"])
+@pytest.mark.parametrize("other", [mt.ones(2), mt.tensor([0]), mt.tensor(0.5), 0.5, np.ones(2)])
+def test_the_larger_of_two(name, other):
+    x = mt.tensor([-1, 2])
+    with advised(TypeError, f"write mt.{name}imum(x, y)"):
+        getattr(mt, name)(x, other)
+    assert getattr(mt, f"{name}imum")(x, other).shape == (2,)
+    assert getattr(mt, name)(x, mt.tensor(0)).ndim == 0
+
+
 @pytest.mark.parametrize(
     ("typed", "meant"),
     [("float33", "float32"), ("long", "int64"), ("torch.float16", "float16"), ("Bool", "bool")],

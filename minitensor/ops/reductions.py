@@ -26,10 +26,25 @@ from minitensor.scalar_math.primitives import larger, regrouped_sum, smaller
 def reduce(op: type[Reduction], x: Tensor, axis: Axes, keepdims: bool, *more: Any) -> Tensor:
     """Apply a reduction, from the arguments that a user gives."""
     x = as_tensor(op.name, x)
-    axes = axis if axis is None or type(axis) is int else as_ints(op.name, axis)
+    axes = axis if axis is None or type(axis) is int else _listed_axes(op.name, axis)
     if more:  # numbers, which must not be taken for their equals
         return apply(op(_sorted_axes(op.name, axes, x._spec.ndim), bool(keepdims), *more), x)
     return apply(_made(op, axes, x._spec.ndim, bool(keepdims)), x)
+
+
+def _listed_axes(name: str, axis: Any) -> tuple[int, ...]:
+    if name in ("max", "min") and _is_an_operand(axis):
+        raise TypeError(
+            f"{name}: the second argument is an axis; to compare two tensors, or a tensor and a "
+            f"number, write mt.{name}imum(x, y)"
+        )
+    return as_ints(name, axis)
+
+
+def _is_an_operand(axis: object) -> bool:
+    if isinstance(axis, Tensor):
+        return axis.ndim > 0 or axis.dtype not in dtypes.INTEGER
+    return isinstance(axis, (float, np.floating, np.ndarray)) and np.asarray(axis).dtype.kind == "f"
 
 
 @planned
