@@ -8,20 +8,19 @@ import math
 import numpy as np
 
 import minitensor as mt
-from minitensor.core import convert, dtypes
+from minitensor.core import dtypes
 from minitensor.core.devices import DeviceLike
-from minitensor.core.dispatch import as_tensor
+from minitensor.core.dispatch import apply_many, as_tensor
 from minitensor.core.dtypes import DTypeLike, Kind, as_dtype
 from minitensor.core.errors import ShapeError
 from minitensor.core.promotion import promote
 from minitensor.core.shapes import ShapeLike, as_axes, as_int, as_ints, check_shape
-from minitensor.core.spec import Array
 from minitensor.core.tensor import Tensor
-from minitensor.core.watching import made
 from minitensor.ops.creation import finished, plain_numbers
 from minitensor.ops.families import cast
 from minitensor.ops.gathering import Scatter, checked, scattered
 from minitensor.ops.random import check_holds
+from minitensor.ops.sorting import Nonzero
 from minitensor.ops.views import tensor_list
 
 
@@ -126,23 +125,23 @@ def combinations(x: Tensor, /, r: int = 2, with_replacement: bool = False) -> Te
     (x,) = _vectors("combinations", x)
     if as_int("combinations", r) < 0:
         raise ValueError(f"combinations: r must not be negative, got {r}")
-    count = math.comb(len(x) + max(r - 1, 0) * bool(with_replacement), r)
-    check_shape((count, r), 8)
-    # Each row grows by every next element that leaves room for the rest.
-    gap = 0 if with_replacement else 1
-    columns, last = list[Array](), np.full(min(count, 1), -gap)
-    for left in reversed(range(r)):
-        choices = len(x) - gap * left - (last + gap)
-        columns = [np.repeat(column, choices) for column in columns]
-        starts = np.cumsum(choices) - choices
-        last = np.repeat(last + gap - starts, choices) + np.arange(choices.sum())
-        columns.append(last)
-    return mt.take(x, _table(np.stack(columns, 1) if r else np.empty((1, 0))))
+    length = len(x) + max(r - 1, 0) * bool(with_replacement)
+    check_shape((math.comb(length, r), r), 8)
+    chosen = _rising(length, r, x.device)
+    return mt.take(x, chosen - mt.arange(r, device=x.device) if with_replacement else chosen)
 
 
-def _table(indices: Array) -> Tensor:
-    """Indices that depend on no tensor's values, so that `compile` may keep them."""
-    return made(convert.from_array(indices.astype(np.int64)))
+def _rising(length: int, r: int, device: DeviceLike) -> Tensor:
+    """All rows of r rising numbers below a length. Each turn adds a column, and more rows."""
+    rows = mt.empty((int(r <= length), r), dtype=dtypes.int64, device=device)
+    last, columns = mt.full(1, -1, device=device), list[Tensor]()
+    for top in range(length - r, length) if r <= length else ():  # the largest in this column
+        ends = mt.cumulative_sum(top - last)
+        places = mt.arange(math.comb(top + 1, len(columns) + 1), device=device)
+        before = mt.searchsorted(ends, places, side="right")
+        last = top + 1 + places - mt.take(ends, before)
+        columns = [*[mt.take(column, before) for column in columns], last]
+    return mt.stack(columns, 1) if columns else rows
 
 
 def _triangle(
@@ -152,7 +151,15 @@ def _triangle(
     dtype = as_dtype(dtype, dtypes.int64)
     check_shape((row, col))
     check_holds(name, 0, max(row, col) - 1, dtype)
-    return mt.astype(_table(np.stack(getattr(np, name)(row, offset, col))), dtype, device=device)
+    # The mask is made where it is wanted. Its count follows from the sizes, so nothing is read.
+    is_lower, offset = name == "tril_indices", min(max(offset, -row), col)
+    below = int(np.clip(np.arange(row) + offset + is_lower, 0, col).sum())
+    kept = (mt.tril if is_lower else mt.triu)(
+        mt.ones(row, col, dtype=dtypes.bool_, device=device), k=offset
+    )
+    return cast(
+        mt.stack(apply_many(Nonzero(below if is_lower else row * col - below), kept)), dtype
+    )
 
 
 def tril_indices(

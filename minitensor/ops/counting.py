@@ -77,7 +77,9 @@ def _edges(
         low, high = (0, 1) if span is None else span
         if not -math.inf < low <= high < math.inf:
             raise ValueError(f"{name}: the range must be finite and ascending, got {span}")
-        ends = mt.tensor([low, high], dtype=dtypes.float64, device=x.device)
+        ends = mt.stack(
+            [mt.full((), n, dtype=dtypes.float64, device=x.device) for n in (low, high)]
+        )
     margin = mt.where(ends[0] == ends[1], 0.5, 0.0)
     low_end, high_end = ends[0] - margin, ends[1] + margin
     steps = mt.arange(count, dtype=dtypes.float64, device=x.device)

@@ -50,8 +50,8 @@ def _runs(name: str, x: Tensor, *, with_order: bool) -> tuple[Tensor, Tensor | N
     return ordered, order, mt.concat([first, ordered[1:] != ordered[:-1]])
 
 
-def _counts(begins: Tensor) -> Tensor:
-    return mt.diff(mt.nonzero(begins)[0], append=mt.full(1, begins.size, device=begins.device))
+def _counts(starts: Tensor, size: int) -> Tensor:
+    return mt.diff(starts, append=mt.full(1, size, device=starts.device))
 
 
 def unique_all(x: Tensor, /) -> UniqueAll:
@@ -60,18 +60,16 @@ def unique_all(x: Tensor, /) -> UniqueAll:
     assert order is not None
     inverse = mt.empty_like(order)
     inverse[order] = mt.cumulative_sum(begins) - 1
-    return UniqueAll(
-        ordered[begins],
-        order[begins],
-        inverse.reshape(as_tensor("unique_all", x).shape),
-        _counts(begins),
-    )
+    (starts,), shape = mt.nonzero(begins), as_tensor("unique_all", x).shape
+    counts = _counts(starts, begins.size)
+    return UniqueAll(ordered[starts], order[starts], inverse.reshape(shape), counts)
 
 
 def unique_counts(x: Tensor, /) -> UniqueCounts:
     """The distinct values, and how often each occurs."""
     ordered, _, begins = _runs("unique_counts", x, with_order=False)
-    return UniqueCounts(ordered[begins], _counts(begins))
+    (starts,) = mt.nonzero(begins)
+    return UniqueCounts(ordered[starts], _counts(starts, begins.size))
 
 
 def unique_inverse(x: Tensor, /) -> UniqueInverse:
