@@ -8,7 +8,7 @@ each. Half precision and integers are transformed in single precision.
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Any, Literal, TypeAlias
+from typing import ClassVar, Literal, TypeAlias
 
 import numpy as np
 
@@ -46,6 +46,7 @@ Norm: TypeAlias = Literal["backward", "ortho", "forward"]
 
 # A transform's adjoint is the transform in the other direction, with the same factor.
 _OPPOSITE: dict[str, Norm] = {"backward": "forward", "ortho": "ortho", "forward": "backward"}
+_LARGE = 1 << 13  # elements
 
 
 class Fourier(Op):
@@ -56,12 +57,19 @@ class Fourier(Op):
     norm: Norm
 
     keeps = Keep.NOTHING
+    unscaled: ClassVar[Norm] = "backward"  # the norm with which it is a plain sum
 
     def infer(self, dtype: DType, x: Spec) -> Spec:
         return dense(with_length(x.shape, self.axis, self.n), dtypes.complex_dtype(dtype))
 
-    def numpy(self, x: Array) -> Any:
-        return getattr(np.fft, self.name)(x, self.n, self.axis, self.norm)
+    def numpy_into(self, x: Array, out: Array) -> None:
+        transform = getattr(np.fft, self.name)
+        if self.norm == self.unscaled and out.size >= _LARGE and out.real.dtype == np.float32:
+            # Where it need not scale, NumPy widens to double precision, at a third of the speed.
+            transform(x, self.n, self.axis, _OPPOSITE[self.norm], out)
+            out.view(np.float32)[...] *= self.n
+        else:
+            transform(x, self.n, self.axis, self.norm, out)
 
     def adjoint(self, op: type[Fourier], grad: Tensor, length: int) -> Tensor:
         """The opposite transform, cut or padded to the operand's length."""
@@ -81,6 +89,8 @@ class Fft(Fourier):
 
 
 class Ifft(Fourier):
+    unscaled = "forward"
+
     def vjp(self, grad: Tensor, out: Tensor, x: Tensor) -> Gradients:
         return (self.adjoint(Fft, grad, x.shape[self.axis]),)
 
@@ -96,6 +106,8 @@ class Rfft(Fourier):
 
 
 class Irfft(Fourier):
+    unscaled = "forward"
+
     def infer(self, dtype: DType, x: Spec) -> Spec:
         return dense(with_length(x.shape, self.axis, self.n), dtypes.real_dtype(dtype))
 

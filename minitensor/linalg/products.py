@@ -15,6 +15,7 @@ from minitensor.core.shapes import as_int
 from minitensor.core.tensor import Tensor
 from minitensor.linalg.lapack import adjoint, square
 from minitensor.linalg.solving import inv
+from minitensor.linalg.triangular import solve_triangular
 from minitensor.ops.families import cast
 from minitensor.ops.matmul import vectors_last
 from minitensor.ops.views import diagonal, matrices, tensor_list
@@ -127,8 +128,9 @@ def householder_product(A: Tensor, tau: Tensor, /) -> Tensor:
         )
     dtype = mt.result_type(a, tau, 1.0)
     unit = mt.eye(rows, columns, dtype=dtypes.compute_dtype(dtype), device=a.device)
-    vectors, result = mt.tril(a, k=-1) + unit, mt.where(True, unit, a)
-    for i in reversed(range(tau.shape[-1])):
-        v = vectors[..., i : i + 1]
-        result = result - tau[..., i, None, None] * v * (adjoint(v) @ result)
+    count, tau = tau.shape[-1], tau[..., None]
+    vectors = (mt.tril(a, k=-1) + unit)[..., :count]
+    # The product is I - V T Vᴴ, where (I + diag(tau) times VᴴV above its diagonal) T is diag(tau).
+    overlaps, rest = tau * (adjoint(vectors) @ vectors), tau * adjoint(vectors[..., :columns, :])
+    result = unit - vectors @ solve_triangular(overlaps, rest, upper=True, unitriangular=True)
     return cast(result, dtype)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
@@ -241,7 +241,7 @@ def pow(x1: Operand, x2: Operand, /) -> Tensor:
         if x2 == 2:
             return square(x1)
         if x2 in _POWERS:
-            return apply(FixedPower(x2), x1)
+            return apply(FixedPower(cast("float", x2)), x1)
     return apply(Pow(), x1, x2)
 
 

@@ -57,7 +57,7 @@ class Spread(Primitive):
     def numpy_into(self, x: Array, index: Array, weights: Array, out: Array) -> None:
         out[...] = 0
         shares = np.einsum("boji,btj->btjoi", x, weights)
-        np.add.at(out, (np.arange(len(x))[:, None, None], slice(None), index), shares)
+        np.add.at(out.swapaxes(1, 2), (np.arange(len(x))[:, None, None], index), shares)
 
     def vjp(
         self, grad: Tensor, out: Tensor, x: Tensor, index: Tensor, weights: Tensor

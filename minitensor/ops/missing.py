@@ -11,14 +11,15 @@ import numpy as np
 import minitensor as mt
 from minitensor.core import dtypes
 from minitensor.core.dispatch import apply, as_tensor
-from minitensor.core.dtypes import DTypeLike
+from minitensor.core.dtypes import DType, DTypeLike
 from minitensor.core.op import Elementwise, Gradients, Keep
 from minitensor.core.shapes import Axes, as_axes
 from minitensor.core.spec import Array
 from minitensor.core.tensor import Operand, Tensor
 from minitensor.ops.families import cast
-from minitensor.ops.reductions import Sum, reduce, restored
+from minitensor.ops.reductions import Extreme, Max, Min, Sum, reduce, restored
 from minitensor.ops.sorting import ordered
+from minitensor.ops.statistics import MeanSquare, Norm
 from minitensor.scalar_math import Scalar
 
 _add, _ZERO = Sum.step, np.float32(0)
@@ -128,14 +129,45 @@ def nanmean(
     return cast(result, mt.result_type(x, 1.0))
 
 
-def _extreme(name: str, x: Tensor, axis: Axes, keepdims: bool) -> Tensor:
-    x = ordered(name, x)
-    extreme, worst = (mt.max, -math.inf) if name == "nanmax" else (mt.min, math.inf)
-    axes = as_axes(name, axis, x.ndim)
-    if x.dtype not in dtypes.REAL:
-        return extreme(x, axes, keepdims=keepdims)
-    result = extreme(mt.where(mt.isnan(x), worst, x), axes, keepdims=keepdims)
-    return mt.where(mt.all(mt.isnan(x), axes, keepdims=keepdims), math.nan, result)
+class Nanmax(Extreme):
+    vectorises = frozenset()
+
+    @staticmethod
+    def start(dtype: DType) -> Scalar:
+        return dtypes.compute_dtype(dtype)._numpy.type(math.nan)
+
+    @staticmethod
+    def step(best: Scalar, x: Scalar, position: int = 0) -> Scalar:
+        return x if (x > best) | (best != best) else best
+
+    merge = step
+
+    def numpy(self, x: Array) -> Any:
+        return self.fold(np.fmax, x)
+
+    def vjp(self, grad: Tensor, out: Tensor, x: Tensor) -> Gradients:
+        chosen = x == restored(self, out, x.shape)
+        ties = mt.clip(mt.sum(chosen, self.axes, keepdims=True), 1)
+        share = restored(self, grad, x.shape) / cast(ties, dtypes.compute_dtype(x.dtype))
+        return (mt.where(chosen, share, 0),)
+
+
+class Nanmin(Nanmax):
+    @staticmethod
+    def step(best: Scalar, x: Scalar, position: int = 0) -> Scalar:
+        return x if (x < best) | (best != best) else best
+
+    merge = step
+
+    def numpy(self, x: Array) -> Any:
+        return self.fold(np.fmin, x)
+
+
+def _extreme(op: type[Nanmax], x: Tensor, axis: Axes, keepdims: bool) -> Tensor:
+    x = ordered(op.name, x)
+    plain = Max if op is Nanmax else Min
+    axes = as_axes(op.name, axis, x.ndim)
+    return reduce(op if x.dtype in dtypes.REAL else plain, x, axes, keepdims)
 
 
 def nanmax(x: Tensor, /, axis: Axes = None, *, keepdims: bool = False) -> Tensor:
@@ -144,7 +176,7 @@ def nanmax(x: Tensor, /, axis: Axes = None, *, keepdims: bool = False) -> Tensor
     >>> mt.nanmax(mt.tensor([1.0, mt.nan, 2.0]))
     tensor(2., shape=(), dtype=float32)
     """
-    return _extreme("nanmax", x, axis, keepdims)
+    return _extreme(Nanmax, x, axis, keepdims)
 
 
 def nanmin(x: Tensor, /, axis: Axes = None, *, keepdims: bool = False) -> Tensor:
@@ -153,17 +185,24 @@ def nanmin(x: Tensor, /, axis: Axes = None, *, keepdims: bool = False) -> Tensor
     >>> mt.nanmin(mt.tensor([1.0, mt.nan, 2.0]))
     tensor(1., shape=(), dtype=float32)
     """
-    return _extreme("nanmin", x, axis, keepdims)
+    return _extreme(Nanmin, x, axis, keepdims)
 
 
 def _spread(name: str, x: Tensor, axis: Axes, correction: float, keepdims: bool) -> Tensor:
     x = as_tensor(name, x)
     axes, dtype = as_axes(name, axis, x.ndim), dtypes.real_dtype(mt.result_type(x, 1.0))
-    x = cast(x, mt.result_type(x, dtypes.float64))
+    is_narrow, missing = x.dtype in dtypes.REAL and x.dtype is not dtypes.float64, mt.isnan(x)
+    x, size = cast(x, mt.result_type(x, dtypes.float64)), math.prod(x.shape[a] for a in axes)
+    count = cast(size - mt.sum(missing, axes, keepdims=True), dtypes.float64)
+    freedom = mt.where(count > correction, count - correction, math.nan)
+    freedom = freedom if keepdims else mt.squeeze(freedom, axes)
+    if is_narrow:  # in float64 nothing overflows, and one mean is exact enough
+        gaps = mt.where(missing, 0, x - nansum(x, axes, keepdims=True) / mt.clip(count, 1))
+        if name == "nanvar":
+            return cast(reduce(MeanSquare, gaps, axes, keepdims, 1.0) / freedom, dtype)
+        return cast(reduce(Norm, gaps, axes, keepdims, 1.0) / mt.sqrt(freedom), dtype)
     # In a missing value's place, the mean adds nothing to the squares.
-    filled = mt.where(mt.isnan(x), nanmean(x, axes, keepdims=True), x)
-    freedom = cast(mt.count_nonzero(x == x, axes, keepdims=keepdims), dtypes.float64) - correction
-    factor = math.prod(x.shape[a] for a in axes) / mt.where(freedom > 0, freedom, math.nan)
+    filled, factor = mt.where(missing, nanmean(x, axes, keepdims=True), x), size / freedom
     if name == "nanvar":
         return cast(mt.var(filled, axes, keepdims=keepdims) * factor, dtype)
     return cast(mt.std(filled, axes, keepdims=keepdims) * mt.sqrt(factor), dtype)

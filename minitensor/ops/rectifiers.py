@@ -14,7 +14,7 @@ from minitensor.core.op import Elementwise, Gradients, Keep
 from minitensor.core.promotion import Promote
 from minitensor.core.spec import Array
 from minitensor.core.tensor import Tensor
-from minitensor.ops.families import Analytic, widened
+from minitensor.ops.families import Analytic
 from minitensor.scalar_math import Scalar
 from minitensor.scalar_math.reals import decay
 
@@ -66,6 +66,14 @@ class Mish(Analytic):
         e = scalar_math.exp(20.0 if x > 20.0 else x)
         n = e * (e + 2.0)
         return x * (n / (n + 2.0))
+
+    @staticmethod
+    def scalar_slope(x: Scalar) -> Scalar:
+        x = 20.0 if x > 20.0 else x
+        e = scalar_math.exp(x)
+        n = e * (e + 2.0)
+        inverse = 1.0 / (n + 2.0)
+        return inverse * (n + 4.0 * x * e * (e + 1.0) * inverse)
 
     def slope(self, out: Tensor, x: Tensor) -> Tensor:
         gate = mt.tanh(apply(Softplus(), x, 1.0, math.inf))
@@ -132,11 +140,16 @@ class Hardsigmoid(Shaped):
         return (mt.where(mt.abs(x) < 3, grad / 6, 0),)
 
 
-class Hardswish(Shaped):
+class Hardswish(Analytic):
+    accepts = dtypes.REAL
+
     @staticmethod
     def scalar(x: Scalar) -> Scalar:
         return x * (_held(x + 3.0, 0.0, 6.0) / 6.0)
 
-    def vjp(self, grad: Tensor, out: Tensor, x: Tensor) -> Gradients:
-        bend = widened(x)[0] / 3 + 0.5
-        return (grad * mt.where(x <= -3, 0, mt.where(x >= 3, 1, bend)),)
+    @staticmethod
+    def scalar_slope(x: Scalar) -> Scalar:
+        return 0.0 if x <= -3.0 else 1.0 if x >= 3.0 else x / 3.0 + 0.5
+
+    def slope(self, out: Tensor, x: Tensor) -> Tensor:
+        return mt.where(x <= -3, 0, mt.where(x >= 3, 1, x / 3 + 0.5))

@@ -113,11 +113,12 @@ class Sum(Accumulation):
     def numpy_for(self, result: Spec, *operands: Spec) -> Callable[..., Array] | None:
         if type(self) not in (Sum, Mean) or result.dtype is not dtypes.float32:
             return None
-        fold, axes, keepdims, wide = np.add.reduce, self.axes, self.keepdims, np.dtype(np.float64)
+        fold: Any = np.add.reduce
+        axes, keepdims, wide = self.axes, self.keepdims, np.dtype(np.float64)
         narrow, count = result.dtype._numpy, self.count(operands[0].shape)
         if type(self) is Sum:
-            return lambda x: np.asarray(fold(x, axes, wide, None, keepdims), narrow, "C")
-        return lambda x: np.asarray(fold(x, axes, wide, None, keepdims) / count, narrow, "C")
+            return lambda x: np.asarray(fold(x, axes, wide, None, keepdims), narrow, order="C")
+        return lambda x: np.asarray(fold(x, axes, wide, None, keepdims) / count, narrow, order="C")
 
     def vjp(self, grad: Tensor, out: Tensor, x: Tensor) -> Gradients:
         shape = x._spec.shape

@@ -11,7 +11,7 @@ import minitensor as mt
 from minitensor.core import dtypes
 from minitensor.core.dispatch import apply
 from minitensor.core.dtypes import DType
-from minitensor.core.op import Gradients, Keep, Reduction
+from minitensor.core.op import Elementwise, Gradients, Keep, Reduction, Transform
 from minitensor.core.shapes import as_axis, with_length
 from minitensor.core.spec import Array
 from minitensor.core.tensor import Tensor
@@ -43,6 +43,21 @@ class CumulativeMax(Scan):
         return np.maximum.accumulate(x, self.axis)
 
 
+class Leading(Elementwise):
+    """A value's place if it is the best so far, or NaN; and otherwise 0."""
+
+    transforms = (Transform.NONE,)
+
+    @staticmethod
+    def scalar(key: Scalar, best: Scalar, place: Scalar) -> Scalar:
+        return place * ((key == best) | (key != key))
+
+    numpy = scalar
+
+    def result_dtype(self, dtype: DType) -> DType:
+        return dtypes.int64
+
+
 def _running_best(name: str, x: Tensor, axis: int) -> ValuesAndIndices:
     x = ordered(name, x)
     if not x.ndim:
@@ -54,10 +69,10 @@ def _running_best(name: str, x: Tensor, axis: int) -> ValuesAndIndices:
     key = cast(key, dtypes.compute_dtype(key.dtype))
     if name == "cummin":
         key = -key if x.dtype in dtypes.REAL else ~key
-    leads = (key == apply(CumulativeMax(axis), key)) | mt.isnan(key)
     places = mt.arange(x.shape[axis], device=x.device)
     places = places.reshape(with_length((1,) * x.ndim, axis, places.size))
-    indices = apply(CumulativeMax(axis), mt.where(leads, places, 0))
+    leads = apply(Leading(), key, apply(CumulativeMax(axis), key), places)
+    indices = apply(CumulativeMax(axis), leads)
     return ValuesAndIndices(mt.take_along_axis(x, indices, axis), indices)
 
 

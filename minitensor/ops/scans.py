@@ -51,20 +51,30 @@ class CumulativeProd(Scan):
 
     def vjp(self, grad: Tensor, out: Tensor, x: Tensor) -> Gradients:
         # The gradient at k is x[0]...x[k-1] * s[k], where s[k] = grad[k] + x[k+1] * s[k+1].
-        x = conjugate(mt.moveaxis(x, self.axis, 0))
-        sums = carried_back(mt.moveaxis(grad, self.axis, 0), x[1:])
+        grad, x = (mt.moveaxis(y, self.axis, 0).contiguous() for y in (grad, conjugate(x)))
+        sums = carried_back(grad, x[1:])
         before = cumulative_prod(x, 0, include_initial=True)[:-1]
         return (mt.moveaxis(before * sums, 0, self.axis),)
 
 
 def carried_back(terms: Tensor, factors: Tensor) -> Tensor:
-    """s[k] = terms[k] + factors[k] * s[k+1], by doubling the reach. Zeros need no special case."""
-    reach = 1
-    while reach < len(terms):
-        terms = mt.concat([terms[:-reach] + factors * terms[reach:], terms[-reach:]])
-        factors = factors[:-reach] * factors[reach:]
-        reach *= 2
-    return terms
+    """s[k] = terms[k] + factors[k] * s[k+1]. Zeros need no special case.
+
+    The even places follow the same rule with half as many terms, and then give the odd ones.
+    """
+    if len(terms) < 2:
+        return terms
+    even, odd, of_even, of_odd = terms[::2], terms[1::2], factors[::2], factors[1::2]
+    pairs, inner = len(odd), len(of_odd)
+    even = _with_tail(even[:pairs] + of_even * odd, even)
+    even = carried_back(even, of_even[:inner] * of_odd)
+    odd = _with_tail(odd[:inner] + of_odd * even[1:], odd)
+    return _with_tail(mt.stack([even[:pairs], odd], 1).flatten(0, 1), even, pairs)
+
+
+def _with_tail(head: Tensor, x: Tensor, start: int | None = None) -> Tensor:
+    tail = x[len(head) if start is None else start :]
+    return mt.concat([head, tail]) if len(tail) else head
 
 
 def _scan(

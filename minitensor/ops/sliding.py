@@ -11,7 +11,11 @@ from minitensor.core.op import Gradients, View
 from minitensor.core.shapes import as_axis, as_int, check_shape, with_length
 from minitensor.core.spec import Array
 from minitensor.core.tensor import Tensor
+from minitensor.ops.families import cast, widened
 from minitensor.ops.gathering import Scatter, scattered
+from minitensor.ops.views import narrow
+
+FEW: int = 16  # windows that overlap, for which a pass for each is quicker than a scatter
 
 
 class Unfold(View):
@@ -60,6 +64,15 @@ def overlap_add(windows: Tensor, axis: int, step: int, length: int) -> Tensor:
     """The adjoint of `unfold`: the sum of the windows, each at its place in an axis of `length`."""
     *shape, size = windows.shape
     axis, device = axis % len(shape), windows.device
+    if size <= FEW * step:
+        wide, dtype = widened(windows)
+        total = mt.zeros(with_length(tuple(shape), axis, length), dtype=wide.dtype, device=device)
+        for start in range(0, size, step):  # a piece of each window, so that none overlap
+            piece = wide[..., start : start + step]
+            targets = unfold(narrow(total, axis, start, None), axis, piece.shape[-1], step)
+            targets = narrow(targets, axis, 0, shape[axis])
+            targets += piece
+        return cast(total, dtype)
     starts = mt.arange(0, shape[axis] * step, step, device=device)
     places = starts[:, None] + mt.arange(size, device=device)
     # A window's axis goes beside the one that counts them, so that rows stay whole.

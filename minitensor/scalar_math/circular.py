@@ -18,24 +18,26 @@ RIGHT_HIGH: float = 201 / 128
 RIGHT_LOW: float = 4.838267948966192e-4
 HALF_EXP_16: float = math.exp(16) / 2
 
+_PIECES = tuple((*fit.INVERSE_PI[k : k + 2], math.fsum(fit.INVERSE_PI[k + 2 :])) for k in range(4))
 _asin_tail = fitted(fit.ASIN_32, fit.ASIN_64)
 _atan_tail = fitted(fit.ATAN_32, fit.ATAN_64)
 _sinh_tail = fitted(fit.SINH_32, fit.SINH_64)
 
 
 def _half_turns(x: Scalar, rest: Scalar) -> tuple[Scalar, Scalar]:
-    """(n, r) with x / π + rest = n + r but for whole turns, n an integer and |r| <= 1/2.
+    """(n, r) with x / π + rest = n + r but for whole turns, n an integer and |r| about 1/2 at most.
 
-    x is a float32 held as a float64. Its product with each piece of 1 / π is exact, so whole turns
-    drop out with no error, however large it is.
+    x is a float32 held as a float64. Its products with the first two pieces of 1 / π are exact, so
+    whole turns drop out with no error. The larger it is, the more digits would give only those.
     """
-    whole = 0.0
-    for piece in fit.INVERSE_PI:
-        part = x * piece
-        rest += muladd(-2.0, np.rint(0.5 * part), part)
-        nearest = np.rint(rest)
-        whole, rest = whole + nearest, rest - nearest
-    return whole, rest
+    size, (first, second, third) = abs(x), _PIECES[0]
+    first, second, third = _PIECES[1] if size >= 2.0**53 else (first, second, third)
+    first, second, third = _PIECES[2] if size >= 2.0**82 else (first, second, third)
+    first, second, third = _PIECES[3] if size >= 2.0**111 else (first, second, third)
+    rest += muladd(-2.0, np.rint(0.5 * (x * first)), x * first)
+    whole, more = np.rint(rest), np.rint(x * second)
+    rest = (rest - whole) + (x * second - more)
+    return whole + more + np.rint(rest), muladd(x, third, rest - np.rint(rest))
 
 
 def sin_pi(x: Scalar) -> Scalar:

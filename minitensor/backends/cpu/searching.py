@@ -30,7 +30,7 @@ def _selector(dtype: DType) -> Callable[..., None]:
     def is_behind(x: Array, i: int, j: int, descending: bool) -> bool:
         a, b = load(x[i]), load(x[j])
         tied = (a == b) | ((a != a) & (b != b))
-        return i > j if tied else ((a < b) | (b != b)) == descending  # type: ignore[no-any-return]
+        return i > j if tied else ((a < b) | (b != b)) == descending
 
     def sink(heap: Array, place: int, new: int, x: Array, descending: bool) -> None:
         """Put an index at a place of the heap, or below it. Each is behind its two children."""

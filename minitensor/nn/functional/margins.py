@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable
 
 import minitensor as mt
@@ -24,6 +25,7 @@ from minitensor.nn.functional.vectors import pairwise_distance
 from minitensor.ops.checks import require
 from minitensor.ops.families import cast, widened
 from minitensor.ops.losses import CheckLabel, weigh
+from minitensor.ops.sorting import Searchsorted
 
 
 def margin_ranking_loss(
@@ -172,16 +174,13 @@ def multilabel_margin_loss(
     labels = apply(CheckLabel(name), labels, classes, -1)
     zeros = mt.zeros_like(labels)
     others = mt.scatter_add(zeros, -1, labels, cast(listed, dtypes.int64)) == 0
-    # In descending order, a label's bar comes after the scores that exceed it. So running sums
+    # The scores that exceed a label's bar are the first few in descending order. So running sums
     # take the place of a matrix of all the pairs.
-    marks = mt.concat([mt.take_along_axis(x, labels) - 1, x], -1)
-    order = mt.argsort(marks.detach(), -1, descending=True)
-    marks, counts = mt.take_along_axis(marks, order), mt.concat([listed, others], -1)
-    counts = mt.take_along_axis(counts, order)
-    is_bar, is_score = counts & (order < classes), counts & (order >= classes)
-    above = mt.cumulative_sum(is_score, axis=-1, dtype=x.dtype)
-    sums = mt.cumulative_sum(mt.where(is_score, marks, 0), axis=-1)
-    losses = mt.sum(mt.where(is_bar, sums - weigh(above, marks), 0), -1) / classes
+    bars, scores = mt.take_along_axis(x, labels) - 1, mt.sort(mt.where(others, x, -math.inf))
+    above = classes - apply(Searchsorted("right"), scores.detach(), bars.detach())
+    sums = mt.cumulative_sum(scores.flip(-1), axis=-1, include_initial=True)
+    excess = mt.take_along_axis(sums, above) - weigh(cast(above, x.dtype), bars)
+    losses = mt.sum(mt.where(listed, excess, 0), -1) / classes
     return cast(reduced(losses, reduction), dtype)
 
 

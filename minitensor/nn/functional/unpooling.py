@@ -100,7 +100,9 @@ def _unpooled(
         )
     count = math.prod(size)
     rule = f"{name}: an index must lie within {size}; give the pooled shape as output_size"
-    require((places >= 0) & (places < count), places, rule)
+    if places.size:
+        ends = mt.stack([mt.min(places), mt.max(places)])
+        require((ends >= 0) & (ends < count), ends, rule)
     zeros = mt.zeros((), dtype=x.dtype, device=x.device).broadcast_to((*x.shape[:-axes], count))
     out = mt.scatter(zeros, -1, places.flatten(-axes), x.flatten(-axes))
     return out.reshape(*x.shape[:-axes], *size)
