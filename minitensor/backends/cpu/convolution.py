@@ -191,7 +191,8 @@ def _tables(
 
     Each of the inputs holds so many terms.
     """
-    order, passes, tables, pixel, tap = [], [], [], 0, 0
+    order: list[Shape] = []
+    passes, tables, pixel, tap = [], [], 0, 0
     for row, column in itertools.product(cut.rows.lines, cut.columns.lines):
         taps = np.ravel(row.taps[:, None] * taps_across + column.taps).tolist()
         order += [(own, tap + i, len(taps)) for i, own in enumerate(taps)]
