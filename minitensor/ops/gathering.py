@@ -230,9 +230,8 @@ class Scatter(Lookup):
             count, table = math.prod(own), [walked.get(a, n) for a, n in enumerate(grad.shape)]
             dtype = dtypes.int32 if count < 2**31 else dtypes.int64
             writes = mt.arange(count, dtype=dtype, device=grad.device).reshape(own)
-            last = scattered(
-                self, mt.empty(table, dtype=dtype, device=grad.device), writes, indices
-            )
+            last = mt.empty(table, dtype=dtype, device=grad.device)
+            apply_in_place(self, (0,), last, writes, *indices)
             lasted = apply(gather, last, *indices) == writes
             return mt.where(lasted, apply(gather, grad, *indices), 0)
 

@@ -173,6 +173,7 @@ def repeat(x: Tensor, repeats: int | Tensor, /, axis: int | None = None) -> Tens
         return _repeated(x, axis, repeats if isinstance(repeats, int) else int(counts), each=True)
     total = int(mt.sum(counts, dtype=dtypes.float64))  # in which it cannot wrap
     dense((total,), x.dtype)  # refuses one that is too large
+    # An element's source moves on by one wherever a run ends.
     ends = mt.cumulative_sum(counts, dtype=dtypes.int64, include_initial=True)
-    places = mt.arange(total, device=ends.device)
-    return mt.take(x, mt.searchsorted(ends[1:], places, side="right"), axis)
+    steps = mt.zeros(total + 1, dtype=dtypes.int64, device=ends.device)
+    return mt.take(x, mt.cumulative_sum(mt.index_add(steps, 0, ends[1:], 1)[:-1]), axis)
