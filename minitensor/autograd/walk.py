@@ -136,8 +136,10 @@ def walk(
                 found[node] = grad
             if node.op is LEAF:
                 continue
-            if isinstance(node.op, Folded) and (
-                retain or records or grad._spec.batch or not node.op.serves(node, grad)
+            if (
+                node.plan is None
+                and isinstance(node.op, Folded)
+                and (retain or records or grad._spec.batch or not node.op.serves(node, grad))
             ):
                 node.op.unfold(node)
             parents = node.parents
@@ -163,7 +165,7 @@ def _visit(node: Node, grad: Any, parents: Any, pending: Pending) -> None:
     if type(op) is Pick:
         pending.add_to_result(parents[0], op.index, grad)
         return
-    if isinstance(op, Part):
+    if node.plan is None and isinstance(op, Part):  # the first test is much the quicker
         if grad._spec.size == parents[0].spec.size and op.keeps_order():  # as x[None] does
             pending.add(parents[0], grad.reshape(parents[0].spec.shape))
         else:

@@ -87,7 +87,7 @@ def apply_in_place(op: Op, targets: tuple[int, ...], *operands: Any, name: str =
     if plan is None:
         operands = _without_arrays(op, operands)
         for index in targets:  # so no plan ever writes to a broadcast view
-            check_writable(op.name, operands[index])
+            check_writable(name or op.name, operands[index])
         plan = _plan_for(op, operands, targets)
     for index in targets:
         if not operands[index]._data.flags.writeable:

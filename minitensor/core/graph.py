@@ -197,12 +197,8 @@ def record(op: Op, operands: Sequence[Any], results: Sequence[Tensor], plan: Pla
     if not keeps & _READS_OPERANDS and plan is not None and not plan.changes:
         saved: Sequence[Any] = plan.given
     else:
-        saved = _saved(
-            operands,
-            parents,
-            keeps & _OPERANDS or (keeps & _OTHERS and wanted > 1),
-            keeps & _OTHERS,
-        )
+        every = keeps & _OPERANDS or (keeps & _OTHERS and wanted > 1)
+        saved = _saved(operands, parents, every, keeps & _OTHERS)
     if op.byproducts:
         extra, results = results[-op.byproducts :], results[: -op.byproducts]
         saved = [*saved, *_saved(extra, (), True, False)]

@@ -24,7 +24,7 @@ from minitensor.core.spec import Spec
 if TYPE_CHECKING:
     from minitensor.core.plan import Plan
 
-MAX_OPERANDS: int = 16  # beyond this, writing the function would cost more than it saves
+MAX_OPERANDS: int = 64  # beyond this, writing the function would cost more than it saves
 # A view is tracked in case its base gets a history, which mostly it does not.
 _TRACKED = "x{0}._tracked and (x{0}._node or x{0}._base._tracked)"
 

@@ -57,7 +57,7 @@ def tensor(
     if isinstance(data, Tensor):
         result = mt.astype(data.detach(), wanted or data.dtype, device=device)
     else:
-        result = convert.from_data("tensor", data, wanted, copy=True)
+        result = convert.from_data("tensor", data, wanted, True)
     return finished(result, device, requires_grad)
 
 
@@ -144,16 +144,6 @@ class Full(Generate):
 
     def fixed_dtype(self) -> DType:
         return self.dtype
-
-    def numpy_for(self, result: Spec, *operands: Spec) -> Callable[..., Array]:
-        allocate = allocator(result)
-
-        def filled(value: Array) -> Array:
-            out = allocate()
-            out[...] = value
-            return out
-
-        return filled
 
     def numpy_into(self, value: Array, out: Array) -> None:
         if out.size < 4096 or any(value.tobytes()):

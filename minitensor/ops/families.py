@@ -11,13 +11,15 @@ import numpy as np
 import minitensor as mt
 from minitensor.core import convert, dtypes
 from minitensor.core.dispatch import apply, as_tensor
-from minitensor.core.dtypes import DType
+from minitensor.core.dtypes import DType, Kind
 from minitensor.core.errors import DTypeError
 from minitensor.core.grad_mode import is_grad_enabled
 from minitensor.core.op import Elementwise, Gradients, Keep
 from minitensor.core.promotion import Promote, promote, scalar_kind
 from minitensor.core.tensor import Operand, Tensor
 from minitensor.scalar_math import Scalar, by_type
+
+_COMPLEX = Kind.COMPLEX
 
 
 class Analytic(Elementwise):
@@ -34,10 +36,9 @@ class Analytic(Elementwise):
 
     def vjp(self, grad: Tensor, out: Tensor, x: Tensor) -> Gradients:
         if self.scalar_slope and x._spec.dtype in dtypes.REAL and not is_grad_enabled():
-            return (apply(Chain(type(self)), grad, out if Keep.RESULT in self.keeps else x),)
-        if (
-            x.dtype in dtypes.HALF
-        ):  # a slope may overflow half precision where the gradient does not
+            chain, reads_result = _chain(type(self))
+            return (apply(chain, grad, out if reads_result else x),)
+        if x._spec.dtype in dtypes.HALF:  # a slope may overflow where the gradient does not
             out = widened(out)[0] if Keep.RESULT in self.keeps else out
             x = widened(x)[0] if Keep.OPERANDS in self.keeps else x
         return (self.scaled(grad, out, x),)
@@ -63,6 +64,12 @@ class Chain(Elementwise):
 
     def __repr__(self) -> str:
         return f"slope({self.function.name})"
+
+
+@functools.cache
+def _chain(function: type[Analytic]) -> tuple[Chain, bool]:
+    """The op, and whether its slope is in terms of the result."""
+    return Chain(function), Keep.RESULT in function.keeps
 
 
 @functools.cache
@@ -103,7 +110,7 @@ def real_or_complex(real: Callable[..., Scalar], complex: Callable[..., Scalar])
 
 def conjugate(x: Tensor) -> Tensor:
     """The complex conjugate; a real tensor itself, not a copy."""
-    return mt.conj(x) if x._spec.dtype in dtypes.COMPLEX else x
+    return mt.conj(x) if x._spec.dtype._kind is _COMPLEX else x
 
 
 def nonzero_divisor(x: Tensor) -> Tensor:
@@ -117,6 +124,8 @@ def widened(x: Tensor) -> tuple[Tensor, DType]:
     A function made of several ops goes through this, so that half precision rounds once.
     """
     dtype = x._spec.dtype
+    if dtype in dtypes.WIDE_REAL:
+        return x, dtype
     if dtype not in dtypes.FLOATING:
         dtype = promote([dtype], Promote.TO_FLOAT)
     return cast(x, dtypes.compute_dtype(dtype)), dtype

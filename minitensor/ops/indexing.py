@@ -49,7 +49,8 @@ def selected(x: Tensor, key: Index) -> Tensor:
 
 def write(x: Tensor, key: Index, value: Any) -> None:
     """x[key] = value."""
-    check_writable(_WRITE, x)
+    if x._spec.overlaps_itself:  # although the part that is written might not
+        check_writable(_WRITE, x)
     if not isinstance(key, Tensor):
         if (window := plain_view(x, key)) is not None:
             writing.assign(_WRITE, window, value)

@@ -112,11 +112,11 @@ def _spare_axes(name: str, given: Shape, shape: Shape) -> int:
 
 
 def is_recorded(name: str, x: Tensor, source: object) -> bool:
-    """Whether a write to `x` must be recorded. Raises if it may not happen at all."""
-    check_writable(name, x)
+    """Whether a write to `x` must be recorded. Raises if autograd forbids it."""
     base = x if x._base is None else x._base
     if not (base._tracked or getattr(source, "_tracked", False)) or not is_grad_enabled():
         return False
+    check_writable(name, x)  # before a history is made
     history = node_of(base)
     if history is not None and history.op is LEAF:
         raise AutogradError(

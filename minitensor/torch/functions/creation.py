@@ -8,6 +8,7 @@ import numpy as np
 
 import minitensor as mt
 from minitensor.core import convert, dtypes
+from minitensor.core.dtypes import DType
 from minitensor.core.errors import ShapeError
 from minitensor.core.tensor import Tensor
 from minitensor.torch.door.arguments import (
@@ -20,6 +21,7 @@ from minitensor.torch.door.arguments import (
 from minitensor.torch.door.tables import Function, constants, function, functions
 from minitensor.torch.objects.conversion import cast, in_order_of, storable
 
+_NUMBERS = frozenset({int, float, bool})
 _ARRAYS = (Tensor, np.ndarray, np.generic)
 
 
@@ -27,7 +29,7 @@ def _with_scalars(data: Any) -> Any:
     """Nested lists in which a tensor of one element counts as a number, whatever its shape."""
     if isinstance(data, Tensor):
         return mt.reshape(data.detach(), ()) if data._spec.size == 1 else data.detach()
-    if isinstance(data, (list, tuple)) and not {int, float, bool}.issuperset(map(type, data)):
+    if isinstance(data, (list, tuple)) and not _NUMBERS.issuperset(map(type, data)):
         return [_with_scalars(item) for item in data]
     return data
 
@@ -35,7 +37,9 @@ def _with_scalars(data: Any) -> Any:
 def _tensor(data: Any, *, dtype: Any, device: Any) -> Tensor:
     if isinstance(data, Tensor):
         return cast(data.detach(), dtype or data.dtype, device, copy=True)
-    if hasattr(data, "__getitem__") and not hasattr(data, "__array__"):
+    if type(data) is list:
+        data = _with_scalars(data)
+    elif hasattr(data, "__getitem__") and not hasattr(data, "__array__"):
         is_listed = isinstance(data, (list, tuple, range, str, bytes, dict))
         data = _with_scalars(data if is_listed else list(data))  # a deque, perhaps
     return mt.tensor(data, dtype=dtype, device=device)
@@ -74,6 +78,8 @@ def sized(native: Function) -> Function:
     def _sized(
         *sizes: Any,
         size: Any = None,
+        dtype: Any = None,
+        device: Any = None,
         layout: Any = None,
         pin_memory: bool = False,
         memory_format: Any = None,
@@ -82,10 +88,11 @@ def sized(native: Function) -> Function:
         if layout is not None:
             check_layout(layout)
         shape = unchecked_lengths(native.__name__, sizes, size)
-        if not options:
-            return native(shape)
-        dtype, device = dtype_of(options.pop("dtype", None)), device_of(options.pop("device", None))
-        return native(shape, dtype=dtype, device=device, **options)
+        dtype = dtype if dtype is None or type(dtype) is DType else dtype_of(dtype)
+        device = device if device is None else device_of(device)
+        if options:
+            return native(shape, dtype=dtype, device=device, **options)
+        return native(shape, dtype=dtype, device=device)
 
     return _sized
 

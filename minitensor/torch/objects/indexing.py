@@ -10,6 +10,7 @@ import numpy as np
 import minitensor as mt
 from minitensor.core import dtypes
 from minitensor.core.convert import from_data
+from minitensor.core.promotion import PYTHON_KINDS
 from minitensor.core.tensor import Tensor
 from minitensor.ops.indexing import plain_view, read, selected, write
 from minitensor.torch.door.classes import engine_calls, extends
@@ -85,8 +86,13 @@ class _Tensor:
         return read(*_resolve(self, key))
 
     def __setitem__(self: Any, key: Any, value: Any) -> None:
-        if not engine_calls():
-            value = storable(value, self._spec.dtype)
+        dtype = self._spec.dtype
+        if isinstance(value, Tensor):
+            fits = value._spec.dtype is dtype
+        else:
+            fits = type(value) in PYTHON_KINDS and PYTHON_KINDS[type(value)] <= dtype._kind
+        if not (fits and type(key) in _PLAIN) and not engine_calls():
+            value = storable(value, dtype)
             if not (_is_plain(key) or _is_alike(key)):
                 self, key = _resolve(self, key)
         write(self, key, value)
