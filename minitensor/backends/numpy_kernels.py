@@ -64,7 +64,8 @@ def _converting(call: Call) -> Run:
             operands = [x.astype(np.float32) if wide else x for x, wide in pairs]
         values: Any = function(*operands)
         for index, value in enumerate(values if isinstance(values, tuple) else (values,), count):
-            if to_bfloat16 and arrays[index].dtype.kind == "V" and value.itemsize > 2:
+            is_wide = to_bfloat16 and value.itemsize > 2 and value.dtype.char != "f"
+            if is_wide and arrays[index].dtype.kind == "V":
                 value = _rounded_to_odd(np.asarray(value.real, np.float64))
             arrays[index][...] = value
 
