@@ -40,7 +40,7 @@ def cross_entropy(
         raise ValueError(f"cross_entropy: label_smoothing must be in [0, 1], got {label_smoothing}")
     x, target = as_tensor("cross_entropy", input), as_tensor("cross_entropy", target)
     axis = class_axis("cross_entropy", x, weight)
-    soft = target.dtype in dtypes.REAL and target.shape == x.shape
+    soft = target._spec.dtype in dtypes.REAL and target._spec.shape == x._spec.shape
     ignore_index = as_int("cross_entropy", ignore_index)
     if soft and ignore_index >= 0:
         raise ValueError(
@@ -51,14 +51,14 @@ def cross_entropy(
         check_labels("cross_entropy", x, target, axis, ", or give probabilities")
     x, dtype = widened(x)
     weight = None if weight is None else as_tensor("cross_entropy", weight).to(x.device, x.dtype)
-    if x.ndim > 2:
+    if x._spec.ndim > 2:
         x, target = mt.moveaxis(x, 1, -1), mt.moveaxis(target, 1, -1) if soft else target
     if soft:
         shares = target * (1 - label_smoothing) + label_smoothing / max(x.shape[-1], 1)
         return cast(reduced(_expected_surprise(x, shares, weight), reduction), dtype)
 
-    rows = x if x.ndim == 2 else x.reshape(target.size, x.shape[-1])
-    labels = cast(target if target.ndim == 1 else target.reshape(-1), dtypes.int64)
+    rows = x if x._spec.ndim == 2 else x.reshape(target.size, x.shape[-1])
+    labels = cast(target if target._spec.ndim == 1 else target.reshape(-1), dtypes.int64)
     if reduction == "mean" and weight is None and not label_smoothing:
         return cast(apply(CrossEntropy(ignore_index, True), rows, labels), dtype)
 
@@ -134,17 +134,20 @@ def one_hot(tensor: Tensor, num_classes: int = -1) -> Tensor:
 
 
 def class_axis(name: str, x: Tensor, weight: Tensor | None) -> int:
-    if x.dtype not in dtypes.REAL or not x.ndim:
+    if x._spec.dtype not in dtypes.REAL or not x._spec.ndim:
         error = DTypeError if x.ndim else ShapeError
         raise error(f"{name}: the input must be float logits with a class axis, not {x._spec}")
-    axis = min(x.ndim - 1, 1)
+    axis = 1 if x._spec.ndim > 1 else 0
     if weight is not None and as_tensor(name, weight).shape != (x.shape[axis],):
         raise ShapeError(f"{name}: weight has shape {weight.shape} for {x.shape[axis]} classes")
     return axis
 
 
 def check_labels(name: str, x: Tensor, target: Tensor, axis: int, other_way: str = "") -> None:
-    wanted, classes = x.shape[:axis] + x.shape[axis + 1 :], x.shape[axis]
+    shape = x._spec.shape
+    wanted, classes = shape[:axis] + shape[axis + 1 :], shape[axis]
+    if target._spec.dtype is dtypes.int64 and target._spec.shape == wanted:
+        return
     wrong_shape = ShapeError if target.dtype in dtypes.INTEGER else _TargetError
     if target.shape != wanted:
         raise wrong_shape(
