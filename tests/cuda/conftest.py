@@ -6,6 +6,7 @@ neither they need a GPU.
 """
 
 import os
+import re
 
 import pytest
 
@@ -20,4 +21,12 @@ if os.environ.get("MINITENSOR_TEST_DRIVER") == "stand-in":
 @pytest.fixture(autouse=True)
 def _no_fault_is_left_behind():
     yield
-    mt.cuda.synchronize()
+    try:
+        mt.cuda.synchronize()
+    except mt.DeviceError as error:
+        # After an illegal access the context refuses everything. Another worker takes over.
+        if "PYTEST_XDIST_WORKER" in os.environ and re.search(
+            r"CUDA_ERROR_\w+ \(7\d\d\)", str(error)
+        ):
+            os._exit(1)
+        raise

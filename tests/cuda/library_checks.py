@@ -63,6 +63,12 @@ def test_prototypes_and_constants_match_the_headers(module):
         assert int(re.search(rf"\b{name}\s*=\s*(-?\w+)", header)[1], 0) == value, name
 
 
+@pytest.mark.parametrize("kind", [blas.Cublas, dnn.Cudnn])
+def test_the_real_libraries_are_found_and_have_what_we_call(kind):
+    found = stand_in.find_real(kind.name.lower())
+    assert [name for name in kind.prototypes if not hasattr(found, name)] == []
+
+
 @pytest.mark.parametrize("direction", ["Fwd", "BwdData", "BwdFilter"])
 def test_cudnns_estimates_have_the_headers_fields(direction):
     body = re.search(rf"cudnnConvolution{direction}AlgoPerfStruct {{(.*?)}}", header_of(dnn), re.S)
@@ -283,6 +289,7 @@ def kernels_of(function, *arguments):
 @pytest.mark.parametrize("name", CONVOLUTIONS)
 def test_cudnn_convolves_as_the_cpu_does(name, dtype):
     """The values are small integers, so every dtype is exact."""
+    convolved("cuda", dtype, *CONVOLUTIONS[name])  # with the trials
     found, kernels = kernels_of(convolved, "cuda", dtype, *CONVOLUTIONS[name])
     assert kernels == {"cudnn_convolution"}
     assert found == convolved("cpu", "float64", *CONVOLUTIONS[name])

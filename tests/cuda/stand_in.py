@@ -2,7 +2,8 @@
 
 They are C functions as far as ctypes can tell. Loading a module assembles its PTX for sm_80 and
 sm_90. A launch hands its words to the simulator's build of the same kernel. While they are
-`hollow`, nothing is compiled or computed, and only the calls can be checked.
+`hollow`, nothing is compiled or computed, and only the calls can be checked. As a program, this
+runs another in that way: `python tests/cuda/stand_in.py script.py arguments`.
 """
 
 import contextlib
@@ -10,7 +11,9 @@ import ctypes
 import functools
 import importlib.util
 import re
+import runpy
 import subprocess
+import sys
 import tempfile
 import traceback
 from pathlib import Path
@@ -32,6 +35,7 @@ TOOLKIT = Path(importlib.util.find_spec("nvidia").submodule_search_locations[0])
 
 calls = []  # the names of the functions that were called
 installed = {}  # the libraries, by name
+find_real = library.find
 
 
 def assembled(ptx, architecture="sm_90"):
@@ -112,3 +116,11 @@ def anew(hollow=False):
         state.is_hollow = False
         runtime._drivers.clear(), plans.clear()
         runtime._drivers.update(before)
+
+
+if __name__ == "__main__":
+    del sys.argv[0]
+    sys.path.insert(0, str(Path(sys.argv[0]).parent))
+    install()
+    with anew(hollow=True):
+        runpy.run_path(sys.argv[0], run_name="__main__")

@@ -13,7 +13,6 @@ from types import SimpleNamespace
 import numpy as np
 import stand_in_driver as driver
 from stand_in_driver import require
-from support import numpy_dtype
 
 CUBLAS_NOT_INITIALIZED, CUBLAS_INVALID_VALUE, CUBLAS_NOT_SUPPORTED = 1, 7, 15
 CUDNN_BAD_PARAM, CUDNN_NOT_SUPPORTED, CUDNN_ALLOCATION_FAILED = 2000, 3000, 4004
@@ -104,9 +103,9 @@ def gemm(handle, trans_a, trans_b, m, n, k, alpha, *rest):
         is_valid = leading >= max(1, rows) and min(*shape, count) > 0 and transposed in (0, 1)
         require(is_valid, CUBLAS_INVALID_VALUE)
         # Element (i, j) of matrix b lies at address[b * step + i + j * leading].
-        stored = array_at(address, numpy_dtype(name), (count, rows, columns), (step, 1, leading))
+        stored = array_at(address, np.dtype(name), (count, rows, columns), (step, 1, leading))
         matrices.append(stored.mT if transposed else stored)
-    (left, right, out), (alpha, beta) = matrices, factors(numpy_dtype(name), alpha, beta)
+    (left, right, out), (alpha, beta) = matrices, factors(np.dtype(name), alpha, beta)
 
     @np.errstate(all="ignore")
     def run():
@@ -213,7 +212,7 @@ def convolve(direction, handle, alpha, a, a_at, b, b_at, convolution, algorithm,
     p, roles = problem(direction, a, b, convolution, out), DIRECTIONS[direction][0]
     require(algorithm in DIRECTIONS[direction][1:] and size >= WORKSPACE, CUDNN_NOT_SUPPORTED)
     require(not any(address % 16 for address in (a_at, b_at, out_at, workspace)), CUDNN_BAD_PARAM)
-    dtype, c = numpy_dtype(p.x.dtype), p.convolution
+    dtype, c = np.dtype(p.x.dtype), p.convolution
     arrays = {
         role: array_at(address, dtype, vars(p)[role].shape, vars(p)[role].steps)
         for role, address in zip(roles, (a_at, b_at, out_at), strict=True)

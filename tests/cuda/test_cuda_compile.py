@@ -1,4 +1,4 @@
-"""mt.compile on a GPU: the fused steps are replayed as launches."""
+"""mt.compile on a GPU: the fused steps are replayed. graph_checks.py has the graphs."""
 
 import numpy as np
 import pytest

@@ -106,7 +106,9 @@ class Stepping(Updating):
 @pytest.mark.parametrize("make", [optim.AdamW, optim.Lamb, Updating, Stepping])
 def test_after_a_bad_label_a_step_changes_no_parameter(make, monkeypatch):
     params = several("cuda")
-    optimizer, before = in_groups(make, params), [p.tolist() for p in params]
+    optimizer = in_groups(make, params)
+    optimizer.step()  # with any trial of a kernel, which waits
+    before = [p.tolist() for p in params]
     nn.functional.cross_entropy(params[1], mt.full(3, 7, device="cuda"))
     with monkeypatch.context() as patch:
         patch.setattr(driver_of(params[0].device), "download", lambda *_: pytest.fail("it waits"))
@@ -123,13 +125,15 @@ def test_a_scaler_does_not_wait_and_a_skipped_step_is_not_counted(monkeypatch):
         params = several(device)[:2]
         optimizer, scaler = in_groups(optim.AdamW, params), optim.GradScaler(growth_interval=2)
         with monkeypatch.context() as patch:
-            patch.setattr(driver_of(mt.Device("cuda")), "download", lambda *_: pytest.fail("waits"))
             for slope in (math.inf, 1, math.nan, 1, 1):
                 scaler.scale(params[0])
                 for p in params:
                     p.grad = mt.randn(p.shape).to(device) * slope * 1000
                 scaler.step(optimizer)
                 scaler.update()
+                # From the second step on, since the first has any trial of a kernel.
+                driver = driver_of(mt.Device("cuda"))
+                patch.setattr(driver, "download", lambda *_: pytest.fail("it waits"))
         optimizer.step()  # which has to know the count
         assert (scaler.get_scale(), optimizer.state[params[1]]["step"]) == (2**15, 4)
         return params

@@ -1,7 +1,4 @@
 import copy
-import runpy
-import sys
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -129,11 +126,3 @@ def test_a_checkpoint_goes_from_and_to_the_device(tmp_path):
     for device in ("cpu", "cuda"):
         loaded = mt.load(tmp_path / "file", device=device)["x"]
         assert (loaded.device, loaded.tolist()) == (device, x.tolist())
-
-
-def test_the_gpu_benchmark_runs(monkeypatch, capsys):
-    folder = Path(__file__).parents[2] / "benchmarks"
-    monkeypatch.syspath_prepend(folder)
-    monkeypatch.setattr(sys, "argv", ["gpu.py", "--tiny"])
-    runpy.run_path(str(folder / "gpu.py"), run_name="__main__")
-    assert "tiny-mlp step" in capsys.readouterr().out

@@ -34,7 +34,7 @@ _one_vector = vectors_at(1)
 
 
 def _table(job: Job, sets: Sequence[Sequence[Region]], blocks: Sequence[int]) -> Region:
-    rows, first = [], 0
+    rows, first = list[list[int | Region]](), 0
     for arrays, count in zip(sets, blocks, strict=True):
         rows.append([first, first := first + count, arrays[0].size, *arrays])
     return job.table(rows)

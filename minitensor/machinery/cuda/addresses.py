@@ -8,6 +8,7 @@ from __future__ import annotations
 import ctypes
 import functools
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 
@@ -38,7 +39,7 @@ def vectors_at(count: int) -> Callable[[Array, Array, int], tuple[Array, ...]]:
 
     @compiled_as(emit, lambda like, *_: TupleType(tuple, (ArrayType(like.dtype, 1),) * count))
     def vectors(like: Array, entries: Array, length: int) -> tuple[Array, ...]:
-        memory = ctypes.c_char * (int(length) * like.itemsize)
+        memory: Any = ctypes.c_char * (int(length) * like.itemsize)
         return tuple(
             np.frombuffer(memory.from_address(int(x)), like.dtype) for x in entries[:count]
         )

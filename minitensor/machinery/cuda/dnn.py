@@ -49,7 +49,7 @@ CUDNN_CONVOLUTION_BWD_DATA_ALGO_WINOGRAD, CUDNN_CONVOLUTION_BWD_DATA_ALGO_WINOGR
 CUDNN_CONVOLUTION_BWD_FILTER_ALGO_FFT, CUDNN_CONVOLUTION_BWD_FILTER_ALGO_FFT_TILING = 2, 6
 CUDNN_CONVOLUTION_BWD_FILTER_ALGO_WINOGRAD_NONFUSED = 5
 # These would spread one NaN, and the rounding of the largest value, over a whole image.
-_FOURIER = {
+_FOURIER: dict[str, tuple[int, ...]] = {
     "Forward": (CUDNN_CONVOLUTION_FWD_ALGO_FFT, CUDNN_CONVOLUTION_FWD_ALGO_FFT_TILING),
     "BackwardData": (
         CUDNN_CONVOLUTION_BWD_DATA_ALGO_FFT,
@@ -124,6 +124,7 @@ class Convolver:
 
     algorithm: int | None = None  # None if cuDNN has none that will do
     workspace: int = 0  # bytes
+    uses_tensor_cores: bool = False
 
     def __init__(self, dnn: Cudnn, problem: Problem, channels_last: bool) -> None:
         self._dnn, self._problem, self.channels_last = dnn, problem, channels_last
@@ -176,6 +177,7 @@ class Convolver:
             status = dnn.status_of(f"{name}WorkspaceSize", *described, x.algo, byref(size))
             if not status and size.value <= MOST_WORKSPACE:
                 self.algorithm, self.workspace = x.algo, size.value
+                self.uses_tensor_cores = kind == CUDNN_TENSOR_OP_MATH
                 return
 
     def __call__(self, *arrays: DeviceArray) -> None:
@@ -208,11 +210,13 @@ class Cudnn(Library):
         if not _is_described(problem):
             return None
         first = Convolver(self, problem, channels_last=False)
-        if first.algorithm is not None:
+        suits_tensor_cores = problem.dtype in dtypes.HALF and problem.geometry.groups == 1
+        if first.algorithm is not None and (first.uses_tensor_cores or not suits_tensor_cores):
             return first
-        # Some versions have bfloat16 in this layout alone.
+        # Some versions have bfloat16, or have it on the tensor cores, in this layout alone.
         second = Convolver(self, problem, channels_last=True)
-        return None if second.algorithm is None else second
+        best = second if second.uses_tensor_cores or first.algorithm is None else first
+        return None if best.algorithm is None else best
 
 
 def _is_described(problem: Problem) -> bool:

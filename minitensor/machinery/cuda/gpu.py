@@ -212,11 +212,11 @@ class Gpu(Driver):
         return int(_result(name, *arguments, call=self.call))
 
     @property
-    def blas(self) -> blas.Cublas | None:  # type: ignore[override]
+    def blas(self) -> blas.Cublas | None:
         return self._library(blas.Cublas, "matmul runs on slower kernels")
 
     @property
-    def dnn(self) -> dnn.Cudnn | None:  # type: ignore[override]
+    def dnn(self) -> dnn.Cudnn | None:
         return self._library(dnn.Cudnn)
 
     def _library(self, kind: type[_Library], if_missing: str = "") -> _Library | None:

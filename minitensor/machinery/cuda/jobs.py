@@ -184,7 +184,8 @@ class _Table(NamedTuple):
 def _as_vector(bound: Bound, index: int, x: Region) -> None:
     """Make an array of an argument that was bound as the pair of its buffer and its offset."""
     kinds = list(bound.kinds.fields)
-    kinds[index] = Laid(Memory.STRIDED, x.element, *kinds[index].fields, x.shape, x.steps)
+    buffer, offset = kinds[index].fields
+    kinds[index] = Laid(Memory.STRIDED, x.element, buffer, offset, x.shape, x.steps)
     bound.kinds, bound.values[index] = Group(tuple, tuple(kinds)), x
 
 

@@ -14,6 +14,8 @@ if TYPE_CHECKING:
 
 Prototypes: TypeAlias = dict[str, tuple[Any, ...]]  # each function's arguments
 
+_ENOUGH = 1 << 30  # free bytes, with which a failure must have another cause
+
 
 def declared(library: Any, prototypes: Prototypes) -> dict[str, Any]:
     """Some functions of one of NVIDIA's libraries. Each returns a status."""
@@ -55,8 +57,8 @@ class Library:
 
     def call(self, name: str, *arguments: Any) -> None:
         if status := self.status_of(name, *arguments):
-            if status in self.short_of_memory:
-                raise OutOfMemoryError(f"{name} failed with status {status}: is the GPU full?")
+            if status in self.short_of_memory and self.gpu.memory_info()[0] < _ENOUGH:
+                raise OutOfMemoryError(f"the GPU has no room for {self.name}; delete some tensors")
             raise DeviceError(f"{name} failed with status {status}")
 
     def queue(self, name: str, *arguments: Any) -> None:
