@@ -84,9 +84,12 @@ class Replay:
             array = given[other]._data if isinstance(other, int) else other.array
             if may_overlap(given[number]._data, array):
                 return False
+        sharing: dict[Version | None, list[Tensor]] = {}
+        for x in given if self._written else ():
+            sharing.setdefault(x._version, []).append(x)
         for number in self._written:
             x = given[number]
-            others = [y._data for y in given if y is not x and y._version is version_of(x)]
+            others = [y._data for y in sharing.get(version_of(x), ()) if y is not x]
             others += self._pinned.get(x._version, ())
             if not x._data.flags.writeable or any(may_overlap(x._data, y) for y in others):
                 return False
