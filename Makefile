@@ -57,7 +57,7 @@ distributed: $(VENV)/.with-test $(VENV)/.with-mpi
 cuda-simulate: $(VENV)/.with-test $(VENV)/.with-cuda-test
 	NUMBA_ENABLE_CUDASIM=1 $(BIN)/python $(PYTEST) tests/cuda/test_*.py
 
-CUDA_TESTS ?= tests/cuda/test_*.py tests/cuda/stand_in_checks.py
+CUDA_TESTS ?= tests/cuda/test_*.py $(addprefix tests/cuda/,stand_in_checks.py library_checks.py graph_checks.py)
 cuda-compile: $(VENV)/.with-test $(VENV)/.with-cuda-test
 	MINITENSOR_TEST_DRIVER=stand-in $(BIN)/python $(PYTEST) $(CUDA_TESTS)
 
