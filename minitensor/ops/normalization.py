@@ -1,6 +1,7 @@
 """Normalisation: (x - mean) / sqrt(variance + eps) * weight + bias, over sets of elements.
 
 Beside the result, a norm gives each set's mean and its scale, which is 1 / sqrt(variance + eps).
+On a GPU x may be in half precision beside float32 weights. Then the result and x's gradient are.
 """
 
 from __future__ import annotations
@@ -11,10 +12,11 @@ import minitensor as mt
 from minitensor.core.dispatch import apply_many
 from minitensor.core.dtypes import DType
 from minitensor.core.grad_mode import is_grad_enabled
-from minitensor.core.op import Elementwise, Gradients
+from minitensor.core.op import Elementwise, Gradients, Transform
 from minitensor.core.spec import Spec, dense
 from minitensor.core.tensor import Tensor
-from minitensor.ops.primitive import Primitive, gradients_of
+from minitensor.ops.families import cast
+from minitensor.ops.primitive import DENSE, Primitive, gradients_of
 from minitensor.scalar_math import Scalar
 
 
@@ -29,16 +31,18 @@ class LayerNorm(Primitive):
     centred: bool
     eps: float
 
+    transforms = (Transform.CONTIGUOUS, DENSE)
     byproducts = 2
 
     def infer(self, dtype: DType, x: Spec, weight: Spec, bias: Spec) -> tuple[Spec, ...]:
         sets = dense((math.prod(x.shape[: x.ndim - weight.ndim]),), dtype)
-        return dense(x.shape, dtype), sets, sets
+        return dense(x.shape, x.dtype), sets, sets
 
     def definition(self, x: Tensor, weight: Tensor, bias: Tensor) -> Tensor:
-        return (
-            _standardised(x, tuple(range(-weight.ndim, 0)), self.eps, self.centred) * weight + bias
+        y = _standardised(
+            cast(x, weight.dtype), tuple(range(-weight.ndim, 0)), self.eps, self.centred
         )
+        return cast(y * weight + bias, x.dtype)
 
     def vjp(
         self,
@@ -58,10 +62,12 @@ class LayerNorm(Primitive):
 class NormGrad(Primitive):
     """From (grad, x, weight, mean, scale), the gradients of x, the weight and the bias."""
 
+    transforms = (Transform.CONTIGUOUS, Transform.CONTIGUOUS, DENSE)
+
     def infer(
         self, dtype: DType, grad: Spec, x: Spec, weight: Spec, *rest: Spec
     ) -> tuple[Spec, ...]:
-        return dense(x.shape, dtype), dense(weight.shape, dtype), dense(weight.shape, dtype)
+        return dense(x.shape, x.dtype), dense(weight.shape, dtype), dense(weight.shape, dtype)
 
 
 class LayerNormGrad(NormGrad):
@@ -79,11 +85,12 @@ class ChannelNorm(Primitive):
     groups: int
     eps: float
 
+    transforms = (Transform.CONTIGUOUS, DENSE)
     byproducts = 3
 
     def infer(self, dtype: DType, x: Spec, *rest: Spec) -> tuple[Spec, ...]:
         sets = dense((x.shape[0] * self.groups if self.groups else x.shape[1],), dtype)
-        return dense(x.shape, dtype), sets, sets, sets
+        return dense(x.shape, x.dtype), sets, sets, sets
 
     def vjp(
         self, grad: Tensor, out: Tensor, x: Tensor, weight: Tensor, bias: Tensor, *rest: Tensor
@@ -95,7 +102,7 @@ class ChannelNorm(Primitive):
 
         def definition(x: Tensor, weight: Tensor, bias: Tensor) -> Tensor:
             batch, channels, rest = *x.shape[:2], math.prod(x.shape[2:])
-            y = x.reshape(batch, channels, rest)
+            y = cast(x, weight.dtype).reshape(batch, channels, rest)
             if given:
                 y = (y - mean[:, None]) * scale[:, None]
             elif self.groups:
@@ -103,7 +110,7 @@ class ChannelNorm(Primitive):
                 y = _standardised(sets, (2,), self.eps).reshape(y.shape)
             else:
                 y = _standardised(y, (0, 2), self.eps)
-            return (y * weight[:, None] + bias[:, None]).reshape(x.shape)
+            return cast(y * weight[:, None] + bias[:, None], x.dtype).reshape(x.shape)
 
         return *gradients_of(definition, grad, (x, weight, bias)), *[None] * len(given)
 

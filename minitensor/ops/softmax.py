@@ -87,7 +87,10 @@ def log_softmax(x: Tensor, /, axis: int = -1) -> Tensor:
 
 
 class Labelled(Op):
-    """An op on rows of logits and an int64 class label for each."""
+    """An op on rows of logits and an int64 class label for each.
+
+    The losses, and so their gradient, are in at least float32.
+    """
 
     ignore_index: int
     mean: bool
@@ -96,7 +99,6 @@ class Labelled(Op):
     transforms = (
         Transform.CAST | Transform.CONTIGUOUS,
         Transform.CONTIGUOUS,
-        Transform.CAST | Transform.CONTIGUOUS,
     )
 
     def fault(self, logits: Array, labels: Array, *rest: Array) -> IndexError:
@@ -109,12 +111,16 @@ class CrossEntropy(Labelled):
     """Each row's loss, which is 0 if it is ignored; or the mean over the rows that are not."""
 
     def infer(self, dtype: DType, logits: Spec, labels: Spec) -> Spec:
-        return dense(() if self.mean else labels.shape, dtype)
+        return dense(() if self.mean else labels.shape, dtypes.compute_dtype(dtype))
 
     def vjp(self, grad: Tensor, out: Tensor, logits: Tensor, labels: Tensor) -> Gradients:
         return *apply_many(
             CrossEntropyGrad(self.ignore_index, self.mean), logits, labels, grad
         ), None
+
+
+class HalfCrossEntropy(CrossEntropy):
+    """For a GPU, which reads half-precision logits as they lie. Autocast leaves this name alone."""
 
 
 class CrossEntropyGrad(Labelled):
@@ -126,6 +132,7 @@ class CrossEntropyGrad(Labelled):
     def vjp(
         self, grad: Tensor, out: Tensor, logits: Tensor, labels: Tensor, first: Tensor
     ) -> Gradients:
+        logits, grad = widened(logits)[0], widened(grad)[0]
         counts = (labels != self.ignore_index)[:, None]
         p = softmax(mt.where(counts, logits, 0))  # an ignored row may hold anything
         chosen = labels[:, None] == mt.arange(logits.shape[-1], device=labels.device)

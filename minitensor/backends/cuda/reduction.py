@@ -7,71 +7,90 @@ device. A second launch then merges the segments. There are no atomics, so every
 from __future__ import annotations
 
 import functools
+import math
 from collections.abc import Callable
-from typing import Annotated, cast
+from typing import Annotated, TypeAlias, cast
 
 from minitensor.backends import layout
 from minitensor.backends.codecs import codec
-from minitensor.backends.cuda.teams import States, Team, merge_team, seat, team_for
-from minitensor.backends.layout import transposed
+from minitensor.backends.cuda.packs import Packs, first_of, packs_of, read, width
+from minitensor.backends.cuda.teams import States, Team, merge_team, seat, segments_for, team_for
 from minitensor.core.dtypes import DType
 from minitensor.core.op import Reduction
 from minitensor.core.registry import Call, Run, cuda_kernel, nothing
-from minitensor.machinery.cuda.intrinsics import BLOCK, WARP
+from minitensor.machinery.cuda.intrinsics import holds, registers
 from minitensor.machinery.cuda.jobs import Job
 from minitensor.machinery.intrinsics import unravel
 from minitensor.machinery.signatures import Dense, Strided
-from minitensor.scalar_math import identity
+
+Partial: TypeAlias = Annotated[Dense, "segments", "results"]
+Results: TypeAlias = Annotated[Dense, "results"]
 
 
 @functools.cache
-def _kernel(op: type[Reduction], source: DType, target: DType, merges: bool) -> Callable[..., None]:
-    """For the first launch; or, if it `merges`, the second, whose elements are states."""
-    start, merge, finish, store = op.start(source), op.merge, op.finish, codec(target).store
-    load = identity if merges else codec(source).load
-    step = (lambda state, other, _: merge(state, other)) if merges else op.step
+def _kernels(op: type[Reduction], source: DType, target: DType) -> tuple[Callable[..., None], ...]:
+    start, step, merge, finish = op.start(source), op.step, op.merge, op.finish
+    load, store = codec(source).load, codec(target).store
 
     def reduce(
-        block: int, thread: int, x: Annotated[Strided, "*kept", "*reduced"],
-        partial: Annotated[Dense, "segments", "results"], out: Annotated[Dense, "results"],
-        count: float, team: Team, states: States, kept: tuple[int, ...], reduced: tuple[int, ...],
+        block: int, thread: int, x: Annotated[Strided, "*kept", "*lines", "length"],
+        partial: Partial, out: Results, count: float, team: Team, states: States, packs: Packs,
+        kept: tuple[int, ...], lines: tuple[int, ...],
     ) -> None:  # fmt: skip
         result, segment, lane, mine = seat(block, thread, team)
-        values, state = x[unravel(result, kept)], start
-        for position in mine:
-            state = step(state, load(values[unravel(position, reduced)]), position)
+        own, values, state = x[unravel(result, kept)], registers(x, width(x)), start
+        for pack in mine:
+            which, number = unravel(pack, (0, packs.per_line))
+            line = own[unravel(which, lines)]
+            first = first_of(number, line, x, packs)
+            read(values, line, first)
+            for k in range(len(values)):
+                if holds(line, first + k):
+                    state = step(state, load(values[k]), which * len(line) + first + k)
         state = merge_team(merge, state, thread, team, states)
         if lane == 0 and team.segments == 1:
             out[result] = store(finish(state, count))
         elif lane == 0:
             partial[segment, result] = state
 
-    return reduce
+    def merge_segments(
+        block: int, thread: int, partial: Partial, out: Results, count: float, team: Team,
+        states: States,
+    ) -> None:  # fmt: skip
+        result, _, lane, mine = seat(block, thread, team)
+        state = start
+        for segment in mine:
+            state = merge(state, partial[segment, result])
+        state = merge_team(merge, state, thread, team, states)
+        if lane == 0:
+            out[result] = store(finish(state, count))
+
+    return reduce, merge_segments
 
 
 @cuda_kernel(Reduction)
 def block_reduction(call: Call) -> Run:
-    op, job = cast("Reduction", call.op), Job(call)
+    op, job, dtype = cast("Reduction", call.op), Job(call), call.operands[0].dtype
     x, out = job.arrays
     if out.size == 0:
         return nothing
-    loops = layout.loops_over(x.shape, x.steps)
+    start, count, loops = op.start(dtype), op.count(x.shape), layout.loops_over(x.shape, x.steps)
     # A second kept loop costs a task one division, and spares compiling a kernel.
     kept = layout.padded(layout.merged(v for k, v in enumerate(loops) if k not in op.axes), 1, 2)
     inward = sorted((loops[axis] for axis in op.axes), key=lambda loop: -abs(loop.steps[0]))
-    reduced = layout.padded(layout.merged(inward), 1)
-    in_runs = out.size == 1 or abs(reduced[-1].steps[0]) < abs(kept[-1].steps[0])
-    # Results that lie side by side take a thread each; any other can take a whole block.
-    length, room = x.size // out.size, job.driver.blocks * (1 if in_runs else WARP) // out.size
-    segments = max(1, min(room, length // (8 * BLOCK)))
+    lines = layout.merged(inward)
+    along, lines = layout.pop_inner(lines, 1), layout.padded(lines, 1)
+    in_runs = out.size == 1 or abs(along.steps[0]) < abs(kept[-1].steps[0])
+    x = layout.walked(x, [*kept, *lines, along], 0)
+    shapes, packs = (x.shape[: len(kept)], x.shape[len(kept) : -1]), packs_of(x)
+    length = math.prod(shapes[1]) * packs.per_line
 
-    kind = type(op), call.operands[0].dtype, call.results[0].dtype
-    start, count = op.start(kind[1]), op.count(x.shape)
+    reduce, merge_segments = _kernels(type(op), dtype, call.results[0].dtype)
+    segments = segments_for(job, out.size, length, in_runs)
     partial = job.scratch((segments if segments > 1 else 0, out.size), start)
-    x, rest = layout.walked(x, kept + reduced, 0), (partial, out, count)
     team = team_for(job, out.size, length, in_runs, segments)
-    job.launch(_kernel(*kind, False), team.blocks, x, *rest, team, start, x.shape[: len(kept)])
+    job.launch(reduce, team.blocks, x, partial, out, count, team, start, packs, *shapes)
     if segments > 1:
-        x, team = transposed(partial), team_for(job, out.size, segments, in_runs=False)
-        job.launch(_kernel(*kind, True), team.blocks, x, *rest, team, start, (out.size,))
+        team = team_for(job, out.size, segments, in_runs=False)
+        job.launch(merge_segments, team.blocks, partial, out, count, team, start)
     return job

@@ -1,7 +1,8 @@
 """Teams. Some of a block's threads share a task, such as one row's sum.
 
-Each thread folds its share of the task's elements into a state, and a tree in shared memory merges
-the states. If tasks are too few to fill the device, each is cut into segments, a team for each.
+Each thread folds its share of the task's elements into a state. Shuffles merge the states within a
+warp, and shared memory those of several warps. If tasks are too few to fill the device, each is cut
+into segments, a team for each.
 """
 
 from __future__ import annotations
@@ -13,7 +14,7 @@ from typing import Annotated, NamedTuple, TypeAlias
 import numpy as np
 
 from minitensor.core.spec import Array
-from minitensor.machinery.cuda.intrinsics import BLOCK, WARP, syncthreads
+from minitensor.machinery.cuda.intrinsics import BLOCK, WARP, shuffle, syncthreads
 from minitensor.machinery.cuda.jobs import Job
 from minitensor.machinery.intrinsics import parts, unravel
 from minitensor.machinery.signatures import Shared
@@ -39,11 +40,19 @@ class Team(NamedTuple):
     segment: int  # its length
 
 
+def segments_for(job: Job, tasks: int, length: int, in_runs: bool) -> int:
+    """As many for each task as fill the device, if that leaves each thread a few turns."""
+    size = BLOCK if in_runs or tasks < WARP else BLOCK // WARP  # of a team, at most
+    return max(
+        1, min(BLOCK * job.driver.blocks // (2 * size * max(tasks, 1)), length // (4 * size))
+    )
+
+
 def team_for(job: Job, tasks: int, length: int, in_runs: bool = True, segments: int = 1) -> Team:
     """Teams that fill the device. `in_runs` says whether a task's elements lie side by side."""
     count, segment = tasks * segments, parts(length, segments)
     least, most = (WARP, BLOCK) if in_runs or count < WARP else (1, BLOCK // WARP)
-    wanted = max(least, BLOCK * job.driver.blocks // (4 * max(count, 1)), segment // 1024)
+    wanted = max(least, BLOCK * job.driver.blocks // (4 * max(count, 1)), segment // 16)
     size = min(most, 1 << (max(1, min(wanted, segment)).bit_length() - 1))
     per_block = BLOCK // size
     spacing, blocks = 1 if in_runs else per_block, parts(count, per_block)
@@ -66,18 +75,44 @@ def seat(block: int, thread: int, team: Team) -> tuple[int, int, int, range]:
 def merge_team(
     merge: Callable[..., Scalar], state: Scalar, thread: int, team: Team, states: Array
 ) -> Scalar:
-    """The merge of all the team's states. Each round halves the number of threads at work."""
-    if team.size == 1:
-        return state
-    lane = unravel(thread, (0, team.size, team.spacing))[1]
-    states[thread], half = state, team.size >> 1
-    while half:
+    """The merge of all the team's states. Every thread gets the same, to the last bit."""
+    apart, span = team.spacing, team.spacing * team.size
+    while apart < min(span, WARP):  # pairs of threads, then pairs of those pairs, and so on
+        other = shuffle(state, thread ^ apart)
+        earlier, later = (other, state) if thread & apart else (state, other)
+        state, apart = merge(earlier, later), 2 * apart
+    if apart < span:  # the team lies in several warps
+        states[thread] = state
         syncthreads()
-        if lane < half:
-            states[thread] = merge(states[thread], states[thread + half * team.spacing])
-        half >>= 1
-    syncthreads()
-    return states[thread - lane * team.spacing]
+        first = thread & ~(span - team.spacing)
+        state = states[first]
+        for warp in range(first + apart, first + span, apart):
+            state = merge(state, states[warp])
+    return state
+
+
+def scan_team(
+    merge: Callable[..., Scalar], carried: Scalar, state: Scalar, thread: int, team: Team,
+    states: Array,
+) -> Scalar:  # fmt: skip
+    """What is `carried`, merged with the states of the threads before this one; and with all."""
+    apart, span, before, is_first = team.spacing, team.spacing * team.size, state, True
+    while apart < min(span, WARP):
+        other = shuffle(state, thread ^ apart)
+        earlier, later = (other, state) if thread & apart else (state, other)
+        if thread & apart:
+            before, is_first = other if is_first else merge(other, before), False
+        state, apart = merge(earlier, later), 2 * apart
+    whole = merge(carried, state)
+    if apart < span:
+        syncthreads()  # until all have read the states of the call before
+        states[thread], whole = state, carried
+        syncthreads()
+        first = thread & ~(span - team.spacing)
+        for warp in range(first, first + span, apart):
+            carried = whole if warp <= thread else carried
+            whole = merge(whole, states[warp])
+    return carried if is_first else merge(carried, before), whole
 
 
 def add_pairs(a: Scalar, b: Scalar) -> Scalar:

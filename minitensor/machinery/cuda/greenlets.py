@@ -5,6 +5,7 @@ Their order is shuffled at every wait, so that a missing barrier shows as a wron
 
 from __future__ import annotations
 
+import ctypes
 import functools
 import random
 import struct
@@ -18,11 +19,26 @@ from minitensor.core.errors import DeviceError
 from minitensor.core.loading import first_use, lock
 from minitensor.machinery.cuda.intrinsics import WAIT, WARP, Collective
 
+# For each warp that runs, by its first thread: the copies that it has begun and not waited for.
+_copies: dict[Any, list[tuple[int, bytes]]] = {}
+_running: Any = None  # the first thread of the warp whose turn it is
+
+
+def begin_copy(target: int, data: bytes) -> None:
+    """An asynchronous copy. Until the warp waits for it, the target holds NaNs."""
+    ctypes.memset(target, 0xFF, len(data))
+    _copies.setdefault(_running, []).append((target, data))
+
+
+def finish_copies() -> None:
+    for target, data in _copies.pop(_running, ()):
+        ctypes.memmove(target, data, len(data))
+
 
 def wait(message: bytes) -> bytes:
     """What a Collective calls in code that was compiled for the CPU."""
     instruction = Collective.known[int.from_bytes(message[:8], "little")]
-    operands = struct.unpack_from(f"={instruction.operands}", message, 8)
+    operands = struct.unpack_from(f"={instruction.numbers}", message, 8)
     return struct.pack(f"={instruction.results}", *Collective.wait((instruction, operands)))
 
 
@@ -48,13 +64,15 @@ def run_block(run: Callable[[int], Any], threads: range, order: random.Random) -
                 order.shuffle(warps)
                 _agreed({_run_warp(warp, order) for warp in warps})
         finally:
+            _copies.clear()
             for thread in filter(None, everyone):  # those that still wait
                 thread.throw()
 
 
 def _run_warp(warp: list[Any], order: random.Random) -> Collective | None:
     """Run a warp's threads up to the next barrier, which is returned, or to their end."""
-    lanes = list(range(len(warp)))
+    global _running
+    _running, lanes = warp[0], list(range(len(warp)))
     answers: list[Any] = [()] * len(warp)
     while True:
         order.shuffle(lanes)
@@ -64,8 +82,9 @@ def _run_warp(warp: list[Any], order: random.Random) -> Collective | None:
         reached = _agreed(set(instructions))
         if reached is None or reached.combine is None:
             return reached
-        results = reached.combine(*map(np.array, zip(*operands, strict=True), reached.operands))
-        answers = list(zip(*map(np.asarray, results, reached.results), strict=True))
+        results = reached.combine(*map(np.fromiter, zip(*operands, strict=True), reached.numbers))
+        columns = map(np.asarray, results, reached.results)
+        answers = list(zip(*columns, strict=True)) or [()] * len(warp)
 
 
 def _agreed(reached: set[Collective | None]) -> Collective | None:

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import minitensor as mt
-from minitensor.core import dtypes
+from minitensor.core import dtypes, modes
+from minitensor.core.devices import CPU
 from minitensor.core.dispatch import apply, as_tensor
 from minitensor.core.errors import DTypeError, ShapeError
 from minitensor.core.shapes import as_int
@@ -11,7 +12,7 @@ from minitensor.core.tensor import Tensor
 from minitensor.nn.functional.losses import Reduction, check_reduction, reduced
 from minitensor.ops.families import cast, widened
 from minitensor.ops.losses import CheckLabel, OneHot, weigh
-from minitensor.ops.softmax import CrossEntropy, log_softmax
+from minitensor.ops.softmax import CrossEntropy, HalfCrossEntropy, log_softmax
 
 
 class _TargetError(ShapeError, DTypeError):
@@ -38,7 +39,16 @@ def cross_entropy(
     check_reduction("cross_entropy", reduction)
     if not 0 <= label_smoothing <= 1:
         raise ValueError(f"cross_entropy: label_smoothing must be in [0, 1], got {label_smoothing}")
-    x, target = as_tensor("cross_entropy", input), as_tensor("cross_entropy", target)
+    target = as_tensor("cross_entropy", target)
+    # Over a large vocabulary, a float32 copy of the logits would be a step's largest tensor.
+    stays_narrow = (
+        isinstance(input, Tensor)
+        and input._spec.dtype in dtypes.HALF
+        and input.device is not CPU
+        and target.dtype in dtypes.INTEGER
+        and not label_smoothing
+    )
+    x = input if stays_narrow else as_tensor("cross_entropy", input)
     axis = class_axis("cross_entropy", x, weight)
     soft = target._spec.dtype in dtypes.REAL and target._spec.shape == x._spec.shape
     ignore_index = as_int("cross_entropy", ignore_index)
@@ -49,8 +59,14 @@ def cross_entropy(
         )
     if not soft:
         check_labels("cross_entropy", x, target, axis, ", or give probabilities")
-    x, dtype = widened(x)
-    weight = None if weight is None else as_tensor("cross_entropy", weight).to(x.device, x.dtype)
+    op: type[CrossEntropy]
+    if stays_narrow:
+        is_autocast = (modes.casting() or modes.Narrow()).cuda is not None
+        op, dtype = HalfCrossEntropy, dtypes.float32 if is_autocast else x.dtype
+    else:
+        op, (x, dtype) = CrossEntropy, widened(x)
+    if weight is not None:
+        weight = as_tensor("cross_entropy", weight).to(x.device, dtypes.compute_dtype(x.dtype))
     if x._spec.ndim > 2:
         x, target = mt.moveaxis(x, 1, -1), mt.moveaxis(target, 1, -1) if soft else target
     if soft:
@@ -60,9 +76,9 @@ def cross_entropy(
     rows = x if x._spec.ndim == 2 else x.reshape(target.size, x.shape[-1])
     labels = cast(target if target._spec.ndim == 1 else target.reshape(-1), dtypes.int64)
     if reduction == "mean" and weight is None and not label_smoothing:
-        return cast(apply(CrossEntropy(ignore_index, True), rows, labels), dtype)
+        return cast(apply(op(ignore_index, True), rows, labels), dtype)
 
-    losses = apply(CrossEntropy(ignore_index, False), rows, labels)
+    losses = apply(op(ignore_index, False), rows, labels)
     total = counts = labels != ignore_index
     if weight is not None:
         total = mt.where(counts, mt.take(weight, mt.where(counts, labels, 0)), 0)

@@ -7,14 +7,14 @@ import math
 
 import minitensor as mt
 from minitensor.core import dtypes
-from minitensor.core.devices import Device
+from minitensor.core.devices import CPU, Device
 from minitensor.core.dispatch import apply_in_place, apply_many, as_tensor, check_writable
 from minitensor.core.dtypes import DType
 from minitensor.core.errors import AutogradError, DeviceError, ShapeError
 from minitensor.core.shapes import Shape, as_int, as_ints
 from minitensor.core.spec import dense
 from minitensor.core.tensor import Tensor
-from minitensor.nn.functional.arguments import Size, in_working_precision, reported_as
+from minitensor.nn.functional.arguments import Size, in_working_precision, of_one_dtype, reported_as
 from minitensor.nn.functional.padding import pad
 from minitensor.nn.functional.pooling import avg_pool2d
 from minitensor.ops.families import cast
@@ -109,7 +109,7 @@ def batch_norm(
             f"batch_norm: shape {x.shape} has one value for each channel, too few to train on; "
             "use a larger batch, or call eval()"
         )
-    given = [] if training else [cast(statistic, x.dtype) for statistic in running]
+    given = [] if training else [cast(statistic, weight.dtype) for statistic in running]
     out, mean, _, variance = apply_many(op, x, weight, bias, *given)
     if training and running and count:
         _track(running, mean, variance, momentum, count / (count - 1))
@@ -186,7 +186,7 @@ def _running(
         if statistic._spec is usual and not statistic._tracked and statistic._data.flags.writeable:
             continue
         _check_shape("batch_norm", role, statistic, x.shape[1:2], x)
-        if statistic.dtype not in (dtype, x.dtype):
+        if statistic.dtype not in (dtype, dtypes.compute_dtype(dtype)):
             in_working_precision("batch_norm", input=cast(x, dtype), **{role: statistic})
         if statistic.device is not x.device:
             raise DeviceError(f"batch_norm: {role} is on {statistic.device}, not {x.device}")
@@ -254,13 +254,15 @@ def _operands(
     ):
         return [x, weight, bias], dtype  # type: ignore[list-item]
     # A half-precision input may meet a float32 layer, since a norm is often kept in full precision.
-    if dtype in dtypes.HALF and weight is not None and weight.dtype is dtypes.float32:
-        x = cast(x, dtypes.float32)
-    operands, _ = in_working_precision(name, input=x, weight=weight, bias=bias)
+    mixed = dtype in dtypes.HALF and weight is not None and weight.dtype is dtypes.float32
+    checked, _ = of_one_dtype(name, input=None if mixed else x, weight=weight, bias=bias)
+    wide = dtypes.compute_dtype(dtype)
+    operands = [cast(x, wide) if x.device is CPU else x]  # a GPU's kernels widen it as they read
+    operands += [cast(y, wide) for y in checked[not mixed :]]
     for place, role, given in ((1, "weight", weight), (2, "bias", bias)):
         if given is None:
             make = _kept_constant if math.prod(shape) <= _MOST_KEPT else _constant
-            operands.insert(place, make(2 - place, shape, operands[0].dtype, x.device))
+            operands.insert(place, make(2 - place, shape, wide, x.device))
         _check_shape(name, role, operands[place], shape, x)
     return operands, dtype
 
