@@ -4,9 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-import minitensor as mt
 from minitensor.core import dtypes
-from minitensor.core.devices import CPU
 from minitensor.core.dispatch import apply
 from minitensor.core.dtypes import DType
 from minitensor.core.op import Elementwise, Transform
@@ -43,10 +41,8 @@ class Require(Elementwise):
 
 
 def require(holds: Tensor, values: Tensor, rule: str, error: type[Exception] = ValueError) -> None:
-    """Raise an error, with the rule and the first value that breaks it, unless all hold."""
-    values = values.detach()
-    if holds.device is not CPU and holds.size:  # a GPU could report it only later, and vaguely
-        holds, values = (x.reshape(-1) for x in mt.broadcast_arrays(holds, values))
-        first = mt.argmin(holds)
-        holds, values = mt.take(holds, first).cpu(), mt.take(values, first).cpu()
-    apply(Require(rule, error), holds, values)
+    """Raise an error, with the rule and the first value that breaks it, unless all hold.
+
+    A GPU does not wait to find out. It raises at the next wait, with any of the values.
+    """
+    apply(Require(rule, error), holds, values.detach())

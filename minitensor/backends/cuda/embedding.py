@@ -9,11 +9,10 @@ from typing import Annotated, cast
 import numpy as np
 
 from minitensor.backends.codecs import codec
-from minitensor.backends.cuda.copying import assigner
+from minitensor.backends.cuda.indexing import fill
 from minitensor.core import dtypes
 from minitensor.core.dtypes import DType
 from minitensor.core.registry import Call, Run, cuda_kernel
-from minitensor.core.spec import dense
 from minitensor.machinery.cuda.intrinsics import BAD_ID, BLOCK, Faults, atomic_add, report
 from minitensor.machinery.cuda.jobs import Job
 from minitensor.machinery.intrinsics import unravel
@@ -69,6 +68,6 @@ def embedding_grad(call: Call) -> Run:
     grad, ids, out = job.arrays
     wide = dtypes.float64 if ids.size > FEW else dtypes.compute_dtype(call.dtype)
     sums = out if wide is call.dtype else job.scratch(out.shape, wide)
-    clear, zero = assigner(job.spec(sums), dense((), wide)), np.zeros((), wide._numpy)
-    _look_up(job.then(lambda table: clear(table, zero), sums), sums, grad, adds=True)
+    fill(job, sums, 0)
+    _look_up(job, sums, grad, adds=True)
     return job if sums is out else job.apply(Cast(call.dtype), sums, out=out)

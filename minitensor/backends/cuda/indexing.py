@@ -6,27 +6,54 @@ synchronisation and replaced by -1, which gather and scatter pass over.
 
 from __future__ import annotations
 
-from typing import Annotated, Any, TypeAlias, cast
+import math
+from typing import Annotated, Any, NamedTuple, TypeAlias, cast
 
 import numpy as np
 
 from minitensor.backends import layout
+from minitensor.backends.cuda.copying import assigner
 from minitensor.core import dtypes
-from minitensor.core.registry import Call, Run, cuda_kernel
+from minitensor.core.registry import Call, Run, cuda_kernel, nothing
+from minitensor.core.spec import Array, dense, dense_strides
 from minitensor.machinery.cuda import intrinsics
-from minitensor.machinery.cuda.intrinsics import BLOCK, Faults, atomic_add, atomic_max, holds
+from minitensor.machinery.cuda.intrinsics import (
+    BLOCK,
+    Faults,
+    atomic_add,
+    atomic_claim,
+    atomic_max,
+    holds,
+)
 from minitensor.machinery.cuda.jobs import Job
 from minitensor.machinery.intrinsics import each_at, unravel
 from minitensor.machinery.signatures import Dense, Region, Strided
 from minitensor.ops.gathering import CheckIndex, Gather, Lookup, Scatter
 from minitensor.ops.losses import CheckLabel
+from minitensor.ops.random import bits_at
 
 Selection: TypeAlias = Annotated[Strided, "*selection"]
 Indices: TypeAlias = tuple[Selection, ...]
 # For each element of the selection, the part of an array that the indices choose from.
 Choices: TypeAlias = Annotated[Strided, "*selection", "*picked"]
 
-FORGET, CLAIM, WRITE = range(3)
+# For each element that is written: the number of its last writer, and then its own number plus 1.
+Claims: TypeAlias = Annotated[Dense, "columns", "slots"]
+
+
+class Numbering(NamedTuple):
+    """The steps that turn indices into numbers. Along axes where no writes can meet, they are 0."""
+
+    writers: tuple[int, ...]  # of the selection
+    walked: tuple[int, ...]  # of the selection again. With the next, these number the elements.
+    picked: tuple[int, ...]
+
+
+def fill(job: Job, x: Region, value: int) -> None:
+    """Add a step that writes one number all over an array."""
+    dtype = job.spec(x).dtype
+    write, number = assigner(job.spec(x), dense((), dtype)), np.array(value, dtype._numpy)
+    job.then(lambda target: write(target, number), x)
 
 
 def _check(
@@ -72,35 +99,81 @@ def _scatter_add(block: int, thread: int, values: Selection, x: Choices, indices
         atomic_add(x[at], each_at(indices, at), values[at])
 
 
+def _dot(index: tuple[int, ...], steps: tuple[int, ...]) -> int:
+    total = 0
+    for axis in range(len(index)):
+        total += index[axis] * steps[axis]
+    return total
+
+
+def _slot(claims: Array, element: int) -> int:
+    """An element's place in the claims: its number; or, in a hash table, the first that is free."""
+    if len(claims) == 1:
+        return element
+    mask, owners = claims.shape[1] - 1, claims[1]
+    slot = np.int64(bits_at(element, np.uint64(0)) >> np.uint64(1)) & mask
+    while True:
+        owner = owners[slot] or atomic_claim(owners, slot, element + 1)
+        if owner == 0 or owner == element + 1:
+            return int(slot)
+        slot = (slot + 1) & mask
+
+
 def _scatter(
-    block: int, thread: int, values: Selection, x: Choices, indices: Indices, claims: Choices,
-    stage: int,
+    block: int, thread: int, values: Selection, x: Choices, indices: Indices, claims: Claims,
+    numbering: Numbering, writes: bool,
 ) -> None:  # fmt: skip
-    """In three stages, so that of several writes to one element the last wins, as on the CPU."""
-    number = block * BLOCK + thread
-    at = unravel(number, values.shape)
-    if holds(values, at) and holds(x[at], each_at(indices, at)):
-        index = each_at(indices, at)
-        if stage == FORGET:
-            claims[at][index] = 0
-        elif stage == CLAIM:
-            atomic_max(claims[at], index, number)
-        elif claims[at][index] == number:
-            x[at][index] = values[at]
+    """Of several writes to one element the last wins, as on the CPU. A first launch finds which."""
+    at = unravel(block * BLOCK + thread, values.shape)
+    if not (holds(values, at) and holds(x[at], each_at(indices, at))):
+        return
+    index, number = each_at(indices, at), _dot(at, numbering.writers)
+    if len(claims):
+        slot = _slot(claims, _dot(at, numbering.walked) + _dot(index, numbering.picked))
+        if not writes:
+            atomic_max(claims[0], slot, number)
+        if not writes or claims[0, slot] != number:
+            return
+    x[at][index] = values[at]
 
 
-def _views(job: Job, values: Region, indices: list[Region], *arrays: Region) -> list[Any]:
-    """The values and the indices as Selections, with x, or more arrays like it, as Choices."""
+def _views(job: Job, values: Region, indices: list[Region], x: Region) -> list[Any]:
+    """The values and the indices as Selections, with x as Choices."""
     op = cast("Lookup", job.call.op)
-    shape = op.selection(arrays[0].shape, [index.shape for index in indices])
-    steps = [[0 if axis is None else x.steps[axis] for axis in op.walks] for x in arrays]
-    steps += [list(x.broadcast_to(shape).steps) for x in (values, *indices)]
+    shape = op.selection(x.shape, [index.shape for index in indices])
+    steps = [[0 if axis is None else x.steps[axis] for axis in op.walks]]
+    steps += [list(y.broadcast_to(shape).steps) for y in (values, *indices)]
     loops = layout.padded(layout.merged(layout.loops_over(shape, *steps)), len(steps))
-    picked = [layout.Loop(arrays[0].shape[k], tuple(x.steps[k] for x in arrays)) for k in op.picks]
-    x, *others = [layout.walked(x, loops + picked, k) for k, x in enumerate(arrays)]
-    rest = enumerate((values, *indices), len(arrays))
-    values, *indices = [layout.walked(x, loops, k) for k, x in rest]
-    return [values, x, indices, *others]
+    x = layout.walked(x, loops + [layout.Loop(x.shape[k], (x.steps[k],)) for k in op.picks], 0)
+    values, *indices = [layout.walked(y, loops, k) for k, y in enumerate((values, *indices), 1)]
+    return [values, x, indices]
+
+
+def _claims(job: Job, values: Region, x: Region, indices: list[Region]) -> tuple[Region, Numbering]:
+    """Add the launch that settles who writes, in memory that grows only with the indices."""
+    axes = range(len(values.shape))
+    # Along any other axis, such as the features in `x[rows] = v`, all have the same last writer.
+    meeting = [k for k in axes if not x.steps[k] or any(y.steps[k] for y in indices)]
+    writers = tuple(values.shape[k] if k in meeting else 1 for k in axes)
+    elements = *(writers[k] if x.steps[k] else 1 for k in axes), *x.shape[len(axes) :]
+    count, total = math.prod(writers), math.prod(elements)
+
+    def steps(shape: tuple[int, ...]) -> tuple[int, ...]:
+        return tuple(step * (n > 1) for n, step in zip(shape, dense_strides(shape, 1), strict=True))
+
+    numbering = Numbering(
+        steps(writers), steps(elements)[: len(axes)], steps(elements)[len(axes) :]
+    )
+    if total == 0 or not any(values.steps[k] for k in meeting if writers[k] > 1):
+        return job.zeros((0, 0), np.int64), numbering  # any that meet write the same value
+    slots = 2 << (count - 1).bit_length()
+    claims = job.scratch((1, total) if total <= 2 * slots else (2, slots), dtypes.int64)
+    fill(job, claims, 0)
+    first, *rest = (
+        y.view((*writers, *y.shape[len(axes) :]), y.steps) for y in (values, x, *indices)
+    )
+    job.each(_scatter, count, first, rest[0], rest[1:], claims, numbering, False)
+    return claims, numbering
 
 
 @cuda_kernel(Gather)
@@ -117,7 +190,7 @@ def scatter(call: Call) -> Run:
     if cast("Scatter", call.op).add:
         given = _views(job, values, indices, x)
         return job.each(_scatter_add, given[0].size, *given)
-    given = _views(job, values.as_bits(), indices, x.as_bits(), job.scratch(x.shape, np.int64))
-    for stage in (FORGET, CLAIM, WRITE):
-        job.each(_scatter, given[0].size, *given, stage)
-    return job
+    given = _views(job, values.as_bits(), indices, x.as_bits())
+    if given[0].size == 0:
+        return nothing
+    return job.each(_scatter, given[0].size, *given, *_claims(job, *given), True)

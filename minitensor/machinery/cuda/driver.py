@@ -7,7 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from minitensor.core.loading import first_use
+from minitensor.core.dtypes import DType
+from minitensor.core.loading import first_use, lock
 from minitensor.core.spec import Array
 from minitensor.machinery.cuda import intrinsics as record
 from minitensor.machinery.cuda.entries import Program, Start
@@ -23,6 +24,23 @@ _FAULTS = {
     record.BAD_LABEL: "label {} is out of range for {} classes",
     record.BAD_ID: "embedding: id {} is out of range for {} embeddings",
 }
+_RULES: dict[tuple[str, type[Exception], DType], int] = {}  # and the kind of fault that each is
+
+
+def kind_of_fault(rule: str, error: type[Exception], dtype: DType) -> int:
+    """What a kernel reports, with the bits of a value of some dtype, when that breaks a rule."""
+    with lock:
+        return _RULES.setdefault((rule, error, dtype), len(_FAULTS) + len(_RULES))
+
+
+def _error_of(kind: int, value: int, limit: int) -> Exception:
+    where = "in an earlier op on the GPU"
+    if kind not in _FAULTS:
+        rule, error, dtype = list(_RULES)[kind - len(_FAULTS)]
+        return error(f"{rule}, got {np.array([value, limit]).view(dtype._numpy)[0]!s}, {where}")
+    value = value % 2**64 if kind == record.BAD_UNSIGNED_INDEX else value
+    error = IndexError if kind else ArithmeticError
+    return error(f"{_FAULTS[kind].format(value, limit)}, {where}")
 
 
 class Driver:
@@ -107,7 +125,4 @@ class Driver:
         if not noted.any():
             return
         self.upload(self.record, np.zeros_like(noted))
-        _, kind, value, limit, _ = noted.tolist()
-        value = value % 2**64 if kind == record.BAD_UNSIGNED_INDEX else value
-        message = f"{_FAULTS[kind].format(value, limit)}, in an earlier op on the GPU"
-        raise IndexError(message) if kind else ArithmeticError(message)
+        raise _error_of(*noted[record.KIND : record.RAISED].tolist())
