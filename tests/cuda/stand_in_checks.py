@@ -14,6 +14,8 @@ from test_optim import OPTIMIZERS
 import minitensor as mt
 from minitensor.core import registry
 from minitensor.extend.kernels import _UserOp
+from minitensor.machinery.cuda import adapter
+from minitensor.nn import functional as F
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*has no CUDA kernel")
 
@@ -108,6 +110,65 @@ def test_contiguous_loops_move_sixteen_bytes_at_a_time(dtype, launched):
         )
 
 
+@pytest.mark.parametrize(
+    "name", ["layer norm", "batch norm", "softmax", "sum", "cumulative_sum", "cross_entropy"]
+)
+def test_teams_shuffle_and_read_sixteen_bytes_at_a_time(name, launched):
+    if name in CALLS:
+        run_primitive(name, "float32")
+    elif name == "cross_entropy":
+        x = mt.ones(2, 40, dtype="bfloat16", device="cuda", requires_grad=True)
+        F.cross_entropy(x, mt.ones(2, dtype="int64", device="cuda")).backward()
+    else:
+        getattr(mt, name)(mt.ones(40, dtype="bfloat16", device="cuda"))
+    mt.cuda.synchronize()
+    kernels = [k for k in launched if "packs" in inspect.signature(k.program.kernel).parameters]
+    assert kernels
+    for kernel in kernels:
+        assert "ld.global.v4" in kernel.ptx
+        assert "shfl.sync" in kernel.ptx
+        assert " 0 bytes stack frame" in kernel.report
+
+
+def test_a_shuffle_is_the_instruction_that_nvidias_own_compiles_to(launched):
+    def theirs(x):
+        x[0] = adapter.cuda.shfl_sync(0xFFFFFFFF, x[0], x[1])
+
+    def shuffles(ptx):
+        """The operands after the value and the lane: the width, and the mask of lanes."""
+        found = re.findall(r"shfl\.sync\.idx\.b32\s+[^,]+,[^,]+,[^,]+, (\S+), (\S+);", ptx)
+        constants = dict(re.findall(r"mov\.[ub]32\s+(%r\d+), (-?\d+);", ptx))
+        return {tuple(constants.get(x, x) for x in pair) for pair in found}
+
+    mt.ones(40, device="cuda").sum().item()
+    with adapter._compiling_for((9, 0), True):
+        expected = shuffles(adapter.cuda.compile_ptx(theirs, "void(int32[::1])", cc=(9, 0))[0])
+    assert len(expected) == 1
+    assert shuffles("".join(kernel.ptx for kernel in launched)) == expected
+
+
+def test_binary_cross_entropy_needs_no_atomics(launched):
+    x = mt.rand(40, device="cuda")
+    F.binary_cross_entropy(x, x).item()
+    assert "binary_cross_entropy" in {kernel.program.name for kernel in launched}
+    assert not any(re.search(r"\b(atom|red)\.", kernel.ptx) for kernel in launched)
+
+
+def run_flash():
+    x = mt.rand(1, 3, 64, dtype="bfloat16", device="cuda", requires_grad=True)
+    return mt.explain(lambda: F.scaled_dot_product_attention(x, x, x).backward(x.detach()))
+
+
+def test_flash_attention_stays_in_registers(launched):
+    run_flash()
+    mt.cuda.synchronize()
+    kernels = {k.program.kernel.__name__: k for k in launched if "mma.sync" in k.ptx}
+    assert set(kernels) == {"attend", "query_grad", "key_grads"}
+    for kernel in kernels.values():
+        assert " 0 bytes stack frame" in kernel.report
+        assert ".f64" not in kernel.ptx
+
+
 def test_no_registered_kernel_is_left_out():
     used = {
         step.kernel
@@ -115,11 +176,17 @@ def test_no_registered_kernel_is_left_out():
         if dtype == "float32"
         for step in run_row(name, dtype).steps
     }
-    used |= {step.kernel for step in run_row("matmul", "int16").steps}
+    used |= {step.kernel for step in [*run_row("matmul", "int16").steps, *run_flash().steps]}
     used |= {step.kernel for name in EVERY_KERNEL for step in run_primitive(name, "float32").steps}
     logits = mt.ones(2, 3, requires_grad=True)
-    loss = mt.nn.functional.cross_entropy(logits.cuda(), mt.tensor([0, 1], device="cuda"))
+    loss = F.cross_entropy(logits.cuda(), mt.tensor([0, 1], device="cuda"))
     used |= {step.kernel for step in mt.explain(loss.backward).steps}
     ours = [family for op, family in registry.kernels.items() if not issubclass(op, _UserOp)]
-    registered = {k.name for family in ours for k in family if k.device == "cuda"}
+    elsewhere = "convolution", "updates", "copying"  # see library_checks.py
+    registered = {
+        k.name
+        for family in ours
+        for k in family
+        if k.device == "cuda" and not k.build.__module__.endswith(elsewhere)
+    }
     assert registered <= used

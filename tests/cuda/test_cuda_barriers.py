@@ -5,44 +5,82 @@ The kernels run as plain Python here, so that taking a barrier out costs no comp
 
 import os
 import sys
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 import pytest
+import test_cuda_flash as flash
 
 import minitensor as mt
 from minitensor.backends import cuda
 from minitensor.core.plan import plans
 from minitensor.machinery.cuda.intrinsics import syncthreads
+from minitensor.machinery.cuda.tensor_cores import finish_copies
 
 pytestmark = pytest.mark.skipif(
     os.environ.get("NUMBA_ENABLE_CUDASIM") != "1", reason="only the simulator runs plain Python"
 )
 
-BARRIERS = [
-    (path.name, number)
-    for path in sorted(Path(cuda.__file__).parent.glob("*.py"))
-    for number, line in enumerate(path.read_text("utf-8").splitlines(), 1)
-    if line.strip() == "syncthreads()"
-]
+
+def lines_with(call):
+    return [
+        (path.name, number)
+        for path in sorted(Path(cuda.__file__).parent.glob("*.py"))
+        for number, line in enumerate(path.read_text("utf-8").splitlines(), 1)
+        if line.partition("#")[0].strip() == call
+    ]
 
 
 def softmax(x):
     return np.exp(x) / np.exp(x).sum(-1, keepdims=True)
 
 
+def matches(function, reference, *shapes):
+    def is_right():
+        arrays = [np.random.default_rng(0).normal(size=shape) for shape in shapes]
+        found = function(*[mt.tensor(x, device="cuda") for x in arrays])
+        return np.allclose(found.cpu().numpy(), reference(*arrays), 1e-12, 1e-12)
+
+    return is_right
+
+
+def flash_matches(results):
+    """Forward alone, or backward too. Two warps have queries, so one is not the last to run."""
+    arrays = flash.drawn("bfloat16", 34, 32, 8)
+    tensors = [mt.tensor(x, device="cuda", requires_grad=True) for x in arrays]
+    found = [mt.nn.functional.scaled_dot_product_attention(*tensors[:3])]
+    found += mt.autograd.grad(found[0], tensors[:3], tensors[3]) if results > 1 else []
+    pairs = zip(found, flash.by_definition(*arrays), strict=False)
+    return all(np.allclose(ours.tolist(), wanted, 0, 0.05) for ours, wanted in pairs)
+
+
 CASES = {
-    "reduction": (mt.sum, np.sum, [(300,)]),
-    "softmax": (mt.softmax, softmax, [(2, 70)]),
-    "tile": (mt.matmul, np.matmul, [(3, 20), (20, 3)]),
-    "attention": (
+    "reduction": matches(mt.sum, np.sum, (300,)),
+    "softmax": matches(mt.softmax, softmax, (2, 140)),
+    "scan": matches(mt.cumulative_sum, np.cumsum, (1200,)),
+    "sort": matches(mt.sort, np.sort, (300,)),
+    "tile": matches(mt.matmul, np.matmul, (3, 20), (20, 3)),
+    "attention": matches(
         mt.nn.functional.scaled_dot_product_attention,
         lambda query, key, value: softmax(query @ key.T / 2) @ value,
-        [(3, 4), (5, 4), (5, 2)],
+        *[(3, 4), (5, 4), (5, 2)],
     ),
+    "flash": lambda: flash_matches(1),
+    "flash's gradients": lambda: flash_matches(4),
 }
-# Those that notice each barrier's absence, in the order of BARRIERS.
-NEEDED_BY = [["reduction", "softmax"], ["softmax"], ["tile", "attention"]]
+OF_FLASH = [["flash"], ["flash's gradients"], ["flash's gradients"]]
+# For each file, the cases that notice each of its barriers' absence.
+NEEDED_BY = {
+    "flash.py": OF_FLASH,
+    "sorting.py": [["sort"], ["sort"]],
+    "teams.py": [["reduction", "softmax"], ["scan"], ["scan"]],
+    "tile.py": [["tile", "attention"]],
+}
+WAITS = [
+    *zip(lines_with("syncthreads()"), [x for y in NEEDED_BY.values() for x in y], strict=True),
+    *zip(lines_with("finish_copies()"), OF_FLASH, strict=True),
+]
 
 
 @pytest.fixture(autouse=True)
@@ -53,26 +91,18 @@ def _as_python(monkeypatch):
     plans.clear()
 
 
-def is_right(name):
-    function, reference, shapes = CASES[name]
-    arrays = [np.random.default_rng(0).normal(size=shape) for shape in shapes]
-    found = function(*[mt.tensor(x, device="cuda") for x in arrays])
-    return np.allclose(found.cpu().numpy(), reference(*arrays), 1e-12, 1e-12)
-
-
 @pytest.mark.parametrize("name", CASES)
 def test_a_kernel_runs_as_plain_python(name):
-    assert is_right(name)
+    assert CASES[name]()
 
 
-@pytest.mark.parametrize(("barrier", "names"), list(zip(BARRIERS, NEEDED_BY, strict=True)))
-def test_no_barrier_can_be_removed(barrier, names, monkeypatch):
-    wait = syncthreads.meaning
-
-    def unless_removed():
+@pytest.mark.parametrize(("place", "names"), WAITS, ids=str)
+def test_no_barrier_can_be_removed(place, names, monkeypatch):
+    def unless_removed(wait):
         caller = sys._getframe(2)
-        if (Path(caller.f_code.co_filename).name, caller.f_lineno) != barrier:
+        if (Path(caller.f_code.co_filename).name, caller.f_lineno) != place:
             wait()
 
-    monkeypatch.setattr(syncthreads, "meaning", unless_removed)
-    assert [name for name in names if is_right(name)] == []
+    for instruction in (syncthreads, finish_copies):
+        monkeypatch.setattr(instruction, "meaning", partial(unless_removed, instruction.meaning))
+    assert [name for name in names if CASES[name]()] == []

@@ -4,5 +4,5 @@
 from minitensor.backends.cuda import blending
 from minitensor.backends.cuda import attention, convolution, copying, elementwise, embedding
 from minitensor.backends.cuda import indexing, matmul, normalization, pooling, reduction, scan
-from minitensor.backends.cuda import softmax
+from minitensor.backends.cuda import checks, flash, searching, softmax, sorting
 from minitensor.backends.cuda import cudnn, transposing, updates

@@ -6,7 +6,6 @@ import math
 
 import minitensor as mt
 from minitensor.core import dtypes
-from minitensor.core.devices import CPU
 from minitensor.core.dispatch import apply_many, as_tensor
 from minitensor.core.errors import DTypeError, ShapeError
 from minitensor.core.shapes import Shape, broadcast, broadcasts_to
@@ -43,9 +42,7 @@ def scaled_dot_product_attention(
     (2, 4, 10, 8)
     """
     check_probability(_NAME, dropout_p)
-    operands, dtype = of_one_dtype(_NAME, query=query, key=key, value=value)
-    if dtype in dtypes.HALF and operands[0].device is not CPU:
-        operands = [cast(x, dtypes.float32) for x in operands]
+    operands, _ = of_one_dtype(_NAME, query=query, key=key, value=value)
     q, k, v = [x._spec.shape for x in operands]
     if min(len(q), len(k), len(v)) < 2 or q[-1] != k[-1] or k[-2] != v[-2]:
         raise ShapeError(
@@ -63,7 +60,7 @@ def scaled_dot_product_attention(
     scale = max(q[-1], 1) ** -0.5 if scale is None else float(scale)
     op = Attention(scale, bool(is_causal), attn_mask is not None, float(dropout_p))
     out = apply_many(op, *operands)[0]
-    return cast(out.flatten(-4, -3) if groups > 1 else out, dtype)
+    return out.flatten(-4, -3) if groups > 1 else out
 
 
 def _groups(q: Shape, k: Shape, v: Shape) -> int:
