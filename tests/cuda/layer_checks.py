@@ -74,10 +74,10 @@ def results(layer, inputs):
 def test_a_layer_follows_the_cpu(make, makers, monkeypatch):
     layer, inputs = make(), [draw() for draw in makers]
     there = copy.deepcopy(layer).cuda(), [x.cuda() for x in inputs]
-    mt.ones(1, device="cuda")  # the first launch uploads the device's record of faults
+    results(*copy.deepcopy(there))  # a fast path's trial waits, once
     with monkeypatch.context() as patch:
-        for name in ["download"] + ["upload"] * (not isinstance(layer, nn.Upsample)):
-            patch.setattr(driver_of(mt.Device("cuda")), name, lambda *_: pytest.fail("it waits"))
+        for name in ("download", "upload"):
+            patch.setattr(driver_of(mt.Device("cuda")), name, lambda *_: pytest.fail("it copies"))
         found = results(*there)
     for ours, expected in zip(found, results(layer, inputs), strict=True):
         # Some gradients, such as that of a key's bias, are only the rounding of larger terms.

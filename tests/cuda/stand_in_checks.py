@@ -182,7 +182,7 @@ def test_no_registered_kernel_is_left_out():
     loss = F.cross_entropy(logits.cuda(), mt.tensor([0, 1], device="cuda"))
     used |= {step.kernel for step in mt.explain(loss.backward).steps}
     ours = [family for op, family in registry.kernels.items() if not issubclass(op, _UserOp)]
-    elsewhere = "convolution", "updates", "copying"  # see library_checks.py
+    elsewhere = "convolution", "cudnn", "updates", "transposing"  # see library_checks.py
     registered = {
         k.name
         for family in ours

@@ -14,9 +14,11 @@ import test_cuda_flash as flash
 
 import minitensor as mt
 from minitensor.backends import cuda
+from minitensor.backends.cuda import transposing
 from minitensor.core.plan import plans
 from minitensor.machinery.cuda.intrinsics import syncthreads
 from minitensor.machinery.cuda.tensor_cores import finish_copies
+from minitensor.ops.updates import sums_of_squares
 
 pytestmark = pytest.mark.skipif(
     os.environ.get("NUMBA_ENABLE_CUDASIM") != "1", reason="only the simulator runs plain Python"
@@ -36,11 +38,11 @@ def softmax(x):
     return np.exp(x) / np.exp(x).sum(-1, keepdims=True)
 
 
-def matches(function, reference, *shapes):
+def matches(function, reference, *shapes, tolerance=1e-12):
     def is_right():
         arrays = [np.random.default_rng(0).normal(size=shape) for shape in shapes]
         found = function(*[mt.tensor(x, device="cuda") for x in arrays])
-        return np.allclose(found.cpu().numpy(), reference(*arrays), 1e-12, 1e-12)
+        return np.allclose(found.cpu().numpy(), reference(*arrays), tolerance, tolerance)
 
     return is_right
 
@@ -66,6 +68,10 @@ CASES = {
         lambda query, key, value: softmax(query @ key.T / 2) @ value,
         *[(3, 4), (5, 4), (5, 2)],
     ),
+    "transpose": matches(lambda x: x.mT.contiguous(), np.transpose, (37, 45)),
+    "squares": matches(
+        lambda x: sums_of_squares([x.to(mt.float32)]), lambda x: x @ x, (300,), tolerance=1e-6
+    ),
     "flash": lambda: flash_matches(1),
     "flash's gradients": lambda: flash_matches(4),
 }
@@ -76,6 +82,8 @@ NEEDED_BY = {
     "sorting.py": [["sort"], ["sort"]],
     "teams.py": [["reduction", "softmax"], ["scan"], ["scan"]],
     "tile.py": [["tile", "attention"]],
+    "transposing.py": [["transpose"]],
+    "updates.py": [["squares"]],
 }
 WAITS = [
     *zip(lines_with("syncthreads()"), [x for y in NEEDED_BY.values() for x in y], strict=True),
@@ -86,6 +94,7 @@ WAITS = [
 @pytest.fixture(autouse=True)
 def _as_python(monkeypatch):
     monkeypatch.setenv("MINITENSOR_KERNELS", "python")
+    monkeypatch.setattr(transposing, "LARGE", 16)
     plans.clear()
     yield
     plans.clear()

@@ -1,5 +1,6 @@
 """Launching a kernel, and what its threads can do together."""
 
+import importlib.util
 import os
 from typing import Annotated
 
@@ -34,10 +35,11 @@ def launched(kernel, blocks, threads, arrays, *numbers):
     tensors, copies = [mt.tensor(x, device="cuda") for x in arrays], [x.copy() for x in arrays]
     job = job_of(kernel, blocks, threads, tensors, *numbers)
     job(*[x._data for x in tensors])
-    job.in_python(*copies)
-    for tensor, copy in zip(tensors, copies, strict=True):
-        assert_close(tensor, copy, ulps=0)
-    return copies
+    if importlib.util.find_spec("greenlet"):  # which a machine with a GPU need not have
+        job.in_python(*copies)
+        for tensor, copy in zip(tensors, copies, strict=True):
+            assert_close(tensor, copy, ulps=0)
+    return [x.cpu().numpy() for x in tensors]
 
 
 def add_up(block, thread, x: Vector, total: Annotated[Dense, 1], warps: Annotated[Shared, 2]):
@@ -100,6 +102,7 @@ def test_an_index_outside_an_array_is_a_fault_that_python_can_explain():
     job(x._data)
     with pytest.raises(ArithmeticError, match="indexed outside an array"):
         mt.cuda.synchronize()
+    pytest.importorskip("greenlet")
     with pytest.raises(IndexError) as caught:
         job.in_python(np.ones(3))
     assert "x[thread + shift]" in str(caught.traceback[-1].statement)

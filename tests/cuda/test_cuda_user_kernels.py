@@ -55,6 +55,7 @@ def test_a_bad_index_is_raised_at_its_line():
 
     op = extend.kernel(device="cuda", items=1, threads=32)(shifted)
     assert op(mt.arange(32.0, device="cuda")).tolist() == [*range(1, 32), 0]
+    pytest.importorskip("greenlet")  # on which the failing thread runs again, as Python
     with pytest.raises(IndexError, match="index 31 is out of bounds") as caught:
         op(mt.arange(31.0, device="cuda"))
     assert caught.traceback[-1].lineno == inspect.getsourcelines(shifted)[1]

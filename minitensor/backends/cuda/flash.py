@@ -308,7 +308,7 @@ def _sample(call: Call) -> Sample:
     op, head = cast("Attending", call.op), call.operands[0].shape[-1]
     queries, keys, counter = (70, head), (67, head), [()] * bool(op.dropout)
     more = [(70,), (70,), queries, queries] if isinstance(op, AttentionGrad) else []
-    small = type(op)(0.125, True, False, 0.25 if op.dropout else 0.0)
+    small = type(op)(0.125, op.causal, False, 0.25 if op.dropout else 0.0)
     return Sample(small, (queries, keys, keys, *counter, *more))
 
 
