@@ -145,6 +145,8 @@ class Llama(generate.Decoder):
                 f"{name_or_folder} has rope_type {saved['rope_type']!r}; only 'default' will do"
             )
         saved.setdefault("num_key_value_heads", saved["num_attention_heads"])
+        if isinstance(saved.get("eos_token_id"), list):  # the first is the end of the text
+            saved["eos_token_id"] = saved["eos_token_id"][0]
         model = cls(Config(**{key: saved[key] for key in Config._fields if key in saved}))
         state = mt.load(generate.model_file(name_or_folder, "model.safetensors"))
         model.load_state_dict({k.removeprefix("model."): x for k, x in state.items()}, assign=True)

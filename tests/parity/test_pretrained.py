@@ -8,6 +8,7 @@ import re
 
 import finetune_resnet
 import generate
+import llama
 import numpy as np
 import pytest
 import safetensors.torch
@@ -114,6 +115,30 @@ def test_gpt2_gradients(gpt2):
     for name, parameter in ours.named_parameters():
         grad = theirs.transformer.get_parameter(name).grad
         assert relative_error(parameter.grad, grad.t() if ".c_" in name else grad) < 1e-4, name
+
+
+@pytest.mark.parametrize("tied", [False, True])
+def test_llama_logits_and_text(tied, tmp_path):
+    """A small random model, as the transformers library saves it."""
+    torch.manual_seed(0)
+    config = transformers.LlamaConfig(
+        vocab_size=50, hidden_size=48, intermediate_size=40, num_hidden_layers=2,
+        num_attention_heads=6, num_key_value_heads=2, tie_word_embeddings=tied, eos_token_id=None,
+        initializer_range=0.3, rope_parameters={"rope_type": "default", "rope_theta": 50.0},
+    )  # fmt: skip
+    theirs, ids = transformers.LlamaForCausalLM(config).eval(), [3, 41, 5, 9, 26, 5]
+    theirs.save_pretrained(tmp_path / "wide")
+    ours, expected = llama.Llama.from_pretrained(tmp_path / "wide"), theirs(torch.tensor([ids]))
+    with mt.no_grad():
+        assert_logits_agree(ours(mt.tensor([ids])), expected.logits)
+    text = theirs.generate(torch.tensor([ids]), max_new_tokens=10, do_sample=False)[0]
+    assert ids + list(generate.generate(ours, ids, 10, compiled=False)) == text.tolist()
+
+    theirs.bfloat16().save_pretrained(tmp_path / "half")
+    with mt.no_grad():
+        logits = llama.Llama.from_pretrained(tmp_path / "half")(mt.tensor([ids]))
+    assert logits.dtype == mt.bfloat16
+    assert relative_error(logits.to(mt.float32), expected.logits.detach()) < 0.1
 
 
 @pytest.mark.parametrize("size", [224, 97])

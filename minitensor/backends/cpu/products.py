@@ -49,8 +49,13 @@ def register_tile(
         for i in range(height):
             # Rows past the end repeat the first, and are dropped below.
             _add_row(sums[i], a[i if i < len(a) else 0, k], b[k])
-    for i in range(height):
-        if i < len(a):
+    _store_rows(c[: len(a)], start, sums, short)
+
+
+def _store_rows(c: Array, start: Array, sums: Array, short: bool) -> None:
+    unroll()
+    for i in range(len(sums)):
+        if i < len(c):
             _store_row(c[i], start[i:], sums[i], short)
 
 
