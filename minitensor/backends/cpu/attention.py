@@ -89,7 +89,8 @@ def attend(
         seen = slice(turn * KEYS, min((turn + 1) * KEYS, end))
         weights = scores[: seen.stop - seen.start]
         product(weights, weights[:0], as_factor(left, key[where][seen]), in_panels(asking))
-        adjust(weights, mask[where][rows, seen].T, spare, seen.start - rows.start, options)
+        added, lead = mask[where][rows, seen].T, seen.start - rows.start
+        adjust(weights, added, spare, lead, options.scale, options.causal, options.masked)
         for j in range(columns):
             factor[j] = top[j]
         raise_tops(top, weights)
@@ -110,7 +111,7 @@ def attend(
         factor[j] = 1 / total[j] if total[j] else 0
         tops[head, rows.start + j] = shift[j] if total[j] else 0
         shares[head, rows.start + j] = factor[j]
-    rescale(sums[:, :count], factor)
+    rescale(sums, factor)
     copy(result, sums[:, :count].T)
 
 
@@ -202,7 +203,8 @@ def attend_back(
             weights = scores[: seen.stop - seen.start]
             slopes = narrowed(room_for_slopes, columns)[: len(weights)]
             product(weights, weights[:0], as_factor(left, key[where][seen]), in_panels(asking))
-            adjust(weights, mask[where][rows, seen].T, slopes, seen.start - rows.start, options)
+            added, lead = mask[where][rows, seen].T, seen.start - rows.start
+            adjust(weights, added, slopes, lead, options.scale, options.causal, options.masked)
             product(slopes, slopes[:0], as_factor(left, value[where][seen]), in_panels(grads))
             if options.threshold:
                 drop(slopes, counter, position, keys, options.threshold, options.boost)
@@ -219,23 +221,27 @@ def attend_back(
     copy(of_value[head], value_sums[:, :width])
 
 
-def adjust(scores: Array, mask: Array, spare: Array, lead: int, options: Options) -> None:
+@routine()
+def adjust(
+    scores: Annotated[Dense, "seen", "columns"], mask: Annotated[Strided, "seen", "count"],
+    spare: Annotated[Dense, "rows", "room"], lead: int, scale: float, causal: bool, masked: bool,
+) -> None:  # fmt: skip
     """Scale and mask a block of scores. Its first key lies `lead` places after its first query."""
-    values, scale = spaced(scores, (scores.size,), (1,)), float_like(spare[0, 0], options.scale)
-    if options.masked:
-        wide, added = (
-            spaced(spare, scores.shape, (scores.shape[1], 1)),
+    values, factor = spaced(scores, (scores.size,), (1,)), float_like(spare[0, 0], scale)
+    if masked:
+        added, wide = (
             spaced(spare, (scores.size,), (1,)),
+            narrowed(spare[: len(scores)], scores.shape[1]),
         )
-        wide[:, mask.shape[1] :] = 0
+        added[:] = 0
         copy(wide[:, : mask.shape[1]], mask)
         for i in range(len(values)):
-            score = muladd(values[i], scale, added[i])
+            score = muladd(values[i], factor, added[i])
             values[i] = float_like(score, -math.inf) if added[i] == -math.inf else score
     else:
         for i in range(len(values)):
-            values[i] *= scale
-    for i in range(max(1 - lead, 0), len(scores) if options.causal else 0):
+            values[i] *= factor
+    for i in range(max(1 - lead, 0), len(scores) if causal else 0):
         scores[i, : lead + i] = -math.inf
 
 
@@ -257,9 +263,18 @@ def add_weighted(
     sums: Array, a: Array, weights: Array, left: Array, right: Array, careful: bool
 ) -> None:
     """sums += a @ weights. If `careful`, a weight of 0 takes nothing from `a`, not even a NaN."""
-    if not careful:
+    if careful:
+        add_carefully(sums, a, weights)
+    else:
         product(sums, sums, as_factor(left, a), in_panels(as_factor(right, weights.T).T))
-        return
+
+
+@routine()
+def add_carefully(
+    sums: Annotated[Dense, "m", "n"], a: Annotated[Strided, "m", "k"],
+    weights: Annotated[Dense, "k", "n"],
+) -> None:  # fmt: skip
+    independent()
     for i in range(len(sums)):
         for k in range(len(weights)):
             x = value_at(a[i], k)
@@ -319,12 +334,22 @@ def transposed(room: Array, x: Array) -> Array:
     """x.T as a right factor, with zeros to make each row whole vectors."""
     columns = parts(len(x), lanes_of(room)) * lanes_of(room)
     whole = spaced(room, (parts(x.shape[1], terms_in(room)), columns), (columns, 1))
-    whole[:, len(x) :] = 0
-    packed(whole.T, x)
+    _fill(whole, x)
     return whole
 
 
-def rescale(x: Array, factors: Array) -> None:
+@routine()
+def _fill(
+    whole: Annotated[Dense, "words", "columns"], x: Annotated[Strided, "count", "terms"]
+) -> None:
+    if len(x) < whole.shape[1]:
+        spaced(whole, (whole.size,), (1,))[:] = 0
+    packed(whole.T, x)
+
+
+@routine()
+def rescale(x: Annotated[Dense, "rows", "columns"], factors: Annotated[Dense, "room"]) -> None:
+    independent()
     for i in range(len(x)):
         for j in range(x.shape[1]):
             x[i, j] *= factors[j]
