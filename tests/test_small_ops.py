@@ -109,7 +109,8 @@ def test_every_short_key_reads_and_writes_as_in_numpy(transposed):
             with pytest.raises(IndexError, match="index: "):
                 x[ours]
             continue
-        assert_is(x[ours], expected)
+        for _ in range(2):  # a plan's first run takes another way
+            assert_is(x[ours], expected)
         written, new = values.copy(), -np.arange(expected.size).reshape(expected.shape)
         written[key] = x[ours] = new
         assert_is(x, written)
@@ -135,13 +136,14 @@ def test_joining_and_gathering_along_each_axis(axis):
     rng = np.random.default_rng(0)
     a, b = rng.random((2, 3, 4)), rng.random((4, 3, 2)).T
     index = rng.integers(-2, 2, a.shape)
-    for first, second in (a, a), (a, b), (b, b):
+    for first, second in [(a, a), (a, b), (b, b)] * 2:  # a plan's first run takes another way
         x, y = mt.asarray(first), mt.asarray(second)
         assert_is(mt.concat([x, y], axis), np.concatenate([first, second], axis))
         assert_is(mt.stack([x, y], axis), np.stack([first, second], axis))
         assert_is(y.gather(axis, mt.asarray(index)), np.take_along_axis(second, index, axis))
         assert_is(mt.where(y > 0.5, y, 0.0), np.where(second > 0.5, second, 0.0))
         assert_is(y.clip(0.2, 0.7), second.clip(0.2, 0.7))
+        assert_is(-y[1, :, 2].flip(), -second[1, ::-1, 2])
         assert_is(y.astype("float32"), second.astype("float32"))
 
 

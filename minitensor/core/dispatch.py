@@ -5,7 +5,7 @@ from __future__ import annotations
 import operator
 from collections.abc import Sequence
 from types import EllipsisType
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 
@@ -32,31 +32,37 @@ _plan = plans.get
 _new = object.__new__
 _CONVERTIBLE = (np.ndarray, np.generic, int, float, complex)
 
+Given: TypeAlias = "Operand | EllipsisType"  # the ellipsis stands for no operand
+
 MAX_VIEW_SPECS: int = 64  # that one view op keeps
 
 
-def apply(
-    op: Op, x: Operand | EllipsisType = ..., y: Operand | EllipsisType = ..., /, *rest: Operand
-) -> Tensor:
+def apply(op: Op, x: Given = ..., y: Given = ..., z: Given = ..., /, *rest: Operand) -> Tensor:
     """Run an op that has one result.
 
-    The first two operands are named because a loop over them would add a fifth to a small op.
+    Three operands are named, because a loop over them would add a fifth to a small op.
     """
     first = x._spec if isinstance(x, Tensor) else type(x)
     if y is ...:
         plan = _plan((op, first))
     else:
         second = y._spec if isinstance(y, Tensor) else type(y)
-        plan = _plan(_key([op, first, second], rest) if rest else (op, first, second))
+        if z is ...:
+            plan = _plan((op, first, second))
+        else:
+            key = op, first, second, z._spec if isinstance(z, Tensor) else type(z)
+            plan = _plan(_key([*key], rest) if rest else key)
     try:
         if plan is None or plan.make is None or active or _observer():
-            operands = (x, y, *rest) if y is not ... else () if x is ... else (x,)
+            operands = (
+                (x, y, z, *rest) if z is not ... else (x, y)[: (x is not ...) + (y is not ...)]
+            )
             return _in_stages(op, operands)  # type: ignore[no-any-return]
-        data, operands = plan.make(x, y, *rest) if rest else plan.make(x, y)
+        data, operands = plan.make(x, y, z, *rest) if rest else plan.make(x, y, z)
     except MemoryError:  # as a kernel's own temporaries may raise
         if not release_idle():
             raise
-        return apply(op, x, y, *rest)
+        return apply(op, x, y, z, *rest)
     out = _new(Tensor)  # as in `wrap`
     out._data, out._spec = data, plan.result
     out._version = out._node = out._base = out._grad = None

@@ -2,13 +2,14 @@
 
 For `x * 2`, where the number is wrapped and the kernel is compiled, it is:
 
-    def make(x0, x1):
+    def make(x0, x1, x2):
         out = allocate()
         kernel(x0._data, convert0(x1), out)
         return out, (x0, x1) if x0._tracked and (x0._node or x0._base._tracked) else None
 
-So it returns the result's array, and the operands too if any may have a history to record. A plan
-in place returns nothing.
+So it returns the result's array, and the operands too if any may have a history to record. It has
+three parameters or more, as `apply` does. That of a plan in place has just the operands, and
+returns nothing.
 """
 
 from __future__ import annotations
@@ -42,25 +43,31 @@ def unrolled(plan: Plan) -> Callable[..., Any] | None:
         kernel, allocates = run.make or run.fill, allocates and not run.make
         start = "quiet().run(kernel, " if call.op.may_warn else start
     arguments += [f"x{i}._data" for i in call.in_place] + ["out"] * allocates
-    lines = [f"{start}{', '.join(arguments)})"]
-    names = ", ".join(f"x{i}" for i in range(len(given)))
+    body, count = f"{start}{', '.join(arguments)})", len(given)
     if not call.in_place:
-        lines = ["out = allocate()", lines[0]] if allocates else [f"out = {lines[0]}"]
-        tests = [_TRACKED.format(i) for i, x in enumerate(given) if isinstance(x, Spec)]
-        is_recorded = tests and call.op.differentiable and call.results[0].dtype in FLOATING
-        recorded = f"({names},) if {' or '.join(tests)} else None" if is_recorded else "None"
-        lines.append(f"return out, {recorded}")
-    maker = _maker(names + ", _=None" * (len(given) == 1), len(plan.changes), "; ".join(lines))
+        body = f"out = allocate(); {body}" if allocates else f"out = {body}"
+        body, count = f"{body}; return out, {_to_record(plan)}", max(count, 3)
+    maker = _maker(count, len(plan.changes), body)
     make: Callable[..., Any] = maker(kernel, plan.allocate, *[x.convert for x in plan.changes])
     return make
 
 
+def _to_record(plan: Plan) -> str:
+    tests = [_TRACKED.format(i) for i, x in enumerate(plan.given) if isinstance(x, Spec)]
+    if not (tests and plan.call.op.differentiable and plan.result.dtype in FLOATING):
+        return "None"
+    return f"({_names('x', len(plan.given))}) if {' or '.join(tests)} else None"
+
+
+def _names(prefix: str, count: int) -> str:
+    return "".join(f"{prefix}{i}, " for i in range(count))
+
+
 @functools.lru_cache(maxsize=256)
-def _maker(parameters: str, changes: int, body: str) -> Any:
-    converters = ", ".join(f"convert{i}" for i in range(changes))
+def _maker(parameters: int, changes: int, body: str) -> Any:
     source = (
-        f"def maker(kernel, allocate, {converters}):\n"
-        f"    def make({parameters}): {body}\n"
+        f"def maker(kernel, allocate, {_names('convert', changes)}):\n"
+        f"    def make({_names('x', parameters)}): {body}\n"
         "    return make"
     )
     names = {"__name__": __name__, "quiet": quiet}

@@ -301,9 +301,8 @@ def padded(index: Tensor, count: int) -> Tensor:
         return index
     op, spec = _padding(index._spec.shape, count)
     if index._spec.device is CPU and not index._spec.batch:
-        return wrap(
-            index._data.reshape(op.shape), spec
-        )  # nothing writes to it, so it needs no base
+        # Nothing writes to it, so it needs none of a view's ties to its base.
+        return wrap(index._data.reshape(op.shape), spec)
     return view(op, index)
 
 

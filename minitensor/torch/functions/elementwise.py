@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import math
 import operator
 from typing import Any
@@ -190,8 +191,8 @@ methods(
         "addcmul": _adding_result(operator.add, binary(mt.multiply)),
         "addcdiv": _adding_result(operator.add, _divide),
         # Optimizers are written with these, so they do without a temporary, as `+=` does.
-        "add_": _adding(operator.iadd),
-        "sub_ subtract_": _adding(operator.isub),
+        "add_": _adding(functools.partial(writing.update, "add")),
+        "sub_ subtract_": _adding(functools.partial(writing.update, "subtract")),
         "mul_ multiply_": lambda input, other: writing.update("multiply", input, other),
         "addcmul_": _adding_result(operator.iadd, binary(mt.multiply)),
         "addcdiv_": _adding_result(operator.iadd, _divide),
