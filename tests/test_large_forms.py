@@ -52,6 +52,7 @@ def test_scattered_extremes(reduce, include_self):
 
 
 @pytest.mark.parametrize("mode", ["sum", "mean"])
+@pytest.mark.slow
 def test_embedding_bag(mode):
     ids, offsets = np.random.default_rng(0).integers(0, 30, 700), [0, 0, 300, 301]
     table, shares = leaf(values(30, 100), "float32"), leaf(values(700), "float32")
@@ -72,6 +73,7 @@ def test_embedding_bag(mode):
         F.embedding_bag(mt.asarray(ids + 1), table, mt.tensor(offsets), mode=mode)
 
 
+@pytest.mark.slow
 def test_ctc_kernels_follow_the_steps_that_second_derivatives_take():
     x = values(30, 4, 6)
     x[5, 0, 2], x[25:, 1] = -np.inf, np.nan
@@ -88,6 +90,7 @@ def test_lu(shape):
         assert_close(got, expected, ulps=256, scale=1)
 
 
+@pytest.mark.slow
 def test_zero_pivots():
     x = values(40, 40)
     x[:, 7] = 0
@@ -117,10 +120,28 @@ def test_right_sides_that_share_a_matrix(of_a, of_b):
 
 
 @pytest.mark.parametrize(("p", "shape"), [(2, (40, 3)), (1, (40, 3)), (1, (3, 400))])
+@pytest.mark.slow
 def test_distances(p, shape):
     a, b = values(*shape), values(*shape, seed=1)
     assert_close(mt.cdist(a, b, p), scipy.spatial.distance.cdist(a, b, "minkowski", p=p), ulps=8)
     assert_close(F.pdist(a, p), scipy.spatial.distance.pdist(a, "minkowski", p=p), ulps=8)
+
+
+@pytest.mark.slow
+def test_the_gradient_of_distances_within_a_matrix():
+    x = values(40, 3)
+    x[7] = x[30]
+    narrow, wide = leaf(x, "float32"), leaf(x)
+    (expected,) = gradients(F.pdist(wide), wide)
+    assert_close(gradients(F.pdist(narrow), narrow)[0], expected.numpy(), ulps=8, scale=5)
+
+
+@pytest.mark.parametrize("norm", ["backward", "forward"])
+@pytest.mark.parametrize("name", ["fft", "ifft", "rfft", "irfft"])
+def test_single_precision_transforms(name, norm):
+    x = values(200, 100)
+    expected = getattr(np.fft, name)(x.astype(np.float64), norm=norm)
+    assert_close(getattr(mt.fft, name)(x, norm=norm), expected, ulps=8, scale=abs(expected).max())
 
 
 def test_trapezoid_of_many_samples():

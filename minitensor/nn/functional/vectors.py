@@ -4,11 +4,14 @@ from __future__ import annotations
 
 import minitensor as mt
 from minitensor.core import dtypes
-from minitensor.core.dispatch import as_tensor
+from minitensor.core.devices import CPU
+from minitensor.core.dispatch import apply, as_tensor
 from minitensor.core.errors import DTypeError, ShapeError
+from minitensor.core.registry import SMALL
 from minitensor.core.shapes import Axes, as_axes, as_axis
 from minitensor.core.tensor import Tensor
 from minitensor.nn.functional.arguments import reported_as
+from minitensor.ops.distances import Pdist, above_diagonal
 from minitensor.ops.families import cast, widened
 
 
@@ -71,10 +74,7 @@ def pdist(input: Tensor, p: float = 2.0) -> Tensor:
     x = as_tensor("pdist", input)
     if x.ndim != 2:
         raise ShapeError(f"pdist: expected a matrix, got shape {x.shape}")
-    # In the flattened matrix each pair follows the last, but for a jump at the start of a row.
-    n, rows = len(x), mt.arange(max(len(x) - 1, 0), device=x.device)
-    steps = mt.ones(n * (n - 1) // 2, dtype=dtypes.int64, device=x.device)
-    steps[rows * n - rows * (rows + 1) // 2] = mt.where(rows == 0, 1, rows + 2)
-    above = mt.cumulative_sum(steps)
+    if p == 2 and x.dtype is dtypes.float32 and x.device is CPU and len(x) ** 2 >= SMALL:
+        return apply(Pdist(), x.T)
     with reported_as("pdist"):
-        return mt.take(mt.cdist(x, x, p).flatten(), above)
+        return mt.take(mt.cdist(x, x, p).flatten(), above_diagonal(len(x), x.device))
