@@ -176,4 +176,5 @@ def repeat(x: Tensor, repeats: int | Tensor, /, axis: int | None = None) -> Tens
     # An element's source moves on by one wherever a run ends.
     ends = mt.cumulative_sum(counts, dtype=dtypes.int64, include_initial=True)
     steps = mt.zeros(total + 1, dtype=dtypes.int64, device=ends.device)
-    return mt.take(x, mt.cumulative_sum(mt.index_add(steps, 0, ends[1:], 1)[:-1]), axis)
+    steps = mt.index_add(steps, 0, ends[1:], mt.ones_like(ends[1:]))
+    return mt.take(x, mt.cumulative_sum(steps[:-1]), axis)
