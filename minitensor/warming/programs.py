@@ -110,10 +110,11 @@ def optimizers() -> None:
 
 def random() -> None:
     """random numbers"""
-    for dtype in (mt.get_default_dtype(), mt.float64):
-        mt.rand(64, 300, dtype=dtype)
-    mt.randn(64, 300)
-    mt.randint(0, 10, (64, 300))
+    for shape in ((8,), (64, 300)):  # short rows and long ones have different loops
+        mt.rand(shape)
+        mt.rand(shape, dtype=mt.float64)
+        mt.randn(shape)
+        mt.randint(0, 10, shape)
     mt.randperm(2000)
     mt.multinomial(mt.ones(64, 300), 1)
 
