@@ -125,6 +125,22 @@ def test_a_graph_follows_eager_steps_on_the_cpu():
     assert_alike([p.grad for p in model.parameters()], [p.grad for p in twin.parameters()])
 
 
+def test_attention_in_a_graph_draws_new_noise_each_time():
+    x = mt.randn(1, 1, 4, 8).astype("bfloat16").cuda()
+
+    def attend(x):
+        return F.scaled_dot_product_attention(x, x, x, dropout_p=0.5)
+
+    runs = []
+    for function in (attend, mt.compile(attend, strict=True)):
+        mt.manual_seed(0)
+        kept = [function(x) for _ in range(SETTLED + 2)]
+        runs.append([y.tolist() for y in kept])
+    assert runs[0] == runs[1]
+    assert runs[1][-1] != runs[1][-2]
+    assert is_one_graph(function, x)
+
+
 def test_gradients_that_the_caller_keeps_are_not_written_again():
     step, model, batches, _ = trained("cuda", mt.compile(strict=True), SETTLED)
     kept = []
