@@ -87,7 +87,9 @@ class Segment:
         self._watched = [*{program.slot(x): None for x in there if x.kind is not Kind.PINNED}]
         self._movable = {
             program.slot(x): _Movable(
-                _size(x.spec), x.kind is Kind.GIVEN or x in earlier, x in written
+                _size(x.spec),
+                x.kind is Kind.GIVEN or x in earlier or x not in written,
+                x in written,
             )
             for x in there
             if x.kind is not Kind.PINNED and x.spec.contiguous and not program.is_temporary(x)
