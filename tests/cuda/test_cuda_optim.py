@@ -154,6 +154,7 @@ def test_distributions(name):
     assert_same_on_both(run, 1e-4)
 
 
-def test_a_bad_parameter_is_refused_at_once():
+def test_a_bad_parameter_is_named_at_the_next_wait():
+    mt.distributions.Normal(0.0, mt.tensor([1.0, -1.0], device="cuda"))
     with pytest.raises(ValueError, match=r"Normal: scale .* got -1"):
-        mt.distributions.Normal(0.0, mt.tensor([1.0, -1.0], device="cuda"))
+        mt.cuda.synchronize()
