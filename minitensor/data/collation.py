@@ -44,6 +44,8 @@ def default_collate(batch: Sequence[object]) -> Any:
 
 
 def _collate(values: list[Any], path: str) -> object:
+    if all([isinstance(x, Tensor) for x in values]) and len({x._spec.shape for x in values}) == 1:
+        return mt.stack(values)
     forms = dict.fromkeys(_form(value, path) for value in values)
     if len(forms) > 1:
         one, other, *_ = forms
@@ -88,9 +90,9 @@ def _mapping_like(sample: Mapping[Any, Any], items: dict[Any, object]) -> object
 
 def _form(value: object, path: str) -> str:
     """A description of a value, which those of a batch must share."""
-    if isinstance(value, str | bytes):
+    if isinstance(value, (str, bytes)):
         return "text"
-    if isinstance(value, Tensor | np.ndarray | np.generic | int | float | complex):
+    if isinstance(value, (Tensor, np.ndarray, np.generic, int, float, complex)):
         return f"of shape {getattr(value, 'shape', ())}"
     if isinstance(value, Mapping):
         return f"a dict with the keys {sorted(map(str, value))}"
