@@ -1,9 +1,10 @@
 """Install the package as a user would, from a wheel and from a git URL, and use it from elsewhere.
 
 Each installation must train a model, and its stubs must let mypy pass good code and catch bad.
-The wheel also goes through check_types.py.
+The wheel also runs the programs of tests/downstream, and goes through check_types.py.
 """
 
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -71,6 +72,8 @@ def check(folder):
         if source is wheel:
             run(python, "-m", "pip", "install", "-q", f"{wheel}[vision]")
             run(python, ROOT / "tests" / "downstream" / "valid.py")
+            shutil.copytree(ROOT / "tests" / "downstream" / "trainer", folder / "trainer")
+            run(python, "-m", "trainer")
             run(sys.executable, ROOT / "tools" / "check_types.py", python)
         run(python, "-m", "pip", "uninstall", "-q", "-y", "minitensor-numba")
         print(f"Installed from {source}, it trains and type-checks.")

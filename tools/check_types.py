@@ -37,8 +37,9 @@ def mypy(python, folder):
 
 
 def pyright(python, folder):
-    """The same from pyright, for the downstream project."""
-    options = "--outputjson", "--pythonpath", python, *DOWNSTREAM
+    """The same from pyright, for the downstream project. It is strict with `trainer`."""
+    (folder / "pyrightconfig.json").write_text(json.dumps({"strict": ["trainer"]}), "utf-8")
+    options = "--outputjson", "--pythonpath", python, *DOWNSTREAM, "trainer"
     report = json.loads(output(folder, "pyright", *options))
     return [
         (Path(x["file"]).name, x["range"]["start"]["line"] + 1, x["message"])
