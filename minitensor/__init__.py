@@ -1,6 +1,16 @@
 """minitensor: an eager tensor runtime in pure Python, accelerated by Numba.
 
-This module is a namespace of the Python array API standard.
+This module is a namespace of the Python array API standard, so the keywords are `axis` and
+`keepdims`. Training has PyTorch's names:
+
+    nn, nn.functional   layers and losses
+    optim               optimizers, and schedules in optim.lr_scheduler
+    data, vision        datasets, the loader and image transforms
+    autograd            gradients, gradcheck, and a Function of your own
+    distributions       sampling, densities and divergences
+
+`grad`, `vmap` and `compile` transform functions, `save` and `load` keep checkpoints, and `graph`
+and `explain` show what a computation does.
 """
 
 import math as _math

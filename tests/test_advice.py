@@ -130,6 +130,44 @@ def test_a_forward_with_no_return():
             use()
 
 
+def test_freezing_a_module_by_assignment():
+    class Flagged(nn.Linear):
+        def __init__(self):
+            super().__init__(1, 1)
+            self.requires_grad = False
+
+    layer = nn.Linear(1, 1)
+    with pytest.warns(UserWarning, match=re.escape("call its requires_grad_(False)")) as caught:
+        layer.requires_grad = False
+    assert caught[0].filename == __file__
+    assert not layer.requires_grad_(False).weight.requires_grad
+    flagged = Flagged()  # the flag is its own, so neither of these warns
+    flagged.requires_grad = False
+
+
+def test_a_comma_after_a_layer():
+    model = nn.Module()
+    model.layer = (nn.Linear(1, 1),)
+    with pytest.warns(UserWarning, match="take away the comma"):
+        model.eval()
+
+
+@pytest.mark.parametrize(
+    "make",
+    [
+        lambda n: nn.Linear(n, 1),
+        lambda n: nn.Embedding(3, n),
+        lambda n: nn.Conv2d(1, n, 1),
+        lambda n: nn.BatchNorm1d(n),
+        lambda n: nn.GRUCell(n, 1),
+    ],
+)
+def test_a_size_from_a_division(make):
+    with advised(TypeError, "divide with //"):
+        make(8 / 2)
+    assert 4 in next(make(8 // 2).parameters()).shape
+
+
 def test_what_is_not_a_layer():
     layers = [nn.ReLU()]
     for given, advice in [(layers, "Sequential(*layers)"), (F.relu, "such as nn.ReLU()")]:
@@ -154,6 +192,7 @@ def test_a_recurrent_layer_in_a_sequential(recurrent):
         (Foreign(np.ones(1)), "torch.Tensor; convert it with mt.tensor(x.detach())", mt.tensor),
         (mt.ones(1).sum, "call it", lambda method: method()),
         ((mt.ones(1), None), "unpack several results", lambda pair: pair[0]),
+        (mt.data.DataLoader([1.0]), "DataLoader; loop over it", lambda loader: next(iter(loader))),
         ({"x": mt.ones(1)}, "pass one of its values", lambda batch: batch["x"]),
     ],
 )
@@ -192,6 +231,103 @@ def test_the_grad_of_a_weight_that_was_replaced():
     assert result.grad is None
     result.backward()
     assert result.grad.item() == 1
+
+
+def test_a_list_of_losses():
+    w = mt.tensor(3.0, requires_grad=True)
+    losses = [w * 2, w * 4]
+    with advised(mt.DTypeError, "keep their history with mt.stack"):
+        mt.mean(losses)
+    with advised(mt.AutogradError, "mt.tensor(tensors), for which write mt.stack"):
+        mt.tensor(losses).mean().backward()
+    with advised(mt.DTypeError, "join what it gives with mt.stack(list(...))"):
+        mt.mean(x for x in losses)
+    mt.mean(mt.stack(losses)).backward()
+    assert w.grad.item() == 3
+
+
+@pytest.mark.parametrize(
+    "use",
+    [
+        mt.grad,
+        mt.value_and_grad,
+        mt.vjp,
+        mt.autograd.jacobian,
+        mt.autograd.hessian,
+        mt.autograd.checkpoint,
+        mt.autograd.gradcheck,
+        mt.autograd.gradgradcheck,
+        lambda f, x: mt.jvp(f, (x,), (x,)),
+    ],
+)
+def test_a_result_in_place_of_its_function(use):
+    x = mt.ones(2, dtype=mt.float64, requires_grad=True)
+    with advised(TypeError, "expected a function, got Tensor; pass the function itself"):
+        use(x.sum(), x)
+
+
+@pytest.mark.parametrize("leave", [mt.Tensor.item, mt.Tensor.numpy])
+def test_a_function_whose_result_is_no_tensor(leave):
+    x = mt.ones((), dtype=mt.float64, requires_grad=True)
+    with advised(mt.AutogradError, "has no history; return the tensor itself"):
+        mt.grad(lambda x: leave(x * x))(x)
+    for check in (mt.autograd.gradcheck, mt.autograd.gradgradcheck):
+        with advised(TypeError, "return its result without item() or numpy()"):
+            check(lambda x: leave(x * x), x)
+
+
+def test_gradcheck_looks_inside_dicts_and_nested_results():
+    x = mt.ones(2, dtype=mt.float64, requires_grad=True)
+    for nest in (lambda y: {"y": y}, lambda y: (x, (y,))):
+        assert mt.autograd.gradcheck(lambda x, nest=nest: nest(x * x), x)
+        with advised(mt.AutogradError, "the gradient is 1 but finite differences give 2"):
+            mt.autograd.gradcheck(lambda x, nest=nest: nest(x * x.detach()), x)
+
+
+def test_the_gradient_with_respect_to_a_module():
+    model, x = nn.Linear(1, 1), mt.tensor([3.0])
+    with advised(mt.DTypeError, "pass dict(model.named_parameters())"):
+        mt.grad(lambda model: model(x).sum())(model)
+    slope = mt.grad(lambda those: nn.functional_call(model, those, x).sum())
+    assert slope(dict(model.named_parameters()))["weight"].item() == 3
+
+
+def doubling(forward=lambda x: 2 * x, backward=lambda grad: 2 * grad):
+    class Twice(mt.autograd.Function):
+        @staticmethod
+        def forward(ctx, x):
+            return forward(x)
+
+        @staticmethod
+        def backward(ctx, grad):
+            return backward(grad)
+
+    return Twice
+
+
+def test_a_function_that_is_called_like_a_layer():
+    twice, x = doubling(), mt.ones(1)
+    for call in (twice, twice()):
+        with advised(TypeError, "called as Twice.apply(...)"):
+            call(x)
+    assert twice.apply(x).item() == twice().apply(x).item() == 2
+
+
+@pytest.mark.parametrize(
+    ("methods", "advice"),
+    [
+        ({"forward": lambda x: None}, "forward must return tensors, not NoneType; end it with"),
+        ({"forward": lambda x: 2 * x.numpy()}, "not numpy.ndarray; wrap it in mt.asarray"),
+        ({"backward": lambda g: 2 * g.numpy()}, "backward must return tensors, not numpy.ndarray"),
+        ({"backward": lambda g: (g, g)}, "so 1 in all, but it returned 2"),
+    ],
+)
+def test_what_the_methods_of_a_function_return(methods, advice):
+    x = mt.ones(1, requires_grad=True)
+    with advised(mt.AutogradError, advice):
+        doubling(**methods).apply(x).backward()
+    doubling(*[lambda x: mt.asarray(2 * x.numpy())] * 2).apply(x).backward()
+    assert x.grad.item() == 2
 
 
 def test_data():
@@ -260,6 +396,11 @@ def test_a_misspelled_dtype(typed, meant):
         assert convert(meant).dtype == meant
 
 
+def test_a_caret_for_a_power():
+    with advised(mt.DTypeError, "a power is x ** y"):
+        mt.ones(2) ^ 2
+
+
 def test_devices():
     with advised(mt.DeviceError, "'gpu' is not a device, such as 'cpu', 'cuda'"):
         mt.ones(1).to("gpu")
@@ -284,7 +425,39 @@ def test_a_capsule():
     assert mt.from_dlpack(array).tolist() == [1, 1]
 
 
+# Data
+
+
+def test_inputs_and_targets_that_are_not_paired():
+    x, y = mt.ones(4, 2), mt.arange(4)
+    with advised(TypeError, "pass TensorDataset(x, y)"):
+        mt.data.DataLoader(x, y)
+    with advised(mt.ShapeError, "pass TensorDataset(x, y)"):
+        mt.data.DataLoader((x, y), batch_size=2)
+    assert len(mt.data.DataLoader(mt.data.TensorDataset(x, y), batch_size=2)) == 2
+    # These are samples, and can be loaded.
+    assert [batch.shape for batch in mt.data.DataLoader((x, x), 2)] == [(2, 4, 2)]
+    assert [batch.shape for batch in mt.data.DataLoader((x, y))] == [(1, 4, 2), (1, 4)]
+
+
+def test_what_is_not_a_dataset_or_its_lengths():
+    with advised(TypeError, "got the class TensorDataset; make an instance"):
+        mt.data.DataLoader(mt.data.TensorDataset)
+    with advised(TypeError, "such as [0.8, 0.2]"):
+        mt.data.random_split(range(10), 0.8)
+
+
 # Files and states
+
+
+def test_a_whole_checkpoint_for_one_of_its_parts():
+    layer = nn.Linear(1, 1)
+    checkpoint = {"net": nn.Linear(1, 1).state_dict(), "options": {"lr": 0.1}, "epoch": 3}
+    with advised(mt.CheckpointError, "so pass checkpoint['net']") as caught:
+        layer.load_state_dict(checkpoint)
+    assert "checkpoint['options']" not in str(caught.value)
+    layer.load_state_dict(checkpoint["net"])
+    assert layer.bias.item() == checkpoint["net"]["bias"].item()
 
 
 @pytest.mark.parametrize(("kind", "name"), [(Foreign, "torch.Tensor"), (np.array, "numpy.ndarray")])

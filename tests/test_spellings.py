@@ -19,6 +19,7 @@ from minitensor.core import noting, spellings
     [
         (lambda x: x.view(-1), AttributeError, "x.reshape(shape)"),
         (lambda x: x.view(-1), AttributeError, "python -m minitensor.torch"),
+        (lambda x: x.max(0).values, AttributeError, "only the values"),
         (lambda x: x.float(), AttributeError, "x.to(mt.float32)"),
         (lambda x: nn.Parameter(x).data, AttributeError, "x.detach()"),
         (lambda x: mt.Tensor([1, 2]), TypeError, "mt.tensor(data)"),
@@ -36,6 +37,19 @@ class Calls(nn.Module):
         self.forward = function
 
 
+def values_and_indices(x):
+    _, _ = mt.max(x.reshape(4, 1), 1)
+
+
+def two_of_three(x):
+    _, _ = x.max(1).tile((3,))
+
+
+def without_brackets(x):
+    with mt.no_grad:
+        pass
+
+
 @pytest.mark.parametrize(
     ("call", "advice"),
     [
@@ -51,18 +65,23 @@ class Calls(nn.Module):
         (lambda x: nn.functional.softmax(x, dim=0), "axis="),
         (lambda x: nn.Softmax(dim=0), "axis="),
         (lambda x: mt.cat([x, x]), "mt.concat"),
+        (lambda x: mt.vmap(mt.exp, in_dims=0), "in_axes="),
+        (lambda x: mt.load("file", map_location="cpu"), "device="),
+        (values_and_indices, "x.argmax(axis)"),
         (lambda x: mt.no_grad(mt.exp), "@mt.no_grad()"),
+        (without_brackets, "mt.no_grad():`"),
         # These are not PyTorch's spellings, or the advice would not work.
         (lambda x: "text".cat, None),
         (lambda x: x.sum(other=0), None),
         (lambda x: x.ndim(), None),
+        (two_of_three, None),
         (lambda x: (x.size + 1)(), None),
         (lambda x: x.exp(dim=0), None),
         (lambda x: np.swapaxes(np.ones(2), dim=0), None),
     ],
 )
 def test_within_a_model(call, advice):
-    with pytest.raises((AttributeError, TypeError)) as caught:
+    with pytest.raises((AttributeError, TypeError, ValueError)) as caught:
         nn.Sequential(Calls(call))(mt.ones(2, 2))
     notes = getattr(caught.value, "__notes__", [])
     assert [note.removesuffix(f". {spellings.DOOR}").split()[-1] for note in notes] == (
@@ -85,6 +104,13 @@ def test_in_a_script_and_its_threads():
     assert "write axis=" in done.stderr
     assert "write x.shape or x.shape[0]" in done.stderr
     assert "minitensor.torch" in done.stderr
+
+
+def test_the_import_of_the_loader():
+    with pytest.raises(ModuleNotFoundError) as caught:
+        __import__("minitensor.utils.data")
+    noting.note_respelling(caught.value)
+    assert "import minitensor.data" in caught.value.__notes__[0]
 
 
 def test_in_a_notebook(monkeypatch):
@@ -117,6 +143,7 @@ def test_each_piece_of_advice_runs():
         names |= {"axis": 0, "source": 0, "destination": 1, "repeats": 2, "repetitions": (2, 1)}
         names |= {"low": 0, "high": 1, "mean": 0, "std": 1, "value": 3, "data": [1]}
         names |= {"mask": mt.tensor([True, False]), "indices": mt.tensor([1])}
+        names |= {"np": np, "dtype": mt.int64}
         for code in re.findall("`(.*?)`", advice) or [advice.partition(", which")[0]]:
             exec(code, names)
 

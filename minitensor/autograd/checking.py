@@ -9,8 +9,8 @@ import numpy as np
 
 import minitensor as mt
 from minitensor.autograd import gradients
-from minitensor.core import dtypes
-from minitensor.core.errors import AutogradError, DTypeError
+from minitensor.core import dtypes, trees
+from minitensor.core.errors import AutogradError, DTypeError, check_function, type_name
 from minitensor.core.grad_mode import enable_grad
 from minitensor.core.spec import Array
 from minitensor.core.tensor import Tensor, wrap
@@ -30,9 +30,15 @@ def _arguments(name: str, inputs: Tensor | Sequence[object]) -> tuple[list[Any],
     return arguments, checked
 
 
-def _outputs(returned: Any) -> list[Tensor]:
-    items = returned if isinstance(returned, tuple | list) else [returned]
-    return [x for x in items if isinstance(x, Tensor) and x.dtype in dtypes.FLOATING]
+def _outputs(name: str, returned: Any) -> list[Tensor]:
+    items = trees.leaves(returned)
+    tensors = [x for x in items if isinstance(x, Tensor)]
+    if items and not tensors:  # with nothing to compare, the check would pass
+        raise TypeError(
+            f"{name}: the function must return tensors, not {type_name(type(items[0]))}; return "
+            "its result without item() or numpy()"
+        )
+    return [x for x in tensors if x.dtype in dtypes.FLOATING]
 
 
 def _as_reals(tensors: Sequence[Tensor]) -> Tensor:
@@ -77,6 +83,7 @@ def gradcheck(
     >>> mt.autograd.gradcheck(mt.tanh, mt.randn(3, dtype=mt.float64, requires_grad=True))
     True
     """
+    check_function("gradcheck", func)
     arguments, checked = _arguments("gradcheck", inputs)
     for i in checked:
         x = arguments[i]
@@ -86,7 +93,7 @@ def gradcheck(
 
     @enable_grad()
     def evaluate() -> Tensor:
-        return _as_reals(_outputs(func(*arguments)))
+        return _as_reals(_outputs("gradcheck", func(*arguments)))
 
     values = evaluate()
     rows = [
@@ -123,14 +130,15 @@ def gradgradcheck(
     raise_exception: bool = True,
 ) -> bool:
     """`gradcheck` of the backward pass, with respect to the inputs and the incoming gradients."""
+    check_function("gradgradcheck", func)
     arguments, checked = _arguments("gradgradcheck", inputs)
     generator = mt.Generator().manual_seed(0)
     with enable_grad():
-        size = _as_reals(_outputs(func(*arguments))).size
+        size = _as_reals(_outputs("gradgradcheck", func(*arguments))).size
     seed = mt.randn(size, dtype=dtypes.float64, generator=generator, requires_grad=True)
 
     def backward(seed: Tensor, *arguments: Any) -> tuple[Tensor, ...]:
-        values = _as_reals(_outputs(func(*arguments)))
+        values = _as_reals(_outputs("gradgradcheck", func(*arguments)))
         variables = [arguments[i] for i in checked]
         if not values.requires_grad:
             return ()

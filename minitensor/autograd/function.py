@@ -7,13 +7,15 @@ import weakref
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, Concatenate, ParamSpec, Protocol, TypeVar
 
+import numpy as np
+
 import minitensor as mt
 from minitensor.autograd.looping import for_each_sample
 from minitensor.autograd.saved import changed
 from minitensor.autograd.walk import shared
 from minitensor.core import dtypes, modes, trees
 from minitensor.core.batches import levels_of
-from minitensor.core.errors import AutogradError, BatchError
+from minitensor.core.errors import AutogradError, BatchError, type_name
 from minitensor.core.grad_mode import is_grad_enabled, no_grad
 from minitensor.core.graph import Node, Pick, attach, node_of, version_of
 from minitensor.core.op import Gradients, Op
@@ -103,12 +105,14 @@ class Custom(Op):
         shares = list(returned) if isinstance(returned, tuple | list) else [returned]
         while len(shares) > len(inputs) and shares[-1] is None:
             shares.pop()
-        if len(shares) != len(inputs) or not all(
-            x is None or isinstance(x, Tensor) for x in shares
-        ):
+        if len(shares) != len(inputs):
             raise AutogradError(
-                f"{self.name}.backward must return {len(inputs)} values, each a tensor or None"
+                f"{self.name}.backward must return a gradient or None for each argument of "
+                f"forward, so {len(inputs)} in all, but it returned {len(shares)}"
             )
+        for x in shares:
+            if not isinstance(x, Tensor | None):
+                raise _not_a_result(f"{self.name}.backward", x)
         return [None, *(None if x is None else shared(x) for x in shares)]
 
     def jvp(self, ctx: FunctionCtx, tangents: list[Tensor | None]) -> list[Tensor | None]:
@@ -124,6 +128,11 @@ class Custom(Op):
         if len(found) != len(ctx._results):
             raise AutogradError(f"{self.name}.jvp must return {len(ctx._results)} tangents")
         return found
+
+
+def _not_a_result(method: str, x: object) -> AutogradError:
+    cure = "end it with `return` and its result" if x is None else "wrap it in mt.asarray"
+    return AutogradError(f"{method} must return tensors, not {type_name(type(x))}; {cure}")
 
 
 def _or_zeros(x: Tensor | None, spec: Spec | None, ctx: FunctionCtx) -> Tensor | None:
@@ -190,6 +199,16 @@ class Function:
 
     apply: _Apply = _Apply()
 
+    if not TYPE_CHECKING:  # out of their sight, checkers refuse both mistakes themselves
+
+        def __init__(self, *args: object, **kwargs: object) -> None:
+            if args or kwargs:
+                self()
+
+        def __call__(self, *args: object, **kwargs: object) -> None:
+            name = type(self).__name__
+            raise TypeError(f"{name} is a Function, which is called as {name}.apply(...)")
+
     @staticmethod
     def forward(*args: Any, **kwargs: Any) -> Any:
         """`forward(ctx, *inputs)`: a tensor or a tuple. It runs under `no_grad`."""
@@ -221,6 +240,8 @@ def _apply(function: type[Function], args: tuple[Any, ...], kwargs: dict[str, An
         return for_each_sample(name, lambda sample: _apply(function, sample, kwargs), args)
     if not any(parents):
         return returned
+    if isinstance(returned, np.ndarray | np.generic | None):
+        raise _not_a_result(f"{name}.forward", returned)  # no gradient could come back
 
     node = Node(Custom(function), None, [None, *parents], [ctx, *[None] * len(args)])
     results = list(returned) if isinstance(returned, tuple) else [returned]

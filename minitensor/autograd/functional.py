@@ -4,14 +4,24 @@ from __future__ import annotations
 
 import functools
 from collections.abc import Callable, Sequence
+from numbers import Number
 from typing import Any, Concatenate, ParamSpec, TypeVar, overload
+
+import numpy as np
 
 import minitensor as mt
 from minitensor.autograd import gradients
 from minitensor.autograd.walk import ancestors
 from minitensor.core import dtypes, trees
 from minitensor.core.dispatch import as_tensor
-from minitensor.core.errors import AutogradError, not_a_tensor, to_one_real_number
+from minitensor.core.errors import (
+    AutogradError,
+    DTypeError,
+    check_function,
+    not_a_tensor,
+    to_one_real_number,
+    type_name,
+)
 from minitensor.core.grad_mode import enable_grad, is_grad_enabled
 from minitensor.core.graph import LEAF, node_of
 from minitensor.core.tensor import Tensor
@@ -22,6 +32,11 @@ _T = TypeVar("_T")
 
 def variable(name: str, given: Any, *, keep_history: bool) -> Tensor:
     """A stand-in for an argument, with a node of its own to take the gradient at."""
+    if isinstance(given, mt.nn.Module):
+        raise DTypeError(
+            f"{name}: got a module in place of tensors; pass dict(model.named_parameters()), and "
+            "in the function call nn.functional_call(model, those, args)"
+        )
     x = as_tensor(name, given)
     # Copies, so that the function may write to its argument and the caller's is unchanged.
     return x.clone() if keep_history and x.requires_grad else x.detach().clone().requires_grad_()
@@ -39,6 +54,17 @@ def _gradients(
     if not out.requires_grad:
         return [mt.zeros_like(x) for x in inputs]
     return gradients.grad(out, inputs, seed, True, record, materialize_grads=True)
+
+
+def _not_a_loss(value: object) -> str:
+    if isinstance(value, Tensor):
+        return f"a {value._spec} tensor; {to_one_real_number(value._spec)}"
+    if isinstance(value, Number | np.ndarray):  # made a tensor again, it would have a gradient of 0
+        return (
+            f"{type_name(type(value))}, which has no history; return the tensor itself, without "
+            "item(), float() or numpy()"
+        )
+    return not_a_tensor(type(value))
 
 
 def _value_and_grad(
@@ -63,12 +89,9 @@ def _value_and_grad(
             arguments[i] = trees.mapped(watch, args[i])
         value = f(*arguments, **kwargs)
     if not isinstance(value, Tensor) or value.size != 1 or value.dtype not in dtypes.REAL:
-        got = (
-            f"a {value._spec} tensor; {to_one_real_number(value._spec)}"
-            if isinstance(value, Tensor)
-            else not_a_tensor(type(value))
+        raise AutogradError(
+            f"{name}: the function must return one real number, got {_not_a_loss(value)}"
         )
-        raise AutogradError(f"{name}: the function must return one real number, got {got}")
     record = outer and reaches_other_leaves([value], variables)
     found = iter(_gradients(value, variables, None, record))
     grads = tuple(trees.mapped(lambda _: next(found), args[i]) for i in positions)
@@ -95,6 +118,7 @@ def value_and_grad(
     f: Callable[..., Tensor], argnums: int | Sequence[int] = 0
 ) -> Callable[..., Any]:
     """Like `grad`, but the new function returns the value of `f` as well as its gradient."""
+    check_function("value_and_grad", f)
 
     @functools.wraps(f)
     def both(*args: Any, **kwargs: Any) -> Any:
@@ -121,6 +145,7 @@ def grad(f: Callable[..., Tensor], argnums: int | Sequence[int] = 0) -> Callable
     >>> mt.grad(mt.grad(mt.sin))(mt.tensor(0.0)).item()
     -0.0
     """
+    check_function("grad", f)
 
     @functools.wraps(f)
     def gradient(*args: Any, **kwargs: Any) -> Any:
@@ -171,6 +196,7 @@ def jacobian(
 
     Several outputs give a tuple by output, and several inputs a tuple by input within that.
     """
+    check_function("jacobian", func)
     with enable_grad():
         given = gradients.as_list("jacobian", inputs)
         variables = [variable("jacobian", x, keep_history=create_graph) for x in given]
@@ -196,6 +222,7 @@ def hessian(
     func: Callable[..., Tensor], inputs: Tensor | tuple[Tensor, ...], create_graph: bool = False
 ) -> Any:
     """The second derivatives of a function that returns one real number."""
+    check_function("hessian", func)
     argnums = 0 if isinstance(inputs, Tensor) else range(len(inputs))
 
     def first(*args: Tensor) -> Any:

@@ -10,7 +10,7 @@ from minitensor.autograd import forward, gradients
 from minitensor.autograd.functional import reaches_other_leaves, variable
 from minitensor.core import dtypes, modes, trees
 from minitensor.core.dispatch import as_tensor
-from minitensor.core.errors import DTypeError, ShapeError, type_name
+from minitensor.core.errors import DTypeError, ShapeError, check_function, type_name
 from minitensor.core.grad_mode import enable_grad, is_grad_enabled, set_grad_enabled
 from minitensor.core.graph import node_of
 from minitensor.core.tensor import Tensor
@@ -81,6 +81,7 @@ def _call(
     name: str, f: Callable[..., Any], primals: Any, region: modes.Region
 ) -> tuple[list[Tensor], Any, list[Tensor]]:
     """The stand-ins for the primals, what `f` returns for them, and the tensors in that."""
+    check_function(name, f)
     outer = is_grad_enabled()
     with enable_grad(), modes.inside(*modes.regions.get(), region):
         variables = [variable(name, x, keep_history=outer) for x in trees.leaves(primals)]

@@ -13,7 +13,7 @@ from minitensor.autograd.saved import changed
 from minitensor.autograd.walk import walk
 from minitensor.core import modes, trees
 from minitensor.core.batches import Level
-from minitensor.core.errors import AutogradError
+from minitensor.core.errors import AutogradError, check_function
 from minitensor.core.grad_mode import enable_grad, is_grad_enabled, no_grad
 from minitensor.core.graph import LEAF, Node, Pick, Version, attach, next_order, node_of, version_of
 from minitensor.core.op import Gradients, Op
@@ -36,6 +36,7 @@ def checkpoint(f: Callable[_P, _R], /, *args: _P.args, **kwargs: _P.kwargs) -> _
     >>> [p.grad is not None for p in block.parameters()]
     [True, True]
     """
+    check_function("checkpoint", f)
     if not is_grad_enabled() or any(isinstance(x, Forward) for x in modes.regions.get()):
         return f(*args, **kwargs)
     call = _Call(f, args, kwargs)

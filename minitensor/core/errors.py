@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
@@ -63,6 +64,8 @@ def not_a_tensor(cls: type) -> str:
         )
     if issubclass(cls, tuple):
         cure = "unpack several results, as in `output, _ = ...`, or convert numbers with mt.tensor"
+    elif issubclass(cls, list):
+        cure = "convert it with mt.tensor, or if it holds tensors, keep their history with mt.stack"
     elif issubclass(cls, type):
         return "a class; make an instance of it, and pass what that gives"
     elif issubclass(cls, str | bytes):
@@ -73,9 +76,22 @@ def not_a_tensor(cls: type) -> str:
         cure = "call it, and pass its result"
     elif hasattr(cls, "__dlpack__") and hasattr(cls, "detach"):
         cure = "convert it with mt.tensor(x.detach())"
+    elif issubclass(cls, Iterator):
+        cure = "loop over it, or join what it gives with mt.stack(list(...))"
+    elif issubclass(cls, Iterable) and not (issubclass(cls, Sequence) or hasattr(cls, "__array__")):
+        cure = "loop over it, and pass one item or batch at a time"
     else:
         cure = "convert it with mt.tensor"
     return f"{type_name(cls)}; {cure}"
+
+
+def check_function(name: str, f: object) -> None:
+    """Refuse a function's result in place of the function, as in `mt.grad(loss, w)`."""
+    if not callable(f):
+        raise TypeError(
+            f"{name}: expected a function, got {type_name(type(f))}; pass the function itself, "
+            "such as `lambda x: (x * x).sum()`, and not its result"
+        )
 
 
 def to_one_real_number(spec: Spec) -> str:

@@ -39,22 +39,36 @@ def _noting(show: Callable[..., Any], error_of: Callable[..., Any]) -> Callable[
 
 
 def note_respelling(error: BaseException) -> None:
-    """Add a note to one of Python's own errors, if it comes from a spelling of PyTorch's."""
-    if advice := _advice(error):
-        note = f"{advice}. {DOOR}"
-        if note not in getattr(error, "__notes__", ()):
-            error.add_note(note)
+    """Add a note to one of Python's own errors, for a spelling of PyTorch's or lost brackets."""
+    advice = _respelling(error)
+    note = f"{advice}. {DOOR}" if advice else _missing_brackets(error)
+    if note and note not in getattr(error, "__notes__", ()):
+        error.add_note(note)
 
 
-def _advice(error: BaseException) -> str | None:
-    if isinstance(error, AttributeError) and error.obj is mt and error.name in FUNCTIONS:
-        return f"For torch.{error.name}, write {FUNCTIONS[error.name]}"
+def _missing_brackets(error: BaseException) -> str | None:
     if type(error) is not TypeError:
         return None
-    if str(error) == "'int' object is not callable" and _calls_size(error):
-        return "x.size is a number; for x.size() or x.size(0), write x.shape or x.shape[0]"
     if match := re.fullmatch(r"(no_grad|enable_grad)\(\) takes no arguments", str(error)):
         return f"As a decorator it needs its brackets: write @mt.{match[1]}()"
+    if "not support the context manager" in str(error):
+        names = [step.argval for step in _steps(error) if isinstance(step.argval, str)]
+        if names and names[-1] in ("no_grad", "enable_grad"):
+            return f"It needs its brackets: write `with mt.{names[-1]}():`"
+    return None
+
+
+def _respelling(error: BaseException) -> str | None:
+    if isinstance(error, AttributeError) and error.obj is mt and error.name in FUNCTIONS:
+        return f"For torch.{error.name}, write {FUNCTIONS[error.name]}"
+    if isinstance(error, ModuleNotFoundError) and error.name == "minitensor.utils":
+        return "For torch.utils.data, import minitensor.data"
+    if type(error) is ValueError and (name := _unpacks_extremes(error)):
+        return f"A tensor's {name} gives only the values; for the indices, write x.arg{name}(axis)"
+    if type(error) is not TypeError:
+        return None
+    if str(error) == "'int' object is not callable" and _called_last(_steps(error)) == "size":
+        return "x.size is a number; for x.size() or x.size(0), write x.shape or x.shape[0]"
     if (match := re.match(_BAD_KEYWORD, str(error))) and match[2] in KEYWORDS:
         taken = set(_keywords_of(match[1]))
         for ours in filter(taken.__contains__, KEYWORDS[match[2]]):
@@ -62,21 +76,34 @@ def _advice(error: BaseException) -> str | None:
     return None
 
 
-def _calls_size(error: BaseException) -> bool:
-    """Whether the call that failed begins where the lookup of an attribute `size` does."""
+def _unpacks_extremes(error: BaseException) -> str | None:
+    """The method's name, if the error is that of `values, indices = x.max(1)` or the like."""
+    steps = _steps(error) if "values to unpack" in str(error) else []
+    if len(steps) < 2 or (steps[-1].opname, steps[-1].arg) != ("UNPACK_SEQUENCE", 2):
+        return None
+    name = _called_last(steps[:-1])
+    return name if name in ("max", "min", "sort") else None
+
+
+def _steps(error: BaseException) -> list[dis.Instruction]:
+    """The instructions of the function that raised an error, up to the one that did."""
     last = error.__traceback__
     while last and last.tb_next:
         last = last.tb_next
     if last is None:
-        return False
-    steps = [x for x in dis.get_instructions(last.tb_frame.f_code) if x.offset <= last.tb_lasti]
+        return []
+    return [x for x in dis.get_instructions(last.tb_frame.f_code) if x.offset <= last.tb_lasti]
+
+
+def _called_last(steps: list[dis.Instruction]) -> str | None:
+    """The attribute that the last step calls, whose lookup begins where that call does."""
     starts = [x.positions and (x.positions.lineno, x.positions.col_offset) for x in steps]
     names = [
         step.argval
         for step, start in zip(steps, starts, strict=True)
         if step.opname in ("LOAD_ATTR", "LOAD_METHOD") and start == starts[-1]
     ]
-    return names[-1:] == ["size"]
+    return names[-1] if names else None
 
 
 def _keywords_of(qualified_name: str) -> Iterator[str]:

@@ -153,8 +153,9 @@ class Tensor(Methods):
         if node is None:
             raise AutogradError(
                 f"{name}: the tensor does not require grad; compute it, outside no_grad, from a "
-                "tensor made with requires_grad=True. Under no_grad, `w = w - step` makes a new "
-                "tensor that does not; write `w -= step`"
+                "tensor made with requires_grad=True. History is lost in item(), argmax, a "
+                "comparison and mt.tensor(tensors), for which write mt.stack. Under no_grad, "
+                "`w = w - step` loses it too; write `w -= step`"
             )
         return node
 
@@ -397,6 +398,8 @@ class Tensor(Methods):
         return mt.ops.writing.update("bitwise_or", self, other)
 
     def __xor__(self, other: Operand, /) -> Tensor:
+        if self._spec.dtype in dtypes.FLOATING:
+            raise DTypeError(f"bitwise_xor: {self.dtype} is not supported; a power is x ** y")
         return mt.bitwise_xor(self, other)
 
     def __rxor__(self, other: Operand, /) -> Tensor:

@@ -235,6 +235,10 @@ def random_split(
     [9, 2]
     """
     total = len(_indexed("random_split", dataset))
+    if not isinstance(lengths, Iterable):
+        raise TypeError(
+            f"random_split: give a length for each subset, such as [0.8, 0.2], not {lengths!r}"
+        )
     if math.isclose(sum(lengths), 1) and min(lengths) >= 0:
         counts = [math.floor(total * fraction) for fraction in lengths]
         for i in range(total - sum(counts)):

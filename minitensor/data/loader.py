@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sized
 from typing import TYPE_CHECKING, Any, Generic, TypedDict, TypeVar, Unpack, cast, overload
 
 import minitensor as mt
+from minitensor.core.errors import ShapeError
 from minitensor.core.tensor import Tensor
 from minitensor.data.arguments import as_count
 from minitensor.data.collation import Numeric, default_collate
@@ -22,6 +23,8 @@ _T = TypeVar("_T")
 _B = TypeVar("_B")
 _Tensors = TypeVar("_Tensors", bound=tuple[Tensor, ...])
 _Batch_co = TypeVar("_Batch_co", covariant=True)
+
+_PAIR_THEM = "to pair inputs with targets, pass TensorDataset(x, y)"
 
 
 class _Options(TypedDict, total=False):
@@ -198,11 +201,7 @@ class DataLoader(Generic[_Batch_co]):
         persistent_workers: bool = False,
     ) -> None:
         orders = bool(shuffle) + (sampler is not None) + (batch_sampler is not None)
-        if not hasattr(dataset, "__getitem__"):
-            raise TypeError(
-                f"DataLoader: a {type(dataset).__name__} cannot be indexed; make a list of it, or "
-                "subclass IterableDataset"
-            )
+        _check_dataset(dataset, batch_size, collate_fn)
         if orders > 1:
             raise ValueError("DataLoader: give only one of shuffle, sampler and batch_sampler")
         if batch_sampler is not None and (batch_size != 1 or drop_last):
@@ -300,3 +299,23 @@ class DataLoader(Generic[_Batch_co]):
             workers = Workers(job, self._context)
         self._workers = workers if self.persistent_workers else None
         return workers
+
+
+def _check_dataset(dataset: object, batch_size: object, collate_fn: object) -> None:
+    if isinstance(dataset, type):
+        raise TypeError(f"DataLoader: got the class {dataset.__name__}; make an instance of it")
+    if not hasattr(dataset, "__getitem__"):
+        raise TypeError(
+            f"DataLoader: a {type(dataset).__name__} cannot be indexed; make a list of it, or "
+            "subclass IterableDataset"
+        )
+    if getattr(batch_size, "ndim", 0):
+        raise TypeError(f"DataLoader: the second argument is the batch size; {_PAIR_THEM}")
+    if isinstance(dataset, tuple) and collate_fn is None and batch_size not in (None, 1):
+        # Samples that cannot be collated, but could be the columns of a dataset.
+        shapes = {getattr(x, "shape", ()) for x in dataset}
+        if len(shapes) > 1 and len({shape[:1] for shape in shapes}) == 1:
+            raise ShapeError(
+                f"DataLoader: a tuple of {len(dataset)} tensors is so many samples, here of "
+                f"different shapes; {_PAIR_THEM}"
+            )

@@ -36,8 +36,15 @@ def plain_sizes(sizes: ShapeLike) -> int | Sequence[int]:
     return int(sizes) if isinstance(sizes, np.integer) else cast("int | Sequence[int]", sizes)
 
 
+def check_sizes(shape: ShapeLike) -> None:
+    """Refuse `nn.Linear(width / 2, 1)` in words that speak of the layer."""
+    if any(isinstance(n, float) for n in (shape if isinstance(shape, Sequence) else [shape])):
+        raise TypeError(f"a layer's sizes must be integers, got {shape}; divide with //, not /")
+
+
 def blank(shape: ShapeLike, device: DeviceLike | None, dtype: DTypeLike | None) -> Parameter:
     """A parameter for `reset_parameters` to fill."""
+    check_sizes(shape)
     return Parameter(mt.empty(shape, dtype=dtype, device=device))
 
 

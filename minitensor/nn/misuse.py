@@ -1,4 +1,4 @@
-"""Noticing a layer that is given its input as it is made, and a `forward` that returns nothing."""
+"""Noticing the slips with a module that would pass in silence, or fail far from their cause."""
 
 from __future__ import annotations
 
@@ -55,6 +55,19 @@ def _suits(x: Tensor, option: inspect.Parameter) -> bool:
     if x.dtype not in dtypes.INTEGER and "float" not in wanted:
         return False
     return wanted != "bool" and x.ndim <= (wanted not in ("int", "float"))
+
+
+def warn_of_no_effect(module: Any, requires_grad: bool) -> None:
+    """Called for `module.requires_grad = False`. A class may keep such a flag for its own use."""
+    frame, level = users_frame()
+    if hasattr(module, "requires_grad") or frame.f_locals.get("self") is module:
+        return
+    if any(p.requires_grad != requires_grad for p in module.parameters()):
+        warnings.warn(
+            f"setting requires_grad on a {type(module).__name__} does not change its parameters; "
+            f"call its requires_grad_({requires_grad})",
+            stacklevel=level,
+        )
 
 
 def warn_of_no_return(module: Any) -> None:

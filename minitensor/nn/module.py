@@ -21,7 +21,7 @@ from minitensor.core.tensor import Tensor, sort_target
 from minitensor.core.watching import Scope, observer, scope
 from minitensor.nn import state
 from minitensor.nn.hooks import Hookable, Hooks
-from minitensor.nn.misuse import check_options, warn_of_no_return
+from minitensor.nn.misuse import check_options, warn_of_no_effect, warn_of_no_return
 from minitensor.nn.parameter import Parameter
 from minitensor.nn.strays import called, check_plain_tensor, warn_at_first_call, warn_of_strays
 
@@ -103,7 +103,7 @@ class Module(Hookable, Giving[_Result_co]):
         except (MinitensorError, IndexError) as error:
             name_the_layer(error, scope.get())
             raise
-        except (AttributeError, TypeError) as error:
+        except (AttributeError, TypeError, ValueError) as error:
             note_respelling(error)
             raise
         finally:
@@ -130,6 +130,8 @@ class Module(Hookable, Giving[_Result_co]):
                 )
             if isinstance(value, Tensor) and scope.get() is None:
                 check_plain_tensor(self, name, value)
+            if name == "requires_grad" and isinstance(value, bool):
+                warn_of_no_effect(self, value)
             super().__setattr__(name, value)
 
         def __delattr__(self, name: str) -> None:

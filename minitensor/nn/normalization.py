@@ -13,7 +13,7 @@ from minitensor.core.errors import ShapeError
 from minitensor.core.shapes import Shape, ShapeLike, as_ints
 from minitensor.core.tensor import Tensor
 from minitensor.nn import functional, init
-from minitensor.nn.layer import Layer, blank
+from minitensor.nn.layer import Layer, blank, check_sizes
 from minitensor.nn.parameter import Parameter
 
 
@@ -69,6 +69,7 @@ class _Tracking(_Norm):
         *,
         bias: bool = True,
     ) -> None:
+        check_sizes(num_features)
         self.num_features, self.eps, self.momentum = num_features, eps, momentum
         self.affine, self.track_running_stats = affine, track_running_stats
         wide = None if dtype is None else dtypes.compute_dtype(dtypes.as_dtype(dtype))

@@ -86,6 +86,8 @@ def load(
         for key, slot in slots.items()
         if _at(slot) not in sources and slot.name not in slot.module._optional_keys
     )
+    if strict and keys.missing_keys:
+        problems += _nested(state, keys.missing_keys)
     if problems or not judges:
         _refuse(keys, strict, problems)
     changes = [
@@ -104,6 +106,15 @@ def load(
         _copy(kept)
         raise
     return keys
+
+
+def _nested(state: Mapping[str, object], missing: list[str]) -> list[str]:
+    """The advice for a whole run's checkpoint, of which the module's state is one part."""
+    return [
+        f"the module's keys are under {key!r}, so pass checkpoint[{key!r}]"
+        for key, part in state.items()
+        if isinstance(part, Mapping) and missing[0] in part
+    ]
 
 
 def _at(slot: Slot) -> int:

@@ -110,8 +110,11 @@ def _members(value: object, depth: int) -> Iterator[object]:
 def _warn(where: str, collection: object, member: object) -> None:
     kind = "Parameter" if isinstance(member, Parameter) else "Module"
     container = kind + ("Dict" if isinstance(collection, dict) else "List")
+    is_single = isinstance(collection, tuple) and len(collection) == 1
     warnings.warn(
         f"{where} is a plain {type(collection).__name__}, so the {type(member).__name__} in it is "
-        f"not trained, saved, moved or set to eval mode with the model; use nn.{container}",
+        f"not trained, saved, moved or set to eval mode with the model; use nn.{container}"
+        + ", or take away the comma at the end of its line"
+        * is_single,
         stacklevel=users_frame()[1],
     )
