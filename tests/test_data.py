@@ -64,7 +64,7 @@ def test_tensors_in_memory_take_one_gather_each():
     for dataset, gathers in (nested, 2), (mt.tensor(X), 1):
         batches = iter(DataLoader(dataset, 4))
         ops = [step.op for step in mt.explain(next, batches).steps]
-        assert (ops.count("gather"), ops.count("concat")) == (gathers, 0)
+        assert (ops.count("gather"), ops.count("stack")) == (gathers, 0)
 
 
 def test_a_subclass_that_changes_samples_is_asked_for_each():
