@@ -181,6 +181,8 @@ def test_no_registered_kernel_is_left_out():
     logits = mt.ones(2, 3, requires_grad=True)
     loss = F.cross_entropy(logits.cuda(), mt.tensor([0, 1], device="cuda"))
     used |= {step.kernel for step in mt.explain(loss.backward).steps}
+    resized = F.interpolate(logits.cuda()[None], 5, mode="linear")
+    used |= {step.kernel for step in mt.explain(resized.sum().backward).steps}
     ours = [family for op, family in registry.kernels.items() if not issubclass(op, _UserOp)]
     elsewhere = "convolution", "cudnn", "updates", "transposing"  # see library_checks.py
     registered = {

@@ -304,7 +304,7 @@ def _suits(call: Call) -> bool:
 
 
 def _sample(call: Call) -> Sample:
-    """Two tiles or more each way, in the very kernels that the call would use."""
+    """More than one tile, in the very kernels that the call would use."""
     op, head = cast("Attending", call.op), call.operands[0].shape[-1]
     queries, keys, counter = (70, head), (67, head), [()] * bool(op.dropout)
     more = [(70,), (70,), queries, queries] if isinstance(op, AttentionGrad) else []
@@ -355,9 +355,8 @@ def flash_attention(call: Call) -> Run:
     def build(job: Job, aligned: bool) -> Job:
         operands, (out, tops, shares) = _in_chunks(job, aligned, *job.arrays[:3]), job.arrays[-3:]
         spoiled = job.scratch(tops.shape, np.uint8)
-        _launch(
-            job, "attend", _forward, out.shape[-2], *operands, _as_pairs(out), tops, shares, spoiled
-        )
+        given = *operands, _as_pairs(out), tops, shares, spoiled
+        _launch(job, "attend", _forward, out.shape[-2], *given)
         return plain.attend(job, spoiled) if cast("Attending", call.op).causal else job
 
     return _by_alignment(call, build)
