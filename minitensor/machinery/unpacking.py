@@ -149,5 +149,6 @@ def in_python(
 
 def _dtype(element: Any) -> Any:
     if isinstance(element, TupleType):
-        return np.dtype([("", _dtype(field)) for field in element.fields], align=True)
+        # With no padding, which `as_strided` would take for one more field.
+        return np.dtype([("", _dtype(field)) for field in element.fields])
     return np.dtype(element)

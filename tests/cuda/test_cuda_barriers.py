@@ -18,6 +18,7 @@ from minitensor.backends.cuda import transposing
 from minitensor.core.plan import plans
 from minitensor.machinery.cuda.intrinsics import syncthreads
 from minitensor.machinery.cuda.tensor_cores import finish_copies
+from minitensor.nn import functional as F
 from minitensor.ops.updates import sums_of_squares
 
 pytestmark = pytest.mark.skipif(
@@ -51,7 +52,7 @@ def flash_matches(results):
     """Forward alone, or backward too. Two warps have queries, so one is not the last to run."""
     arrays = flash.drawn("bfloat16", 34, 32, 8)
     tensors = [mt.tensor(x, device="cuda", requires_grad=True) for x in arrays]
-    found = [mt.nn.functional.scaled_dot_product_attention(*tensors[:3])]
+    found = [F.scaled_dot_product_attention(*tensors[:3])]
     found += mt.autograd.grad(found[0], tensors[:3], tensors[3]) if results > 1 else []
     pairs = zip(found, flash.by_definition(*arrays), strict=False)
     return all(np.allclose(ours.tolist(), wanted, 0, 0.05) for ours, wanted in pairs)
@@ -64,7 +65,7 @@ CASES = {
     "sort": matches(mt.sort, np.sort, (300,)),
     "tile": matches(mt.matmul, np.matmul, (3, 20), (20, 3)),
     "attention": matches(
-        mt.nn.functional.scaled_dot_product_attention,
+        F.scaled_dot_product_attention,
         lambda query, key, value: softmax(query @ key.T / 2) @ value,
         *[(3, 4), (5, 4), (5, 2)],
     ),
@@ -103,6 +104,38 @@ def _as_python(monkeypatch):
 @pytest.mark.parametrize("name", CASES)
 def test_a_kernel_runs_as_plain_python(name):
     assert CASES[name]()
+
+
+def written(x):
+    out = mt.zeros(500, dtype=x.dtype, device=x.device)
+    out[(x > 0) * 400] = x
+    return out
+
+
+def with_gradient(function):
+    def call(x):
+        out = function(x.requires_grad_())
+        return mt.concat([out, *mt.autograd.grad((out * out).sum(), x)], None).detach()
+
+    return call
+
+
+@pytest.mark.parametrize(
+    "function",
+    [
+        with_gradient(lambda x: F.layer_norm(x, 19)),
+        with_gradient(lambda x: F.cross_entropy(x.to(mt.bfloat16), mt.arange(2, device=x.device))),
+        with_gradient(lambda x: F.adaptive_max_pool2d(x[None], 1)),
+        lambda x: x[x > 0],
+        lambda x: mt.isin(x, x[0]),
+        lambda x: mt.scatter_reduce(x[0], 0, (x[1] > 0) * 1, x[1], "prod"),
+        written,
+    ],
+)
+def test_the_other_kernels_run_as_plain_python(function):
+    x = np.random.default_rng(0).normal(size=(2, 19)).astype("float32")
+    found, expected = (function(mt.tensor(x, device=place)) for place in ("cuda", "cpu"))
+    np.testing.assert_allclose(found.tolist(), expected.tolist(), 1e-5, 1e-5)
 
 
 @pytest.mark.parametrize(("place", "names"), WAITS, ids=str)
