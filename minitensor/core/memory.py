@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import collections
 import contextlib
 import ctypes
 import functools
@@ -20,7 +21,7 @@ ALIGNMENT: int = 64
 SLACK: int = 2  # how many times too large a block may be for its array
 
 # Each step below is one atomic operation on a list or a dict, so threads need no lock.
-_idle: dict[int, list[Any]] = {}
+_idle: dict[int, list[Any]] = collections.defaultdict(list)
 _lent: dict[int, tuple[weakref.ref[Array], Any]] = {}  # oldest first
 # An array's death only adds its weakref here. A callback in Python could swallow a Ctrl-C.
 _returned: list[weakref.ref[Array]] = []
@@ -36,7 +37,7 @@ def allocator(spec: Spec) -> Callable[[], Array]:
     if not POOLED_FROM <= size <= POOL_LIMIT:
         make = np.empty if size < POOLED_FROM else _empty
         return functools.partial(make, spec.shape, spec.dtype._numpy)
-    return functools.partial(_borrow, block_size(size), spec.shape, spec.dtype._numpy)
+    return functools.partial(_borrow, _fitting(block_size(size)), spec.shape, spec.dtype._numpy)
 
 
 def aligned(spec: Spec) -> Array:
@@ -64,6 +65,15 @@ def block_size(size: int) -> int:
     return -(-size // step) * step
 
 
+@functools.cache
+def _fitting(size: int) -> tuple[int, ...]:
+    """The sizes of the blocks that may serve in place of one of this size, smallest first."""
+    sizes = [size]
+    while (larger := block_size(sizes[-1] + 1)) <= size * SLACK:
+        sizes.append(larger)
+    return tuple(sizes)
+
+
 def _empty(shape: int | tuple[int, ...], dtype: Any) -> Array:
     try:
         return np.empty(shape, dtype)
@@ -75,19 +85,24 @@ def _empty(shape: int | tuple[int, ...], dtype: Any) -> Array:
 def _take_back() -> None:
     while _returned:
         try:
-            _, block = _lent.pop(id(_returned.pop()))
+            block = _lent.pop(id(_returned.pop()))[1]
         except LookupError:  # another thread took the last, or the pool has let go of it
             continue
-        _idle.setdefault(len(block), []).append(block)
+        _idle[len(block)].append(block)
 
 
-def _borrow(size: int, shape: tuple[int, ...], dtype: np.dtype[Any]) -> Array:
+def _borrow(sizes: tuple[int, ...], shape: tuple[int, ...], dtype: np.dtype[Any]) -> Array:
     if _returned:
         _take_back()
-    try:
-        block = _idle[size].pop()
-    except (KeyError, IndexError):
-        block = _near_block(size)
+    for size in sizes:
+        if blocks := _idle[size]:
+            try:
+                block = blocks.pop()
+                break
+            except IndexError:  # another thread has it
+                pass
+    else:
+        block = _larger_block(sizes[0])
     # The block is not an ndarray, so NumPy makes `array` the base of all its views, and it dies
     # only when the last of them has.
     array: Array = np.ndarray(shape, dtype, block)
@@ -96,19 +111,15 @@ def _borrow(size: int, shape: tuple[int, ...], dtype: np.dtype[Any]) -> Array:
     return array
 
 
-def _near_block(size: int) -> Any:
-    """An idle block that is a little too large; or else a new one, in place of one too small.
+def _larger_block(size: int) -> Any:
+    """A new block, in place of an idle one that is a little too small.
 
     So data of ever-changing sizes settles on a few large blocks, not on some of every size.
     """
     global _held
-    near = [n for n, blocks in list(_idle.items()) if blocks and size // SLACK <= n <= size * SLACK]
+    near = [n for n, blocks in list(_idle.items()) if blocks and size // SLACK <= n < size]
     with contextlib.suppress(LookupError, ValueError):  # there is none, or another thread has it
-        block = _idle[min((n for n in near if n > size), default=0) or max(near)].pop()
-        if len(block) > size:
-            return block
-        _held -= len(block)
-        del block
+        _held -= len(_idle[max(near)].pop())
     return _new_block(size)
 
 
@@ -122,5 +133,7 @@ def _new_block(size: int) -> Any:
         while _held > POOL_LIMIT:
             blocks = _idle.popitem()[1] if _idle else [_lent.pop(next(iter(_lent)))[1]]
             _held -= sum(map(len, blocks))
-    _held = _held if _lent or _idle else size  # in case a race has made the count drift
+    _held = (
+        _held if _lent or any(list(_idle.values())) else size
+    )  # in case a race has made the count drift
     return (ctypes.c_char * size).from_buffer(raw, -raw.ctypes.data % ALIGNMENT)
