@@ -57,7 +57,7 @@ def apply(op: Op, x: Given = ..., y: Given = ..., z: Given = ..., /, *rest: Oper
             operands = (
                 (x, y, z, *rest) if z is not ... else (x, y)[: (x is not ...) + (y is not ...)]
             )
-            return _in_stages(op, operands)  # type: ignore[no-any-return]
+            return _in_stages(op, operands, plan)  # type: ignore[no-any-return]
         data, operands = plan.make(x, y, z, *rest) if rest else plan.make(x, y, z)
     except MemoryError:  # as a kernel's own temporaries may raise
         if not release_idle():
@@ -168,11 +168,11 @@ def _key(key: list[Any], operands: Sequence[Any]) -> tuple[Any, ...]:
     return tuple(key)
 
 
-def _in_stages(op: Op, operands: tuple[Any, ...]) -> Any:
+def _in_stages(op: Op, operands: tuple[Any, ...], plan: Plan | None) -> Any:
     """For what `Plan.make` does not serve: a new plan, a mode, an observer, or several results."""
     if active:
         operands = _staged(op, operands, ())
-    plan = _plan(_key([op], operands))
+        plan = _plan(_key([op], operands))
     if plan is None:
         operands = _without_arrays(op, operands)
         plan = _plan_for(op, operands, ())

@@ -10,14 +10,16 @@ import numpy as np
 import minitensor as mt
 from minitensor.core import dtypes
 from minitensor.core.devices import CPU
-from minitensor.core.dispatch import apply, as_tensor
+from minitensor.core.dispatch import apply, as_tensor, view
 from minitensor.core.dtypes import DType
 from minitensor.core.errors import ShapeError
 from minitensor.core.op import Gradients, Keep, Op, Transform
+from minitensor.core.plan import planned
 from minitensor.core.shapes import Shape, as_axes, as_axis, as_int, broadcast
 from minitensor.core.spec import Array, Spec, dense
 from minitensor.core.tensor import Tensor
 from minitensor.ops.families import conjugate
+from minitensor.ops.views import Reshape
 
 
 def _swapped(values: Shape, swap: bool) -> Shape:
@@ -81,19 +83,19 @@ class Matmul(Op):
         return product
 
     def vjp(self, grad: Tensor, out: Tensor, a: Tensor, b: Tensor, *bias: Tensor) -> Gradients:
-        ta, tb = self.transpose_a, self.transpose_b
+        for_a, for_b = _GRADIENTS[self.transpose_a, self.transpose_b]
 
         def of_a() -> Tensor:
-            if ta:
-                return _summed(Matmul(tb, True), conjugate(b), grad, a)
-            return _summed(Matmul(False, not tb), grad, conjugate(b), a)
+            if self.transpose_a:
+                return _summed(for_a, conjugate(b), grad, a)
+            return _summed(for_a, grad, conjugate(b), a)
 
         def of_b() -> Tensor:
-            if tb:
-                return _summed(Matmul(True, ta), grad, conjugate(a), b)
-            return _summed(Matmul(not ta, False), conjugate(a), grad, b)
+            if self.transpose_b:
+                return _summed(for_b, grad, conjugate(a), b)
+            return _summed(for_b, conjugate(a), grad, b)
 
-        return of_a, of_b, *[grad] * len(bias)
+        return (of_a, of_b, grad) if bias else (of_a, of_b)
 
 
 class VectorProduct(Op):
@@ -116,21 +118,24 @@ class VectorProduct(Op):
         )
 
 
-_PLAIN, _WITH_VECTOR = Matmul(False, False), VectorProduct()
+_PLAIN, _WITH_VECTOR, _OVER_ROWS = Matmul(False, False), VectorProduct(), Matmul(True, False)
+# The products that give the gradients of a and of b, by which of those were transposed.
+_GRADIENTS = {
+    (False, False): (Matmul(False, True), _OVER_ROWS),
+    (False, True): (_PLAIN, _OVER_ROWS),
+    (True, False): (Matmul(False, True), _PLAIN),
+    (True, True): (Matmul(True, True), Matmul(True, True)),
+}
 
 
 def _summed(op: Matmul, x: Tensor, y: Tensor, operand: Tensor) -> Tensor:
     """An operand's gradient. Batch axes that it was broadcast along join the product's own sum."""
-    ndim = max(x._spec.ndim, y._spec.ndim)
-    if ndim == 2:
-        return apply(op, x, y)
     left, right = x._spec.shape, y._spec.shape
-    if operand._spec.ndim == 2 and op is Matmul(True, False) and left[:-1] == right[:-1]:
-        rows = math.prod(left[:-1])  # the usual case of what follows: a layer's weight
-        return apply(op, mt.reshape(x, (rows, left[-1])), mt.reshape(y, (rows, right[-1])))
-    batch = broadcast([x.shape[:-2], y.shape[:-2]])
-    own = (1,) * (ndim - operand.ndim) + operand.shape
-    axes = [axis for axis, length in enumerate(batch) if own[axis] != length]
+    if len(left) == len(right) == 2:
+        return apply(op, x, y)
+    if op is _OVER_ROWS and operand._spec.ndim == 2 and left[:-1] == right[:-1]:
+        return apply(op, _as_rows(x), _as_rows(y))  # the usual case: a layer's weight
+    batch, axes = _spread(left, right, operand._spec.shape)
     if not axes and left[-2 if op.transpose_a else -1] == 1:  # outer products, as for `vecdot`
         return (x.mT if op.transpose_a else x) * (y.mT if op.transpose_b else y)
     if not axes:
@@ -141,8 +146,25 @@ def _summed(op: Matmul, x: Tensor, y: Tensor, operand: Tensor) -> Tensor:
         return z.flatten(-len(axes) - 2, -2)
 
     x, y = tall(x if op.transpose_a else x.mT), tall(y.mT if op.transpose_b else y)
-    total = apply(Matmul(True, False), x, y)
+    total = apply(_OVER_ROWS, x, y)
     return total if total.shape == operand.shape else total.reshape(operand.shape)
+
+
+@planned
+def _spread(left: Shape, right: Shape, own: Shape) -> tuple[Shape, tuple[int, ...]]:
+    """A product's batch, and the axes of it along which an operand was broadcast."""
+    batch = broadcast([left[:-2], right[:-2]])
+    own = (1,) * (len(batch) + 2 - len(own)) + own
+    return batch, tuple([axis for axis, length in enumerate(batch) if own[axis] != length])
+
+
+def _as_rows(x: Tensor) -> Tensor:
+    return view(_stacking(x._spec.shape), x) if x._spec.contiguous else x.flatten(0, -2)
+
+
+@planned
+def _stacking(shape: Shape) -> Reshape:
+    return Reshape((math.prod(shape[:-1]), shape[-1]))
 
 
 def matmul(x1: Tensor | Array, x2: Tensor | Array, /) -> Tensor:
