@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any, Literal, TypeAlias, overload
 
 import numpy as np
@@ -182,14 +182,20 @@ def grad(
     return tuple(results)
 
 
+def clear_grads(tensors: Iterable[Tensor], set_to_none: bool) -> None:
+    """What `zero_grad` does."""
+    watching = observer.get()
+    for x in tensors:
+        if watching:
+            watching.grad(x, not set_to_none)
+        if set_to_none:
+            x._grad = None
+        elif x._grad is not None:
+            x._grad = x._grad.zero_() if _is_plain(x._grad) else mt.zeros_like(x)
+
+
 def clear_grad(x: Tensor, set_to_none: bool) -> None:
-    """What `zero_grad` does to each parameter."""
-    if watching := observer.get():
-        watching.grad(x, not set_to_none)
-    if set_to_none:
-        x._grad = None
-    elif x._grad is not None:
-        x._grad = x._grad.zero_() if _is_plain(x._grad) else mt.zeros_like(x)
+    clear_grads([x], set_to_none)
 
 
 def _check_samples(grad: Tensor, x: Tensor) -> None:

@@ -15,7 +15,6 @@ from minitensor.core.graph import LEAF, node_of
 from minitensor.core.tensor import Tensor
 from minitensor.nn.parameter import Parameter
 
-_SPEC = operator.attrgetter("_spec")
 _INPUTS = (Tensor, Parameter)
 _BY_EQUALITY = (int, bool, str, type(None))
 
@@ -28,12 +27,14 @@ class Arguments:
     containers: list[Any]
 
     def __init__(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> None:
+        specs = []
         for x in args:
             if type(x) is not Tensor or x._tracked or x.__dict__:
                 break
+            specs.append(x._spec)
         else:
             if not kwargs and len({*args}) == len(args):
-                self.key, self.tensors, self.containers = (*map(_SPEC, args),), [*args], []
+                self.key, self.tensors, self.containers = tuple(specs), [*args], []
                 return
         flat, numbers = flattened(args, kwargs), dict[Tensor, int]()
         described: list[object] = []

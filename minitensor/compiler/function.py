@@ -8,8 +8,10 @@ from types import FunctionType
 from typing import TYPE_CHECKING, Any, ParamSpec, Protocol, TypeVar, overload
 
 import minitensor as mt
+from minitensor.core.loading import first_use
 
 if TYPE_CHECKING:
+    from minitensor.compiler.updates import EagerSteps
     from minitensor.nn.module import Module
 
 _P = ParamSpec("_P")
@@ -63,3 +65,11 @@ def compile(fn: Any = None, /, *, strict: bool = False) -> Any:
         return cache.call(args, kwargs)
 
     return compiled
+
+
+@first_use()
+def eager_steps() -> EagerSteps:
+    """What replays the steps of an optimizer that is not in a compiled function."""
+    from minitensor.compiler.updates import EagerSteps
+
+    return EagerSteps()

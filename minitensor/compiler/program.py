@@ -11,7 +11,7 @@ from __future__ import annotations
 
 import functools
 import itertools
-import operator
+import weakref
 from collections.abc import Callable, Iterable, Sequence
 from contextvars import ContextVar
 from typing import TYPE_CHECKING, Any, TypeAlias, TypeGuard
@@ -41,10 +41,10 @@ if TYPE_CHECKING:
     from minitensor.compiler.segments import Launch
 
 # The memory of one replay: its arrays, and the tensors that it has of whole ones so far.
-Run: TypeAlias = tuple[list[Any], dict[int, Tensor]]
-Action: TypeAlias = Callable[[list[Any], dict[int, Tensor]], object]
+Wholes: TypeAlias = list[Tensor | None]
+Run: TypeAlias = tuple[list[Any], Wholes]
+Action: TypeAlias = Callable[[list[Any], Wholes], object]
 
-_DATA = operator.attrgetter("_data")
 # Set while a program that uses a GPU runs, so that those of its callbacks join its graph.
 _is_within: ContextVar[bool] = ContextVar("is_within", default=False)
 
@@ -61,12 +61,13 @@ class Together(Op):
 
 
 class Program:
-    arena_sizes: dict[Device, int]
+    arena_sizes: list[tuple[Device, int]]
     _steps: Steps
     _final_grads: Grads
     _places: dict[Buffer, tuple[int, int]]  # which array, and where in it
     _temporaries: set[Buffer]
     _held: list[Any]
+    _unmade: Wholes  # None for each array after the given ones
     _allocators: list[Callable[[], Any]]
     _allocate_on_gpus: Callable[[], list[Any]] | None  # None if it uses none
     _workspaces: dict[int, Buffer]  # by the id of the step
@@ -84,24 +85,30 @@ class Program:
         there = [x for x in own if x.spec.device is not CPU]
         self._places = {x: (i, 0) for i, x in enumerate([*given, *fixed, *here, *there])}
         self._held = [x.array for x in fixed]
+        self._unmade = [None] * (len(fixed) + len(own))
         self._allocators = [memory.allocator(x.spec) for x in here]
         self._allocate_on_gpus = None
         if any(x.spec.device is not CPU for x in seen):
             self._allocate_on_gpus = runtime.steady_allocator([x.spec for x in there])
         self._temporaries = seen.keys() - self._places.keys()
-        self.arena_sizes, count = {}, len(self._places)
+        self.arena_sizes, count = [], len(self._places)
         for index, device in enumerate({x.spec.device for x in self._temporaries}, count):
             temporary = [
                 [x for x in used if x in self._temporaries and x.spec.device is device]
                 for used in uses
             ]
-            offsets, self.arena_sizes[device] = arena.places(temporary)
+            offsets, size = arena.places(temporary)
+            self.arena_sizes.append((device, size))
             self._places |= {x: (index, offset) for x, offset in offsets.items()}
         self._actions = self._joined()
 
     def run(self, given: list[Tensor], arenas: Iterable[Any], watching: Observer | None) -> Run:
-        arrays = [*map(_DATA, given), *self._held, *map(operator.call, self._allocators)]
-        tensors, token = dict(enumerate(given)), None
+        arrays, tensors, token = [], given + self._unmade, None
+        for x in given:
+            arrays.append(x._data)
+        arrays += self._held
+        for allocate in self._allocators:
+            arrays.append(allocate())
         if self._allocate_on_gpus is not None:
             arrays += self._allocate_on_gpus()
             token = None if _is_within.get() else _is_within.set(True)
@@ -124,9 +131,9 @@ class Program:
     def whole(self, run: Run, buffer: Buffer) -> Tensor:
         """The one tensor that is all of a buffer that is given or exported."""
         slot, (arrays, tensors) = self._places[buffer][0], run
-        if slot not in tensors:
-            tensors[slot] = wrap(arrays[slot], buffer.spec)
-        return tensors[slot]
+        if (x := tensors[slot]) is None:
+            x = tensors[slot] = wrap(arrays[slot], buffer.spec)
+        return x
 
     def version(self, run: Run, buffer: Buffer) -> Version:
         return buffer.version or version_of(self.whole(run, buffer))
@@ -201,7 +208,7 @@ class Program:
     def _watched(self, watching: Observer) -> list[Action]:
         """One action for each step, so that an observer sees them all."""
 
-        def shown(step: Step, arrays: list[Any], tensors: dict[int, Tensor]) -> None:
+        def shown(step: Step, arrays: list[Any], tensors: Wholes) -> None:
             plan = Plan.native(step.call)
             action = self._single(step) if pool.job_of(plan.run) is None else self._native([step])
             operands, results = step.operands, step.results
@@ -237,15 +244,15 @@ class Program:
     def _single(self, step: Step) -> Action:
         """A kernel that is Python's to call: NumPy's, or a launch on a GPU."""
         run, windows = Plan.native(step.call).run, step.operands + step.results
-        is_on_host = _is_on_host(step)
+        is_on_host, program = _is_on_host(step), weakref.proxy(self)  # as in `_native`
 
-        def action(arrays: list[Any], tensors: dict[int, Tensor]) -> None:
+        def action(arrays: list[Any], tensors: Wholes) -> None:
             try:
                 if not is_on_host:  # a user's kernel may get at the memory by any way
                     runtime.submit()
-                run(*[self.array(arrays, x) for x in windows])
+                run(*[program.array(arrays, x) for x in windows])
             except Exception as error:
-                self._stop_at(step, arrays, error)
+                program._stop_at(step, arrays, error)
                 raise
 
         return action
@@ -276,16 +283,17 @@ class Program:
             owners += [step] * len(job.phases)
             work += job.work
         run = pool.in_turn(phases, work)
+        program = weakref.proxy(self)  # a cycle would keep the pinned arrays until it was collected
 
-        def action(arrays: list[Any], tensors: dict[int, Tensor]) -> None:
+        def action(arrays: list[Any], tensors: Wholes) -> None:
             try:
                 run(*arrays)
             except pool.KernelFault as fault:
                 step = owners[fault.args[0]]
                 error, explain = fault, step.call.op.fault
                 if explain is not None:
-                    error = explain(*[self.array(arrays, x) for x in step.operands])
-                self._stop_at(step, arrays, error)
+                    error = explain(*[program.array(arrays, x) for x in step.operands])
+                program._stop_at(step, arrays, error)
                 raise error from None
 
         return action
@@ -306,12 +314,12 @@ class Program:
     def _callback(self, step: Callback) -> Action:
         function, slot = step.function, None if step.result is None else self.slot(step.result)
 
-        def action(arrays: list[Any], tensors: dict[int, Tensor]) -> None:
+        def action(arrays: list[Any], tensors: Wholes) -> None:
             result = function()
             if slot is not None:
                 arrays[slot] = result._data
 
-        def amid_changes(arrays: list[Any], tensors: dict[int, Tensor]) -> None:
+        def amid_changes(arrays: list[Any], tensors: Wholes) -> None:
             _make_changes(moment)
             action(arrays, tensors)
             for change in moment.changes:  # those of later moments start from the call's beginning
@@ -330,12 +338,15 @@ class Program:
             and (grad is None or grad.buffer.kind is Kind.MADE)
         ]
 
-        def action(arrays: list[Any], tensors: dict[int, Tensor]) -> None:
+        def action(arrays: list[Any], tensors: Wholes) -> None:
             for x, slot, spec in changes:
-                if slot is not None and slot not in tensors:
-                    tensors[slot] = grad = wrap(arrays[slot], spec)  # type: ignore[arg-type]
+                if slot is None:
+                    x._grad = None
+                elif tensors[slot] is None:
+                    x._grad = tensors[slot] = grad = wrap(arrays[slot], spec)  # type: ignore[arg-type]
                     grad._version = Version()
-                x._grad = None if slot is None else tensors[slot]
+                else:
+                    x._grad = tensors[slot]
 
         return action
 

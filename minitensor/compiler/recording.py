@@ -73,7 +73,10 @@ class Recording:
     def fits(self, arguments: Arguments) -> bool:
         """Whether a call with the same key would do the same."""
         things = arguments.things if arguments.containers else arguments.tensors
-        if not (self._outside.keys().isdisjoint(map(id, things)) and self.guards.hold()):
+        for x in things:
+            if id(x) in self._outside:
+                return False
+        if not self.guards.hold():
             return False
         for number, x in self._bound:
             if things[number] is not x:

@@ -13,7 +13,6 @@ from minitensor.compiler.steps import Buffer, Callback, Grads, Kind, Step, Steps
 from minitensor.compiler.trace import Trace
 from minitensor.core import dtypes, memory
 from minitensor.core.device_array import may_overlap
-from minitensor.core.devices import Device
 from minitensor.core.graph import Version, version_of
 from minitensor.core.spec import dense
 from minitensor.core.tensor import Tensor
@@ -21,11 +20,13 @@ from minitensor.core.watching import Observer
 from minitensor.ops.updates import Each
 
 # Blocks of memory for temporaries: one set for each thread that has replayed at the same time.
-Arenas: TypeAlias = list[dict[Device, Any]]
+# A set has a size and a block for each device, by its index.
+Arenas: TypeAlias = list[dict[int | None, tuple[int, Any]]]
 
 
 class Replay:
     writes: bool  # whether it writes to memory from outside
+    writer: str  # what to call it, if that spoils a value that a gradient needs
     _steps: Steps
     _given: list[Buffer]
     _exported: list[Buffer]
@@ -41,7 +42,7 @@ class Replay:
         self, trace: Trace, exported: Iterable[Buffer], grads: Grads, arenas: Arenas
     ) -> None:
         self._steps, self._given, self._grads = trace.steps, list(trace.given), grads
-        self._arenas = arenas
+        self._arenas, self.writer = arenas, "a compiled function"
         seen = [x for step in trace.steps if isinstance(step, Callback) for x in step.reads()]
         self._exported = [*exported, *(x.buffer for x in (*seen, *(x for _, x in grads if x)))]
         numbers = {x: i for i, x in enumerate(self._given)}
@@ -106,11 +107,12 @@ class Replay:
     def run(self, given: list[Tensor], watching: Observer | None) -> Run:
         program = self.program
         versions: Iterable[Any] = self._pinned_written
+        writer = self.writer
         if self._written:
             versions = [*versions, *(version_of(given[number]) for number in self._written)]
         for version in versions:
             version.count += 1
-            version.writer = "a compiled function"
+            version.writer = writer
         if not program.arena_sizes:
             return program.run(given, (), watching)
         try:
@@ -119,12 +121,12 @@ class Replay:
             arenas = {}
         try:
             needed = []
-            for device, size in program.arena_sizes.items():
-                if arenas.get(device, (-1,))[0] < size:
-                    arenas.pop(device, None)
+            for device, size in program.arena_sizes:
+                if (index := device.index) not in arenas or arenas[index][0] < size:
+                    arenas.pop(index, None)
                     memory.release_idle()  # what the recording left, which replays do not use
-                    arenas[device] = size, memory.aligned(dense((size,), dtypes.uint8).on(device))
-                needed.append(arenas[device][1])
+                    arenas[index] = size, memory.aligned(dense((size,), dtypes.uint8).on(device))
+                needed.append(arenas[index][1])
             return program.run(given, needed, watching)
         finally:
             self._arenas.append(arenas)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import operator
 from collections.abc import Hashable
 
 from minitensor.core import registry, threads, watching
@@ -21,6 +20,15 @@ registry.listeners.append(_new_era)
 threads.listeners.append(_new_era)
 
 
+def era() -> int:
+    """A number that grows when older recordings become useless."""
+    return _era
+
+
 def settings() -> tuple[Hashable, ...]:
-    """First a number that grows when older recordings become useless, and then the modes."""
-    return _era, mode.get()[0], random.rank, *filter(None, map(operator.call, watching.settings))
+    """First the era, and then the modes."""
+    found: tuple[Hashable, ...] = _era, mode.get()[0], random.rank
+    for read in watching.settings:
+        if value := read():
+            found += (value,)
+    return found

@@ -2,26 +2,26 @@
 
 Python still counts the steps and works out each group's rates, which the kernels take as operands.
 The step has guards of its own, so loading a state or changing an option records only it again.
+An eager step that keeps being the same is replayed in this way too.
 """
 
 from __future__ import annotations
 
+import array
 import functools
 import itertools
-import operator
 from collections.abc import Callable
 from typing import Any
 
-from minitensor.compiler.obstacles import Place
 from minitensor.compiler.python.conjunction import Conjunction
-from minitensor.compiler.python.guards import Guards, Label
 from minitensor.compiler.python.purity import is_our_code
 from minitensor.compiler.replay import Replay, Routine
+from minitensor.compiler.settings import era
+from minitensor.core import modes
 from minitensor.core.devices import CPU
-from minitensor.core.dtypes import DType
+from minitensor.core.dtypes import WIDE_REAL, DType
 from minitensor.core.grad_mode import no_grad
 from minitensor.core.graph import version_of
-from minitensor.core.quiet import quiet
 from minitensor.core.tensor import Tensor
 from minitensor.core.watching import observer
 from minitensor.machinery.cuda import runtime
@@ -31,19 +31,26 @@ from minitensor.optim.grad_scaler import GradScaler
 from minitensor.optim.optimizer import Optimizer, working_dtype
 from minitensor.optim.skipping import Runner, runner
 
-_GRAD = operator.attrgetter("_grad")
-_LABEL = Label("the optimizer", Place("", 0))
+# How many steps in Python it takes for one layout to be worth its cost, should it not last.
+REST: int = 256
 
 
 def quickened(function: Callable[..., Any], call: Callable[[], Any], owner: Any) -> Any:
     """What a replay should call in place of a `repeated` method of some owner."""
-    is_step = function is vars(Optimizer.step)["__wrapped__"] and isinstance(owner, Fused)
-    kind = type(owner)
-    if is_step and kind.update is Fused.update and is_our_code(kind.move.__code__):
-        return NativeStep(owner, call)
+    if function is vars(Optimizer.step)["__wrapped__"] and _is_ours(owner):
+        return NativeStep(owner, call).take
     if isinstance(owner, GradScaler):
         return NativeScaler(call)
     return functools.partial(_after_the_backlog, call) if isinstance(owner, Optimizer) else call
+
+
+def _is_ours(optimizer: Any) -> bool:
+    """Whether it is known to run the same ops for as long as its layout holds."""
+    return (
+        isinstance(optimizer, Fused)
+        and getattr(optimizer.update, "__func__", None) is Fused.update
+        and is_our_code(type(optimizer).move.__code__)
+    )
 
 
 def _after_the_backlog(call: Callable[[], Any]) -> Any:
@@ -97,17 +104,49 @@ class NativeStep:
     def __init__(self, optimizer: Fused[Any, Any, Any], in_python: Callable[[], object]) -> None:
         self._optimizer, self._in_python, self._layout, self._misses = optimizer, in_python, None, 0
 
-    def __call__(self) -> None:
+    def take(self) -> None:
         if observer.get() is None:
-            if self._layout is not None and self._layout.step():
+            if self._layout is not None and self._layout.step(self._optimizer):
                 self._misses = 0
                 return
             self._misses += 1
             if self._misses.bit_count() == 1:  # ever more seldom, if it never fits twice
                 self._layout = _Layout(self._optimizer)
-                if self._layout.step():
+                if self._layout.step(self._optimizer):
                     return
         self._in_python()
+
+
+class EagerSteps:
+    """Those of one optimizer, where a replay runs the very kernels that Python would.
+
+    The optimizer keeps this, and is passed to each call, so that there is no cycle to collect.
+    """
+
+    _layout: _Layout | None = None
+    _rest: int = 0  # the steps until another layout may be made
+    _era: int
+
+    def take(self, optimizer: Fused[Any, Any, Any]) -> bool:
+        """Replay a step; or change nothing and return False."""
+        if observer.get() or (modes.active and modes.regions.get()):
+            return False
+        self._rest -= 1
+        if self._layout is None and self._rest <= 0:
+            self._rest = REST
+            if _is_one_kernel_each(optimizer):
+                self._layout, self._era = _Layout(optimizer), era()
+        if self._layout is not None and self._era == era() and self._layout.step(optimizer):
+            return True
+        self._layout = None  # and with it any memory that the optimizer has let go of
+        return False
+
+
+def _is_one_kernel_each(optimizer: Fused[Any, Any, Any]) -> bool:
+    """Otherwise a replay might fuse ops, and round in another way than the steps before it."""
+    params = [p for group in optimizer._groups for p in group["params"] if p._grad is not None]
+    are_plain = all(p.device is CPU and p.dtype in WIDE_REAL for p in params)
+    return are_plain and hasattr(optimizer.move, "_is_one_pass") and _is_ours(optimizer)
 
 
 class _Lane:
@@ -119,137 +158,134 @@ class _Lane:
     states: list[Any]
     options: Any
     rates: Any  # from the first step on, a tensor that is written anew, or replaced, for each
+    values: Any  # a memoryview of it, through which NumPy need not be asked to write
 
     def __init__(self, group: int, is_excluded: bool, dtype: DType) -> None:
-        self.dtype = working_dtype(dtype)
-        self.group, self.is_excluded, self.states, self.rates = group, is_excluded, [], None
+        self.dtype, self.rates, self.values = working_dtype(dtype), None, None
+        self.group, self.is_excluded, self.states = group, is_excluded, []
 
 
 class _Layout:
     """Which parameters a step moves, and with what."""
 
-    _optimizer: Fused[Any, Any, Any]
-    _guards: Guards
     _moved: list[Tensor]
-    _idle: list[Tensor]  # with no gradient
-    _is_alike: Callable[[], bool]
+    _holds: Callable[[object], bool]  # of the optimizer
     _options: list[Any]  # of each group, in the present step
-    _exclude: object
     _excluded: list[bool]
-    _switches: list[list[object]]
+    _groups: list[tuple[int, Any, list[object]]]  # each with its number and its switches
     _lanes: list[_Lane]
     _members: list[tuple[Tensor, Any, _Lane]]  # each parameter that moves, with its state
     _replay: Replay | None
     _is_usable: bool
     _is_in_doubt: bool
+    _advances: bool
 
     def __init__(self, optimizer: Fused[Any, Any, Any]) -> None:
-        self._optimizer, self._guards, self._replay = optimizer, Guards(), None
+        self._replay, groups = None, optimizer._groups
         self._is_in_doubt = _is_in_doubt(optimizer)
-        groups, guards = optimizer._groups, self._guards
-        params = [p for group in groups for p in group["params"]]
-        self._moved = [p for p in params if p._grad is not None]
-        self._idle = [p for p in params if p._grad is None]
-        grads = [*map(_GRAD, self._moved)]
-        self._exclude, self._excluded = optimizer._exclude, self._exclusions()
-        self._options = [None] * len(groups)
-        self._switches = [optimizer._read(group)[1] for group in groups]
-        # It is for the step in Python to warn of a tensor that is stuck.
-        self._is_usable = len(set(grads)) == len(grads)
-        self._is_usable &= not any(map(optimizer._is_stuck, self._idle))
+        self._advances = type(optimizer).advance is not Fused.advance
+        self._moved = [p for group in groups for p in group["params"] if p._grad is not None]
+        self._excluded, self._options = self._exclusions(optimizer), [None] * len(groups)
+        self._groups = [(i, group, optimizer._read(group)[1]) for i, group in enumerate(groups)]
         excluded = set(itertools.compress(self._moved, self._excluded))
         lanes: dict[object, _Lane] = {}
         self._members = []
-        guards.items(groups, groups, _LABEL)
-        for number, group in enumerate(groups):
-            guards.entry(group, "params", _LABEL)
-            guards.items(group["params"], group["params"], _LABEL)
+        for number, group, switches in self._groups:
             for p in group["params"]:
-                guards.tensor(p, _LABEL)
-                if p._grad is not None and (state := self._state_of(p, number)):
+                state = None if p._grad is None else optimizer._state.get(p)
+                is_made = state and optimizer._made_for.get(p) == (p._spec, switches)
+                if is_made and p._data.flags.writeable:
                     key = number, p in excluded, p.dtype, optimizer._numbers(state)
                     lane = lanes.setdefault(key, _Lane(number, p in excluded, p.dtype))
                     lane.states.append(state)
                     self._members.append((p, state, lane))
         self._lanes = list(lanes.values())
-        self._is_usable &= len(self._members) == len(self._moved)
-        self._is_alike = self._gradients_and_counts().function()
+        grads = {p._grad for p in self._moved}
+        written = [x for _, state, _ in self._members for x in state.values()]
+        self._is_usable = len(grads) == len(self._members) == len(self._moved)
+        self._is_usable &= set(map(id, grads)).isdisjoint(map(id, self._moved + written))
+        self._holds = self._conditions(optimizer).function("optimizer")
 
-    def _state_of(self, p: Tensor, group: int) -> Any:
-        """A parameter's state, which is guarded from now on; or None if it has yet to be made."""
-        optimizer = self._optimizer
-        state = optimizer._state.get(p)
-        if not state or optimizer._made_for.get(p) != (p._spec, self._switches[group]):
-            return None
-        self._guards.entry(optimizer._state, p, _LABEL)
-        for name, value in state.items():
-            if isinstance(value, Tensor):
-                self._guards.entry(state, name, _LABEL)
-        return state if p._data.flags.writeable else None
-
-    def _exclusions(self) -> list[bool]:
-        exclude = self._optimizer._exclude
+    def _exclusions(self, optimizer: Fused[Any, Any, Any]) -> list[bool]:
+        exclude = optimizer._exclude
         return [] if exclude is None else [*map(bool, map(exclude, self._moved))]
 
-    def _gradients_and_counts(self) -> Conjunction:
-        """That the same parameters have gradients, and that each lane is still in step."""
+    def _conditions(self, optimizer: Fused[Any, Any, Any]) -> Conjunction:
+        """That the same parameters have gradients, with the same state, and lanes are in step."""
         all_of = Conjunction()
-        for p in self._idle:
-            all_of.add("{}._grad is None", p)
+        for name in ("_groups", "_state", "_exclude"):
+            all_of.add(f"optimizer.{name} is {{}}", getattr(optimizer, name))
+        all_of.add("optimizer.update.__func__ is {}", Fused.update)
+        all_of.add_items(optimizer._groups, optimizer._groups)
+        for group in optimizer._groups:
+            all_of.add("{}['params'] is {}", group, group["params"])
+            all_of.add_items(group["params"], group["params"])
+            for p in group["params"]:
+                if p._grad is None:  # it is for the step in Python to warn of one that is stuck
+                    all_of.add("{0}._grad is None and not {1}({0})", p, optimizer._is_stuck)
         for p, state, lane in self._members:
-            all_of.add("{}._grad._spec is {}", p, _GRAD(p)._spec)
+            all_of.add(
+                "{0}._data is {1} and {2}.get({0}) is {3}", p, p._data, optimizer._state, state
+            )
+            all_of.add("{}._grad._spec is {}", p, p._grad._spec)  # type: ignore[union-attr]
             all_of.add("{}._grad._version is not {}", p, version_of(p))
+            for name, value in state.items():
+                if isinstance(value, Tensor):
+                    all_of.add(
+                        "{0}[{1}] is {2} and {2}._data is {3}", state, name, value, value._data
+                    )
             if state is not lane.states[0]:
-                all_of.add("{0}({1}) == {0}({2})", self._optimizer._numbers, state, lane.states[0])
+                all_of.add("{0}({1}) == {0}({2})", optimizer._numbers, state, lane.states[0])
         return all_of
 
-    def step(self) -> bool:
+    def step(self, optimizer: Fused[Any, Any, Any]) -> bool:
         """Take a step; or if this is no longer the layout, change nothing and return False."""
-        optimizer = self._optimizer
-        if not (self._is_usable and self._guards.hold() and self._is_alike()):
+        doubts = optimizer._doubts
+        is_in_doubt = doubts is not None and _is_in_doubt(optimizer)
+        if not (self._is_usable and self._holds(optimizer)) or self._is_in_doubt is not is_in_doubt:
             return False
-        if self._is_in_doubt is not _is_in_doubt(optimizer):
+        if self._excluded and self._exclusions(optimizer) != self._excluded:
             return False
-        if optimizer._exclude is not self._exclude or (
-            self._exclude is not None and self._exclusions() != self._excluded
-        ):
-            return False
-        for number, group in enumerate(optimizer._groups):
+        for number, group, known in self._groups:
             self._options[number], switches = optimizer._read(group)
-            if switches != self._switches[number]:
+            if switches is not known and switches != known:
                 return False
-        optimizer._settle()
-        doubts, given = optimizer._doubts, [*map(_GRAD, self._moved)]
+        if doubts is not None:
+            optimizer._settle()
+        given: list[Any] = []
+        for p in self._moved:
+            given.append(p._grad)
         for lane in self._lanes:
             for state in lane.states:
                 state["step"] += 1
-            lane.options = self._options[lane.group]
+            lane.options = options = self._options[lane.group]
             if lane.is_excluded:
-                lane.options = {**lane.options, "weight_decay": 0.0}
-            if doubts is not None and self._is_in_doubt:
-                lane.rates = doubts.rates(optimizer.rates, state, lane.options, lane.dtype)
+                lane.options = options = {**options, "weight_decay": 0.0}
+            if doubts is not None and is_in_doubt:
+                lane.rates = doubts.rates(optimizer.rates, state, options, lane.dtype)
                 given.append(lane.rates)
             elif lane.rates is None:
-                lane.rates = packed(optimizer.rates(state, lane.options), lane.dtype).clone()
+                lane.rates = packed(optimizer.rates(state, options), lane.dtype).clone()
+                lane.values = memoryview(lane.rates._data)
             else:
-                rates = [*optimizer.rates(state, lane.options)]  # quicker as a list
-                quiet().run(lane.rates._data.__setitem__, ..., rates)
+                lane.values[:] = array.array(lane.values.format, optimizer.rates(state, options))
         if self._replay is None:
-            self._replay = Routine(self._move, given).replay
+            self._replay = Routine(lambda: self._move(optimizer), given).replay
             self._is_usable = self._replay is not None
+            if self._replay is not None and self._moved:  # as the ops have just called themselves
+                self._replay.writer = version_of(self._moved[0]).writer
         else:
             self._replay.run(given, None)
-        for lane in self._lanes if self._is_in_doubt else ():
-            lane.rates = None  # so that the next can have its memory
-        if type(optimizer).advance is not Fused.advance:
+        if is_in_doubt:
+            for lane in self._lanes:
+                lane.rates = None  # so that the next can have its memory
+        if self._advances:
             for _, state, lane in self._members:
                 optimizer.advance(state, lane.options)
         return True
 
     @no_grad()
-    def _move(self) -> None:
-        optimizer = self._optimizer
-
+    def _move(self, optimizer: Fused[Any, Any, Any]) -> None:
         def each() -> None:
             for p, state, lane in self._members:
                 update = functools.partial(optimizer._move, rates=lane.rates)

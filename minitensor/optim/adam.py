@@ -53,18 +53,13 @@ class AdamRates(NamedTuple):
     unbias: float  # 1 / √(1 - β₂ᵗ)
 
 
-def shared_rates(group: Options, decoupled: bool) -> dict[str, float]:
-    """The rates that Adam's variants have in common with it."""
-    (beta1, beta2), decay = group["betas"], group["weight_decay"]
-    return dict(
-        sign=sign(group),
-        decay=0 if decoupled else decay,
-        shrink=group["lr"] * decay if decoupled else 0,
-        intake1=1 - beta1,
-        beta2=beta2,
-        intake2=1 - beta2,
-        eps=group["eps"],
-    )
+def shared_rates(
+    group: Options, decoupled: bool
+) -> tuple[float, float, float, float, float, float, float]:
+    """The first seven of AdamRates, with which those of its variants begin too."""
+    (beta1, beta2), amount = group["betas"], group["weight_decay"]
+    decay, shrink = (0, group["lr"] * amount) if decoupled else (amount, 0)
+    return sign(group), decay, shrink, 1 - beta1, beta2, 1 - beta2, group["eps"]
 
 
 def moments(m: Scalar, v: Scalar, g: Scalar, c: Scalar) -> Scalar:
@@ -107,11 +102,8 @@ class AdamBase(Fused[AdamGroup, AdamState, NewAdamGroup]):
 
     def rates(self, state: AdamState, group: Options) -> AdamRates:
         (beta1, beta2), t = group["betas"], state["step"]
-        return AdamRates(
-            **shared_rates(group, self._decoupled),
-            step_size=group["lr"] / (1 - beta1**t),
-            unbias=(1 - beta2**t) ** -0.5,
-        )
+        step_size, unbias = group["lr"] / (1 - beta1**t), (1 - beta2**t) ** -0.5
+        return AdamRates._make((*shared_rates(group, self._decoupled), step_size, unbias))
 
     @one_pass
     def move(

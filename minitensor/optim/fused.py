@@ -5,10 +5,11 @@ from __future__ import annotations
 import math
 import operator
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any, ClassVar, Generic, NamedTuple
+from typing import TYPE_CHECKING, Any, ClassVar, Generic, NamedTuple
 
 from typing_extensions import TypeVar
 
+import minitensor as mt
 from minitensor.core.devices import CPU
 from minitensor.core.grad_mode import no_grad
 from minitensor.core.tensor import Tensor
@@ -19,7 +20,13 @@ from minitensor.optim.saved import OptimizerState
 from minitensor.optim.skipping import MOST_IN_DOUBT, Doubts
 from minitensor.scalar_math import Scalar
 
+if TYPE_CHECKING:
+    from minitensor.compiler.updates import EagerSteps
+
 __all__ = ["Fused", "Move", "Update", "decayed", "one_pass", "shrunk", "sign", "with_names"]
+
+# Recording a step costs as much as dozens of them, which an optimizer may not live to take.
+REPLAYS_AFTER: int = 16
 
 _Group_co = TypeVar("_Group_co", bound=ParamGroup, default=ParamGroup, covariant=True)
 _State_co = TypeVar(
@@ -53,6 +60,8 @@ class Fused(BuiltIn[_Group_co, _State_co, _New], Generic[_Group_co, _State_co, _
     _last: tuple[Any, ...] = (None,)  # a group, those numbers, a dtype, and their packed rates
     _later: list[Move] | None = None  # during a step on a GPU, the moves that are yet to be made
     _doubts: Doubts | None = None
+    _steps_begun: int = 0  # up to REPLAYS_AFTER
+    _eager: EagerSteps | None = None
 
     def rates(self, state: Any, group: Options) -> tuple[float, ...]:
         """A NamedTuple of a step's numbers, from the options and `_numbers`. It changes nothing."""
@@ -93,6 +102,17 @@ class Fused(BuiltIn[_Group_co, _State_co, _New], Generic[_Group_co, _State_co, _
             self.move(param, grad, state, group, rates)
         else:
             self._later.append(Move(param, grad, state, group, rates))
+
+    def _replays(self) -> bool:
+        if self._eager is None:
+            if self._steps_begun < REPLAYS_AFTER:
+                self._steps_begun += 1
+                return False
+            self._eager = mt.compiler.function.eager_steps()
+        return self._eager.take(self)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: x for name, x in vars(self).items() if name not in ("_eager", "_steps_begun")}
 
     def _step_all(self, work: list[Any]) -> None:
         if self._doubts is not None:
@@ -157,6 +177,7 @@ class Fused(BuiltIn[_Group_co, _State_co, _New], Generic[_Group_co, _State_co, _
         """
         self._settle()
         super().load_state_dict(state_dict)
+        self._eager = None  # which holds the old state
 
 
 _PLAIN = Optimizer.step, Fused.update, Fused.advance

@@ -121,7 +121,7 @@ class NAdam(Fused[NAdamGroup, NAdamState, NewNAdamGroup]):
         mu, ahead = _momentum(group, t), _momentum(group, t + 1)
         product = state["mu_product"] * mu
         return NAdamRates(
-            **shared_rates(group, group["decoupled_weight_decay"]),
+            *shared_rates(group, group["decoupled_weight_decay"]),
             of_g=lr * (1 - mu) / (1 - product),
             of_m=lr * ahead / (1 - product * ahead),
             unbias=(1 - group["betas"][1] ** t) ** -0.5,

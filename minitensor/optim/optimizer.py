@@ -13,7 +13,7 @@ from typing import Any, ClassVar, Generic, cast, overload
 from typing_extensions import TypeVar
 
 import minitensor as mt
-from minitensor.autograd.gradients import clear_grad
+from minitensor.autograd.gradients import clear_grads
 from minitensor.core import dtypes
 from minitensor.core.device_array import window_of
 from minitensor.core.dispatch import check_writable
@@ -217,8 +217,7 @@ class Optimizer(Generic[_Group_co, _State_co]):
         if not self._trains:
             self._trains = True
         for group in self._groups:
-            for p in group["params"]:
-                clear_grad(p, set_to_none)
+            clear_grads(group["params"], set_to_none)
 
     @overload
     def step(self, closure: None = None) -> None: ...
@@ -228,6 +227,8 @@ class Optimizer(Generic[_Group_co, _State_co]):
     def step(self, closure: Callable[[], _Loss] | None = None) -> _Loss | None:
         """Update the parameters, after calling any closure, whose result is returned."""
         loss = None if closure is None else enable_grad()(closure)()
+        if self._replays():
+            return loss
         work: list[Any] = []
         stuck = None
         for group in self._groups:
@@ -258,6 +259,10 @@ class Optimizer(Generic[_Group_co, _State_co]):
         self._step_all(work)
         return loss
 
+    def _replays(self) -> bool:
+        """Take the step as a replay of the last one, if that can be done."""
+        return False
+
     @no_grad()
     @as_a_step
     def _step_all(self, work: list[Any]) -> None:
@@ -279,12 +284,14 @@ class Optimizer(Generic[_Group_co, _State_co]):
         """A group's options and its switches. They are kept while its values stay the same."""
         values, options, switches = self._last_read.get(id(group), _UNREAD)
         is_alike = len(values) == len(group)
+        if is_alike and all(map(operator.is_, values, group.values())):
+            return options, switches
         changes = sum(map(operator.is_not, values, group.values()))
         if is_alike and changes == 1 and _is_new_rate(group["lr"], options["lr"]):
             options = cast("Any", {**options, "lr": group["lr"]})
             self.check_group(options)
             self._last_read[id(group)] = [*group.values()], options, switches
-        elif changes or not is_alike:
+        else:
             options = self._options(group)
             switches = _switches(options)
             if isinstance(self, BuiltIn) and all(

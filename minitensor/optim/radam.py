@@ -115,7 +115,7 @@ class RAdam(Fused[RAdamGroup, RAdamState, NewRAdamGroup]):
             ratio = (rho - 4) * (rho - 2) * limit / ((limit - 4) * (limit - 2) * rho)
             step_size *= math.sqrt(ratio * (1 - beta2**t))
         shared = shared_rates(group, group["decoupled_weight_decay"])
-        return RAdamRates(**shared, step_size=step_size, adaptive=rho > 5)
+        return RAdamRates(*shared, step_size=step_size, adaptive=rho > 5)
 
     @one_pass
     def move(

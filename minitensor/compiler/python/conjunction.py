@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 
@@ -15,19 +15,27 @@ class Conjunction:
 
     def add(self, template: str, *operands: object) -> None:
         """Add a condition, such as `"{}.shape is {}"`, with what goes in its braces."""
-        names = [f"v{id(x)}" for x in operands]
+        names = ["None" if x is None else f"v{id(x)}" for x in operands]
         self._names.update(zip(names, operands, strict=True))
         self._terms[template.format(*names)] = None
 
-    def function(self) -> Callable[[], bool]:
+    def add_items(self, held: Sequence[object], items: Sequence[object]) -> None:
+        """Add the condition that a list holds these very things."""
+        self.add(f"len({{}}) == {len(items)}", held)
+        for i, x in enumerate(items):
+            self.add(f"{{}}[{i}] is {{}}", held, x)
+
+    def function(self, parameters: str = "") -> Callable[..., bool]:
         """One that tells whether all hold. A condition that raises an error does not."""
         source = f"""
-def holds():
+def holds({parameters}):
     try:
-        return {" and ".join(self._terms) or True}
+        if {" and ".join(self._terms) or True}:
+            return True
     except (AttributeError, LookupError, ValueError):
-        return False
+        pass
+    return False
 """
         exec(source, self._names)
-        holds: Callable[[], bool] = self._names.pop("holds")
+        holds: Callable[..., bool] = self._names.pop("holds")
         return holds

@@ -144,10 +144,7 @@ class Guards:
             elif _are_names(items) and type(collection) is _KEYS:
                 all_of.add("[*{}] == {}", collection, list(items))
             elif type(collection) is list and len(items) <= _SPELT_OUT:
-                terms = [f"{{0}}[{i}] is {{{i + 1}}}" for i in range(len(items))]
-                all_of.add(
-                    " and ".join([f"len({{0}}) == {len(items)}", *terms]), collection, *items
-                )
+                all_of.add_items(collection, items)
             else:
                 all_of.add("{}({}, tuple({}))", same, items, collection)
         for x, data, node, hooks, _ in self._tensors:
