@@ -16,7 +16,7 @@ from minitensor.core.modes import active
 from minitensor.core.op import Gradients, Keep, Op
 from minitensor.core.plan import planned
 from minitensor.core.registry import Call
-from minitensor.core.shapes import Axes, ShapeLike, as_axis, as_int, as_ints, with_length
+from minitensor.core.shapes import Axes, AxisError, ShapeLike, as_axis, as_int, as_ints, with_length
 from minitensor.core.spec import Array, Spec, dense, strided
 from minitensor.core.tensor import Tensor
 from minitensor.ops.checks import require
@@ -109,6 +109,8 @@ def concat(arrays: Sequence[Tensor], /, axis: int | None = 0) -> Tensor:
     parts = _parts("concat", arrays)
     if axis is None:
         parts, axis = [x.reshape(-1) for x in parts], 0
+    elif not parts[0]._spec.ndim:
+        raise AxisError(f"concat: a 0-d tensor has no axis {axis} to join along; use mt.stack")
     return apply(_along(Concat, as_int("concat", axis), parts[0]._spec.ndim), *parts)
 
 

@@ -19,7 +19,7 @@ from minitensor.core import dtypes, modes
 from minitensor.core.devices import Device, DeviceLike, as_device
 from minitensor.core.dispatch import apply
 from minitensor.core.dtypes import DType, DTypeLike, as_dtype
-from minitensor.core.errors import DTypeError
+from minitensor.core.errors import DeviceError, DTypeError
 from minitensor.core.loading import lock
 from minitensor.core.op import Transform
 from minitensor.core.plan import planned
@@ -55,6 +55,11 @@ class Generator:
     _drawn: int
 
     def __init__(self, device: DeviceLike | None = None) -> None:
+        if isinstance(device, int):
+            raise DeviceError(
+                f"Generator: {device} is not a device, such as 'cpu'; for a seed, write "
+                f"Generator().manual_seed({device})"
+            )
         self.device = as_device(device)
         self._seed_afresh()
 
