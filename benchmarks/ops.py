@@ -56,6 +56,8 @@ def report(size, rows, below):
             if not agree(ours["values"], theirs["values"]):
                 print(f"{name}: THE RESULTS DISAGREE, so it is left out")
                 continue
+            if "gradient" in theirs and "gradient" not in ours:
+                print(f"{name}: OUR GRADIENT FAILS")
             modes = [mode for mode in MODES if mode in ours and mode in theirs]
             ratios[name] = [theirs[mode] / ours[mode] for mode in modes]
             cells = [f"{ours[m] * 1e6:10.0f} {theirs[m] / ours[m]:6.2f}" for m in modes]

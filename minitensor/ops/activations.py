@@ -70,6 +70,8 @@ class Sigmoid(Analytic):
     scalar_slope = staticmethod(lambda out: out * (1.0 - out))
 
     def numpy(self, x: Array) -> Array:
+        if x.itemsize < 8:  # whose smallest results float64 can reach this way
+            return np.asarray(1 / (1 + np.exp(-x, dtype=np.float64)))
         small = np.exp(-abs(x), dtype=np.float64)
         return np.asarray(np.where(x > 0, 1, small) / (1 + small))
 

@@ -11,13 +11,13 @@ import numpy as np
 import minitensor as mt
 from minitensor.core import dtypes
 from minitensor.core.dispatch import apply, as_tensor
-from minitensor.core.dtypes import DType, DTypeLike
+from minitensor.core.dtypes import DTypeLike
 from minitensor.core.op import Elementwise, Gradients, Keep
 from minitensor.core.shapes import Axes, as_axes
 from minitensor.core.spec import Array
 from minitensor.core.tensor import Operand, Tensor
 from minitensor.ops.families import cast
-from minitensor.ops.reductions import Extreme, Max, Min, Sum, reduce, restored
+from minitensor.ops.reductions import Sum, reduce, restored
 from minitensor.ops.sorting import ordered
 from minitensor.ops.statistics import MeanSquare, Norm
 from minitensor.scalar_math import Scalar
@@ -129,45 +129,15 @@ def nanmean(
     return cast(result, mt.result_type(x, 1.0))
 
 
-class Nanmax(Extreme):
-    vectorises = frozenset()
-
-    @staticmethod
-    def start(dtype: DType) -> Scalar:
-        return dtypes.compute_dtype(dtype)._numpy.type(math.nan)
-
-    @staticmethod
-    def step(best: Scalar, x: Scalar, position: int = 0) -> Scalar:
-        return x if (x > best) | (best != best) else best
-
-    merge = step
-
-    def numpy(self, x: Array) -> Any:
-        return self.fold(np.fmax, x)
-
-    def vjp(self, grad: Tensor, out: Tensor, x: Tensor) -> Gradients:
-        chosen = x == restored(self, out, x.shape)
-        ties = mt.clip(mt.sum(chosen, self.axes, keepdims=True), 1)
-        share = restored(self, grad, x.shape) / cast(ties, dtypes.compute_dtype(x.dtype))
-        return (mt.where(chosen, share, 0),)
-
-
-class Nanmin(Nanmax):
-    @staticmethod
-    def step(best: Scalar, x: Scalar, position: int = 0) -> Scalar:
-        return x if (x < best) | (best != best) else best
-
-    merge = step
-
-    def numpy(self, x: Array) -> Any:
-        return self.fold(np.fmin, x)
-
-
-def _extreme(op: type[Nanmax], x: Tensor, axis: Axes, keepdims: bool) -> Tensor:
-    x = ordered(op.name, x)
-    plain = Max if op is Nanmax else Min
-    axes = as_axes(op.name, axis, x.ndim)
-    return reduce(op if x.dtype in dtypes.REAL else plain, x, axes, keepdims)
+def _extreme(name: str, x: Tensor, axis: Axes, keepdims: bool) -> Tensor:
+    x = ordered(name, x)
+    extreme, worst = (mt.max, -math.inf) if name == "nanmax" else (mt.min, math.inf)
+    axes = as_axes(name, axis, x.ndim)
+    if x.dtype not in dtypes.REAL:
+        return extreme(x, axes, keepdims=keepdims)
+    missing = mt.isnan(x)
+    result = extreme(mt.where(missing, worst, x), axes, keepdims=keepdims)
+    return mt.where(mt.all(missing, axes, keepdims=keepdims), math.nan, result)
 
 
 def nanmax(x: Tensor, /, axis: Axes = None, *, keepdims: bool = False) -> Tensor:
@@ -176,7 +146,7 @@ def nanmax(x: Tensor, /, axis: Axes = None, *, keepdims: bool = False) -> Tensor
     >>> mt.nanmax(mt.tensor([1.0, mt.nan, 2.0]))
     tensor(2., shape=(), dtype=float32)
     """
-    return _extreme(Nanmax, x, axis, keepdims)
+    return _extreme("nanmax", x, axis, keepdims)
 
 
 def nanmin(x: Tensor, /, axis: Axes = None, *, keepdims: bool = False) -> Tensor:
@@ -185,7 +155,7 @@ def nanmin(x: Tensor, /, axis: Axes = None, *, keepdims: bool = False) -> Tensor
     >>> mt.nanmin(mt.tensor([1.0, mt.nan, 2.0]))
     tensor(1., shape=(), dtype=float32)
     """
-    return _extreme(Nanmin, x, axis, keepdims)
+    return _extreme("nanmin", x, axis, keepdims)
 
 
 def _spread(name: str, x: Tensor, axis: Axes, correction: float, keepdims: bool) -> Tensor:

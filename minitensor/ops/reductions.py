@@ -418,6 +418,7 @@ def count_nonzero(x: Tensor, /, axis: Axes = None, *, keepdims: bool = False) ->
 
 class AnyTrue(Reduction):
     name = "any"
+    vectorises = frozenset([dtypes.bool_])
 
     @staticmethod
     def start(dtype: DType) -> Scalar:
