@@ -246,9 +246,12 @@ def _checked(
         )
     inputs, outputs = (weight[0], weight[1] * groups)[:: 1 if transposed else -1]
     if x[-axes - 1] != inputs:
+        lacks_channels = inputs == 1 and len(x) == axes + 1
         raise ShapeError(
             f"{name}: a weight of shape {weight} with groups={groups} takes {inputs} channels, but "
             f"the input of shape {x} has {x[-axes - 1]}; channels come before the spatial axes"
+            + ", so for a batch with no channel axis, pass x[:, None]"
+            * lacks_channels
         )
     if bias and bias[0] != (outputs,):
         raise ShapeError(f"{name}: the bias has shape {bias[0]}, for {outputs} output channels")

@@ -159,6 +159,17 @@ def class_axis(name: str, x: Tensor, weight: Tensor | None) -> int:
     return axis
 
 
+def _cure(logits: tuple[int, ...], labels: tuple[int, ...]) -> str:
+    if labels == logits[:-1]:
+        return (
+            "; the classes must be on axis 1, so if they are last, pass logits.reshape(-1, "
+            f"{logits[-1]}) and labels.reshape(-1)"
+        )
+    if labels == logits:
+        return f"; turn one-hot labels into numbers with argmax({min(len(logits) - 1, 1)})"
+    return "; drop the extra axis with squeeze(1)" * (labels == (logits[0], 1, *logits[2:]))
+
+
 def check_labels(name: str, x: Tensor, target: Tensor, axis: int, other_way: str = "") -> None:
     shape = x._spec.shape
     wanted, classes = shape[:axis] + shape[axis + 1 :], shape[axis]
@@ -168,6 +179,7 @@ def check_labels(name: str, x: Tensor, target: Tensor, axis: int, other_way: str
     if target.shape != wanted:
         raise wrong_shape(
             f"{name}: logits of shape {x.shape} need labels of {wanted}, not {target.shape}"
+            + _cure(x.shape, target.shape)
         )
     if target.dtype in dtypes.REAL and classes == 1:
         raise wrong_shape(
