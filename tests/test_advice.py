@@ -447,6 +447,49 @@ def test_what_is_not_a_dataset_or_its_lengths():
         mt.data.random_split(range(10), 0.8)
 
 
+# Training
+
+
+def test_a_seed_for_a_generator():
+    with advised(mt.DeviceError, "Generator().manual_seed(7)"):
+        mt.Generator(7)
+
+
+def test_joining_numbers():
+    losses = [mt.tensor(1.0), mt.tensor(2.0)]
+    with advised(mt.ShapeError, "use mt.stack"):
+        mt.concat(losses)
+    assert mt.stack(losses).tolist() == [1, 2]
+
+
+@pytest.mark.parametrize(
+    ("logits", "labels", "advice", "follow"),
+    [
+        (
+            (2, 3, 4),
+            (2, 3),
+            "logits.reshape(-1, 4)",
+            lambda x, y: (x.reshape(-1, 4), y.reshape(-1)),
+        ),
+        ((2, 4), (2, 4), "argmax(1)", lambda x, y: (x, y.argmax(1))),
+        ((2, 4), (2, 1), "squeeze(1)", lambda x, y: (x, y.squeeze(1))),
+    ],
+)
+def test_labels_of_the_wrong_shape(logits, labels, advice, follow):
+    x, y = mt.zeros(logits), mt.zeros(labels, dtype=mt.int64)
+    with advised(mt.ShapeError, advice):
+        F.cross_entropy(x, y)
+    assert F.cross_entropy(*follow(x, y)).item() == pytest.approx(math.log(4))
+
+
+@pytest.mark.usefixtures("python_kernels")
+def test_a_batch_with_no_channel_axis():
+    layer, x = nn.Conv1d(1, 2, 1), mt.ones(3, 4)
+    with advised(mt.ShapeError, "pass x[:, None]"):
+        layer(x)
+    assert layer(x[:, None]).shape == (3, 2, 4)
+
+
 # Files and states
 
 
