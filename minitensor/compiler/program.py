@@ -20,6 +20,7 @@ import numpy as np
 
 from minitensor.backends.cpu.elementwise import epilogue
 from minitensor.compiler import arena
+from minitensor.compiler.script import Script
 from minitensor.compiler.steps import Buffer, Callback, Grads, Kind, Moment, Step, Steps, Window
 from minitensor.core import dtypes, memory
 from minitensor.core.device_array import window_at
@@ -66,9 +67,8 @@ class Program:
     _final_grads: Grads
     _places: dict[Buffer, tuple[int, int]]  # which array, and where in it
     _temporaries: set[Buffer]
-    _held: list[Any]
+    _gather: Callable[[list[Tensor]], list[Any]]  # the arrays that are given, held, or new here
     _unmade: Wholes  # None for each array after the given ones
-    _allocators: list[Callable[[], Any]]
     _allocate_on_gpus: Callable[[], list[Any]] | None  # None if it uses none
     _workspaces: dict[int, Buffer]  # by the id of the step
     _actions: list[Action]
@@ -84,9 +84,8 @@ class Program:
         here = [x for x in own if x.spec.device is CPU]
         there = [x for x in own if x.spec.device is not CPU]
         self._places = {x: (i, 0) for i, x in enumerate([*given, *fixed, *here, *there])}
-        self._held = [x.array for x in fixed]
+        self._gather = _gatherer(len(given), fixed, here)
         self._unmade = [None] * (len(fixed) + len(own))
-        self._allocators = [memory.allocator(x.spec) for x in here]
         self._allocate_on_gpus = None
         if any(x.spec.device is not CPU for x in seen):
             self._allocate_on_gpus = runtime.steady_allocator([x.spec for x in there])
@@ -103,12 +102,7 @@ class Program:
         self._actions = self._joined()
 
     def run(self, given: list[Tensor], arenas: Iterable[Any], watching: Observer | None) -> Run:
-        arrays, tensors, token = [], given + self._unmade, None
-        for x in given:
-            arrays.append(x._data)
-        arrays += self._held
-        for allocate in self._allocators:
-            arrays.append(allocate())
+        arrays, tensors, token = self._gather(given), given + self._unmade, None
         if self._allocate_on_gpus is not None:
             arrays += self._allocate_on_gpus()
             token = None if _is_within.get() else _is_within.set(True)
@@ -330,25 +324,32 @@ class Program:
 
     def _setter(self, grads: Grads, before: Grads) -> Action:
         """Give the leaves the gradients that they have at this point."""
-        known = dict(before)
-        changes = [
-            (x, None if grad is None else self.slot(grad.buffer), grad and grad.spec)
-            for x, grad in grads
-            if (x not in known or known[x] != grad)
-            and (grad is None or grad.buffer.kind is Kind.MADE)
-        ]
+        known, script = dict(before), Script()
+        for x, grad in grads:
+            if x in known and known[x] == grad:
+                continue
+            if grad is None:
+                script.add("{}._grad = None", x)
+            elif grad.buffer.kind is Kind.MADE:
+                slot = self.slot(grad.buffer)
+                script.add(f"if (grad := tensors[{slot}]) is None:")
+                script.add(f"    grad = tensors[{slot}] = {{}}({{}})", object.__new__, Tensor)
+                script.add(f"    grad._data, grad._spec = arrays[{slot}], {{}}", grad.spec)
+                script.add("    grad._version, grad._tracked = {}(), False", Version)
+                script.add("    grad._node = grad._base = grad._grad = None")  # as in `wrap`
+                script.add("{}._grad = grad", x)
+        return script.function("set_grads", "arrays, tensors")
 
-        def action(arrays: list[Any], tensors: Wholes) -> None:
-            for x, slot, spec in changes:
-                if slot is None:
-                    x._grad = None
-                elif tensors[slot] is None:
-                    x._grad = tensors[slot] = grad = wrap(arrays[slot], spec)  # type: ignore[arg-type]
-                    grad._version = Version()
-                else:
-                    x._grad = tensors[slot]
 
-        return action
+def _gatherer(
+    given: int, fixed: list[Buffer], new: list[Buffer]
+) -> Callable[[list[Tensor]], list[Any]]:
+    script = Script()
+    items = [f"given[{i}]._data" for i in range(given)]
+    items += [script.spelt("{}", x.array) for x in fixed]
+    items += [script.spelt("{}()", memory.allocator(x.spec)) for x in new]
+    script.add(f"return [{', '.join(items)}]")
+    return script.function("gather", "given")
 
 
 def _is_on_host(step: Step | Callback) -> TypeGuard[Step]:

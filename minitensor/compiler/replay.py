@@ -9,6 +9,7 @@ from typing import Any, TypeAlias
 from minitensor.compiler import fusion
 from minitensor.compiler.program import Program, Run
 from minitensor.compiler.results import Results
+from minitensor.compiler.script import Script
 from minitensor.compiler.steps import Buffer, Callback, Grads, Kind, Step, Steps
 from minitensor.compiler.trace import Trace
 from minitensor.core import dtypes, memory
@@ -61,6 +62,15 @@ class Replay:
         return Program(steps, self._given, self._exported, self._grads)
 
     @functools.cached_property
+    def _count_writes(self) -> Callable[[list[Tensor], str], None]:
+        script = Script()
+        versions = [script.spelt("{}", x) for x in self._pinned_written]
+        versions += [script.spelt(f"{{}}(given[{i}])", version_of) for i in self._written]
+        for version in versions:
+            script.add(f"{version}.count += 1; {version}.writer = writer")
+        return script.function("count_writes", "given, writer")
+
+    @functools.cached_property
     def _apart(self) -> list[tuple[int, Buffer | int]]:
         """Each a given tensor, and what it must not overlap: an eager write would copy that."""
         pairs = {
@@ -106,13 +116,8 @@ class Replay:
 
     def run(self, given: list[Tensor], watching: Observer | None) -> Run:
         program = self.program
-        versions: Iterable[Any] = self._pinned_written
-        writer = self.writer
-        if self._written:
-            versions = [*versions, *(version_of(given[number]) for number in self._written)]
-        for version in versions:
-            version.count += 1
-            version.writer = writer
+        if self.writes:
+            self._count_writes(given, self.writer)
         if not program.arena_sizes:
             return program.run(given, (), watching)
         try:

@@ -223,7 +223,7 @@ class _Layout:
             for p in group["params"]:
                 if p._grad is None:  # it is for the step in Python to warn of one that is stuck
                     all_of.add("{0}._grad is None and not {1}({0})", p, optimizer._is_stuck)
-        for p, state, lane in self._members:
+        for p, state, _ in self._members:
             all_of.add(
                 "{0}._data is {1} and {2}.get({0}) is {3}", p, p._data, optimizer._state, state
             )
@@ -234,8 +234,10 @@ class _Layout:
                     all_of.add(
                         "{0}[{1}] is {2} and {2}._data is {3}", state, name, value, value._data
                     )
-            if state is not lane.states[0]:
-                all_of.add("{0}({1}) == {0}({2})", optimizer._numbers, state, lane.states[0])
+        for lane in self._lanes:
+            if len(lane.states) > 1:
+                numbers = [f"{{0}}({{{i + 1}}})" for i in range(len(lane.states))]
+                all_of.add(" == ".join(numbers), optimizer._numbers, *lane.states)
         return all_of
 
     def step(self, optimizer: Fused[Any, Any, Any]) -> bool:

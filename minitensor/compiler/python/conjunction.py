@@ -3,21 +3,20 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from typing import Any
+
+from minitensor.compiler.script import Script
 
 
 class Conjunction:
     _terms: dict[str, None]  # in order, and each once
-    _names: dict[str, Any]
+    _script: Script
 
     def __init__(self) -> None:
-        self._terms, self._names = {}, {}
+        self._terms, self._script = {}, Script()
 
     def add(self, template: str, *operands: object) -> None:
         """Add a condition, such as `"{}.shape is {}"`, with what goes in its braces."""
-        names = ["None" if x is None else f"v{id(x)}" for x in operands]
-        self._names.update(zip(names, operands, strict=True))
-        self._terms[template.format(*names)] = None
+        self._terms[self._script.spelt(template, *operands)] = None
 
     def add_items(self, held: Sequence[object], items: Sequence[object]) -> None:
         """Add the condition that a list holds these very things."""
@@ -27,15 +26,9 @@ class Conjunction:
 
     def function(self, parameters: str = "") -> Callable[..., bool]:
         """One that tells whether all hold. A condition that raises an error does not."""
-        source = f"""
-def holds({parameters}):
-    try:
-        if {" and ".join(self._terms) or True}:
-            return True
-    except (AttributeError, LookupError, ValueError):
-        pass
-    return False
-"""
-        exec(source, self._names)
-        holds: Callable[..., bool] = self._names.pop("holds")
-        return holds
+        script = self._script
+        script.add("try:")
+        script.add(f"    if {' and '.join(self._terms) or True}: return True")
+        script.add("except (AttributeError, LookupError, ValueError): pass")
+        script.add("return False")
+        return script.function("holds", parameters)
