@@ -49,7 +49,8 @@ def changed(reader: str, writer: str, spec: Spec) -> AutogradError:
     """The error for a saved tensor that has been written to."""
     return AutogradError(
         f"the gradient of {reader} needs a {spec} tensor that {writer} has since changed in "
-        "place; write to a clone(), or use the form that makes a new tensor"
+        "place; write to a clone(), or use the form that makes a new tensor. If that was an "
+        "optimizer, step after backward, and detach() what is carried into the next step"
     )
 
 
@@ -57,8 +58,9 @@ def operands_of(node: Node) -> list[Any]:
     """The operands as the kernel saw them: scalars as tensors, and all in their promoted dtypes."""
     if node.saved is None:
         raise AutogradError(
-            f"backward has already been through {node.name} and freed what it saved; pass "
-            "retain_graph=True the first time, or detach() values carried between iterations"
+            f"backward has already been through {node.name} and freed what it saved; detach() "
+            "what is carried from one step to the next, such as a hidden state, or to go through "
+            "one graph twice, pass retain_graph=True the first time"
         )
     operands = []
     for item in node.saved:

@@ -189,7 +189,10 @@ class Optimizer(Generic[_Group_co, _State_co]):
 
     def _check_parameter(self, p: Tensor) -> None:
         if not isinstance(p, Tensor):
-            raise TypeError(f"{self._name}: a parameter must be a Tensor, not {type_name(type(p))}")
+            raise TypeError(
+                f"{self._name}: a parameter must be a Tensor, not {type_name(type(p))}; pass "
+                "model.parameters(), or for two models [*a.parameters(), *b.parameters()]"
+            )
         if p.dtype not in dtypes.FLOATING:
             raise DTypeError(f"{self._name}: a parameter must be floating, not {p.dtype}")
         if not p.is_leaf:
