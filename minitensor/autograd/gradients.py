@@ -194,10 +194,6 @@ def clear_grads(tensors: Iterable[Tensor], set_to_none: bool) -> None:
             x._grad = x._grad.zero_() if _is_plain(x._grad) else mt.zeros_like(x)
 
 
-def clear_grad(x: Tensor, set_to_none: bool) -> None:
-    clear_grads([x], set_to_none)
-
-
 def _check_samples(grad: Tensor, x: Tensor) -> None:
     if not set(levels_of(grad)) <= set(levels_of(x)):
         raise BatchError(

@@ -31,7 +31,7 @@ from minitensor.optim.grad_scaler import GradScaler
 from minitensor.optim.optimizer import Optimizer, working_dtype
 from minitensor.optim.skipping import Runner, runner
 
-# How many steps in Python it takes for one layout to be worth its cost, should it not last.
+# The fewest eager steps from one layout to the next, so that those that never last cost little.
 REST: int = 256
 
 
@@ -140,6 +140,9 @@ class EagerSteps:
             return True
         self._layout = None  # and with it any memory that the optimizer has let go of
         return False
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(None), ()  # a copy of the optimizer makes its own
 
 
 def _is_one_kernel_each(optimizer: Fused[Any, Any, Any]) -> bool:

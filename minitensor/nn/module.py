@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, Generic, ParamSpec, Protocol, S
 
 from typing_extensions import TypeVar
 
-from minitensor.autograd.gradients import clear_grad
+from minitensor.autograd.gradients import clear_grads
 from minitensor.core import dtypes
 from minitensor.core.devices import DeviceLike
 from minitensor.core.dtypes import DTypeLike
@@ -336,8 +336,7 @@ class Module(Hookable, Giving[_Result_co]):
 
     def zero_grad(self, set_to_none: bool = True) -> None:
         """Forget the parameters' gradients, or set them to zero."""
-        for parameter in self.parameters():
-            clear_grad(parameter, set_to_none)
+        clear_grads(self.parameters(), set_to_none)
 
     def requires_grad_(self, requires_grad: bool = True) -> Self:
         """Freeze the parameters, or unfreeze them."""

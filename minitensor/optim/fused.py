@@ -111,9 +111,6 @@ class Fused(BuiltIn[_Group_co, _State_co, _New], Generic[_Group_co, _State_co, _
             self._eager = mt.compiler.function.eager_steps()
         return self._eager.take(self)
 
-    def __getstate__(self) -> dict[str, Any]:
-        return {name: x for name, x in vars(self).items() if name not in ("_eager", "_steps_begun")}
-
     def _step_all(self, work: list[Any]) -> None:
         if self._doubts is not None:
             self._settle()
