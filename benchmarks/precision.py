@@ -56,7 +56,7 @@ def race(bench, name, peers, case, *arguments, turn=0.1):
 
 def products(bench):
     for sizes in PRODUCTS:
-        name = "linear, {} rows from {} to {}".format(*sizes)
+        name = "linear, {0}x{1} by {2}x{1}".format(*sizes)
         race(bench, name, ["torch"], "precision.linear", *sizes)
 
 

@@ -178,6 +178,15 @@ def test_a_few_queries_in_float32(hiding):
     check_attention("float32", 2, 900, 40, 24, hiding)
 
 
+def test_one_querys_gradient_with_huge_scores():
+    q, k, v = (
+        mt.asarray(x).requires_grad_() for x in drawn("float32", (9, 1, 40), *[(9, 7, 40)] * 2)
+    )
+    (grad,) = mt.autograd.grad(F.scaled_dot_product_attention(q * 1e9, k, v).sum(), [v])
+    best = (q @ k.mT).argmax(-1)
+    assert grad[..., 0].tolist() == (mt.arange(7) == best).tolist()
+
+
 def test_second_derivatives_of_attention_keep_the_dtype():
     (array,) = drawn("bfloat16", (5, 4))
     found = []

@@ -29,7 +29,7 @@ from minitensor.machinery.cpu.routines import routine
 from minitensor.machinery.cpu.target import host
 from minitensor.machinery.cpu.vectors import lanes_of, value_at
 from minitensor.machinery.intrinsics import independent, interleave, parts, spaced, unravel
-from minitensor.machinery.signatures import Dense, Region, Scratch, Strided, size_of
+from minitensor.machinery.signatures import Dense, Region, Scratch, Strided, size_of, workspace
 from minitensor.ops.attention import Attending, Attention, AttentionGrad, survives
 from minitensor.scalar_math import Scalar, by_type
 from minitensor.scalar_math.primitives import float_like, muladd, regrouped_sum
@@ -380,7 +380,9 @@ def attention(call: Call) -> Run:
 
     element, _ = factor_type(call.dtype)
     lanes = host().vector_bytes // size_of(element)
-    if not (is_grad or op.dropout) and queries <= FEW and key.steps[-1] == value.steps[-1] == 1:
+    is_dense = key.steps[-1] == value.steps[-1] == 1 and depth > 0
+    alone = queries <= FEW and is_dense and not op.dropout
+    if alone and not is_grad:
         work = heads * queries * keys * (depth + width + 16) // 2
         return job(call, Launch(attend_alone, heads * queries, work, *arrays, options, **sizes))
     # A causal block does the work above its diagonal in vain, so there it is kept small.
@@ -389,7 +391,16 @@ def attention(call: Call) -> Run:
     sizes |= {"block": block, "padded_depth": padded_depth, "padded_width": padded_width}
     sizes["room"] = max(KEYS, block) * max(padded_depth, padded_width, block)
     sizes |= dict.fromkeys(_ROOMS, element)
-    kernel, items = (attend_back, heads) if is_grad else (attend, heads * parts(queries, block))
-    work = heads * max(queries, 8) * keys * (depth + width + 16) // 8
+    blocks, work = (
+        heads * parts(queries, block),
+        heads * max(queries, 8) * keys * (depth + width + 16) // 8,
+    )
+    launches = []
+    if alone:  # its scores were rounded otherwise, and large ones would not match the gradient's
+        arrays[0] = workspace(call, tops.shape, tops)
+        arrays[1] = workspace(call, tops.shape, tops, after=arrays[0])
+        again = workspace(call, out.shape, out, after=arrays[1])
+        launches.append(Launch(attend, blocks, work, *arrays[:7], again, options, **sizes))
+    kernel, items = (attend_back, heads) if is_grad else (attend, blocks)
     passes = [options, options._replace(careful=True)][: 1 + (op.causal or op.masked)]
-    return job(call, *[Launch(kernel, items, work, *arrays, x, **sizes) for x in passes])
+    return job(call, *launches, *[Launch(kernel, items, work, *arrays, x, **sizes) for x in passes])
