@@ -47,7 +47,8 @@ def test_single_precision(name, ulps):
 def test_double_precision(name):
     x = spread_over("float64", 300)
     x = abs(x) if name == "lgamma" else x[(abs(x) < 1e4) | ("log" in name)]
-    reference = getattr(mpmath, name.replace("lgamma", "loggamma"))
+    others = {"lgamma": mpmath.loggamma, "log2": lambda x: mpmath.log(x, 2)}
+    reference = others.get(name) or getattr(mpmath, name)
     with mpmath.workdps(30):
         for value, got in zip(x.tolist(), getattr(mt, name)(x).tolist(), strict=True):
             if math.isfinite(got):
