@@ -295,7 +295,7 @@ if TYPE_CHECKING:  # these load on first use
         kaiser_window,
     )
 
-__version__: str = "0.1.0"
+__version__: str = "0.2.0"
 __array_api_version__: str = "2025.12"
 
 e: float = _math.e
