@@ -11,7 +11,7 @@ import numpy as np
 import pytest
 
 import minitensor as mt
-from minitensor import extend, nn
+from minitensor import extend, nn, optim
 from minitensor.nn import functional as F
 
 
@@ -448,6 +448,26 @@ def test_what_is_not_a_dataset_or_its_lengths():
 
 
 # Training
+
+
+@pytest.mark.parametrize("retain", [False, True])
+def test_a_state_that_is_carried_into_the_next_step(retain):
+    layer = nn.Linear(1, 1)
+    optimizer = optim.SGD(layer.parameters())
+    state = layer(layer(mt.ones(1)))
+    state.backward(retain_graph=retain)
+    optimizer.step()
+    with advised(mt.AutogradError, "detach() what is carried"):
+        layer(state).backward()
+    layer(state.detach()).backward()
+
+
+def test_models_in_place_of_their_parameters():
+    a, b = nn.Sequential(nn.Linear(1, 1)), nn.Linear(1, 1)
+    for given in (a, [a, b], [a.parameters(), b.parameters()]):
+        with advised(TypeError, "[*a.parameters(), *b.parameters()]"):
+            optim.SGD(given)
+    assert len(optim.SGD([*a.parameters(), *b.parameters()]).param_groups[0]["params"]) == 4
 
 
 def test_a_seed_for_a_generator():

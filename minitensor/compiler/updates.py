@@ -196,8 +196,8 @@ class _Layout:
         for number, group, switches in self._groups:
             for p in group["params"]:
                 state = None if p._grad is None else optimizer._state.get(p)
-                is_made = state and optimizer._made_for.get(p) == (p._spec, switches)
-                if is_made and p._data.flags.writeable:
+                is_current = optimizer._made_for.get(p) == (p._spec, switches)
+                if state and is_current and p._data.flags.writeable:
                     key = number, p in excluded, p.dtype, optimizer._numbers(state)
                     lane = lanes.setdefault(key, _Lane(number, p in excluded, p.dtype))
                     lane.states.append(state)
