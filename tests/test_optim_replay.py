@@ -2,6 +2,7 @@
 
 import copy
 import gc
+import math
 import pickle
 import weakref
 
@@ -110,6 +111,21 @@ CHANGES = [
 @pytest.mark.parametrize("change", CHANGES)
 def test_it_follows_a_change(monkeypatch, change):
     agree(monkeypatch, optim.Adam, change)
+
+
+@pytest.mark.parametrize("shape", [(), (0, 2), (3, 2)])
+def test_parameters_and_gradients_that_are_views_of_one_buffer(shape):
+    size = math.prod(shape)
+    values = mt.zeros(2, size)
+    params = [row.reshape(shape[::-1]).T if shape else row[0] for row in values]
+    optimizer = optim.SGD([p.requires_grad_() for p in params], lr=1.0)
+    for t in range(4):
+        bucket = mt.arange(4.0 * size).reshape(2, -1 if size else 0) * t
+        for p, row in zip(params, bucket[:: -1 if t == 3 else 1], strict=True):
+            p.grad = row[::2].reshape(shape)
+        optimizer.step()
+    grads = np.arange(4.0 * size).reshape(2, 2 * size)[:, ::2].reshape(2, *shape)
+    np.testing.assert_array_equal([p.numpy() for p in params], -3 * (grads + grads[::-1]))
 
 
 def test_a_gradient_that_is_another_parameter_when_it_is_recorded():

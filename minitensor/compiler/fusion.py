@@ -144,13 +144,17 @@ def can_fail(call: Call) -> bool:
     """Whether a kernel may raise an error for some values."""
     op = call.op
     if op.fault is None and isinstance(op, Elementwise):
-        return _can_raise(op.formula(call.dtype))
+        return _can_raise(op, call.dtype)
     # Any other op of ours says so, but for those of LAPACK.
     return op.fault is not None or not type(op).__module__.startswith(_INFALLIBLE)
 
 
 _INFALLIBLE = ("minitensor.ops.", "minitensor.fft", "minitensor.nn.", "minitensor.optim.")
-_can_raise = functools.lru_cache(maxsize=1024)(formulas.can_raise)
+
+
+@functools.lru_cache(maxsize=1024)
+def _can_raise(op: Elementwise, dtype: DType) -> bool:
+    return formulas.can_raise(op.formula(dtype))
 
 
 def _needed(steps: Steps, kept: Collection[Buffer]) -> Steps:

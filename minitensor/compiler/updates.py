@@ -32,7 +32,7 @@ from minitensor.optim.optimizer import Optimizer, working_dtype
 from minitensor.optim.skipping import Runner, runner
 
 # The fewest eager steps from one layout to the next, so that those that never last cost little.
-REST: int = 256
+REST: int = 1024
 
 
 def quickened(function: Callable[..., Any], call: Callable[[], Any], owner: Any) -> Any:

@@ -133,7 +133,6 @@ def _new_block(size: int) -> Any:
         while _held > POOL_LIMIT:
             blocks = _idle.popitem()[1] if _idle else [_lent.pop(next(iter(_lent)))[1]]
             _held -= sum(map(len, blocks))
-    _held = (
-        _held if _lent or any(list(_idle.values())) else size
-    )  # in case a race has made the count drift
+    if not (_lent or any(list(_idle.values()))):
+        _held = size  # in case a race has made the count drift
     return (ctypes.c_char * size).from_buffer(raw, -raw.ctypes.data % ALIGNMENT)
