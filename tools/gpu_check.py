@@ -8,13 +8,17 @@ import argparse
 import importlib.util
 import os
 import re
+import shutil
 import signal
 import subprocess
 import sys
 import time
+import tomllib
 from importlib import metadata
 from pathlib import Path
 from typing import NamedTuple
+
+from packaging.requirements import Requirement  # which pytest needs too
 
 ROOT = Path(__file__).resolve().parent.parent
 # When each stage must be over, in seconds from the start. Time that one leaves goes to the next.
@@ -44,6 +48,8 @@ def start(name, arguments, logs):
         process = subprocess.Popen(
             [sys.executable, "-u", *arguments],
             cwd=ROOT,
+            # Some plugins warn as they start, and our tests take every warning as an error.
+            env={**os.environ, "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"},
             stdout=file,
             stderr=subprocess.STDOUT,
             start_new_session=True,
@@ -83,20 +89,30 @@ def finish(parts, deadline, shows=False):
         text = part.log.read_text(encoding="utf-8", errors="replace").strip()
         last = text.rpartition("\n")[2]
         print(f"== {part.name}, {time.monotonic() - part.start:.0f} s\n{text if shows else last}")
-        found = re.findall(r"^(?:FAILED|ERROR|MISSED) .*", text, re.MULTILINE)
+        found = re.findall(r"^(?:FAILED|MISSED) .*", text, re.MULTILINE)
         if part in late:
             found.append("ran out of time")
-        elif part.process.returncode and not found:
+        elif part.process.returncode not in (0, bool(found)):
             found.append(f"ended with status {part.process.returncode}: {last}")
         failures += [f"{part.name}: {line}" for line in found]
     return failures
 
 
 def pytest_on(names, workers=0):
-    options = ["-q", "--tb=short", "-rfEs", "--continue-on-collection-errors"]
+    options = ["-q", "--tb=short", "-rs", "--at-once", "--continue-on-collection-errors"]
     if workers and importlib.util.find_spec("xdist"):
-        options += ["-n", str(workers), "--max-worker-restart=100"]
+        options += ["-p", "xdist.plugin", "-n", str(workers), "--max-worker-restart=100"]
     return ["-m", "pytest", *options, *[f"tests/cuda/{name}.py" for name in names]]
+
+
+def misfits():
+    """The packages that are installed in other versions than the project asks for."""
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]
+    for text in project["dependencies"] + project["optional-dependencies"]["cuda"]:
+        wanted = Requirement(text)
+        for found in metadata.distributions(name=wanted.name):
+            if not wanted.specifier.contains(found.version, prereleases=True):
+                yield f"{found.name} is {found.version}, but minitensor needs {wanted.specifier}"
 
 
 def prepare(rehearses):
@@ -107,6 +123,13 @@ def prepare(rehearses):
     os.environ["XLA_PYTHON_CLIENT_PREALLOCATE"] = "false"
     for name in ("NUMBA_ENABLE_CUDASIM", "MINITENSOR_TEST_DRIVER"):
         os.environ.pop(name, None)
+    # A toolkit's NVVM lies off the linker's path. One that pip has installed is still preferred.
+    if (nvcc := shutil.which("nvcc")) and "CUDA_PATH" not in os.environ:
+        os.environ.setdefault("CUDA_HOME", str(Path(nvcc).resolve().parents[1]))
+    # A shell's background job ignores this signal, and so would each part.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
+    for line in misfits():
+        print(f"Note: {line}")
     if rehearses:
         os.environ["MINITENSOR_TEST_DRIVER"] = "stand-in"
         print("A rehearsal: nothing is computed, so the figures mean nothing.")
@@ -117,7 +140,7 @@ def prepare(rehearses):
         print(f"GPU: {mt.cuda.get_device_name()}")
     except (ImportError, RuntimeError) as error:
         sys.exit(f"gpu-check needs a GPU, and found none that it can use: {error}")
-    wanted = re.compile(r"numba.*|numpy|torch|nvidia-(cublas|cudnn|nvvm).*")
+    wanted = re.compile(r"numba.*|numpy|torch|cuda-pathfinder|nvidia-(cublas|cudnn|nvvm).*")
     found = {f"{x.name} {x.version}" for x in metadata.distributions() if wanted.fullmatch(x.name)}
     print(", ".join(sorted(found)))
 

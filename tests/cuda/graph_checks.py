@@ -1,13 +1,18 @@
 """What only the stand-in can show of a step: its waits, its launches and its graphs."""
 
+import contextlib
 import gc
 import importlib.util
 import itertools
 import math
+import os
+import re
 import runpy
+import shutil
 import sys
 import time
 from pathlib import Path
+from unittest import mock
 
 import numpy as np
 import pytest
@@ -263,6 +268,28 @@ def test_a_capture_that_fails_is_said_once_and_loses_nothing(monkeypatch):
         assert (len(caught), x.tolist()) == (1, [64, 64])
 
 
+def test_another_librarys_garbage_does_not_ruin_a_capture(monkeypatch):
+    class Cycle:
+        def __del__(self):
+            with contextlib.suppress(stand_in_driver.Refused):
+                stand_in_driver.unsafe()  # as freeing its memory would be
+
+    def launch(*arguments, real=stand_in_driver.cuLaunchKernel):
+        garbage = Cycle()
+        garbage.itself = garbage
+        del garbage
+        if gc.isenabled():
+            gc.collect(0)
+        real(*arguments)
+
+    monkeypatch.setitem(stand_in_driver.FUNCTIONS, "cuLaunchKernel", launch)
+    with stand_in.anew():
+        x, double = mt.ones(2, device="cuda"), mt.compile(doubled, strict=True)
+        [double(x) for _ in range(SETTLED)]
+        assert is_one_graph(double, x)
+    assert gc.isenabled()
+
+
 def test_graphs_that_do_nothing_fail_their_trial(monkeypatch):
     monkeypatch.setitem(stand_in_driver.FUNCTIONS, "cuGraphLaunch", lambda graph, stream: None)
     with stand_in.anew():
@@ -303,6 +330,26 @@ def test_the_check_for_a_real_gpu_reports_every_failure(tmp_path):
     ]
     hangs = tool["start"]("hangs", ["-c", "import time; time.sleep(1000)"], tmp_path)
     assert tool["finish"]([hangs], 0) == ["hangs: ran out of time"]
+
+
+def test_the_check_for_a_real_gpu_hears_of_failures_from_tests_that_are_killed(tmp_path):
+    """And it loads no plugin that just happens to be installed."""
+    root = Path(__file__).parents[2]
+    tool = runpy.run_path(str(root / "tools/gpu_check.py"))
+    shutil.copy(root / "tests/cuda/conftest.py", tmp_path)
+    (tmp_path / "test_it.py").write_text(
+        "import os\ndef test_a(): assert 1 == 2\ndef test_b(): os._exit(9)"
+    )
+    (plugin := tmp_path / "other-1.dist-info").mkdir()
+    (plugin / "METADATA").write_text("Name: other\nVersion: 1")
+    (plugin / "entry_points.txt").write_text("[pytest11]\nother = no_such_module")
+    arguments = [*tool["pytest_on"]([]), str(tmp_path / "test_it.py")]
+    with mock.patch.dict(os.environ, MINITENSOR_TEST_DRIVER="", NUMBA_ENABLE_CUDASIM="1"):
+        os.environ["PYTHONPATH"] = os.pathsep.join([str(root), str(tmp_path)])
+        part = tool["start"]("tests", arguments, tmp_path)
+    failure, end = tool["finish"]([part], time.monotonic() + 1000)
+    assert re.fullmatch(r"tests: FAILED \S*test_a - assert 1 == 2", failure)
+    assert end.startswith("tests: ended with status 9")
 
 
 @pytest.mark.parametrize("section", ["gpt2", "small", "ops"])

@@ -19,8 +19,9 @@ from support import FLOATING, assert_close, sample
 import minitensor as mt
 from minitensor.core import plan
 from minitensor.machinery import cache
-from minitensor.machinery.cuda import blas, dnn, gpu, runtime, staging
+from minitensor.machinery.cuda import blas, dnn, gpu, library, runtime, staging, trials
 from minitensor.nn import functional as F
+from minitensor.ops.convolution import Geometry
 
 HEADERS = {
     gpu: ["cu13/include/cuda.h"],
@@ -67,6 +68,32 @@ def test_prototypes_and_constants_match_the_headers(module):
 def test_the_real_libraries_are_found_and_have_what_we_call(kind):
     found = stand_in.find_real(kind.name.lower())
     assert [name for name in kind.prototypes if not hasattr(found, name)] == []
+
+
+@pytest.mark.parametrize("channels_last", [False, True])
+@pytest.mark.parametrize("dtype", dnn.DATA_TYPES)
+def test_the_real_cudnn_reads_our_descriptors_as_we_mean_them(dtype, channels_last, monkeypatch):
+    """They lie on the host, and need no GPU. No two numbers are alike, so any swap shows."""
+    real = stand_in.find_real("cudnn")
+    functions = library.declared(real, dnn.PROTOTYPES)
+    host = SimpleNamespace(
+        functions=functions, call=lambda name, *rest: library.check(name, functions[name](*rest))
+    )
+    shapes, geometry = [(7, 12, 41, 37), (10, 6, 4, 3), (7, 10, 13, 21)], [(3, 2), (1, 5), (2, 3)]
+    problem = dnn.Problem("Forward", dtype, *shapes, Geometry(*geometry, 2), False)
+    monkeypatch.setattr(dnn.Convolver, "_methods", lambda self: [])
+    made = dnn.Convolver(host, problem, channels_last)
+
+    def got(name, count, *descriptors):
+        results = [ctypes.c_int() for _ in range(count)]
+        assert not getattr(real, f"cudnnGet{name}")(*descriptors, *map(ctypes.byref, results))
+        return tuple(x.value for x in results)
+
+    (x, w, _), kind = made._described, dnn.DATA_TYPES[dtype]
+    steps = (1, 37 * 12, 12) if channels_last else (41 * 37, 37, 1)
+    assert got("Tensor4dDescriptor", 9, x) == (kind, *shapes[0], 12 * 41 * 37, *steps)
+    assert got("Filter4dDescriptor", 6, w) == (kind, channels_last, *shapes[1])
+    assert got("Convolution2dForwardOutputDim", 4, made._sweep, x, w) == shapes[2]
 
 
 @pytest.mark.parametrize("direction", ["Fwd", "BwdData", "BwdFilter"])
@@ -191,6 +218,30 @@ def test_idle_blocks_make_room_for_a_module_or_a_library(use, monkeypatch):
         assert use(x).tolist() == use(x.cpu()).tolist()
 
 
+@pytest.mark.parametrize("use", [lambda x: x @ x, lambda x: F.conv2d(x, x)])
+def test_a_library_that_cannot_load_a_kernel_is_out_of_memory(use, monkeypatch):
+    with stand_in.anew():
+        x = mt.ones(1, 1, 2, 2).cuda()
+        expected, held = use(x).tolist(), mt.empty(2**20, device="cuda")
+        full = stand_in_driver.memory.capacity - stand_in_driver.room()
+        with monkeypatch.context() as patch:
+            patch.setattr(stand_in_driver.memory, "capacity", full - 2**20)
+            with pytest.raises(mt.cuda.OutOfMemoryError, match="no room for cu"):
+                use(x)
+            patch.setattr(stand_in_driver.memory, "capacity", full + 2**20)
+            use(x)  # which leaves idle blocks for the next
+            patch.setattr(stand_in_driver.memory, "capacity", full - 2**20)
+            del held
+            assert use(x).tolist() == expected
+
+
+def test_a_full_memory_fails_no_trial():
+    driver, key = runtime.driver_of(mt.Device("cuda")), object()
+    with pytest.raises(mt.cuda.OutOfMemoryError):
+        trials.passes(driver, key, "it", lambda: mt.empty(2**40, device="cuda"))
+    assert trials.passes(driver, key, "it", lambda: None)
+
+
 @pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
 @pytest.mark.filterwarnings("ignore:.*use of fork")
 def test_a_forked_worker_is_told_why_it_has_no_gpu():
@@ -295,6 +346,25 @@ def test_cudnn_convolves_as_the_cpu_does(name, dtype):
     assert found == convolved("cpu", "float64", *CONVOLUTIONS[name])
     math = {"float32": dnn.CUDNN_FMA_MATH, "float64": dnn.CUDNN_DEFAULT_MATH}
     assert set(stand_in_libraries.convolutions[-3:]) == {(1, math.get(dtype, 1))}
+
+
+@pytest.mark.parametrize(("side", "refused", "expected"), [(3, None, 7), (5, None, 1), (3, 7, 1)])
+def test_cudnns_winograd_serves_3_by_3_unless_it_is_refused(side, refused, expected, monkeypatch):
+    monkeypatch.setattr(stand_in_libraries.quirks, "refused", refused)
+    with stand_in.anew():
+        x = mt.ones(dnn.WIDE, dnn.WIDE, side, side).cuda()
+        assert np.unique(F.conv2d(x, x).cpu().numpy()).tolist() == [dnn.WIDE * side * side]
+    assert stand_in_libraries.convolutions[-1] == (expected, dnn.CUDNN_FMA_MATH)
+
+
+def test_a_cudnn_that_cannot_be_loaded_is_not_passed_over(monkeypatch):
+    def load(name, real=pathfinder.load_nvidia_dynamic_lib):
+        return real(name.replace("cudnn", "unheard of"))  # as before version 1.7
+
+    monkeypatch.setattr(pathfinder, "load_nvidia_dynamic_lib", load)
+    monkeypatch.setattr(library, "find", stand_in.find_real)
+    with stand_in.anew(), pytest.warns(RuntimeWarning, match="cuDNN cannot be used.*pathfinder"):
+        assert runtime.driver_of(mt.Device("cuda")).dnn is None
 
 
 def unaligned(x):

@@ -144,7 +144,7 @@ def wait(name, *marks):
 
 
 def room():
-    return memory.capacity - sum(size for size, _ in state.used.values())
+    return max(0, memory.capacity - sum(size for size, _ in state.used.values()))
 
 
 def owner_of(address, size=1):

@@ -15,10 +15,13 @@ import stand_in_driver as driver
 from stand_in_driver import require
 
 CUBLAS_NOT_INITIALIZED, CUBLAS_INVALID_VALUE, CUBLAS_NOT_SUPPORTED = 1, 7, 15
-CUDNN_BAD_PARAM, CUDNN_NOT_SUPPORTED, CUDNN_ALLOCATION_FAILED = 2000, 3000, 4004
+CUBLAS_EXECUTION_FAILED = 13
+CUDNN_BAD_PARAM, CUDNN_NOT_SUPPORTED, CUDNN_NOT_SUPPORTED_SHAPE = 2000, 3000, 3002
+CUDNN_INTERNAL_ERROR, CUDNN_EXECUTION_FAILED_CUDART = 4000, 5003
 HANDLE_BYTES = 1 << 16  # that must be free, to make one
-# Tests change these. `error` is added to every result.
-quirks = SimpleNamespace(error=0.0, bfloat16_is_channels_last=False)
+# Tests change these. `error` is added to every result. `refused` is an algorithm that is estimated
+# to work, and does not.
+quirks = SimpleNamespace(error=0.0, bfloat16_is_channels_last=False, refused=None)
 convolutions = []  # the algorithm and the kind of arithmetic of each that ran
 
 
@@ -43,7 +46,9 @@ def set_stream(handle, stream):
     own(handle).stream, own(handle).workspace = stream, None
 
 
-def later(handle, run):
+def later(handle, run, if_full):
+    """A kernel is loaded when it is first needed, and a lack of room then has no status."""
+    require(driver.room() >= driver.MODULE_BYTES, if_full)
     driver.queue(own(handle).stream, (lambda: None) if driver.state.is_hollow else run)
 
 
@@ -111,7 +116,7 @@ def gemm(handle, trans_a, trans_b, m, n, k, alpha, *rest):
     def run():
         blend(out, alpha, widened(left, compute == 77) @ widened(right, compute == 77), beta)
 
-    later(handle, run)
+    later(handle, run, CUBLAS_EXECUTION_FAILED)
 
 
 CUBLAS = {
@@ -211,6 +216,7 @@ def convolve(direction, handle, alpha, a, a_at, b, b_at, convolution, algorithm,
     workspace, size, beta, out, out_at = rest
     p, roles = problem(direction, a, b, convolution, out), DIRECTIONS[direction][0]
     require(algorithm in DIRECTIONS[direction][1:] and size >= WORKSPACE, CUDNN_NOT_SUPPORTED)
+    require(algorithm != quirks.refused, CUDNN_NOT_SUPPORTED_SHAPE)
     require(not any(address % 16 for address in (a_at, b_at, out_at, workspace)), CUDNN_BAD_PARAM)
     dtype, c = np.dtype(p.x.dtype), p.convolution
     arrays = {
@@ -229,7 +235,7 @@ def convolve(direction, handle, alpha, a, a_at, b, b_at, convolution, algorithm,
         wide[roles[2]] = np.zeros(arrays[roles[2]].shape)
         blend(arrays[roles[2]], alpha, _worked_out(roles[2], c, **wide), beta)
 
-    later(handle, run)
+    later(handle, run, CUDNN_EXECUTION_FAILED_CUDART)
 
 
 def _worked_out(wanted, c, x, w, y):
@@ -256,7 +262,7 @@ def _setter(name):
 
 
 CUDNN = {
-    "cudnnCreate": lambda result: create_handle(result, CUDNN_ALLOCATION_FAILED),
+    "cudnnCreate": lambda result: create_handle(result, CUDNN_INTERNAL_ERROR),
     "cudnnSetStream": set_stream,
     "cudnnSetTensor4dDescriptor": lambda x, layout, dtype, *shape: describe(
         x, "Tensor", layout, dtype, *shape

@@ -9,7 +9,7 @@ import numpy as np
 from minitensor.backends import layout
 from minitensor.core.devices import CPU
 from minitensor.core.registry import Call, Run, cuda_kernel
-from minitensor.machinery.cuda.driver import kind_of_fault
+from minitensor.machinery.cuda.faults import kind_of_fault
 from minitensor.machinery.cuda.intrinsics import BLOCK, Faults, report
 from minitensor.machinery.cuda.jobs import Job
 from minitensor.machinery.intrinsics import unravel

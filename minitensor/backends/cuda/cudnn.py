@@ -79,8 +79,7 @@ def cudnn_convolution(call: Call) -> Run:
             given[k] = x if is_fit else _laid_out(made, x, channels_last)
             if not is_fit:
                 assign(made, given[k], x)
-        workspace = made.scratch((max(convolver.workspace, 1),), dtypes.uint8)
-        made.then(convolver, *[given[k] for k in roles], workspace)
+        made.then(convolver, *[given[k] for k in roles])
         if channels_last:
             assign(made, out, given[-1])
         if bias:

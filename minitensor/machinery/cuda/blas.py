@@ -11,7 +11,7 @@ import numpy as np
 from minitensor.core import dtypes
 from minitensor.core.device_array import DeviceArray
 from minitensor.core.dtypes import DType
-from minitensor.machinery.cuda.library import Library, Prototypes
+from minitensor.machinery.cuda.library import Library, Prototypes, check
 
 if TYPE_CHECKING:
     from minitensor.machinery.cuda.gpu import Gpu
@@ -21,6 +21,7 @@ WORKSPACE: int = 32 << 20  # bytes; what NVIDIA advises for Hopper, and ample fo
 CUBLAS_OP_N, CUBLAS_OP_T = 0, 1
 CUBLAS_COMPUTE_32F, CUBLAS_COMPUTE_64F, CUBLAS_COMPUTE_32F_FAST_TF32 = 68, 70, 77
 CUBLAS_STATUS_NOT_INITIALIZED, CUBLAS_STATUS_ALLOC_FAILED = 1, 3
+CUBLAS_STATUS_EXECUTION_FAILED, CUBLAS_STATUS_INTERNAL_ERROR = 13, 14
 CUBLAS_GEMM_DEFAULT = -1
 CUBLAS_MATH_DISALLOW_REDUCED_PRECISION_REDUCTION = 16
 # cudaDataType
@@ -73,8 +74,12 @@ class Cublas(Library):
     """Half precision runs on the tensor cores, and is summed in float32."""
 
     name, prototypes, creator = "cuBLAS", PROTOTYPES, "cublasCreate_v2"
-    # Making a handle on a full GPU gives the first.
-    short_of_memory = CUBLAS_STATUS_NOT_INITIALIZED, CUBLAS_STATUS_ALLOC_FAILED
+    short_of_memory = (
+        CUBLAS_STATUS_NOT_INITIALIZED,
+        CUBLAS_STATUS_ALLOC_FAILED,
+        CUBLAS_STATUS_EXECUTION_FAILED,
+        CUBLAS_STATUS_INTERNAL_ERROR,
+    )
 
     def __init__(self, gpu: Gpu, library: Any) -> None:
         super().__init__(gpu, library)
@@ -98,10 +103,11 @@ class Cublas(Library):
 
         def run(*arrays: DeviceArray) -> None:
             a_at, b_at, c_at = (x.address for x in arrays)
-            self.queue(
+            status = self.queue(
                 "cublasGemmStridedBatchedEx", b.operation, a.operation, n, m, k,
                 alpha, b_at, kind, b.leading, b.batch_step, a_at, kind, a.leading, a.batch_step,
                 beta, c_at, kind, n, m * n, count, compute, CUBLAS_GEMM_DEFAULT,
             )  # fmt: skip
+            check("cublasGemmStridedBatchedEx", status)
 
         return run

@@ -6,6 +6,7 @@ import ctypes
 import functools
 import math
 import weakref
+from collections.abc import Sequence
 from ctypes import POINTER, byref, c_float, c_int, c_size_t, c_void_p
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypeAlias
 
@@ -14,9 +15,9 @@ import numpy as np
 from minitensor.core import dtypes
 from minitensor.core.device_array import DeviceArray
 from minitensor.core.dtypes import DType
-from minitensor.core.loading import first_use
+from minitensor.core.loading import first_use, lock
 from minitensor.core.shapes import Shape
-from minitensor.machinery.cuda.library import Library, Prototypes
+from minitensor.machinery.cuda.library import Library, Prototypes, check
 from minitensor.ops.convolution import Geometry
 
 if TYPE_CHECKING:
@@ -40,7 +41,9 @@ CUDNN_CROSS_CORRELATION = 1
 CUDNN_DETERMINISTIC = 1
 # The default lets float32 be rounded to TF32. FMA does not.
 CUDNN_DEFAULT_MATH, CUDNN_TENSOR_OP_MATH, CUDNN_FMA_MATH = 0, 1, 3
-CUDNN_STATUS_INTERNAL_ERROR_DEVICE_ALLOCATION_FAILED = 4004
+# Each of the last three is the first of a thousand statuses of its kind.
+CUDNN_STATUS_NOT_INITIALIZED, CUDNN_STATUS_NOT_SUPPORTED = 1001, 3000
+CUDNN_STATUS_INTERNAL_ERROR, CUDNN_STATUS_EXECUTION_FAILED = 4000, 5000
 
 CUDNN_CONVOLUTION_FWD_ALGO_FFT, CUDNN_CONVOLUTION_FWD_ALGO_FFT_TILING = 4, 5
 CUDNN_CONVOLUTION_FWD_ALGO_WINOGRAD, CUDNN_CONVOLUTION_FWD_ALGO_WINOGRAD_NONFUSED = 6, 7
@@ -119,12 +122,16 @@ class Problem(NamedTuple):
     tf32: bool
 
 
-class Convolver:
-    """One problem in one layout. It takes dense arrays x, w and y, and then the workspace."""
+class Method(NamedTuple):
+    algorithm: int
+    math_type: int
+    workspace: int  # bytes
 
-    algorithm: int | None = None  # None if cuDNN has none that will do
-    workspace: int = 0  # bytes
-    uses_tensor_cores: bool = False
+
+class Convolver:
+    """One problem in one layout. It takes dense arrays x, w and y."""
+
+    methods: list[Method]  # those that will do, in the order of cuDNN's estimates
 
     def __init__(self, dnn: Cudnn, problem: Problem, channels_last: bool) -> None:
         self._dnn, self._problem, self.channels_last = dnn, problem, channels_last
@@ -142,7 +149,11 @@ class Convolver:
         self._order = orders[problem.direction]
         self._described = [(x, w, y)[i] for i in self._order]
         self._one, self._zero = (np.array(n, summed._numpy).tobytes() for n in (1, 0))
-        self._choose()
+        self.methods = self._methods()
+
+    @property
+    def uses_tensor_cores(self) -> bool:
+        return any(x.math_type == CUDNN_TENSOR_OP_MATH for x in self.methods[:1])
 
     def _descriptor(self, kind: str) -> c_void_p:
         made = c_void_p()
@@ -151,22 +162,23 @@ class Convolver:
         weakref.finalize(self, destroy, made).atexit = False
         return made
 
-    def _choose(self) -> None:
-        """The first that will do, in the order of cuDNN's estimates. Nothing is timed."""
+    def _methods(self) -> list[Method]:
+        """Nothing is timed, so that every run takes the same one."""
         dnn, (a, b, out), problem = self._dnn, self._described, self._problem
         name = f"cudnnGetConvolution{problem.direction}"
         described = dnn.handle, a, b, self._sweep, out
         is_half, is_exact = problem.dtype in dtypes.HALF, problem.dtype is dtypes.float32
         is_exact &= not problem.tf32
         asked = CUDNN_TENSOR_OP_MATH if is_half else CUDNN_DEFAULT_MATH
-        allowed = CUDNN_DEFAULT_MATH, CUDNN_FMA_MATH if is_exact else CUDNN_TENSOR_OP_MATH
+        allowed = [CUDNN_DEFAULT_MATH, CUDNN_FMA_MATH, *[CUDNN_TENSOR_OP_MATH] * (not is_exact)]
         barred = _FOURIER[problem.direction]
-        if is_half or min(problem.w[:2]) < WIDE:
+        # For 5 by 5, Winograd's tiles are 13 by 13, which lose far more bits than those for 3 by 3.
+        if is_half or min(problem.w[:2]) < WIDE or problem.w[2:] != (3, 3):
             barred += _WINOGRAD[problem.direction]
-        choices, count, size = (Choice * 16)(), c_int(), c_size_t()
+        choices, count, size, methods = (Choice * 16)(), c_int(), c_size_t(), list[Method]()
         dnn.call("cudnnSetConvolutionMathType", self._sweep, CUDNN_FMA_MATH if is_exact else asked)
         if dnn.status_of(f"{name}Algorithm_v7", *described, len(choices), byref(count), choices):
-            return
+            return []
         for x in choices[: count.value]:
             if x.status or x.determinism != CUDNN_DETERMINISTIC:
                 continue
@@ -176,18 +188,27 @@ class Convolver:
             dnn.call("cudnnSetConvolutionMathType", self._sweep, kind)
             status = dnn.status_of(f"{name}WorkspaceSize", *described, x.algo, byref(size))
             if not status and size.value <= MOST_WORKSPACE:
-                self.algorithm, self.workspace = x.algo, size.value
-                self.uses_tensor_cores = kind == CUDNN_TENSOR_OP_MATH
-                return
+                methods.append(Method(x.algo, kind, size.value))
+        return methods
 
     def __call__(self, *arrays: DeviceArray) -> None:
-        (a, b, out), (a_at, b_at, out_at) = (
-            self._described,
-            (arrays[i].address for i in self._order),
-        )
-        self._dnn.queue(
-            f"cudnnConvolution{self._problem.direction}", self._one, a, a_at, b, b_at, self._sweep,
-            self.algorithm, arrays[3].address, self.workspace, self._zero, out, out_at,
+        """An estimate is no promise: a method that cuDNN then refuses gives way to the next."""
+        name = f"cudnnConvolution{self._problem.direction}"
+        with lock:
+            while status := self._start(name, self.methods[0], arrays):
+                if status - status % 1000 != CUDNN_STATUS_NOT_SUPPORTED or len(self.methods) == 1:
+                    check(name, status)
+                del self.methods[0]
+
+    def _start(self, name: str, method: Method, arrays: Sequence[DeviceArray]) -> int:
+        dnn, (a, b, out) = self._dnn, self._described
+        a_at, b_at, out_at = (arrays[i].address for i in self._order)
+        dnn.gpu.submit()  # first, as what was held back may use this descriptor
+        workspace = dnn.gpu.pool.take(method.workspace)
+        dnn.call("cudnnSetConvolutionMathType", self._sweep, method.math_type)
+        return dnn.queue(
+            name, self._one, a, a_at, b, b_at, self._sweep, method.algorithm,
+            workspace.address, method.workspace, self._zero, out, out_at,
         )  # fmt: skip
 
 
@@ -195,7 +216,10 @@ class Cudnn(Library):
     """Its algorithms give the same result on every run."""
 
     name, prototypes, creator = "cuDNN", PROTOTYPES, "cudnnCreate"
-    short_of_memory = (CUDNN_STATUS_INTERNAL_ERROR_DEVICE_ALLOCATION_FAILED,)
+    short_of_memory = (
+        CUDNN_STATUS_NOT_INITIALIZED,
+        *range(CUDNN_STATUS_INTERNAL_ERROR, CUDNN_STATUS_EXECUTION_FAILED + 1000),
+    )
 
     def __init__(self, gpu: Gpu, library: Any) -> None:
         super().__init__(gpu, library)
@@ -211,12 +235,12 @@ class Cudnn(Library):
             return None
         first = Convolver(self, problem, channels_last=False)
         suits_tensor_cores = problem.dtype in dtypes.HALF and problem.geometry.groups == 1
-        if first.algorithm is not None and (first.uses_tensor_cores or not suits_tensor_cores):
+        if first.methods and (first.uses_tensor_cores or not suits_tensor_cores):
             return first
         # Some versions have bfloat16, or have it on the tensor cores, in this layout alone.
         second = Convolver(self, problem, channels_last=True)
-        best = second if second.uses_tensor_cores or first.algorithm is None else first
-        return None if best.algorithm is None else best
+        best = second if second.uses_tensor_cores or not first.methods else first
+        return best if best.methods else None
 
 
 def _is_described(problem: Problem) -> bool:

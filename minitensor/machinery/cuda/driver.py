@@ -7,40 +7,14 @@ from typing import Any
 
 import numpy as np
 
-from minitensor.core.dtypes import DType
-from minitensor.core.loading import first_use, lock
+from minitensor.core.loading import first_use
 from minitensor.core.spec import Array
 from minitensor.machinery.cuda import intrinsics as record
 from minitensor.machinery.cuda.entries import Program, Start
+from minitensor.machinery.cuda.faults import error_of
 from minitensor.machinery.cuda.pool import Pool
 
 ZEROS: int = 64  # where, in bytes, the record of faults is followed by 16 that stay zero
-
-_FAULTS = {
-    0: "a formula or a kernel raised an exception, or indexed outside an array",
-    record.BAD_INDEX: "index {} is out of range for an axis of length {}",
-    record.BAD_UNSIGNED_INDEX: "index {} is out of range for an axis of length {}",
-    record.BAD_TARGET: "cross_entropy: label {} is out of range for {} classes",
-    record.BAD_LABEL: "label {} is out of range for {} classes",
-    record.BAD_ID: "embedding: id {} is out of range for {} embeddings",
-}
-_RULES: dict[tuple[str, type[Exception], DType], int] = {}  # and the kind of fault that each is
-
-
-def kind_of_fault(rule: str, error: type[Exception], dtype: DType) -> int:
-    """What a kernel reports, with the bits of a value of some dtype, when that breaks a rule."""
-    with lock:
-        return _RULES.setdefault((rule, error, dtype), len(_FAULTS) + len(_RULES))
-
-
-def _error_of(kind: int, value: int, limit: int) -> Exception:
-    where = "in an earlier op on the GPU"
-    if kind not in _FAULTS:
-        rule, error, dtype = list(_RULES)[kind - len(_FAULTS)]
-        return error(f"{rule}, got {np.array([value, limit]).view(dtype._numpy)[0]!s}, {where}")
-    value = value % 2**64 if kind == record.BAD_UNSIGNED_INDEX else value
-    error = IndexError if kind else ArithmeticError
-    return error(f"{_FAULTS[kind].format(value, limit)}, {where}")
 
 
 class Driver:
@@ -125,4 +99,4 @@ class Driver:
         if not noted.any():
             return
         self.upload(self.record, np.zeros_like(noted))
-        raise _error_of(*noted[record.KIND : record.RAISED].tolist())
+        raise error_of(*noted[record.KIND : record.RAISED].tolist())

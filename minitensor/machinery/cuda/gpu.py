@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import ctypes
 import functools
+import gc
 import importlib.util
 import os
 import re
@@ -190,23 +191,22 @@ class Gpu(Driver):
 
     # Calls
 
-    def attempt(self, function: Any, arguments: Sequence[Any], full: tuple[int, ...] = ()) -> int:
-        """The status of a call in our context. The caller's own is current again afterwards.
-
-        If it is among those for a `full` memory, the idle blocks are freed for a second attempt.
-        """
+    def attempt(self, function: Any, arguments: Sequence[Any]) -> int:
+        """The status of a call in our context. The caller's own is current again afterwards."""
         _check("cuCtxPushCurrent", self._functions["cuCtxPushCurrent_v2"](self._context))
         try:
             status: int = function(*arguments)
         finally:
             self._functions["cuCtxPopCurrent_v2"](self._popped)
-        if status not in full:
-            return status
-        self.pool.make_room()
-        return self.attempt(function, arguments)
+        return status
 
     def call(self, name: str, *arguments: Any) -> None:
-        _check(name, self.attempt(self._functions[name], arguments, (CUDA_ERROR_OUT_OF_MEMORY,)))
+        """If memory is short, the idle blocks are freed for a second attempt."""
+        status = self.attempt(self._functions[name], arguments)
+        if status == CUDA_ERROR_OUT_OF_MEMORY:
+            self.pool.make_room()
+            status = self.attempt(self._functions[name], arguments)
+        _check(name, status)
 
     def result(self, name: str, *arguments: Any) -> int:
         return int(_result(name, *arguments, call=self.call))
@@ -229,9 +229,9 @@ class Gpu(Driver):
         return cast("_Library | None", self.libraries[kind])
 
     def _opened(self, kind: type[_Library], if_missing: str) -> tuple[_Library | None, str]:
-        if (found := library.find(kind.name.lower())) is None:
-            return None, if_missing and f"{if_missing}, since {kind.name} {_INSTALL}"
         try:
+            if (found := library.find(kind.name.lower())) is None:
+                return None, if_missing and f"{if_missing}, since {kind.name} {_INSTALL}"
             return kind(self, found), ""
         except OutOfMemoryError:
             raise
@@ -282,10 +282,11 @@ class Gpu(Driver):
 
     def capture(self, starts: Sequence[Callable[[], None]]) -> int:
         """An executable graph of what some functions launch. None of that runs now."""
-        graph, stream = c_void_p(), self._for_capture
+        graph, stream, collects = c_void_p(), self._for_capture, gc.isenabled()
         self.call("cuStreamBeginCapture_v2", stream, CU_STREAM_CAPTURE_MODE_THREAD_LOCAL)
         try:
             try:
+                gc.disable()  # another library's finalizer may free memory, which ruins a capture
                 self._target = stream
                 for start in starts:
                     start()
@@ -294,6 +295,8 @@ class Gpu(Driver):
                 self.call("cuStreamEndCapture", stream, byref(graph))
             return self.result("cuGraphInstantiateWithFlags", graph, 0)
         finally:
+            if collects:
+                gc.enable()
             if graph:
                 self.call("cuGraphDestroy", graph)
 

@@ -31,8 +31,17 @@ def find(name: str) -> Any:
 
     try:
         return ctypes.CDLL(pathfinder.load_nvidia_dynamic_lib(name).abs_path)
-    except (OSError, RuntimeError):
+    except pathfinder.DynamicLibUnknownError:
+        raise DeviceError("cuda-pathfinder is too old to find it; upgrade that") from None
+    except pathfinder.DynamicLibNotFoundError:
         return None
+    except (OSError, RuntimeError) as error:
+        raise DeviceError(str(error)) from None
+
+
+def check(name: str, status: int) -> None:
+    if status:
+        raise DeviceError(f"{name} failed with status {status}")
 
 
 class Library:
@@ -41,7 +50,9 @@ class Library:
     name: ClassVar[str]
     prototypes: ClassVar[Prototypes]
     creator: ClassVar[str]  # the function that makes a handle
-    short_of_memory: ClassVar[tuple[int, ...]]  # the statuses that may mean that
+    # The statuses that may mean that. A library loads each kernel at its first use, and if there is
+    # no room then, it often says only that something failed.
+    short_of_memory: ClassVar[tuple[int, ...]]
 
     def __init__(self, gpu: Gpu, library: Any) -> None:
         self.gpu, self.handle = gpu, c_void_p()
@@ -53,18 +64,25 @@ class Library:
         raise NotImplementedError
 
     def status_of(self, name: str, *arguments: Any) -> int:
-        return self.gpu.attempt(self.functions[name], arguments, self.short_of_memory)
+        """If memory is short, the idle blocks are freed for a second attempt."""
+        status = self.gpu.attempt(self.functions[name], arguments)
+        if self._lacks_room(status):
+            self.gpu.pool.make_room()
+            status = self.gpu.attempt(self.functions[name], arguments)
+        if self._lacks_room(status):
+            raise OutOfMemoryError(f"the GPU has no room for {self.name}; delete some tensors")
+        return status
+
+    def _lacks_room(self, status: int) -> bool:
+        return status in self.short_of_memory and self.gpu.memory_info()[0] < _ENOUGH
 
     def call(self, name: str, *arguments: Any) -> None:
-        if status := self.status_of(name, *arguments):
-            if status in self.short_of_memory and self.gpu.memory_info()[0] < _ENOUGH:
-                raise OutOfMemoryError(f"the GPU has no room for {self.name}; delete some tensors")
-            raise DeviceError(f"{name} failed with status {status}")
+        check(name, self.status_of(name, *arguments))
 
-    def queue(self, name: str, *arguments: Any) -> None:
-        """Call a function that takes the handle, and starts work after all that came before."""
+    def queue(self, name: str, *arguments: Any) -> int:
+        """The status of a function that takes the handle, and starts work after all before it."""
         with lock:
             if (stream := self.gpu.next_stream()) != self._stream:
                 self.use(stream)
                 self._stream = stream
-            self.call(name, self.handle, *arguments)
+            return self.status_of(name, self.handle, *arguments)

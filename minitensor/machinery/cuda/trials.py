@@ -15,7 +15,7 @@ import numpy as np
 from minitensor.core import dtypes, registry
 from minitensor.core.devices import CPU
 from minitensor.core.dtypes import DType
-from minitensor.core.errors import DeviceError
+from minitensor.core.errors import DeviceError, OutOfMemoryError
 from minitensor.core.loading import first_use, lock
 from minitensor.core.op import Op
 from minitensor.core.registry import Call, Run
@@ -83,11 +83,11 @@ def passes(driver: Driver, key: Hashable, name: str, trial: Callable[[], str | N
             driver.verdicts[key] = False  # meanwhile, so that the plain path is the one chosen
             try:
                 fault = trial()
-            except DeviceError as error:
+            except BaseException as error:
+                if isinstance(error, OutOfMemoryError) or not isinstance(error, DeviceError):
+                    del driver.verdicts[key]  # it says nothing of the path
+                    raise
                 fault = str(error)
-            except BaseException:  # such as a full memory, which says nothing of the path
-                del driver.verdicts[key]
-                raise
             driver.verdicts[key] = fault is None
     if fault is not None:
         message = f"{name} failed its trial on this {driver.name}: {fault}. A slower path serves"
