@@ -22,6 +22,7 @@ from minitensor.core.devices import CPU
 from minitensor.core.dtypes import WIDE_REAL, DType
 from minitensor.core.grad_mode import no_grad
 from minitensor.core.graph import version_of
+from minitensor.core.loading import first_use
 from minitensor.core.tensor import Tensor
 from minitensor.core.watching import observer
 from minitensor.machinery.cuda import runtime
@@ -275,7 +276,8 @@ class _Layout:
             else:
                 lane.values[:] = array.array(lane.values.format, optimizer.rates(state, options))
         if self._replay is None:
-            self._replay = Routine(lambda: self._move(optimizer), given).replay
+            with first_use():  # a Ctrl-C at the edge of the recording would leave it watching
+                self._replay = Routine(lambda: self._move(optimizer), given).replay
             self._is_usable = self._replay is not None
             if self._replay is not None and self._moved:  # as the ops have just called themselves
                 self._replay.writer = version_of(self._moved[0]).writer
