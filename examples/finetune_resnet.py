@@ -22,6 +22,7 @@ import minitensor as mt
 from minitensor import nn, optim
 from minitensor.data import DataLoader, Dataset, random_split
 from minitensor.nn import functional as F
+from minitensor.vision.datasets.folder import default_loader
 
 DEFAULT_MODEL = "timm/resnet18.a1_in1k"
 # ImageNet's, for red, green and blue. The weights expect images that were normalised by them.
@@ -81,25 +82,13 @@ class Images(Dataset[tuple[mt.Tensor, int]]):
 
     def __getitem__(self, index: int) -> tuple[mt.Tensor, int]:
         source, name = self.samples[index]
-        picture = read_picture(source) if isinstance(source, Path) else source
+        picture = default_loader(source) if isinstance(source, Path) else source
         square = ImageOps.fit(picture.convert("RGB"), (self.size, self.size))
         pixels = (np.asarray(square, np.float32) / 255 - MEAN) / STD
         return mt.asarray(pixels).permute(2, 0, 1), self.classes.index(name)
 
     def __len__(self) -> int:
         return len(self.samples)
-
-
-def read_picture(path: Path) -> Image.Image:
-    """The picture in a file, the right way up and with 8 bits a channel."""
-    try:
-        with Image.open(path) as file:
-            picture = ImageOps.exif_transpose(file)
-    except OSError as error:
-        raise ValueError(f"{path} cannot be read as an image: {error}") from None
-    if picture.mode.startswith("I;16"):  # which `convert` would clip to white
-        return Image.fromarray((np.asarray(picture) >> 8).astype(np.uint8))
-    return picture
 
 
 def find_images(root: Path) -> list[tuple[Path, str]]:

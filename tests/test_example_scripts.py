@@ -140,12 +140,17 @@ def test_fine_tuning_on_a_folder_of_images(tmp_path):
 
 
 def test_pictures_are_turned_upright_and_scaled_to_eight_bits(tmp_path):
+    def pixels(name):
+        image, _ = finetune_resnet.Images([(tmp_path / name, "")], 2)[0]
+        return (image.numpy()[0] * 0.229 + 0.485) * 255
+
     exif = Image.Exif()
-    exif[0x0112] = 6  # the camera was on its side
-    Image.new("RGB", (4, 2)).save(tmp_path / "turned.jpg", exif=exif)
-    Image.new("I;16", (1, 1), 0x8000).save(tmp_path / "deep.png")
+    exif[0x0112] = 6  # the camera was on its side, so the top row is the right column
+    Image.fromarray(np.uint8([[255, 255], [0, 0]])).save(tmp_path / "turned.png", exif=exif)
+    np.testing.assert_allclose(pixels("turned.png"), [[0, 255], [0, 255]], atol=1e-3)
+    for name in ("deep.png", "deep.pgm"):
+        Image.new("I;16", (2, 2), 0x8000).save(tmp_path / name)
+        np.testing.assert_allclose(pixels(name), 128, atol=1e-3)
     (tmp_path / "cut.png").write_bytes((tmp_path / "deep.png").read_bytes()[:40])
-    assert finetune_resnet.read_picture(tmp_path / "turned.jpg").size == (2, 4)
-    assert finetune_resnet.read_picture(tmp_path / "deep.png").getpixel((0, 0)) == 128
-    with pytest.raises(ValueError, match=r"cut\.png cannot be read"):
-        finetune_resnet.read_picture(tmp_path / "cut.png")
+    with pytest.raises(OSError, match=r"cannot read the image .*cut\.png"):
+        pixels("cut.png")
