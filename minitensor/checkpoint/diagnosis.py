@@ -13,10 +13,9 @@ _SIGNATURES: dict[tuple[bytes, ...], str] = {
     (b"\x80\x02", b"\x80\x03", b"\x80\x04", b"\x80\x05", b"(dp0", b"(lp0", b"}q\x00", b"]q\x00"): (
         "a pickle, but not a whole one from torch.save; minitensor never runs pickles"
     ),
-    (
-        b"././@PaxHeader",
-        b"sys_info\0",
-    ): "a tar archive, as PyTorch 0.1 wrote; have PyTorch save it anew",
+    (b"././@PaxHeader", b"sys_info\0"): (
+        "a tar archive, as PyTorch 0.1 wrote; have PyTorch save it anew"
+    ),
     (b"\x93NUMPY",): "a NumPy array; read it with mt.tensor(numpy.load(path))",
     (b"\x89HDF",): "an HDF5 file",
     (b"GGUF",): "a GGUF file",

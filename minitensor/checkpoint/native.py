@@ -84,9 +84,8 @@ class _Reader:
             self._raw.seek(self._starts[name])
             data = np.frombuffer(self._raw.read(math.prod(shape)), np.uint8)
             return layout.widened(data, layout.FLOAT8[code]).reshape(shape)
-        numpy_dtype = (
-            dtype._numpy
-        )  # this teaches NumPy bfloat16, which the library asks for by name
+        # First, since this teaches NumPy bfloat16, which the library asks for by name.
+        numpy_dtype = dtype._numpy
         array: Array = self._file.get_tensor(name).view(numpy_dtype)
         return array
 

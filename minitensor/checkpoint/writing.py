@@ -7,7 +7,8 @@ import errno
 import os
 import re
 import stat
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from typing import Any
 
 from minitensor.checkpoint import layout, native, tree
 from minitensor.core import dtypes
@@ -57,15 +58,9 @@ def save(obj: object, path: str | os.PathLike[str]) -> None:
         layout.TREE_KEY: structure,
         layout.CHECKSUM_KEY: str(layout.checksum(structure)),
     }
-    specs = {
-        name: safetensors.TensorSpec(
-            dtype=x.dtype.name, shape=x.shape, data_ptr=x.ctypes.data, data_len=x.nbytes
-        )
-        for name, x in arrays.items()
-    }
     try:
         with replacing(os.fsdecode(path)) as draft:
-            safetensors.serialize_file(specs, draft, metadata)
+            safetensors.serialize_file(tensor_specs(arrays), draft, metadata)
             _check_loads(draft)
     except safetensors.SafetensorError as error:
         if code := re.search(r"os error (\d+)", str(error)):
@@ -74,6 +69,19 @@ def save(obj: object, path: str | os.PathLike[str]) -> None:
             f"save: {error}. Names and plain values must fit in {layout.MAX_HEADER:,} bytes; "
             "keep bulk data in tensors"
         ) from None
+
+
+def tensor_specs(arrays: Mapping[str, Array]) -> dict[str, Any]:
+    """Contiguous arrays as the safetensors library takes them. They must outlive the result."""
+    with first_use():
+        import safetensors
+
+    return {
+        name: safetensors.TensorSpec(
+            dtype=x.dtype.name, shape=x.shape, data_ptr=x.ctypes.data, data_len=x.nbytes
+        )
+        for name, x in arrays.items()
+    }
 
 
 def _check_loads(draft: str) -> None:

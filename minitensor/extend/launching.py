@@ -14,7 +14,7 @@ from minitensor.core import dtypes
 from minitensor.core.op import Op
 from minitensor.core.promotion import promote
 from minitensor.core.registry import Call, Run
-from minitensor.core.spec import Array, dense
+from minitensor.core.spec import Array, Spec, dense
 from minitensor.extend.declarations import Declaration, Known, Size, evaluated, shape_of
 from minitensor.machinery.cpu import pool
 from minitensor.machinery.cpu.entries import GRAIN, Launch, job
@@ -54,7 +54,7 @@ class Written(NamedTuple):
         try:
             return job(call, *clears, self._launch(items, named))
         except AttributeError as error:  # how Numba fails at `x[i] += 1` for a read-only x
-            zeros = [np.zeros(x.shape, x.dtype._numpy) for x in call.operands + call.results]
+            zeros = _zeros(call.operands + call.results)
             raise self._raised(self._launch(items, named), zeros, 0) or error from None
 
     def _raised(self, launch: Launch, arrays: list[Array], item: int) -> Exception | None:
@@ -78,7 +78,7 @@ class Written(NamedTuple):
             try:
                 steps.driver.raise_faults()
             except ArithmeticError:
-                copies = [np.zeros(x.shape, x.dtype._numpy) for x in call.operands + call.results]
+                copies = _zeros(call.operands + call.results)
                 for copy, x in zip(copies[:count], arrays, strict=False):
                     if copy.size:
                         steps.driver.download(copy, x.address)
@@ -121,7 +121,7 @@ class Written(NamedTuple):
         items, named = self._arguments(call)
 
         def arrays() -> list[Array]:
-            return [*operands, *(np.zeros(x.shape, x.dtype._numpy) for x in call.results)]
+            return [*operands, *_zeros(call.results)]
 
         def fails(last: int) -> bool:
             try:
@@ -135,6 +135,10 @@ class Written(NamedTuple):
             f"{op.name}: the kernel raised an exception that item {item} alone does not raise in "
             "Python; does one item read what another writes?"
         )
+
+
+def _zeros(specs: Sequence[Spec]) -> list[Array]:
+    return [np.zeros(x.shape, x.dtype._numpy) for x in specs]
 
 
 def located(error: Exception, kernel: Callable[..., None], where: str) -> Exception:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from typing import ClassVar, Literal, TypeAlias
+from typing import ClassVar, Literal, TypeAlias, get_args
 
 from minitensor.core.devices import DeviceLike
 from minitensor.core.dispatch import as_tensor
@@ -13,7 +13,7 @@ from minitensor.core.errors import ShapeError
 from minitensor.core.shapes import Shape, ShapeLike, as_ints
 from minitensor.core.tensor import Tensor
 from minitensor.nn import functional
-from minitensor.nn.functional.arguments import per_axis
+from minitensor.nn.functional.arguments import check_choice, per_axis
 from minitensor.nn.layer import Layer, blank, draw_for_fan
 from minitensor.nn.parameter import Parameter
 
@@ -95,20 +95,24 @@ class _Convolution(_Filters):
             )
         if padding == "same" and max(self.stride) > 1:
             raise ValueError(f"{name}: padding='same' needs a stride of 1, not {stride}")
-        modes = "zeros", "reflect", "replicate", "circular"
-        if padding_mode not in modes:
-            raise ValueError(f"{name}: padding_mode must be one of {modes}, not {padding_mode!r}")
+        check_choice(name, "padding_mode", padding_mode, *get_args(PaddingMode))
         self.padding, self.padding_mode = padding, padding_mode
         self.weight = blank((out_channels, in_channels // groups, *self.kernel_size), device, dtype)
         self.bias = blank(out_channels, device, dtype) if bias else None
         self.reset_parameters()
 
+    def _pads(self) -> list[int]:
+        """The padding as `functional.pad` takes it."""
+        if isinstance(self.padding, str):
+            totals = self._spans() if self.padding == "same" else [0] * self._axes
+        else:
+            totals = [2 * n for n in self.padding]
+        return [n for total in reversed(totals) for n in (total // 2, total - total // 2)]
+
     def forward(self, input: Tensor) -> Tensor:
         padding = self.padding
         if self.padding_mode != "zeros" and padding != "valid":
-            totals = self._spans() if isinstance(padding, str) else [2 * n for n in padding]
-            amounts = [n for total in reversed(totals) for n in (total // 2, total - total // 2)]
-            input, padding = functional.pad(input, amounts, self.padding_mode), "valid"
+            input, padding = functional.pad(input, self._pads(), self.padding_mode), "valid"
         convolve = _CONVOLVE[self._axes - 1]
         return convolve(
             input, self.weight, self.bias, self.stride, padding, self.dilation, self.groups

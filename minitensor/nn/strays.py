@@ -66,9 +66,8 @@ def warn_at_first_call(model: Any) -> None:
     for path, module in model.named_modules():
         for name, value in list(vars(module).items()):
             # One that came to require grad after it was assigned, or that is in a collection.
-            if any(map(_is_plain_leaf, _members(value, _DEPTH_READ))) and not _is_member(
-                module, name
-            ):
+            has_leaf = any(map(_is_plain_leaf, _members(value, _DEPTH_READ)))
+            if has_leaf and not _is_member(module, name):
                 where = f"{path or type(model).__name__}.{name}"
                 where = where if isinstance(value, Tensor) else f"a tensor in {where}"
                 warnings.warn(_untrained(where), stacklevel=users_frame()[1])
@@ -111,10 +110,9 @@ def _warn(where: str, collection: object, member: object) -> None:
     kind = "Parameter" if isinstance(member, Parameter) else "Module"
     container = kind + ("Dict" if isinstance(collection, dict) else "List")
     is_single = isinstance(collection, tuple) and len(collection) == 1
+    comma = ", or take away the comma at the end of its line" if is_single else ""
     warnings.warn(
         f"{where} is a plain {type(collection).__name__}, so the {type(member).__name__} in it is "
-        f"not trained, saved, moved or set to eval mode with the model; use nn.{container}"
-        + ", or take away the comma at the end of its line"
-        * is_single,
+        f"not trained, saved, moved or set to eval mode with the model; use nn.{container}{comma}",
         stacklevel=users_frame()[1],
     )

@@ -54,7 +54,7 @@ def conv1d(
     >>> nn.functional.conv1d(mt.tensor([[1.0, 4.0, 9.0]]), mt.tensor([[[-1.0, 1.0]]])).tolist()
     [[3.0, 5.0]]
     """
-    return _convolve("conv1d", 1, input, weight, bias, stride, padding, dilation, groups)
+    return _convolve(1, input, weight, bias, stride, padding, dilation, groups)
 
 
 def conv2d(
@@ -73,7 +73,7 @@ def conv2d(
     >>> nn.functional.conv2d(mt.ones(8, 3, 32, 32), mt.ones(16, 3, 5, 5), stride=2).shape
     (8, 16, 14, 14)
     """
-    return _convolve("conv2d", 2, input, weight, bias, stride, padding, dilation, groups)
+    return _convolve(2, input, weight, bias, stride, padding, dilation, groups)
 
 
 def conv_transpose1d(
@@ -91,18 +91,7 @@ def conv_transpose1d(
     >>> nn.functional.conv_transpose1d(mt.tensor([[1.0, 4.0]]), mt.ones(1, 1, 2)).tolist()
     [[1.0, 5.0, 4.0]]
     """
-    return _spread(
-        "conv_transpose1d",
-        1,
-        input,
-        weight,
-        bias,
-        stride,
-        padding,
-        output_padding,
-        groups,
-        dilation,
-    )
+    return _spread(1, input, weight, bias, stride, padding, output_padding, groups, dilation)
 
 
 def conv_transpose2d(
@@ -120,22 +109,10 @@ def conv_transpose2d(
     >>> nn.functional.conv_transpose2d(mt.ones(8, 5, 5), mt.ones(8, 3, 2, 2), stride=2).shape
     (3, 10, 10)
     """
-    return _spread(
-        "conv_transpose2d",
-        2,
-        input,
-        weight,
-        bias,
-        stride,
-        padding,
-        output_padding,
-        groups,
-        dilation,
-    )
+    return _spread(2, input, weight, bias, stride, padding, output_padding, groups, dilation)
 
 
 def _convolve(
-    name: str,
     axes: int,
     input: Tensor,
     weight: Tensor,
@@ -145,6 +122,7 @@ def _convolve(
     dilation: Size,
     groups: int,
 ) -> Tensor:
+    name = f"conv{axes}d"
     operands, _ = of_one_dtype(name, input=input, weight=weight, bias=bias)
     shapes = [x._spec.shape for x in operands]
     op = _convolution(name, axes, stride, padding, dilation, groups, *shapes)
@@ -187,7 +165,6 @@ def convolution_of(
 
 
 def _spread(
-    name: str,
     axes: int,
     input: Tensor,
     weight: Tensor,
@@ -198,6 +175,7 @@ def _spread(
     groups: int,
     dilation: Size,
 ) -> Tensor:
+    name = f"conv_transpose{axes}d"
     operands, _ = of_one_dtype(name, input=input, weight=weight, bias=bias)
     options = stride, padding, output_padding, groups, dilation
     sweep = transposition_of(name, axes, *options, *[x.shape for x in operands])

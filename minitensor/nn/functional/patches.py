@@ -52,10 +52,8 @@ def fold(
             f"fold: an image of {(height, width)} has {count} patches of {size} values, so the "
             f"input must be (N, C * {size}, {count}), with or without N, not {x.shape}"
         )
-    channels, padded = (
-        (*x.shape[:-2], x.shape[-2] // size),
-        (height + 2 * rows, width + 2 * columns),
-    )
+    channels = *x.shape[:-2], x.shape[-2] // size
+    padded = height + 2 * rows, width + 2 * columns
     zero = mt.zeros((), dtype=x.dtype, device=x.device)
     zeros = zero.broadcast_to((*channels, math.prod(padded)))
     image = mt.index_add(zeros, -1, places.flatten(), x.reshape(*channels, places.size))

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from typing import Literal, TypeAlias
+from typing import Literal, TypeAlias, get_args
 
 import numpy as np
 
@@ -17,6 +17,7 @@ from minitensor.core.op import Elementwise
 from minitensor.core.shapes import Shape, ShapeLike, as_ints, broadcast, with_length
 from minitensor.core.spec import Spec, dense
 from minitensor.core.tensor import Tensor
+from minitensor.nn.functional.arguments import check_choice
 from minitensor.nn.functional.pooling import adaptive_avg_pool1d, adaptive_avg_pool2d
 from minitensor.ops.blending import blend
 from minitensor.ops.families import cast, widened
@@ -26,6 +27,7 @@ ResizeMode: TypeAlias = Literal[
     "nearest", "nearest-exact", "linear", "bilinear", "trilinear", "bicubic", "area"
 ]
 
+_MODES = get_args(ResizeMode)
 # The modes that blend neighbours, and how many spatial axes each is for.
 _BLENDING = {"linear": 1, "bilinear": 2, "trilinear": 3, "bicubic": 2}
 
@@ -66,9 +68,7 @@ def interpolate(
 
 
 def _check_mode(x: Tensor, mode: ResizeMode, align_corners: bool | None, antialias: bool) -> None:
-    modes = ["nearest", "nearest-exact", "area", *_BLENDING]
-    if mode not in modes:
-        raise ValueError(f"interpolate: mode must be one of {modes}, not {mode!r}")
+    check_choice("interpolate", "mode", mode, *_MODES)
     if mode not in _BLENDING and (align_corners is not None or antialias):
         raise ValueError(f"interpolate: align_corners and antialias are for {list(_BLENDING)}")
     if x.ndim < 3 or x.ndim - 2 != _BLENDING.get(mode, x.ndim - 2) or 0 in x.shape[2:]:

@@ -68,6 +68,13 @@ def dimensions(owner: str, image: object) -> tuple[int, int, int]:
     return image.shape[-3] if image.ndim > 2 else 1, image.shape[-2], image.shape[-1]
 
 
+def check_tensor(owner: str, img: object) -> None:
+    if not isinstance(img, Tensor):
+        raise TypeError(
+            f"{owner}: expected a Tensor, got a {type(img).__name__}; put ToTensor before it"
+        )
+
+
 def listed(owner: str, name: str, given: Any, *lengths: int) -> list[Any]:
     """A number or a sequence of them, as a list that has one of some lengths."""
     plain = given.tolist() if hasattr(given, "tolist") else given

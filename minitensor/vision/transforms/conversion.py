@@ -13,7 +13,7 @@ from minitensor.core.errors import DTypeError, ShapeError
 from minitensor.core.spec import Array
 from minitensor.core.tensor import Tensor
 from minitensor.vision.pillow import Image
-from minitensor.vision.transforms.arguments import dimensions, listed
+from minitensor.vision.transforms.arguments import check_tensor, dimensions, listed
 
 # The modes that hold each number of channels of each dtype. The first is the default.
 _MODES: dict[tuple[int, str], tuple[str, ...]] = {
@@ -196,10 +196,7 @@ def normalize(
     >>> mt.vision.transforms.functional.normalize(mt.ones(2, 1, 1), [0.5, 0], 0.5).tolist()
     [[[1.0]], [[2.0]]]
     """
-    if not isinstance(tensor, Tensor):
-        raise TypeError(
-            f"normalize: expected a Tensor, got a {type(tensor).__name__}; put ToTensor before it"
-        )
+    check_tensor("normalize", tensor)
     if tensor.dtype not in dtypes.REAL:
         raise DTypeError(
             f"normalize: expected floats, got {tensor.dtype}; put ConvertImageDtype before it"

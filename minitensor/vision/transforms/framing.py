@@ -21,6 +21,7 @@ from minitensor.vision.transforms.arguments import (
     as_mode,
     as_sides,
     as_size,
+    check_tensor,
     dimensions,
     listed,
     pillows_fill,
@@ -185,10 +186,8 @@ def pad(
     >>> mt.vision.transforms.functional.pad(mt.tensor([[1, 2]]), (1, 0), 0, "reflect").tolist()
     [[2, 1, 2, 1]]
     """
-    (left, top, right, bottom), (_, height, width) = (
-        as_sides("pad", padding),
-        dimensions("pad", img),
-    )
+    left, top, right, bottom = as_sides("pad", padding)
+    _, height, width = dimensions("pad", img)
     check_padding_mode("pad", padding_mode)
     if min(top, 0) + min(bottom, 0) <= -height or min(left, 0) + min(right, 0) <= -width:
         raise ShapeError(f"pad: {padding} leaves nothing of an image of {height} by {width}")
@@ -249,10 +248,3 @@ def erase(
     result = img if inplace else img.clone()
     result[..., i : i + h, j : j + w] = mt.asarray(v, device=img.device).astype(img.dtype)
     return result
-
-
-def check_tensor(owner: str, img: object) -> None:
-    if not isinstance(img, Tensor):
-        raise TypeError(
-            f"{owner}: expected a Tensor, got a {type(img).__name__}; put ToTensor before it"
-        )

@@ -24,19 +24,14 @@ from minitensor.vision.transforms.arguments import (
     as_range,
     as_size,
     check_number,
+    check_tensor,
     dimensions,
     listed,
 )
 from minitensor.vision.transforms.base import Settings, Transform
 from minitensor.vision.transforms.basic import Cropping
 from minitensor.vision.transforms.chance import Sometimes, dice
-from minitensor.vision.transforms.framing import (
-    PaddingMode,
-    check_padding_mode,
-    check_tensor,
-    filling,
-    room_for,
-)
+from minitensor.vision.transforms.framing import PaddingMode, check_padding_mode, filling, room_for
 
 
 @dataclass(eq=False, repr=False)
