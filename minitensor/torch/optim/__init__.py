@@ -6,8 +6,9 @@ from collections.abc import Iterable
 from typing import Any, TypeAlias
 
 from minitensor import optim
-from minitensor.optim import Optimizer
-from minitensor.torch.door.classes import extends, native
+from minitensor.optim import Optimizer, OptimizerState
+from minitensor.optim.fused import Fused
+from minitensor.torch.door.classes import add_member, extends, native
 from minitensor.torch.door.signatures import adapt
 
 ParamsT: TypeAlias = Iterable[Any]
@@ -15,7 +16,7 @@ required = object()  # the default of an option that every group must set
 
 _options, _adopted_group = native(Optimizer, "_options"), native(Optimizer, "_adopted_group")
 _load_state_dict = native(Optimizer, "load_state_dict")
-_groups, _state = native(Optimizer, "param_groups").fget, native(Optimizer, "state").fget
+_groups = native(Optimizer, "param_groups").fget
 _FLAGS = ("amsgrad", "centered", "maximize", "nesterov")  # which may be given as numbers
 _ENGINE_KEYS = ("params", "param_names", "initial_lr", "warming_up")
 
@@ -37,6 +38,14 @@ class Adam(optim.Adam):
         vars(self)["_decoupled"] = decoupled_weight_decay
         super().__init__(*args, **kwargs)
 
+    def state_dict(self) -> OptimizerState:
+        """Without the flag, PyTorch would go on with the other kind of weight decay."""
+        saved = super().state_dict()
+        if self._decoupled:
+            for group in saved["param_groups"]:
+                group["decoupled_weight_decay"] = True
+        return saved
+
 
 def _is_known(optimizer: Any, key: str) -> bool:
     return key in optimizer.defaults or key in _ENGINE_KEYS
@@ -55,6 +64,13 @@ class _AnyKeys:
     def _adopted_group(self: Any, saved: dict[str, Any]) -> Any:
         return _adopted_group(self, {k: x for k, x in saved.items() if _is_known(self, k)})
 
+    def load_state_dict(self: Any, state_dict: dict[str, Any]) -> None:
+        _load_state_dict(self, state_dict)
+        for group, saved in zip(self._groups, state_dict["param_groups"], strict=True):
+            group.update(
+                {k: x for k, x in saved.items() if k == "initial_lr" or not _is_known(self, k)}
+            )
+
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state)
 
@@ -70,20 +86,15 @@ class _Optimizer:
     def param_groups(self: Any, groups: list[Any]) -> None:
         self._groups = groups
 
-    @property
-    def state(self: Any) -> Any:
-        return _state(self)
 
-    @state.setter
-    def state(self: Any, state: Any) -> None:
-        self._state = state
+def _set_state(optimizer: Any, state: Any) -> None:
+    if isinstance(optimizer, Fused):
+        optimizer._settle()  # or skipped steps would be taken off the new counts
+    optimizer._state = state
 
-    def load_state_dict(self: Any, state_dict: dict[str, Any]) -> None:
-        _load_state_dict(self, state_dict)
-        for group, saved in zip(self._groups, state_dict["param_groups"], strict=True):
-            group.update(
-                {k: x for k, x in saved.items() if k == "initial_lr" or not _is_known(self, k)}
-            )
+
+for _owner in (Optimizer, Fused):
+    add_member(_owner, "state", native(_owner, "state").setter(_set_state))
 
 
 # What each one takes by position in PyTorch, after the native arguments.

@@ -8,14 +8,16 @@ from typing import Any
 from minitensor.optim import lr_scheduler
 from minitensor.optim.lr_scheduler import LRScheduler
 from minitensor.optim.lr_scheduler.base import Schedule
+from minitensor.optim.lr_scheduler.ratios import WarmUp
 from minitensor.optim.options import count, read, whole
 from minitensor.torch.door.classes import add_member, extends, native
 from minitensor.torch.door.importing import lacks
 from minitensor.torch.door.signatures import adapt, public_names
+from minitensor.torch.door.tables import Function
 
 importlib.import_module("minitensor.torch.optim")  # for groups that may hold `initial_lr`
 _names = public_names(lr_scheduler) | {"_LRScheduler": LRScheduler}
-_init, _step = native(LRScheduler, "__init__"), native(LRScheduler, "step")
+_init = native(LRScheduler, "__init__")
 
 
 _RESUMED = (
@@ -69,23 +71,27 @@ class _Counting:
         return read(self._name, name, reader, value)
 
 
-def _step_to(self: Any, epoch: float | None = None) -> None:
-    """Go to the next epoch, or to the one that is given."""
-    if epoch is not None and epoch != self.last_epoch + 1:
-        if not _goes_by_epoch(self):
-            # These scale the present rate, so they are run again from the start.
-            if epoch != int(epoch) or isinstance(self, lr_scheduler.MultiplicativeLR):
-                raise NotImplementedError(lacks(f"{type(self).__name__}.step({epoch})"))
-            self._set_rates(self.base_lrs)
-            self.last_epoch = -1
-            for _ in range(int(epoch)):
-                _step(self)
-        self.last_epoch = epoch - 1
-    _step(self)
+def _taking_an_epoch(step: Function) -> Function:
+    def step_to(self: Any, epoch: float | None = None) -> None:
+        """Go to the next epoch, or to the one that is given."""
+        if epoch is not None and epoch != self.last_epoch + 1:
+            if not _goes_by_epoch(self):
+                # These scale the present rate, so they are run again from the start.
+                if epoch != int(epoch) or isinstance(self, lr_scheduler.MultiplicativeLR):
+                    raise NotImplementedError(lacks(f"{type(self).__name__}.step({epoch})"))
+                self._set_rates(self.base_lrs)
+                self.last_epoch = -1
+                for _ in range(int(epoch)):
+                    step(self)
+            self.last_epoch = epoch - 1
+        step(self)
+
+    return step_to
 
 
 adapt(lr_scheduler.ReduceLROnPlateau, "step", "epoch", ignored="epoch")
-add_member(LRScheduler, "step", _step_to)
+for _base in (LRScheduler, WarmUp):
+    add_member(_base, "step", _taking_an_epoch(native(_base, "step")))
 for _cls in _names.values():
     if _cls is not LRScheduler:
         adapt(_cls, "__init__", "verbose", ignored="verbose")
