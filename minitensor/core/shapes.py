@@ -111,3 +111,13 @@ def with_length(shape: Shape, axis: int, length: int) -> Shape:
     """`shape` with one length replaced."""
     axis %= len(shape)
     return (*shape[:axis], length, *shape[axis + 1 :])
+
+
+def with_axis_split(name: str, shape: Shape, axis: int, lengths: Shape) -> Shape:
+    """`shape` with one axis as several. A -1 is worked out, as `reshape` cannot if it is empty."""
+    axis = as_axis(name, axis, len(shape))
+    rest = shape[axis] // (abs(math.prod(lengths)) or 1)
+    filled = [rest if n == -1 else n for n in lengths]
+    if math.prod(filled) != shape[axis] or lengths.count(-1) > 1:
+        raise ShapeError(f"{name}: axis {axis} of {shape} does not split into {lengths}")
+    return (*shape[:axis], *filled, *shape[axis + 1 :])

@@ -193,10 +193,8 @@ class Classes(_Finite):
         shape = classes._spec.shape
         if shape != self._batch_shape:
             shape = common_shape(self._name, shape, self._batch_shape)
-            classes, logits = (
-                stretched(classes, shape),
-                stretched(logits, shape + logits.shape[-1:]),
-            )
+            classes = stretched(classes, shape)
+            logits = stretched(logits, shape + logits.shape[-1:])
         return mt.reshape(mt.gather(logits, -1, mt.unsqueeze(classes, -1)), shape)
 
     def entropy(self) -> Tensor:

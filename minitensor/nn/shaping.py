@@ -2,13 +2,11 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Sequence
 
 import minitensor as mt
 from minitensor.core.dispatch import as_tensor
-from minitensor.core.errors import ShapeError
-from minitensor.core.shapes import ShapeLike, as_axis, as_ints
+from minitensor.core.shapes import ShapeLike, as_ints, with_axis_split
 from minitensor.core.tensor import Tensor
 from minitensor.nn import functional
 from minitensor.nn.functional.resizing import ResizeMode
@@ -61,15 +59,8 @@ class Unflatten(Layer):
 
     def forward(self, input: Tensor) -> Tensor:
         input = as_tensor("Unflatten", input)
-        shape, axis = input.shape, as_axis("Unflatten", self.axis, input.ndim)
-        # The -1 is worked out here, since `reshape` could not tell it for an empty batch.
-        rest = shape[axis] // (abs(math.prod(self.unflattened_size)) or 1)
-        lengths = [rest if n == -1 else n for n in self.unflattened_size]
-        if math.prod(lengths) != shape[axis] or self.unflattened_size.count(-1) > 1:
-            raise ShapeError(
-                f"Unflatten: axis {axis} of {shape} does not split into {self.unflattened_size}"
-            )
-        return input.reshape((*shape[:axis], *lengths, *shape[axis + 1 :]))
+        shape = with_axis_split("Unflatten", input.shape, self.axis, self.unflattened_size)
+        return input.reshape(shape)
 
 
 class Upsample(Layer):

@@ -83,7 +83,8 @@ def jacrev(func: Function, argnums: Any = 0, *, has_aux: bool = False, **how: An
 
     def call(*args: Any) -> Any:
         main, aside = _setting_aside(func, has_aux)
-        places = argnums if isinstance(argnums, tuple) else (argnums,)
+        numbers = argnums if isinstance(argnums, tuple) else (argnums,)
+        places = [range(len(args))[number] for number in numbers]  # which may count from the end
 
         def of_chosen(*chosen: Any) -> Any:
             given = dict(zip(places, chosen, strict=True))

@@ -43,7 +43,7 @@ def assert_close(
             if a.keys() != b.keys():
                 return f"the keys differ: {list(a)} and {list(b)}"
             return fault([a[key] for key in a], [b[key] for key in a])
-        if isinstance(a, Sequence) and isinstance(b, Sequence):
+        if isinstance(a, Sequence) and isinstance(b, Sequence) and not isinstance(a, str):
             if len(a) != len(b):
                 return f"the lengths differ: {len(a)} and {len(b)}"
             return next(filter(None, map(fault, a, b)), None)

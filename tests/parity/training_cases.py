@@ -94,7 +94,15 @@ def members_of_a_module():
         len(model),
         [type(x).__name__ for x in nn.ParameterList([torch.ones(1), nn.ParameterList()])],
         str(nn.Linear(2, 2).to(torch.zeros(1).double(), non_blocking=True).weight.dtype),
+        str(nn.Linear(2, 2).to(float).weight.dtype),
     ]
+
+
+@case
+def order_of_a_parameter_dict():
+    members = {name: nn.Parameter(values(1)) for name in "bca"}
+    forms = members, collections.OrderedDict(members), members.items()
+    return [list(nn.ParameterDict(given).state_dict()) for given in forms]
 
 
 @case
@@ -162,6 +170,14 @@ def optimizers():
 
 
 @case
+def decoupled_decay_is_saved():
+    optimizer = torch.optim.Adam([nn.Parameter(values(2))], decoupled_weight_decay=True)
+    optimizer.load_state_dict(optimizer.state_dict())
+    optimizer.step()
+    return optimizer.state_dict()["param_groups"][0]["decoupled_weight_decay"]
+
+
+@case
 def keys_of_a_group():
     def make():
         return torch.optim.SGD([{"params": [nn.Parameter(values(2))], "name": "head"}], 0.1)
@@ -172,6 +188,17 @@ def keys_of_a_group():
     first.step()
     second.load_state_dict(first.state_dict())
     return [second.param_groups[0][key] for key in ("name", "lr", "initial_lr")]
+
+
+@case
+def state_given_anew():
+    p = nn.Parameter(values(2))
+    optimizer = torch.optim.Adam([p], 0.1)
+    for scale in (1.0, -3.0):
+        optimizer.state = collections.defaultdict(dict)
+        p.grad = scale * torch.ones(2)
+        optimizer.step()
+    return p.detach()
 
 
 @case
@@ -195,6 +222,15 @@ def schedules_told_their_epoch():
     schedule = lr_scheduler.StepLR(optimizer, 2, 0.5)
     rates = [schedule.step(epoch) or optimizer.param_groups[0]["lr"] for epoch in (0, 5, 2)]
     return rates, lr_scheduler.LambdaLR(optimizer, lambda n: 1 / n, last_epoch=3).get_last_lr()
+
+
+@case
+def warm_ups_told_their_epoch():
+    rates = []
+    for kind in (lr_scheduler.LinearLR, lr_scheduler.ConstantLR):
+        schedule = kind(torch.optim.SGD([nn.Parameter(values(2))], 1.0), 0.5, total_iters=4)
+        rates += [schedule.step(epoch) or schedule.get_last_lr() for epoch in (3, 1, None, 6)]
+    return rates
 
 
 @case
@@ -246,6 +282,7 @@ def function_transforms():
         func.grad(lambda v: (v.square().sum(), v * 2), has_aux=True)(x),
         func.hessian(lambda v: (v**3).sum() * v[0])(x),
         func.jacrev(lambda w: func.functional_call(model, w, x))(weights),
+        func.jacrev(lambda a, b: a * b * b, argnums=-1)(x, x + 1),
         torch.vmap(torch.dot, in_dims=(0, None))(values(2, 3), x),
     ]
 

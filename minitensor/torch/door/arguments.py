@@ -51,6 +51,11 @@ def dtype_of(dtype: Any) -> Any:
     return _PYTHON_TYPES.get(dtype, dtype) if isinstance(dtype, type) else dtype
 
 
+def in_dtype(x: Tensor, dtype: Any) -> Tensor:
+    """An operand, cast first if the call has a `dtype`."""
+    return x if dtype is None else mt.astype(x, dtype_of(dtype), copy=False)
+
+
 def device_of(device: Any) -> Any:
     """A `device` argument, which may be a GPU's number."""
     return f"cuda:{device}" if type(device) is int else device
@@ -104,6 +109,11 @@ def axes(x: Tensor, dim: Any) -> Any:
         return dim
     given = as_axes("dim", dim, x._spec.ndim or 1)
     return given if given and x._spec.ndim else None
+
+
+def reduction(native: Function) -> Function:
+    """A reduction that takes only `dim` and `keepdim`."""
+    return lambda input, dim=None, keepdim=False: native(input, axes(input, dim), keepdims=keepdim)
 
 
 def scalars_too(f: Function) -> Function:

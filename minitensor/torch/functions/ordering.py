@@ -8,14 +8,10 @@ import minitensor as mt
 from minitensor.core.errors import ShapeError
 from minitensor.core.tensor import Tensor
 from minitensor.torch import return_types
-from minitensor.torch.door.arguments import axes, binary, scalars_too
+from minitensor.torch.door.arguments import axes, binary, reduction, scalars_too
 from minitensor.torch.door.tables import Function, function, functions, method, methods, renamed
 
 _Sorted, _Extremes = return_types.define("sort"), return_types.define("aminmax", "min max")
-
-
-def _place(native: Function) -> Function:
-    return lambda input, dim=None, keepdim=False: native(input, axes(input, dim), keepdims=keepdim)
 
 
 def _extreme(value: Function, place: Function, of_two: Function) -> Function:
@@ -131,8 +127,8 @@ methods(
     {
         "max": _extreme(mt.max, mt.argmax, mt.maximum),
         "min": _extreme(mt.min, mt.argmin, mt.minimum),
-        "argmax": _place(mt.argmax),
-        "argmin": _place(mt.argmin),
+        "argmax": reduction(mt.argmax),
+        "argmin": reduction(mt.argmin),
         "sort": scalars_too(_sort),
         "argsort": scalars_too(_argsort),
         "msort": lambda input: mt.sort(input, 0) if input.ndim else input.clone(),

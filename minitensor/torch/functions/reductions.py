@@ -7,7 +7,7 @@ from typing import Any
 import minitensor as mt
 from minitensor.core import dtypes
 from minitensor.core.tensor import Tensor
-from minitensor.torch.door.arguments import axes, dtype_of, scalars_too
+from minitensor.torch.door.arguments import axes, dtype_of, in_dtype, reduction, scalars_too
 from minitensor.torch.door.tables import (
     Function,
     functions,
@@ -20,14 +20,6 @@ from minitensor.torch.door.tables import (
 
 def _total_dtype(x: Tensor, dtype: Any) -> Any:
     return mt.int64 if dtype is None and x._spec.dtype in dtypes.UNSIGNED else dtype_of(dtype)
-
-
-def _as(x: Tensor, dtype: Any) -> Tensor:
-    return x if dtype is None else mt.astype(x, dtype_of(dtype), copy=False)
-
-
-def _reduction(native: Function) -> Function:
-    return lambda input, dim=None, keepdim=False: native(input, axes(input, dim), keepdims=keepdim)
 
 
 def total(native: Function) -> Function:
@@ -80,7 +72,7 @@ def _spread(native: Function, *, with_mean: bool = False) -> Function:
 @method
 def mean(input: Tensor, dim: Any = None, keepdim: bool = False, *, dtype: Any = None) -> Tensor:
     """The mean over some axes."""
-    return mt.mean(_as(input, dtype), axes(input, dim), keepdims=keepdim)
+    return mt.mean(in_dtype(input, dtype), axes(input, dim), keepdims=keepdim)
 
 
 @method
@@ -96,7 +88,7 @@ def norm(
     input: Tensor, p: Any = "fro", dim: Any = None, keepdim: bool = False, dtype: Any = None
 ) -> Tensor:
     """The p-norm of the elements along some axes, or the nuclear norm of matrices."""
-    input, dim = _as(input, dtype), axes(input, dim)
+    input, dim = in_dtype(input, dtype), axes(input, dim)
     if p != "nuc":
         order = 2 if p in ("fro", None) else p
         return mt.linalg.vector_norm(input, dim, keepdims=keepdim, ord=order)
@@ -109,17 +101,17 @@ methods(
     {
         "sum": total(mt.sum),
         "prod": total(mt.prod),
-        "amax": _reduction(mt.max),
-        "amin": _reduction(mt.min),
-        "logsumexp": _reduction(mt.logsumexp),
+        "amax": reduction(mt.max),
+        "amin": reduction(mt.min),
+        "logsumexp": reduction(mt.logsumexp),
         "all": _truth(mt.all),
         "any": _truth(mt.any),
         "std": _spread(mt.std),
         "var": _spread(mt.var),
         "count_nonzero": lambda input, dim=None: mt.count_nonzero(input, axes(input, dim)),
         "dist": lambda input, other, p=2: norm(input - other, p),
-        "softmax": lambda input, dim, dtype=None: mt.softmax(_as(input, dtype), dim),
-        "log_softmax": lambda input, dim, dtype=None: mt.log_softmax(_as(input, dtype), dim),
+        "softmax": lambda input, dim, dtype=None: mt.softmax(in_dtype(input, dtype), dim),
+        "log_softmax": lambda input, dim, dtype=None: mt.log_softmax(in_dtype(input, dtype), dim),
         "logcumsumexp": scalars_too(renamed(mt.logcumsumexp)),
         "diff": lambda input, n=1, dim=-1, prepend=None, append=None: mt.diff(
             input, dim, n=n, prepend=prepend if n else None, append=append if n else None

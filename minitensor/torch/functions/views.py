@@ -10,7 +10,7 @@ from minitensor.core.dtypes import DType
 from minitensor.core.errors import ShapeError
 from minitensor.core.graph import version_of
 from minitensor.core.plan import planned
-from minitensor.core.shapes import Shape, as_axes, as_axis, as_int, as_ints
+from minitensor.core.shapes import Shape, as_axes, as_axis, as_int, as_ints, with_axis_split
 from minitensor.core.tensor import Tensor, wrap
 from minitensor.core.watching import opaque
 from minitensor.ops import indexing, views, windows
@@ -109,8 +109,8 @@ def transpose(input: Tensor, dim0: int, dim1: int) -> Tensor:
 @method
 def unflatten(input: Tensor, dim: int, sizes: Any) -> Tensor:
     """With one axis split into several."""
-    shape, dim = input._spec.shape, as_axis("unflatten", dim, input.ndim)
-    return mt.reshape(input, (*shape[:dim], *as_ints("unflatten", sizes), *shape[dim + 1 :]))
+    parts = as_ints("unflatten", sizes)
+    return mt.reshape(input, with_axis_split("unflatten", input._spec.shape, dim, parts))
 
 
 @method

@@ -8,24 +8,20 @@ import minitensor as mt
 from minitensor.core.errors import ShapeError
 from minitensor.core.shapes import as_axis
 from minitensor.core.tensor import Tensor
-from minitensor.torch.door.arguments import axes, dtype_of
+from minitensor.torch.door.arguments import axes, in_dtype
 from minitensor.torch.door.tables import Function, renamed
-
-
-def _as(x: Tensor, dtype: Any) -> Tensor:
-    return x if dtype is None else mt.astype(x, dtype_of(dtype), copy=False)
 
 
 def _norm(
     input: Tensor, ord: Any = None, dim: Any = None, keepdim: bool = False, *, dtype: Any = None
 ) -> Tensor:
-    return mt.linalg.norm(_as(input, dtype), ord, axes(input, dim), keepdims=keepdim)
+    return mt.linalg.norm(in_dtype(input, dtype), ord, axes(input, dim), keepdims=keepdim)
 
 
 def _vector_norm(
     x: Tensor, ord: Any = 2, dim: Any = None, keepdim: bool = False, *, dtype: Any = None
 ) -> Tensor:
-    return mt.linalg.vector_norm(_as(x, dtype), axes(x, dim), keepdims=keepdim, ord=ord)
+    return mt.linalg.vector_norm(in_dtype(x, dtype), axes(x, dim), keepdims=keepdim, ord=ord)
 
 
 def _matrix_norm(

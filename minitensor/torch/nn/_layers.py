@@ -91,14 +91,6 @@ def _mode(rnn: Any) -> str:
     return "LSTM" if isinstance(rnn, nn.LSTM) else "GRU"
 
 
-def _pads(conv: Any) -> list[int]:
-    """The amounts for `pad`, where the padding is not of zeros."""
-    if isinstance(conv.padding, tuple):
-        return [amount for amount in conv.padding[::-1] for _ in range(2)]
-    reach = [d * (k - 1) for d, k in zip(conv.dilation, conv.kernel_size, strict=True)]
-    return [x * (conv.padding == "same") for n in reach[::-1] for x in (n // 2, n - n // 2)]
-
-
 class _Derived:
     """An attribute that is worked out from the others, unless the program has set it."""
 
@@ -115,7 +107,7 @@ DERIVED: dict[type, dict[str, Callable[[Any], Any]]] = {
     convolution._Convolution: {
         "transposed": lambda conv: False,
         "output_padding": lambda conv: (0,) * len(conv.kernel_size),
-        "_reversed_padding_repeated_twice": _pads,
+        "_reversed_padding_repeated_twice": convolution._Convolution._pads,
     },
     convolution.Transposed: {"transposed": lambda conv: True},
     recurrent._Stack: {

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import collections
 import contextlib
-from collections.abc import Callable, Iterator, MutableMapping
+from collections.abc import Callable, Iterator, Mapping, MutableMapping
 from typing import Any
 
 import minitensor as mt
@@ -13,6 +13,7 @@ from minitensor.core.tensor import Tensor
 from minitensor.nn import module as engine
 from minitensor.nn.module import Module
 from minitensor.nn.state import IncompatibleKeys
+from minitensor.torch.door.arguments import device_of, dtype_of
 from minitensor.torch.door.classes import add_member, extends, native
 from minitensor.torch.door.importing import lacks
 from minitensor.torch.door.signatures import accepted, adapt, refused
@@ -22,6 +23,7 @@ __all__ = ["Buffer"]
 
 _set_attribute, _to = native(Module, "__setattr__"), native(Module, "to")
 _state_dict, _load_state_dict = native(Module, "state_dict"), native(Module, "load_state_dict")
+_update = native(nn.ParameterDict, "update")
 _EXTRA = "_extra_state"
 
 
@@ -198,12 +200,11 @@ class _Module:
         for x in args:
             if isinstance(x, Tensor):
                 device, dtype = x.device, x.dtype
-            elif isinstance(x, mt.DType):
+            elif isinstance(x, mt.DType | type):
                 dtype = x
             elif x is not None and not isinstance(x, bool):
                 device = x
-        device = f"cuda:{device}" if isinstance(device, int) else device
-        return _to(self, device=device, dtype=dtype)
+        return _to(self, device=device_of(device), dtype=dtype_of(dtype))
 
     def cuda(self: Any, device: Any = None) -> Any:
         return self.to("cuda" if device is None else device)
@@ -260,6 +261,15 @@ class _WithGaps:
             self, [(k, nn.Identity() if x is None else x) for k, x in entries], without
         )
         vars(self).update(entries)
+
+
+@extends(nn.ParameterDict, shared=True)
+class _Sorted:
+    def update(self: Any, members: Any) -> None:
+        """PyTorch sorts a plain dict's keys, and an optimizer's state is numbered in that order."""
+        if isinstance(members, Mapping) and not isinstance(members, collections.OrderedDict):
+            members = [(key, members[key]) for key in sorted(members)]
+        _update(self, members)
 
 
 def _show_keys(keys: IncompatibleKeys) -> str:

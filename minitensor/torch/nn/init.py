@@ -1,17 +1,12 @@
 """`torch.nn.init`: the native initialisers, and their older names without the underscore."""
 
-import math
-
 from minitensor.core.tensor import Tensor
 from minitensor.nn import init
 from minitensor.torch.door.signatures import public_names
 
 
 def _calculate_fan_in_and_fan_out(tensor: Tensor) -> tuple[int, int]:
-    if tensor.ndim < 2:
-        raise ValueError(f"a tensor of shape {tensor.shape} has no fan in or fan out")
-    field = math.prod(tensor.shape[2:])
-    return tensor.shape[1] * field, tensor.shape[0] * field
+    return init._fans("_calculate_fan_in_and_fan_out", tensor)
 
 
 def _calculate_correct_fan(tensor: Tensor, mode: str) -> int:

@@ -58,10 +58,9 @@ class TensorType(type):
         return construct(cls.dtype, *args, **{"device": "cuda" if cls.is_cuda else None, **kwargs})
 
     def __instancecheck__(cls, x: Any) -> bool:
-        return isinstance(x, Tensor) and (x.dtype, x.device.type == "cuda") == (
-            cls.dtype,
-            cls.is_cuda,
-        )
+        if not isinstance(x, Tensor):
+            return False
+        return x.dtype is cls.dtype and (x.device.type == "cuda") == cls.is_cuda
 
 
 def _tensor_type(dtype: DType, device: str) -> TensorType:

@@ -9,8 +9,9 @@ from typing import Any
 import safetensors
 
 import minitensor as mt
-from minitensor.checkpoint.writing import replacing
+from minitensor.checkpoint.writing import replacing, tensor_specs
 from minitensor.core.tensor import Tensor
+from minitensor.torch.door.arguments import device_of
 from minitensor.torch.serialization import as_file
 
 __all__ = ["load", "load_file", "load_model", "save", "save_file", "save_model"]
@@ -19,13 +20,7 @@ __all__ = ["load", "load_file", "load_model", "save", "save_file", "save_model"]
 def save(tensors: dict[str, Tensor], metadata: dict[str, str] | None = None) -> bytes:
     """The bytes of a safetensors file."""
     arrays = {name: x.detach().cpu().contiguous().numpy() for name, x in tensors.items()}
-    specs = {
-        name: safetensors.TensorSpec(
-            dtype=x.dtype.name, shape=x.shape, data_ptr=x.ctypes.data, data_len=x.nbytes
-        )
-        for name, x in arrays.items()
-    }
-    return bytes(safetensors.serialize(specs, metadata))
+    return bytes(safetensors.serialize(tensor_specs(arrays), metadata))
 
 
 def save_file(
@@ -38,7 +33,7 @@ def save_file(
 
 def load_file(filename: Any, device: Any = "cpu") -> Any:
     """The tensors in a safetensors file."""
-    return mt.load(filename, device=f"cuda:{device}" if isinstance(device, int) else device)
+    return mt.load(filename, device=device_of(device))
 
 
 def load(data: bytes) -> Any:
