@@ -16,7 +16,7 @@ from minitensor.core.device_array import window_of
 from minitensor.core.devices import CPU
 from minitensor.core.errors import DTypeError, not_a_tensor
 from minitensor.core.grad_mode import mode
-from minitensor.core.graph import Node, node_of, record, version_of
+from minitensor.core.graph import Node, kept_result, node_of, record, version_of
 from minitensor.core.memory import release_idle
 from minitensor.core.modes import active, casting, note_made, regions
 from minitensor.core.op import Op, View
@@ -53,22 +53,27 @@ def apply(op: Op, x: Given = ..., y: Given = ..., z: Given = ..., /, *rest: Oper
             key = op, first, second, z._spec if isinstance(z, Tensor) else type(z)
             plan = _plan(_key([*key], rest) if rest else key)
     try:
-        if plan is None or plan.make is None or active or _observer():
+        if plan is None or (make := plan.make) is None or active or _observer():
             operands = (
                 (x, y, z, *rest) if z is not ... else (x, y)[: (x is not ...) + (y is not ...)]
             )
             return _in_stages(op, operands, plan)  # type: ignore[no-any-return]
-        data, operands = plan.make(x, y, z, *rest) if rest else plan.make(x, y, z)
+        data, parents, saved = make(x, y, z, *rest) if rest else make(x, y, z)
     except MemoryError:  # as a kernel's own temporaries may raise
         if not release_idle():
             raise
         return apply(op, x, y, z, *rest)
     out = _new(Tensor)  # as in `wrap`
-    out._data, out._spec = data, plan.result
-    out._version = out._node = out._base = out._grad = None
-    out._tracked = False
-    if operands and _mode()[0]:
-        record(op, operands, (out,), plan)
+    out._data = data
+    out._spec = spec = plan.result
+    out._version = out._base = out._grad = None
+    if parents is None:
+        out._node, out._tracked = None, False
+    else:
+        out._node = node = Node(op, spec, parents, saved, plan)
+        out._tracked = True
+        if plan.keeps_result:
+            node.results = [kept_result(out)]
     return out
 
 
@@ -98,8 +103,8 @@ def apply_in_place(op: Op, targets: tuple[int, ...], *operands: Any, name: str =
     for index in targets:
         if not operands[index]._data.flags.writeable:
             check_writable(name or op.name, operands[index])
-    if plan.make and not _observer():
-        plan.make(*operands)
+    if (make := plan.make) and not _observer():
+        make(*operands)
     elif plan.allocators:
         _run(plan, operands, [operands[index]._data for index in targets])
     else:

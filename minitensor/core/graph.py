@@ -213,13 +213,21 @@ def record(op: Op, operands: Sequence[Any], results: Sequence[Tensor], plan: Pla
     else:
         attach(out, node)
     if keeps & _RESULT:
-        # Holding a result itself would be a cycle, and its memory would wait for the collector.
-        node.results = kept = []
-        for x in results:
-            version = x._version or version_of(x)
-            kept.append(
-                (x._data, x._spec, version, version.count, x._node and weakref.ref(x._node))
-            )
+        node.results = [*map(kept_result, results)]
+
+
+def kept(x: Tensor) -> tuple[Tensor, int]:
+    """An operand as a node saves it: with the count of writes so far."""
+    version = x._version or version_of(x)
+    if version.borrowed:
+        version = version_of(x := x.clone())
+    return x, version.count
+
+
+def kept_result(x: Tensor) -> tuple[Any, Spec, Version, int, Any]:
+    """Holding a result itself would be a cycle, and its memory would wait for the collector."""
+    version = x._version or version_of(x)
+    return x._data, x._spec, version, version.count, x._node and weakref.ref(x._node)
 
 
 def _saved(
@@ -230,10 +238,7 @@ def _saved(
     for x in operands:
         spec = getattr(x, "_spec", None)
         if spec is not None and (every or (constant and parents[len(saved)] is None)):
-            version = x._version or version_of(x)
-            if version.borrowed:
-                version = version_of(x := x.clone())
-            saved.append((x, version.count))
+            saved.append(kept(x))
         else:
             saved.append(spec or x)
     return saved

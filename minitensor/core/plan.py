@@ -25,7 +25,7 @@ from minitensor.core.errors import (
     not_a_tensor,
 )
 from minitensor.core.memory import allocator
-from minitensor.core.op import Op, Transform
+from minitensor.core.op import Keep, Op, Transform
 from minitensor.core.promotion import promote, scalar_kind
 from minitensor.core.registry import Call, Kernel, Run
 from minitensor.core.scalars import scalar_operands
@@ -57,6 +57,7 @@ class Plan:
         "call",
         "changes",
         "given",
+        "keeps_result",
         "kernel",
         "make",
         "result",
@@ -74,6 +75,7 @@ class Plan:
     result: Spec
     # The transforms, the allocation and the kernel as one function: see `unrolling.py`.
     make: Callable[..., Any] | None
+    keeps_result: bool
 
     def __init__(self, op: Op, given: Sequence[Described], in_place: tuple[int, ...] = ()) -> None:
         self.given = tuple(given)
@@ -106,6 +108,7 @@ class Plan:
         self.allocators = tuple(map(allocator, call.results))
         self.allocate, self.result = self.allocators[0], call.results[0]
         self.make = None if native else unrolled(self)
+        self.keeps_result = Keep.RESULT in call.op.keeps
 
     @classmethod
     def native(cls, call: Call) -> Plan:
