@@ -10,7 +10,7 @@ import pytest
 from support import leaf
 
 import minitensor as mt
-from minitensor.core import scalars
+from minitensor.core import plan, scalars
 
 
 def assert_is(result, expected):
@@ -198,3 +198,49 @@ def test_multinomial_is_a_function_of_the_streams_uniform_numbers():
         generator = mt.Generator().manual_seed(3)
         drawn = mt.multinomial(mt.tensor(weights), count, replacement, generator=generator)
         assert drawn.tolist() == expected[:, :count].tolist()
+
+
+@pytest.mark.parametrize("axis", [0, 1])
+@pytest.mark.parametrize("index", [2, [2, -3, 2], [[0, 1], [0, -1]]])
+@pytest.mark.parametrize("spread", [0, 1, 9])
+def test_whole_slices_are_written_and_the_last_write_wins(axis, index, spread):
+    expected, index = np.zeros((3, 4, 2)), np.array(index)
+    x, before = mt.tensor(expected), (slice(None),) * axis
+    shape = expected[*before, index].shape[-spread:] if spread else ()
+    values = np.arange(1.0, math.prod(shape) + 1).reshape(shape)
+    x[*before, mt.tensor(index)] = mt.tensor(values)
+    for at in np.ndindex(index.shape):
+        whole = np.broadcast_to(values, expected[*before, index].shape)
+        expected[*before, index[at]] = whole[*before, *at]
+    assert_is(x, expected)
+
+
+@pytest.mark.parametrize("function", [mt.add, mt.multiply, mt.divide, mt.maximum, mt.pow])
+def test_a_kept_plan_records_what_its_first_use_did(function):
+    def outline(node):
+        saved = [x if type(x) is not tuple else (id(x[0]), x[1]) for x in node.saved]
+        return list(node.parents), saved, node.results and node.results[0][1]
+
+    kinds = [leaf([1.0, 2.0]), leaf([[3.0, 4.0]])[0], mt.ones(2), mt.arange(2), 1.5]
+    for a, b in itertools.product(kinds, repeat=2):
+        plan.plans.clear()
+        first, second = function(a, b).grad_fn, function(a, b).grad_fn
+        assert (first and outline(first)) == (second and outline(second))
+        with mt.no_grad():
+            assert not function(a, b).requires_grad
+
+
+def test_randint_hashes_again_what_would_favour_small_values():
+    def stream(seed, count):
+        own = mt.Generator().manual_seed(seed)
+        return mt.randint(0, 2**64, (count,), dtype="uint64", generator=own).tolist()
+
+    span, expected = 2**63 + 2**61, []
+    for bits in stream(3, 40):
+        while bits < 2**64 % span:
+            (bits,) = stream(bits, 1)
+        expected.append(bits % span)
+    mt.manual_seed(3)
+    assert mt.randint(0, span, (40,), dtype="uint64").tolist() == expected
+    mt.manual_seed(3)
+    assert mt.randperm(40).tolist() == sorted(range(40), key=stream(3, 40).__getitem__)

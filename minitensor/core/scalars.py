@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import math
 from collections.abc import Callable
 from typing import Any
 
@@ -31,29 +32,34 @@ def scalar_array(name: str, dtype: DType, value: Any) -> Array:
         ) from None
 
 
+def _read_only(name: str, dtype: DType, value: Any) -> Array:
+    array = scalar_array(name, dtype, value)
+    array.setflags(write=False)
+    return array
+
+
 class _Kept(dict[object, Array]):
-    """The read-only arrays of recent numbers. All are of one type, so 1 never meets 1.0."""
+    """The arrays of recent numbers. All are of one type, so 1 never meets 1.0."""
 
     def __init__(self, name: str, dtype: DType) -> None:
         self.name, self.dtype = name, dtype
 
     def __missing__(self, value: Any) -> Array:
-        if type(value) is int and _LARGE <= value < 2**64 and self.dtype is dtypes.uint64:
-            return np.array(value, self.dtype._numpy)  # a random stream's counter never recurs
-        key = repr(value) if type(value) is float and not value else value  # 0.0 equals -0.0
-        array = self.get(key)
-        if array is None:
-            if len(self) >= MAX_KEPT:
-                self.clear()
-            array = scalar_array(self.name, self.dtype, value)
-            array.setflags(write=False)
-            self[key] = array
+        if len(self) >= MAX_KEPT:
+            self.clear()
+        array = self[value] = _read_only(self.name, self.dtype, value)
         return array
 
 
 @functools.lru_cache(maxsize=512)
 def scalar_operands(name: str, dtype: DType, kind: type) -> Callable[[Any], Array]:
     """`scalar_array` for numbers of one type that are operands, which nothing writes to."""
-    if kind in (bool, int, float):
-        return _Kept(name, dtype).__getitem__
-    return functools.partial(scalar_array, name, dtype)
+    if kind not in (bool, int, float):
+        return functools.partial(scalar_array, name, dtype)
+    kept, held = _Kept(name, dtype), dtype._numpy
+    if kind is float:  # the two zeros would be one key
+        zeros = _read_only(name, dtype, 0.0), _read_only(name, dtype, -0.0)
+        return lambda value: kept[value] if value else zeros[math.copysign(1.0, value) < 0.0]
+    if kind is int and dtype is dtypes.uint64:  # a random stream's counter never recurs
+        return lambda value: np.array(value, held) if _LARGE <= value < 2**64 else kept[value]
+    return kept.__getitem__

@@ -109,7 +109,7 @@ def astype(
     >>> mt.astype(mt.tensor([1.9, -1.9]), mt.int32)
     tensor([ 1, -1], shape=(2,), dtype=int32)
     """
-    x, dtype = as_tensor("astype", x), as_dtype(dtype)
+    x, dtype = as_tensor("astype", x), dtype if type(dtype) is DType else as_dtype(dtype)
     if device is not None and (place := as_device(device)) is not x._spec.device:
         return apply(Move(place), astype(x, dtype, copy=False))
     if x._spec.dtype is dtype and not copy:

@@ -40,9 +40,14 @@ class Where(Elementwise):
         if operands[0].shape != shape or operands[1].shape not in (shape, ()):
             return None
 
+        is_whole = operands[2].shape == shape
+
         def chosen(condition: Array, x: Array, y: Array) -> Array:
-            out = np.empty(shape, dtype)
-            out[...] = y
+            if is_whole:
+                out = y.copy()
+            else:
+                out = np.empty(shape, dtype)
+                out[...] = y
             np.putmask(out, condition, x)
             return out
 
@@ -50,6 +55,9 @@ class Where(Elementwise):
 
     def numpy_into_for(self, *operands: Spec) -> Callable[..., object]:
         """For `write_where`, whose result is its last operand."""
+        mask, value, target = operands
+        if mask.shape == target.shape and target.contiguous and not value.ndim:
+            return lambda condition, x, y, out: np.putmask(out, condition, x)
         return lambda condition, x, y, out: np.copyto(out, x, where=condition)
 
     def vjp(self, grad: Tensor, out: Tensor, condition: Tensor, x: Tensor, y: Tensor) -> Gradients:

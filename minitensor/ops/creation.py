@@ -19,6 +19,7 @@ from minitensor.core.op import Elementwise, Transform
 from minitensor.core.plan import planned
 from minitensor.core.promotion import promote, scalar_kind
 from minitensor.core.quiet import quiet
+from minitensor.core.registry import SMALL
 from minitensor.core.scalars import scalar_array
 from minitensor.core.shapes import Shape, ShapeLike, as_int, as_ints, spread
 from minitensor.core.spec import Array, Spec, dense
@@ -74,18 +75,10 @@ def asarray(
     `copy=True` always copies, and `copy=False` raises ValueError if a copy would be needed.
     """
     wanted = None if dtype is None else as_dtype(dtype)
-    if isinstance(obj, Tensor):
-        x = obj
-    elif not isinstance(obj, (list, tuple)):
+    if type(obj) is np.ndarray or (x := _with_history(obj, wanted, copy)) is None:
         x, copy = convert.from_data("asarray", obj, wanted, copy), copy and None
-    elif isinstance(obj, ValuesAndIndices):  # from a caller that expects NumPy's median, perhaps
-        raise DTypeError("asarray: got a pair of values and indices; take its `values`")
-    elif (
-        copy is not False and (stacked := convert.with_history("asarray", obj, wanted)) is not None
-    ):
-        x = stacked
-    else:
-        x, copy = convert.from_data("asarray", obj, wanted, copy), copy and None
+        if device is None:
+            return x
     spec = x._spec
     changes = (wanted is not None and wanted is not spec.dtype) or (
         device is not None and as_device(device) is not spec.device
@@ -97,6 +90,15 @@ def asarray(
     return (
         mt.astype(x, wanted or spec.dtype, copy=bool(copy), device=device) if changes or copy else x
     )
+
+
+def _with_history(obj: object, dtype: DType | None, copy: bool | None) -> Tensor | None:
+    """What is a tensor already, or a list of some that require grad; None for plain data."""
+    if isinstance(obj, Tensor):
+        return obj
+    if isinstance(obj, ValuesAndIndices):  # from a caller that expects NumPy's median, perhaps
+        raise DTypeError("asarray: got a pair of values and indices; take its `values`")
+    return None if copy is False else convert.with_history("asarray", obj, dtype)
 
 
 def from_dlpack(
@@ -169,7 +171,10 @@ class Arange(Generate):
         return self.scalar(counting(self.shape[0]), first, step)
 
     def numpy_for(self, result: Spec, *operands: Spec) -> Callable[..., Array] | None:
-        return self.numpy if self.dtype is self.fixed_dtype() else None
+        if self.dtype is not self.fixed_dtype() or result.size > SMALL:
+            return None
+        positions = counting(result.size)
+        return lambda first, step: first + (positions if step.item() == 1 else positions * step)
 
 
 def full(
@@ -344,8 +349,10 @@ def arange(
     dtype = None if dtype is None else as_dtype(dtype)
     place = None if device is None else as_device(device)
     op, dtype, wrapped = _progression(types, first, end, by, dtype, place)
-    values = apply(op, *wrapped) if wrapped else apply(op, first, by)
-    return finished(values if op.dtype is dtype else values.to(dtype), None, requires_grad)
+    first, by = wrapped or (first, by)
+    values = apply(op, first, by)
+    values = values if op.dtype is dtype else values.to(dtype)
+    return values.requires_grad_() if requires_grad else values
 
 
 @planned
@@ -371,11 +378,8 @@ def _progression(
     if whole and dtype in dtypes.INTEGER:
         wrapped = [(n + 2**63) % 2**64 - 2**63 for n in (first, by)]
         return Arange((count,), dtypes.int64, device), dtype, wrapped
-    return (
-        Arange((count,), dtype if dtype in dtypes.FLOATING else dtypes.float64, device),
-        dtype,
-        [],
-    )
+    held = dtype if dtype in dtypes.FLOATING else dtypes.float64
+    return Arange((count,), held, device), dtype, []
 
 
 def linspace(

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import math
 import operator
 from collections.abc import Callable, Sequence
@@ -22,20 +23,25 @@ from minitensor.core.plan import planned
 from minitensor.core.registry import SMALL
 from minitensor.core.shapes import Shape, as_axis, as_int, broadcast, with_length
 from minitensor.core.spec import Array, Spec, dense
-from minitensor.core.tensor import Tensor, wrap
+from minitensor.core.tensor import Tensor
 from minitensor.ops.families import cast
 from minitensor.ops.views import ALL, Reshape
 from minitensor.scalar_math import Scalar
 
 _SHAPE = operator.attrgetter("shape")
-_MAX_STARTS = 256  # elements of a table that a plan may hold
+_MAX_PLACES = 256  # up to which NumPy is given each element's place in memory
 _COUNTING = np.arange(SMALL)
 _COUNTING.setflags(write=False)
 
 
 def counting(length: int) -> Array:
     """0, 1, 2 and so on, in an array that is only to be read."""
-    return _COUNTING[:length] if length <= SMALL else np.arange(length)
+    return _counted(length) if length <= SMALL else np.arange(length)
+
+
+@functools.cache
+def _counted(length: int) -> Array:
+    return _COUNTING[:length]
 
 
 class CheckIndex(Elementwise):
@@ -73,11 +79,12 @@ class CheckIndex(Elementwise):
             if (end := length.item()) > SMALL:
                 return self.numpy(index, length)
             try:
-                return _COUNTING[:end].take(index)
+                return _counted(end)[index]  # type: ignore[no-any-return]
             except IndexError:
                 raise self.fault(index, length) from None
 
-        is_plain = result.ndim and result.size and operands[0].dtype is dtypes.int64
+        index = operands[0]
+        is_plain = index.ndim and index.size and index.contiguous and index.dtype is dtypes.int64
         return looked_up if is_plain else self.numpy
 
     def result_dtype(self, dtype: DType) -> DType:
@@ -165,14 +172,16 @@ class Gather(Lookup):
         if not (result.ndim and result.size and x.size and all(y.contiguous for y in indices)):
             return None
         if (own := _own_axes(self, x.shape, shapes)) == shapes[0]:
-            return lambda x, index: x.take(index, axis)
+            return operator.getitem if x.ndim == 1 else lambda x, index: x.take(index, axis)
+        if own is not None and len(own) == 1:
+            return lambda x, index: x.take(index.ravel(), axis)
         if own is not None:
             return lambda x, index: x.take(index.reshape(own), axis)
         is_in_rows = self.picks == (x.ndim - 1,) and self.walks == (*range(axis), None)
-        if is_in_rows and x.contiguous and result.size <= _MAX_STARTS:
+        if is_in_rows and x.contiguous and result.size <= _MAX_PLACES:
             rows = np.arange(0, x.size, x.shape[-1]).reshape(*x.shape[:-1], 1)
             starts = np.broadcast_to(rows, result.shape).copy()
-            return lambda x, index: x.take(starts + index)
+            return lambda x, index: x.ravel()[starts + index]
         keys = _numpy_keys(self, x.shape, *shapes)
         if keys is not tuple:
             return lambda x, *indices: x[keys(indices)]
@@ -212,7 +221,18 @@ class Scatter(Lookup):
         x, values, *indices = operands
         if self.add or not all(y.contiguous for y in (values, *indices)):
             return None
-        keys = _numpy_keys(self, x.shape, *[index.shape for index in indices])
+        axis, shapes = self.picks[0], [index.shape for index in indices]
+        count = math.prod(self.selection(x.shape, shapes))
+        is_few = 0 < count <= _MAX_PLACES and values.size in (1, count) and x.size <= SMALL
+        if is_few and x.ndim > 1 and x.contiguous and _own_axes(self, x.shape, shapes) is not None:
+            places = counting(x.size).reshape(x.shape)
+
+            def into_vector(x: Array, values: Array, index: Array, out: Array) -> None:
+                """NumPy starts on a vector in a fifth of the time."""
+                x.ravel()[places.take(index, axis).ravel()] = values.ravel()
+
+            return into_vector
+        keys = _numpy_keys(self, x.shape, *shapes)
         return lambda x, values, *rest: x.__setitem__(keys(rest[:-1]), values)
 
     def vjp(
@@ -296,20 +316,21 @@ def _taking(ndim: int, axis: int, index_ndim: int) -> Gather:
 
 
 def padded(index: Tensor, count: int) -> Tensor:
-    """A checked index, with more axes of length 1 at its end."""
+    """A checked index, with more axes of length 1 at its end. The index itself is used up."""
     if not count:
         return index
-    op, spec = _padding(index._spec.shape, count)
-    if index._spec.device is CPU and not index._spec.batch:
-        # Nothing writes to it, so it needs none of a view's ties to its base.
-        return wrap(index._data.reshape(op.shape), spec)
-    return view(op, index)
+    op, spec = _padding(index._spec, count)
+    if spec is None:
+        return view(op, index)
+    index._data, index._spec = index._data.reshape(op.shape), spec  # nothing else has seen it
+    return index
 
 
 @planned
-def _padding(shape: Shape, count: int) -> tuple[Reshape, Spec]:
-    shape += (1,) * count
-    return Reshape(shape), dense(shape, dtypes.int64)
+def _padding(index: Spec, count: int) -> tuple[Reshape, Spec | None]:
+    """The op, and its result's spec if NumPy can make that alone."""
+    shape, is_plain = index.shape + (1,) * count, index.device is CPU and not index.batch
+    return Reshape(shape), dense(shape, dtypes.int64) if is_plain else None
 
 
 def index_along(

@@ -30,13 +30,12 @@ Form: TypeAlias = Any
 Resolved: TypeAlias = tuple[Tensor, Gather | None, list[Tensor]]
 
 _CHECK = CheckIndex("index")
-_SPEC = operator.attrgetter("_spec")
 _WRITE = "__setitem__"
 
 
 def read(x: Tensor, key: Index) -> Tensor:
     """x[key]."""
-    if not isinstance(key, Tensor) and (window := plain_view(x, key)) is not None:
+    if type(key) is not Tensor and (window := plain_view(x, key)) is not None:
         return window
     return selected(x, key)
 
@@ -55,7 +54,9 @@ def write(x: Tensor, key: Index, value: Any) -> None:
         if (window := plain_view(x, key)) is not None:
             writing.assign(_WRITE, window, value)
             return
-    elif _masks(x, key) and _is_one(value):  # this needs no indices, so no count of them
+    elif _masks(x._spec, key._spec) and _is_one(
+        value
+    ):  # this needs no indices, so no count of them
         spare = x._spec.ndim - key._spec.ndim
         write_where(_WRITE, x, sliced(key, (..., *[None] * spare)) if spare else key, value)
         return
@@ -63,7 +64,10 @@ def write(x: Tensor, key: Index, value: Any) -> None:
     if gather is None:
         writing.assign(_WRITE, window, value)
         return
-    op, shape = _writing(gather, window._spec.shape, *map(_SPEC, indices))
+    op = _writing(gather)
+    shape: Shape = ()
+    if not _is_one(value):
+        shape = op.selection(window._spec.shape, [index._spec.shape for index in indices])
     source = writing.as_value(_WRITE, value, x, shape)
     if writing.is_recorded(_WRITE, window, source):
         writing.assign(_WRITE, window, scattered(op, window, source, indices), reads_old=True)
@@ -73,20 +77,19 @@ def write(x: Tensor, key: Index, value: Any) -> None:
 
 
 @planned
-def _writing(op: Gather, shape: Shape, *indices: Spec) -> tuple[Scatter, Shape]:
-    return Scatter(op.walks, op.picks, False), op.selection(shape, [x.shape for x in indices])
+def _writing(op: Gather) -> Scatter:
+    return Scatter(op.walks, op.picks, False)
 
 
-def _masks(x: Tensor, key: Tensor) -> bool:
+def _masks(x: Spec, mask: Spec) -> bool:
     """Whether a key is a mask of the leading axes, on the same device."""
-    mask, spec = key._spec, x._spec
     if mask.dtype is not dtypes.bool_:
         return False
-    return mask.shape == spec.shape[: mask.ndim] and mask.device is spec.device
+    return mask.shape == x.shape[: mask.ndim] and mask.device is x.device
 
 
 def _is_one(value: object) -> bool:
-    return not value._spec.ndim if isinstance(value, Tensor) else isinstance(value, (int, float))
+    return isinstance(value, (float, int)) or (isinstance(value, Tensor) and not value._spec.ndim)
 
 
 def plain_view(x: Tensor, key: Any) -> Tensor | None:
@@ -214,28 +217,29 @@ def _layout(shape: Shape, *forms: Form) -> Layout:
 
 def resolve(x: Tensor, key: Any) -> Resolved:
     """The view that a key's plain entries make, and what its arrays select from that."""
-    if isinstance(key, Tensor) and key._spec.ndim > 1 and _masks(x, key) and x._spec.contiguous:
-        x, key = mt.flatten(x, 0, key._spec.ndim - 1), mt.flatten(key)  # one index, not several
-    items, forms = [], []
-    for item in key if isinstance(key, tuple) else (key,):
-        if isinstance(item, Tensor):
-            forms.append(item._spec)
-        else:
-            forms.append(_form(item := _item(item)))
-        items.append(item)
-    arrays, cuts, op, padding, are_alike = _layout(x._spec.shape, *forms)
-    window = _cut(x, items) if cuts else x
+    if isinstance(key, Tensor):
+        if key._spec.ndim > 1 and _masks(x._spec, key._spec) and x._spec.contiguous:
+            x, key = mt.flatten(x, 0, key._spec.ndim - 1), mt.flatten(key)  # one index, not several
+        items, layout = [key], _layout(x._spec.shape, key._spec)
+    else:
+        items, forms = [], []
+        for item in key if isinstance(key, tuple) else (key,):
+            forms.append(item._spec if isinstance(item, Tensor) else _form(item := _item(item)))
+            items.append(item)
+        layout = _layout(x._spec.shape, *forms)
+    window = _cut(x, items) if layout.cuts else x
     indices: list[Tensor] = []
-    for place, lengths, is_mask in arrays:
+    for place, lengths, is_mask in layout.arrays:
         if is_mask:
             indices += _positions(items[place], lengths)
         else:
             indices.append(apply(_CHECK, items[place], lengths[0]))
-    if not are_alike:
+    if not layout.are_alike:
         _check_together(*[index._spec.shape for index in indices])
-    for number in range(len(indices)) if padding else ():
-        indices[number] = padded(indices[number], padding)
-    return window, op, indices
+    if padding := layout.padding:
+        for number, index in enumerate(indices):
+            indices[number] = padded(index, padding)
+    return window, layout.op, indices
 
 
 def _cut(x: Tensor, items: list[Any]) -> Tensor:

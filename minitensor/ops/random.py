@@ -23,7 +23,7 @@ from minitensor.core.errors import DeviceError, DTypeError
 from minitensor.core.loading import lock
 from minitensor.core.op import Transform
 from minitensor.core.plan import planned
-from minitensor.core.shapes import Shape, ShapeLike, as_int, as_ints
+from minitensor.core.shapes import Shape, ShapeLike, as_int, as_ints, check_shape
 from minitensor.core.spec import dense
 from minitensor.core.tensor import Tensor, wrap
 from minitensor.core.watching import made, observer, opaque, repeated
@@ -86,7 +86,7 @@ class Generator:
         """The place in the stream, as two uint64 values."""
         opaque("reading a generator's state")
         with lock:
-            return mt.tensor([self._seed, self._drawn], dtype=dtypes.uint64)
+            return mt.tensor([self._seed, self._drawn & _WORD], dtype=dtypes.uint64)
 
     def set_state(self, state: Tensor) -> Self:
         """Go back to a place that `get_state` returned."""
@@ -100,7 +100,7 @@ class Generator:
         """Take the next numbers of the stream, and return the counter of the first."""
         with lock:
             drawn = self._drawn
-            self._drawn = (drawn + count) & _WORD
+            self._drawn = drawn + count
             return (self._seed + (drawn + 1) * _STEP) & _WORD
 
     @repeated(uses_tensors=False)
@@ -200,15 +200,20 @@ class Randn(Draw):
         return math.sqrt(-2.0 * reals.log(u)) * reals.sin_near_zero(angle)
 
 
+class Bits(Draw):
+    """Randint over all of uint64."""
+
+    name = "randint"
+    scalar = staticmethod(bits_at)
+
+
 class Randint(Draw):
-    """low + bits % span. Bits below `floor` would favour small values, so they are hashed again."""
+    """low + bits % span. Bits below 2**64 % span would favour small values, so are hashed again."""
 
     @staticmethod
-    def scalar(
-        position: Scalar, counter: Scalar, low: Scalar, span: Scalar, floor: Scalar
-    ) -> Scalar:
+    def scalar(position: Scalar, counter: Scalar, low: Scalar, span: Scalar) -> Scalar:
         bits = bits_at(position, counter)
-        while bits < floor:
+        while bits < span and bits < (np.uint64(0) - span) % span:  # the first spares a division
             bits = _mix(bits + _GAMMA)
         return low + (bits % span if span else bits)
 
@@ -355,24 +360,21 @@ def randint(
     source = _default if generator is None else _source("randint", generator)
     low, high = as_int("randint", low), as_int("randint", high)
     place = source.device if device is None else as_device(device)
-    op, count, (first, span, floor) = _integers(
-        low, high, as_ints("randint", shape), dtype, place._name
-    )
-    x = apply(op, source._counter(count), first, span, floor)
+    op, count, first, span = _integers(low, high, as_ints("randint", shape), dtype, place._name)
+    x = apply(op, source._counter(count), first, span)
     return x if op.dtype is dtype else mt.astype(x, dtype)
 
 
 @planned
 def _integers(
     low: int, high: int, shape: Shape, dtype: DType, device: str
-) -> tuple[Randint, int, list[int]]:
+) -> tuple[Randint, int, int, int]:
     """The op, how many numbers it takes, and its operands after the counter."""
     if low >= high:
         raise ValueError(f"randint: there is no integer from {low} up to {high}")
     check_holds("randint", low, high - 1, dtype)
     op = Randint(shape, dtype if dtype in dtypes.INTEGER else dtypes.int64, as_device(device))
-    numbers = low, high - low, 2**64 % (high - low)
-    return op, dense(shape, op.dtype).size, [n & _WORD for n in numbers]
+    return op, dense(shape, op.dtype).size, low & _WORD, (high - low) & _WORD
 
 
 def randperm(
@@ -383,9 +385,15 @@ def randperm(
     generator: Generator | None = None,
 ) -> Tensor:
     """The integers from 0 to n - 1 in a random order."""
-    n, dtype = as_int("randperm", n), as_dtype(dtype, dtypes.int64)
-    if dtype is not dtypes.int64:
-        check_holds("randperm", 0, n - 1, dtype)
-    keys = randint(0, 2**64, n, dtype=dtypes.uint64, device=device, generator=generator)
-    order = apply(_ASCENDING, keys)
+    n, dtype = as_int("randperm", n), dtypes.int64 if dtype is None else as_dtype(dtype)
+    source = _default if generator is None else _source("randperm", generator)
+    place = source.device if device is None else as_device(device)
+    order = apply(_ASCENDING, apply(_sort_keys(n, dtype, place._name), source._counter(n)))
     return order if dtype is dtypes.int64 else mt.astype(order, dtype)
+
+
+@planned
+def _sort_keys(n: int, dtype: DType, device: str) -> Bits:
+    check_holds("randperm", 0, n - 1, dtype)
+    check_shape((n,), dtypes.uint64.itemsize)
+    return Bits((n,), dtypes.uint64, as_device(device))

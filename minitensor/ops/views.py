@@ -184,7 +184,7 @@ def flatten(x: Tensor, /, start_axis: int = 0, end_axis: int = -1) -> Tensor:
     """`x` with the axes from `start_axis` to `end_axis`, inclusive, made one."""
     x = as_tensor("flatten", x)
     op = _flattening(x._spec.shape, as_int("flatten", start_axis), as_int("flatten", end_axis))
-    return _reshaped(op, x)
+    return view(op, x) if x._spec.contiguous else _reshaped(op, x)
 
 
 @planned

@@ -133,9 +133,10 @@ def overlap(x: Tensor, source: object) -> bool:
     if x._spec.device is not CPU or source._spec.device is not CPU:
         return may_overlap(x._data, source._data)
     target, array = x._data, source._data
-    owner = target if target.base is None else target.base
-    if array.base is None and type(owner) is np.ndarray and owner.base is None:
-        return owner is array  # each has memory of its own, which is quicker to see
+    if array.base is None:  # if each has memory of its own, that is quicker to see
+        owner = target.base
+        if owner is None or (type(owner) is np.ndarray and owner.base is None):
+            return target is array or owner is array
     return np.may_share_memory(target, array)
 
 
@@ -157,7 +158,7 @@ def assign(name: str, x: Tensor, value: Any, *, reads_old: bool = False) -> None
 
 def update(name: str, x: _T, other: Operand) -> _T:
     """x = function(x, other) in place, for the function of that name."""
-    if isinstance(other, np.ndarray):
+    if type(other) is not Tensor and isinstance(other, np.ndarray):
         other = as_tensor(name, other)
     recorded = is_recorded(name, x, other)
     same_dtype = not isinstance(other, Tensor) or other._spec.dtype is x._spec.dtype
