@@ -106,13 +106,15 @@ def public(f: Function, name: str, own: Function | None = None) -> Function:
     In place of a method, it hands the engine's calls to their `own`. That spares a wrapper.
     """
 
+    plain = getattr(f, "_by_position", f)
+
     @functools.wraps(f, updated=())
     def call(*args: Any, **kwargs: Any) -> Any:
         if own is not None and _engine[_frame(1).f_globals.get("__name__")]:
             return own(*args, **kwargs)
         try:
             if not kwargs:
-                return f(*args)
+                return plain(*args)
             if _COMMON_KEYWORDS.isdisjoint(kwargs):
                 return f(*args, **kwargs)
             out = kwargs.pop("out", None)
@@ -132,6 +134,12 @@ def public(f: Function, name: str, own: Function | None = None) -> Function:
     if isinstance(f, FunctionType) and f.__qualname__.startswith(("<", "_")):
         f.__qualname__ = name  # for Python's own errors about the arguments
     return call
+
+
+def by_position(plain: Function, f: Function) -> Function:
+    """`f`, whose `public` form hands a call with no keywords straight to `plain`."""
+    vars(f)["_by_position"] = plain
+    return f
 
 
 def _write_out(name: str, out: Any, result: Any) -> Any:

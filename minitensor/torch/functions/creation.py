@@ -18,7 +18,7 @@ from minitensor.torch.door.arguments import (
     factory,
     unchecked_lengths,
 )
-from minitensor.torch.door.tables import Function, constants, function, functions
+from minitensor.torch.door.tables import Function, by_position, constants, function, functions
 from minitensor.torch.objects.conversion import cast, in_order_of, storable
 
 _NUMBERS = frozenset({int, float, bool})
@@ -34,7 +34,7 @@ def _with_scalars(data: Any) -> Any:
     return data
 
 
-def _tensor(data: Any, *, dtype: Any, device: Any) -> Tensor:
+def _tensor(data: Any, *, dtype: Any = None, device: Any = None) -> Tensor:
     if isinstance(data, Tensor):
         return cast(data.detach(), dtype or data.dtype, device, copy=True)
     if type(data) is list:
@@ -94,7 +94,7 @@ def sized(native: Function) -> Function:
             return native(shape, dtype=dtype, device=device, **options)
         return native(shape, dtype=dtype, device=device)
 
-    return _sized
+    return by_position(native, _sized)
 
 
 def like(make: Function, native: Function | None = None) -> Function:
@@ -110,12 +110,10 @@ def like(make: Function, native: Function | None = None) -> Function:
         kwargs |= {"dtype": dtype or input.dtype, "device": device or input.device}
         return in_order_of(input, lambda x: make(x._spec.shape, *args, **kwargs), memory_format)
 
-    def _like(input: Tensor, *args: Any, **kwargs: Any) -> Any:
-        if native is None or args or kwargs or not input._spec.contiguous:
-            return in_full(input, *args, **kwargs)
-        return native(input)
+    def _like(input: Tensor) -> Any:
+        return native(input) if native and input._spec.contiguous else in_full(input)
 
-    return _like
+    return by_position(_like, in_full) if native else in_full
 
 
 def _full(size: Any, fill_value: Any, *, dtype: Any, device: Any) -> Tensor:
@@ -123,7 +121,9 @@ def _full(size: Any, fill_value: Any, *, dtype: Any, device: Any) -> Tensor:
     return mt.full(size, storable(value, dtype) if dtype else value, dtype=dtype, device=device)
 
 
-def _arange(start: Any = 0, end: Any = None, step: Any = 1, *, dtype: Any, device: Any) -> Tensor:
+def _arange(
+    start: Any = 0, end: Any = None, step: Any = 1, *, dtype: Any = None, device: Any = None
+) -> Tensor:
     bounds = [0, start, step] if end is None else [start, end, step]
     if not (type(start) is type(step) is type(bounds[1]) is int):
         bounds = [*map(number, bounds)]
@@ -161,7 +161,7 @@ def _logspace(start: Any, end: Any, steps: int, base: float = 10.0, **options: A
 
 functions(
     {
-        "tensor": factory(_tensor),
+        "tensor": by_position(_tensor, factory(_tensor)),
         "scalar_tensor": factory(
             lambda s, *, dtype, device: _full(
                 (), s, dtype=dtype or mt.get_default_dtype(), device=device
@@ -179,7 +179,7 @@ functions(
         "empty_like": like(mt.empty),
         "full_like": like(_full),
         "eye": factory(lambda n, m=None, **options: mt.eye(n, m, **options)),
-        "arange": factory(_arange),
+        "arange": by_position(_arange, factory(_arange)),
         "range": factory(_range),
         "linspace": factory(_linspace),
         "logspace": factory(_logspace),

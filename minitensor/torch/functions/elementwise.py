@@ -16,6 +16,7 @@ from minitensor.torch.door.arguments import agreed, binary, read_only
 from minitensor.torch.door.classes import add_member
 from minitensor.torch.door.tables import (
     Function,
+    by_position,
     function,
     functions,
     in_place_forms,
@@ -49,7 +50,7 @@ def _rows(text: str) -> list[tuple[str, Function]]:
 
 
 def _unary(f: Function) -> Function:
-    return lambda input: f(input)
+    return by_position(f, lambda input: f(input))
 
 
 for _name, _native in _rows(f"{_UNARY} {_PREDICATES}"):

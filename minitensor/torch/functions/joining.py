@@ -12,6 +12,7 @@ from minitensor.torch.door.arguments import lengths
 from minitensor.torch.door.classes import add_member
 from minitensor.torch.door.tables import (
     Function,
+    by_position,
     functions,
     in_place_methods,
     method,
@@ -87,7 +88,7 @@ add_member(Tensor, "repeat", _repeat)
 functions(
     {
         "cat concat concatenate": _cat,
-        "stack": _stack,
+        "stack": by_position(mt.stack, _stack),
         "hstack": _hstack,
         "vstack row_stack": lambda tensors: _cat([_at_least(x, 2) for x in tensors], 0),
         "dstack": lambda tensors: _cat([_at_least(x, 3) for x in tensors], 2),

@@ -12,7 +12,14 @@ from minitensor.nn import init
 from minitensor.torch import random
 from minitensor.torch.door.arguments import device_of, factory
 from minitensor.torch.door.classes import add_member
-from minitensor.torch.door.tables import Function, constants, functions, methods, renamed
+from minitensor.torch.door.tables import (
+    Function,
+    by_position,
+    constants,
+    functions,
+    methods,
+    renamed,
+)
 from minitensor.torch.functions.creation import like, number, sized
 
 
@@ -39,13 +46,16 @@ def _randint(
     if size is None:
         if not args or not isinstance(args[-1], (tuple, list)):
             raise TypeError("randint: the last argument must be the size, as in randint(5, (2,))")
-        size, args = args[-1], args[:-1]
-    if dtype is None and not options and 0 < len(args) < 3:  # the usual call, with no wrappers
-        low, high = args if len(args) == 2 else (0, args[0])
-        return mt.randint(low, high, size, device=device_of(device), generator=generator)
-    if "high" in options and len(args) > 1:
+    else:
+        args += (size,)
+    if dtype is None and not options and 1 < len(args) < 4:  # the usual call, with no wrappers
+        low, high, size = args if len(args) == 3 else (0, *args)
+        place = device if device is None else device_of(device)
+        return mt.randint(low, high, size, device=place, generator=generator)
+    *bounds, size = args
+    if "high" in options and len(bounds) > 1:
         raise TypeError("randint: got two values for high")
-    return _with_options(size, *args, dtype=dtype, device=device, generator=generator, **options)
+    return _with_options(size, *bounds, dtype=dtype, device=device, generator=generator, **options)
 
 
 def _randperm(n: int, *, dtype: Any, device: Any, generator: Any = None) -> Tensor:
@@ -75,7 +85,7 @@ functions(
         "rand_like": like(mt.rand),
         "randn_like": like(mt.randn),
         "randint_like": like(_integers),
-        "randperm": factory(_randperm),
+        "randperm": by_position(mt.randperm, factory(_randperm)),
         "normal": factory(_normal),
         "poisson": renamed(mt.poisson),
     }

@@ -17,7 +17,7 @@ from minitensor.ops import indexing, views, windows
 from minitensor.torch.door.arguments import lengths, read_only, unchecked_lengths
 from minitensor.torch.door.classes import extends
 from minitensor.torch.door.importing import lacks
-from minitensor.torch.door.tables import function, functions, method, methods
+from minitensor.torch.door.tables import by_position, function, functions, method, methods
 from minitensor.torch.objects.size import Size
 
 
@@ -198,7 +198,7 @@ methods(
             input, source, destination
         ),
         "adjoint": lambda input: input.mH,
-        "unsqueeze": lambda input, dim: mt.unsqueeze(input, dim),
+        "unsqueeze": by_position(mt.unsqueeze, lambda input, dim: mt.unsqueeze(input, dim)),
         "flatten": lambda input, start_dim=0, end_dim=-1: mt.flatten(
             input if input._spec.ndim else input[None], start_dim, end_dim
         ),

@@ -167,7 +167,7 @@ def _copy(x: Tensor) -> Tensor:
 
 
 def _clone(input: Tensor, *, memory_format: Any = None) -> Any:
-    return in_order_of(input, _copy, memory_format)
+    return _copy(input) if input._spec.contiguous else in_order_of(input, _copy, memory_format)
 
 
 methods({"clone": _clone, "fill_": _fill})

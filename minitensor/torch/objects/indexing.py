@@ -79,7 +79,7 @@ def _resolve(x: Tensor, key: Any) -> tuple[Tensor, Any]:
 @extends(Tensor, shared=True)
 class _Tensor:
     def __getitem__(self: Any, key: Any) -> Tensor:
-        if not isinstance(key, Tensor) and (window := plain_view(self, key)) is not None:
+        if type(key) is not Tensor and (window := plain_view(self, key)) is not None:
             return window
         if _is_alike(key) or engine_calls():
             return selected(self, key)
@@ -91,8 +91,9 @@ class _Tensor:
             fits = value._spec.dtype is dtype
         else:
             fits = type(value) in PYTHON_KINDS and PYTHON_KINDS[type(value)] <= dtype._kind
-        if not (fits and type(key) in _PLAIN) and not engine_calls():
+        is_alike = type(key) in _PLAIN or _is_alike(key) or _is_plain(key)
+        if not (fits and is_alike) and not engine_calls():
             value = storable(value, dtype)
-            if not (_is_plain(key) or _is_alike(key)):
+            if not is_alike:
                 self, key = _resolve(self, key)
         write(self, key, value)
