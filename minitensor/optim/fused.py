@@ -132,10 +132,8 @@ class Fused(BuiltIn[_Group_co, _State_co, _New], Generic[_Group_co, _State_co, _
 
     def _step_if(self, finite: Tensor) -> bool:
         """Step if a flag on a GPU is true, with no wait for it. If it cannot, return False."""
-        kind, params = (
-            type(self),
-            [p for x in self._groups for p in x["params"] if p._grad is not None],
-        )
+        kind = type(self)
+        params = [p for x in self._groups for p in x["params"] if p._grad is not None]
         is_plain = (kind.step, kind.update, kind.advance) == _PLAIN and "step" not in vars(self)
         if not (is_plain and kind.move.__module__.startswith("minitensor.optim.")):
             return False

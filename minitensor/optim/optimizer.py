@@ -91,11 +91,8 @@ class Optimizer(Generic[_Group_co, _State_co]):
             raise TypeError(
                 f"{self._name}: exclude_from_weight_decay_fn must be a function or None"
             )
-        self.defaults, self._state, self._made_for = (
-            dict(defaults),
-            collections.defaultdict(dict),
-            {},
-        )
+        self.defaults = dict(defaults)
+        self._state, self._made_for = collections.defaultdict(dict), {}
         self._groups, self._origins, self._exclude = [], {}, exclude_from_weight_decay_fn
         self._options({"params": [], **defaults})
         given = self._ordered(params)
@@ -242,15 +239,10 @@ class Optimizer(Generic[_Group_co, _State_co]):
                     excluded = self._exclude is not None and self._exclude(p)
                     own = {**options, "weight_decay": 0.0} if excluded else options
                     state, needs = self._state.get(p), (p._spec, switches)
-                    known = state and self._made_for.get(p) == needs
-                    work.append(
-                        (
-                            p,
-                            state if known else self._completed(p, own),
-                            None if known else needs,
-                            own,
-                        )
-                    )
+                    if state and self._made_for.get(p) == needs:
+                        work.append((p, state, None, own))
+                    else:
+                        work.append((p, self._completed(p, own), needs, own))
                 elif self._is_stuck(p):
                     stuck = p
         if stuck is not None and (work or self._trains):
