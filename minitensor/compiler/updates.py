@@ -30,7 +30,7 @@ from minitensor.ops.updates import packed
 from minitensor.optim.fused import Fused
 from minitensor.optim.grad_scaler import GradScaler
 from minitensor.optim.optimizer import Optimizer, working_dtype
-from minitensor.optim.skipping import Runner, runner
+from minitensor.optim.skipping import Runner, Tally, runner
 
 # The fewest eager steps from one layout to the next, so that those that never last cost little.
 REST: int = 1024
@@ -107,6 +107,8 @@ class NativeStep:
 
     def take(self) -> None:
         if observer.get() is None:
+            if self._optimizer._tally or self._optimizer._doubts:
+                self._optimizer._settle()
             if self._layout is not None and self._layout.step(self._optimizer):
                 self._misses = 0
                 return
@@ -183,12 +185,14 @@ class _Layout:
     _is_usable: bool
     _is_in_doubt: bool
     _advances: bool
+    _tally: Tally | None
 
     def __init__(self, optimizer: Fused[Any, Any, Any]) -> None:
         self._replay, groups = None, optimizer._groups
         self._is_in_doubt = _is_in_doubt(optimizer)
         self._advances = type(optimizer).advance is not Fused.advance
         self._moved = [p for group in groups for p in group["params"] if p._grad is not None]
+        self._tally = optimizer._tally_for(self._moved)
         self._excluded, self._options = self._exclusions(optimizer), [None] * len(groups)
         self._groups = [(i, group, optimizer._read(group)[1]) for i, group in enumerate(groups)]
         excluded = set(itertools.compress(self._moved, self._excluded))
@@ -256,8 +260,6 @@ class _Layout:
             self._options[number], switches = optimizer._read(group)
             if switches is not known and switches != known:
                 return False
-        if doubts is not None:
-            optimizer._settle()
         given: list[Any] = []
         for p in self._moved:
             given.append(p._grad)
@@ -283,6 +285,8 @@ class _Layout:
                 self._replay.writer = version_of(self._moved[0]).writer
         else:
             self._replay.run(given, None)
+        if self._tally is not None:
+            self._tally.note(self._moved)
         if is_in_doubt:
             for lane in self._lanes:
                 lane.rates = None  # so that the next can have its memory
@@ -302,6 +306,8 @@ class _Layout:
             optimizer._moving_together(each)
         else:
             each()
+        if self._tally is not None:
+            self._tally.count()
 
 
 def _is_in_doubt(optimizer: Fused[Any, Any, Any]) -> bool:

@@ -21,7 +21,7 @@ from minitensor.core.quiet import quiet
 from minitensor.core.spec import Spec, dense
 from minitensor.core.tensor import Tensor, wrap
 from minitensor.ops.arithmetic import Multiply
-from minitensor.scalar_math import Scalar
+from minitensor.scalar_math import Scalar, halves
 
 _P = ParamSpec("_P")
 _R = TypeVar("_R")
@@ -102,6 +102,67 @@ def packed(rates: tuple[float, ...], dtype: DType) -> Tensor:
     return wrap(quiet().run(np.array, plain, dtype._numpy), dense((len(rates),), dtype))
 
 
+class Mastered(Update):
+    """An update of a float32 master copy, in one pass with its half-precision parameter.
+
+    The operands are the parameter, and then the update's own. Where the parameter is not the
+    master's rounding, something else has written to it, and the update starts from that.
+    """
+
+    update: Update
+    half: DType
+
+    transforms = (Transform.NONE,)
+
+    @property
+    def name(self) -> str:  # type: ignore[override]
+        return self.update.name
+
+    def fixed_dtype(self) -> DType:
+        return dtypes.float32
+
+    def formula(self, dtype: DType) -> Any:
+        return _mastered(self.update.formula(dtypes.float32), self.update.writes, self.half)
+
+    def infer(self, dtype: DType, *operands: Spec) -> tuple[Spec, ...]:
+        results = self.update.infer(dtype, *operands[1:])
+        return dense(results[0].shape, self.half), *results
+
+
+@functools.cache
+def _mastered(formula: Callable[..., Scalar], writes: int, half: DType) -> Callable[..., Scalar]:
+    narrow = halves.to_float16 if half is dtypes.float16 else halves.to_bfloat16
+    widen = halves.from_float16 if half is dtypes.float16 else halves.from_bfloat16
+
+    def alone(*values: Scalar) -> Scalar:
+        return (formula(*values),)
+
+    update = alone if writes == 1 else formula
+
+    def mastered(*values: Scalar) -> Scalar:
+        p, master = values[:2]
+        new = update(master if widen(narrow(master)) == p else p, *values[2:])
+        return (np.float32(new[0]), *new)
+
+    return mastered
+
+
+class CountStep(Update):
+    """Adds a flag to a count, unless a GPU holds this back, as it then does the step's updates."""
+
+    writes = 1
+    accepts = frozenset([dtypes.int64])
+    transforms = (Transform.NONE,)
+    constants = False
+
+    @staticmethod
+    def scalar(count: Scalar, flag: Scalar) -> Scalar:
+        return count + np.int64(flag)
+
+    def infer(self, dtype: DType, *operands: Spec) -> tuple[Spec, ...]:
+        return operands[:1]
+
+
 class NormedUpdate(Op):
     """Of contiguous (p, m, v, g, constants), in place over the first three, and with no temporary.
 
@@ -173,15 +234,17 @@ def _are_apart(writes: Sequence[Write]) -> bool:
 
 
 @functools.lru_cache(maxsize=4096)
-def _kind(op: Elementwise, writes: int, *operands: Spec) -> tuple[Each, Any, DType] | None:
+def _kind(op: Elementwise, writes: int, *operands: Spec) -> tuple[Each, Any, Any] | None:
     """What the sets of one launch have in common; or None, if this one needs its own."""
     first, values = operands[0], operands[: len(operands) - op.constants]
-    is_plain = all(x.contiguous and x.dtype is first.dtype and not x.batch for x in operands)
+    types = tuple([x.dtype for x in operands])
+    is_plain = all(x.contiguous and not x.batch for x in operands)
+    is_plain &= len(set(types)) == 1 or op.transforms == (Transform.NONE,)  # as Each casts nothing
     whole = [x.shape == first.shape for x in values]
     fit = all(x.device is first.device and (x.shape == first.shape or not x.ndim) for x in values)
     if first.device is CPU or not (is_plain and fit and all(whole[:writes]) and first.size):
         return None
-    return Each(op, writes, (*whole, *[False] * op.constants)), first.device, first.dtype
+    return Each(op, writes, (*whole, *[False] * op.constants)), first.device, types
 
 
 def scale_all(tensors: Sequence[Tensor], factor: Tensor) -> None:

@@ -11,13 +11,22 @@ from typing_extensions import TypeVar
 
 import minitensor as mt
 from minitensor.core.devices import CPU
+from minitensor.core.dtypes import HALF, float32
 from minitensor.core.grad_mode import no_grad
 from minitensor.core.tensor import Tensor
-from minitensor.ops.updates import Update, Write, gathered, packed, with_names, write_together
+from minitensor.ops.updates import (
+    Mastered,
+    Update,
+    Write,
+    gathered,
+    packed,
+    with_names,
+    write_together,
+)
 from minitensor.optim.optimizer import BuiltIn, Optimizer
 from minitensor.optim.options import NewGroup, Options, ParamGroup
 from minitensor.optim.saved import OptimizerState
-from minitensor.optim.skipping import MOST_IN_DOUBT, Doubts
+from minitensor.optim.skipping import MOST_IN_DOUBT, Doubts, Tally
 from minitensor.scalar_math import Scalar
 
 if TYPE_CHECKING:
@@ -60,6 +69,7 @@ class Fused(BuiltIn[_Group_co, _State_co, _New], Generic[_Group_co, _State_co, _
     _last: tuple[Any, ...] = (None,)  # a group, those numbers, a dtype, and their packed rates
     _later: list[Move] | None = None  # during a step on a GPU, the moves that are yet to be made
     _doubts: Doubts | None = None
+    _tally: Tally | None = None
     _steps_begun: int = 0  # up to REPLAYS_AFTER
     _eager: EagerSteps | None = None
 
@@ -79,14 +89,20 @@ class Fused(BuiltIn[_Group_co, _State_co, _New], Generic[_Group_co, _State_co, _
         writes: list[Write] = []
         token = gathered.set(writes if hasattr(self.move, "_is_one_pass") else None)
         try:
-            for move in moves:
-                self.move(*move)
+            for param, grad, state, group, rates in moves:
+                is_half = param.dtype in HALF
+                self.move(state["master"] if is_half else param, grad, state, group, rates)
+                if is_half:
+                    update, count, operands = writes.pop()
+                    assert isinstance(update, Update)
+                    writes.append((Mastered(update, param.dtype), 1 + count, (param, *operands)))
         finally:
             gathered.reset(token)
         write_together(writes)
 
     def update(self, param: Tensor, grad: Tensor, state: Any, group: Options) -> None:
         last, numbers, dtype = self._last, self._numbers(state), param._spec.dtype
+        dtype = float32 if dtype in HALF else dtype
         if self._doubts is not None and self._doubts.finite is not None:
             rates = self._doubts.shared_rates(self.rates, state, group, dtype)
         else:
@@ -98,12 +114,28 @@ class Fused(BuiltIn[_Group_co, _State_co, _New], Generic[_Group_co, _State_co, _
         self.advance(state, group)
 
     def _move(self, param: Tensor, grad: Tensor, state: Any, group: Options, rates: Tensor) -> None:
-        if self._later is None or "master" in state:  # which is copied back at once
+        if self._later is None or param is state.get("master"):  # which is copied back at once
             self.move(param, grad, state, group, rates)
         else:
             self._later.append(Move(param, grad, state, group, rates))
 
+    def _step_one(self, p: Tensor, state: Any, options: Any, update: Callable[..., None]) -> None:
+        if self._later is not None and p._spec.dtype in HALF and self._joins_its_master(p):
+            update(p, p._grad, state, options)
+        else:
+            Optimizer._step_one(self, p, state, options, update)
+
+    def _joins_its_master(self, p: Tensor) -> bool:
+        """Whether a half-precision parameter can be moved in the one pass over its master."""
+        grad: Any = p._grad
+        is_apart = grad._version is None or grad._version is not p._version
+        is_one_pass = hasattr(self.move, "_is_one_pass")
+        is_one_pass &= type(self).move_together is Fused.move_together
+        return p.device is not CPU and is_apart and is_one_pass
+
     def _replays(self) -> bool:
+        if self._tally or self._doubts:
+            self._settle()  # every step begins here, before it reads any state
         if self._eager is None:
             if self._steps_begun < REPLAYS_AFTER:
                 self._steps_begun += 1
@@ -112,12 +144,14 @@ class Fused(BuiltIn[_Group_co, _State_co, _New], Generic[_Group_co, _State_co, _
         return self._eager.take(self)
 
     def _step_all(self, work: list[Any]) -> None:
-        if self._doubts is not None:
-            self._settle()
         if not work or work[0][0]._spec.device is CPU or type(self).update is not Fused.update:
             super()._step_all(work)
-        else:
-            self._moving_together(super()._step_all, work)
+            return
+        tally = self._tally_for(params := [x[0] for x in work])
+        self._moving_together(super()._step_all, work)
+        if tally is not None:
+            tally.count()
+            tally.note(params)
 
     @no_grad()
     def _moving_together(self, step: Callable[..., None], *arguments: Any) -> None:
@@ -141,7 +175,7 @@ class Fused(BuiltIn[_Group_co, _State_co, _New], Generic[_Group_co, _State_co, _
             return False
         doubts = self._doubts
         is_same = doubts is not None and [*map(id, doubts.params)] == [*map(id, params)]
-        if doubts is None or not is_same or doubts.skipped.device is not finite.device:
+        if doubts is None or not is_same or doubts.taken.device is not finite.device:
             self._settle()
             doubts = self._doubts = Doubts(params)
         elif doubts.steps == MOST_IN_DOUBT:
@@ -149,8 +183,20 @@ class Fused(BuiltIn[_Group_co, _State_co, _New], Generic[_Group_co, _State_co, _
         doubts.step(self, finite)
         return True
 
+    def _tally_for(self, params: Sequence[Tensor]) -> Tally | None:
+        """None if the step is counted among the doubts, or could not be taken back."""
+        device, *others = {p._spec.device for p in params} or {CPU}
+        is_in_doubt = self._doubts is not None and self._doubts.finite is not None
+        if device is CPU or others or is_in_doubt or type(self).advance is not Fused.advance:
+            return None
+        if self._tally is None or self._tally.taken.device is not device:
+            self._tally = Tally(device)
+        return self._tally
+
     def _settle(self) -> None:
         """Make the counts true, unless this is in a step that allows for their doubts."""
+        if self._tally is not None:
+            self._tally.settle(self._state)
         if self._doubts is not None and self._doubts.finite is None:
             self._doubts.settle(self._state)
 
@@ -173,6 +219,8 @@ class Fused(BuiltIn[_Group_co, _State_co, _New], Generic[_Group_co, _State_co, _
         self._settle()
         super().load_state_dict(state_dict)
         self._eager = None  # which holds the old state
+        if self._tally is not None:
+            self._tally.latest.clear()
 
 
 _PLAIN = Optimizer.step, Fused.update, Fused.advance

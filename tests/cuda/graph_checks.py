@@ -130,6 +130,20 @@ def test_a_graph_follows_eager_steps_on_the_cpu():
     assert_alike([p.grad for p in model.parameters()], [p.grad for p in twin.parameters()])
 
 
+def test_half_precision_parameters_follow_their_masters_in_a_graph():
+    def run(device, wrap):
+        params = [nn.Parameter(mt.ones(n, dtype="bfloat16").to(device)) for n in (3, 9)]
+        optimizer = optim.AdamW(params, 0.001)  # too little for one step to show in bfloat16
+        for p in params:
+            p.grad = mt.ones_like(p)
+        step = wrap(lambda: optimizer.step())
+        [step() for _ in range(SETTLED)]
+        assert is_one_graph(step) == (device == "cuda")
+        return [*params, *[optimizer.state[p]["master"] for p in params]]
+
+    assert_alike(run("cuda", mt.compile(strict=True)), run("cpu", lambda step: step))
+
+
 def test_attention_in_a_graph_draws_new_noise_each_time():
     x = mt.randn(1, 1, 4, 8).astype("bfloat16").cuda()
 

@@ -67,6 +67,27 @@ def test_one_launch_updates_the_parameters_of_all_groups(make, launches):
     assert_same_on_both(run)
 
 
+@pytest.mark.parametrize(("make", "dtype"), [(optim.AdamW, "bfloat16"), (optim.SGD, "float16")])
+def test_one_launch_updates_half_precision_parameters_with_their_masters(make, dtype):
+    def run(device):
+        params = [mt.randn(shape).astype(dtype).to(device) for shape in [(5001,), (3, 5), (4, 3)]]
+        params = [p.requires_grad_() for p in (*params[:2], params[2].T)]
+        for p in params:
+            p.grad = mt.randn(p.shape).astype(dtype).to(device)
+        optimizer = in_groups(make, params)
+        optimizer.step()
+        with mt.no_grad():
+            params[0][:7] = 3  # which the master must take over
+        launches = len(mt.explain(optimizer.step).steps)
+        # The rest are for the transposed one, the two groups' rates, and the count of steps.
+        assert device == "cpu" or launches == 1 + 4
+        masters = [optimizer.state[p]["master"] for p in params]
+        assert [p.tolist() for p in params] == [x.cpu().astype(dtype).tolist() for x in masters]
+        return masters
+
+    assert_same_on_both(run)
+
+
 def test_parameters_may_be_unaligned_or_share_memory():
     def run(device):
         flats = [mt.arange(7.0).to(device) for _ in range(2)]
@@ -118,6 +139,37 @@ def test_after_a_bad_label_a_step_changes_no_parameter(make, monkeypatch):
     assert [p.tolist() for p in params] == before
     optimizer.step()
     assert params[0].tolist() != before[0]
+
+
+@pytest.mark.parametrize("wrap", [lambda step: step, mt.compile], ids=["eager", "compiled"])
+@pytest.mark.parametrize("scales", [False, True])
+def test_steps_after_a_bad_label_are_not_counted(scales, wrap):
+    """The CPU never takes them. The second parameter has a gradient only in some steps."""
+
+    def run(device):
+        params = [nn.Parameter(mt.randn(2, 3).to(device)) for _ in range(2)]
+        optimizer, scaler = optim.Adam(params, 0.1), optim.GradScaler(enabled=scales)
+
+        @wrap
+        def step(labels, count=2):
+            optimizer.zero_grad()
+            scaler.scale(nn.functional.cross_entropy(sum(params[:count]), labels)).backward()
+            scaler.step(optimizer)
+            scaler.update()
+
+        good, bad = (mt.tensor([0, label]).to(device) for label in (1, 7))
+        for _ in range(2):
+            step(good, 1), step(good), step(good), step(good)
+            if device == "cuda":
+                step(bad), step(good)
+                if not scales:  # a scaler would wait here, as the parameters are others
+                    step(good, 1)
+                with pytest.raises(IndexError, match="label 7"):
+                    mt.cuda.synchronize()
+        assert [optimizer.state[p]["step"] for p in params] == [8, 6]
+        return params
+
+    assert_same_on_both(run)
 
 
 def test_a_scaler_does_not_wait_and_a_skipped_step_is_not_counted(monkeypatch):

@@ -16,7 +16,7 @@ from minitensor.machinery.cuda.addresses import vectors_at
 from minitensor.machinery.cuda.intrinsics import BLOCK, Faults, syncthreads
 from minitensor.machinery.cuda.jobs import Job
 from minitensor.machinery.intrinsics import parts
-from minitensor.machinery.signatures import Dense, Region, Shared, Strided
+from minitensor.machinery.signatures import Dense, Region, Shared, stored_as
 from minitensor.ops.updates import Each, SumsOfSquares, Update
 from minitensor.scalar_math import Scalar
 
@@ -27,10 +27,9 @@ SHARE: int = 32 * BLOCK  # the elements whose squares a block adds up
 
 FIRST, END, SIZE, ARRAYS = range(4)  # the columns: a row's blocks, its elements, and its arrays
 Table: TypeAlias = Annotated[Dense, "rows", "columns"]
-Like: TypeAlias = Annotated[Strided, 1]  # for the type of the arrays' elements
 Sums: TypeAlias = Annotated[Shared, BLOCK, np.float64]
 
-_one_vector = vectors_at(1)
+_one_vector = vectors_at(np.float32)
 
 
 def _table(job: Job, sets: Sequence[Sequence[Region]], blocks: Sequence[int]) -> Region:
@@ -51,7 +50,8 @@ def row_of(table: Array, block: int) -> int:
 
 @functools.cache
 def _kernel(form: Form, held: tuple[int, ...], pack: int, guarded: bool) -> Callable[..., None]:
-    of_one, vectors = kernel_of(form, held, Walk.FLAT, pack, guarded), vectors_at(len(form.types))
+    of_one = kernel_of(form, held, Walk.FLAT, pack, guarded)
+    vectors = vectors_at(*map(stored_as, form.types))
     least = form.constants  # the length of the rates, beside a parameter that is shorter
 
     def plain(block: int, thread: int, *given: Any) -> None:
@@ -59,10 +59,10 @@ def _kernel(form: Form, held: tuple[int, ...], pack: int, guarded: bool) -> Call
 
     run = of_one if guarded else plain
 
-    def each(block: int, thread: int, table: Table, like: Like, faults: Faults) -> None:
+    def each(block: int, thread: int, table: Table, faults: Faults) -> None:
         row = table[row_of(table, block)]
         size, first = row[SIZE], (block - row[FIRST]) * TURNS
-        arrays = vectors(like, row[ARRAYS:], max(size, least))
+        arrays = vectors(row[ARRAYS:], max(size, least))
         for turn in range(TURNS):
             run(first + turn, thread, *arrays, size, (size,), faults)
 
@@ -83,12 +83,12 @@ def many_elementwise(call: Call) -> Run:
         made = Job(call)
         sets = [made.arrays[k : k + width] for k in range(0, len(call.operands), width)]
         blocks = [parts(sum(divmod(x[0].size, pack)), TURNS * BLOCK) for x in sets]
-        given = _table(made, sets, blocks), made.zeros((1,), sets[0][0]), made.faults
+        given = _table(made, sets, blocks), made.faults
         return made.launch(
             _kernel(form, held, pack, isinstance(op.op, Update)), sum(blocks), *given
         )
 
-    pack = 16 // call.dtype.itemsize
+    pack = 16 // max(x.dtype.itemsize for x in first)
     job(pack)  # compiled now; the other is needed only for an unaligned view
     whole = [k for k in range(len(call.operands)) if op.whole[k % width]]
     return lambda *given: job(1 if any([given[k].address & 15 for k in whole]) else pack)(*given)
@@ -105,11 +105,10 @@ def _sum_of_block(total: Scalar, thread: int, sums: Array) -> Scalar:
 
 
 def _add_squares(
-    block: int, thread: int, table: Table, like: Like, partial: Annotated[Dense, "blocks"],
-    sums: Sums,
-) -> None:  # fmt: skip
+    block: int, thread: int, table: Table, partial: Annotated[Dense, "blocks"], sums: Sums
+) -> None:
     row = table[row_of(table, block)]
-    x, first = _one_vector(like, row[ARRAYS:], row[SIZE])[0], (block - row[FIRST]) * SHARE
+    x, first = _one_vector(row[ARRAYS:], row[SIZE])[0], (block - row[FIRST]) * SHARE
     total = np.float64(0)
     for i in range(first + thread, min(first + SHARE, row[SIZE]), BLOCK):
         total += np.float64(x[i]) * np.float64(x[i])
@@ -136,5 +135,5 @@ def many_sums_of_squares(call: Call) -> Run:
     *arrays, out = job.arrays
     blocks = [max(1, parts(x.size, SHARE)) for x in arrays]
     table, partial = _table(job, [[x] for x in arrays], blocks), job.scratch((sum(blocks),), out)
-    job.launch(_add_squares, sum(blocks), table, job.zeros((1,), arrays[0]), partial)
+    job.launch(_add_squares, sum(blocks), table, partial)
     return job.launch(_add_parts, len(arrays), table, partial, out)

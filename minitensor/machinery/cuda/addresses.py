@@ -6,7 +6,6 @@ So one launch can take any number of them, and a graph can take other ones at ea
 from __future__ import annotations
 
 import ctypes
-import functools
 from collections.abc import Callable
 from typing import Any
 
@@ -26,22 +25,24 @@ from minitensor.machinery.instructions import (
 )
 
 
-@functools.cache
-def vectors_at(count: int) -> Callable[[Array, Array, int], tuple[Array, ...]]:
-    """`vectors(like, entries, length)`: the dense vectors that the first entries stand for."""
+def vectors_at(*elements: type[np.generic]) -> Callable[[Array, int], tuple[Array, ...]]:
+    """`vectors(entries, length)`: the dense vectors, of these types, that the entries stand for."""
 
-    def emit(builder: Builder, like: Window, entries: Window, length: Register) -> list[Window]:
-        starts = [builder.load(builder.gep(entries.start, [I64(i)])) for i in range(count)]
+    def emit(builder: Builder, entries: Window, length: Register) -> list[Window]:
+        starts = [builder.load(builder.gep(entries.start, [I64(i)])) for i in range(len(elements))]
         if on_gpu(builder):  # say that they are in global memory
             starts = [builder.inttoptr(x, I8.as_pointer(1)) for x in starts]
             starts = [builder.addrspacecast(x, I8.as_pointer()) for x in starts]
         return [Window(start, [length], [I64(1)]) for start in starts]
 
-    @compiled_as(emit, lambda like, *_: TupleType(tuple, (ArrayType(like.dtype, 1),) * count))
-    def vectors(like: Array, entries: Array, length: int) -> tuple[Array, ...]:
-        memory: Any = ctypes.c_char * (int(length) * like.itemsize)
-        return tuple(
-            np.frombuffer(memory.from_address(int(x)), like.dtype) for x in entries[:count]
-        )
+    @compiled_as(emit, lambda *_: TupleType(tuple, tuple(ArrayType(x, 1) for x in elements)))
+    def vectors(entries: Array, length: int) -> tuple[Array, ...]:
+        pairs = zip(entries.tolist(), elements, strict=False)
+        return tuple(_vector(address, np.dtype(x), int(length)) for address, x in pairs)
 
     return vectors
+
+
+def _vector(address: int, dtype: np.dtype[Any], length: int) -> Array:
+    memory: Any = ctypes.c_char * (length * dtype.itemsize)
+    return np.frombuffer(memory.from_address(address), dtype)

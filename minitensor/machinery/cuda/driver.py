@@ -29,6 +29,8 @@ class Driver:
     blas: Any = None
     dnn: Any = None
     may_have_fault: bool = False
+    checks: int = 0  # how often the host has asked for faults
+    faults: int = 0  # and how often there was one
 
     def __init__(self) -> None:
         self.pool, self._loaded = Pool(self), dict[Program, Start]()
@@ -91,6 +93,7 @@ class Driver:
 
     def raise_faults(self) -> None:
         """Raise the error for any bad value that a kernel has met since the last time."""
+        self.checks += 1
         if not self.may_have_fault:
             return
         self.may_have_fault = False
@@ -99,4 +102,5 @@ class Driver:
         if not noted.any():
             return
         self.upload(self.record, np.zeros_like(noted))
+        self.faults += 1
         raise error_of(*noted[record.KIND : record.RAISED].tolist())

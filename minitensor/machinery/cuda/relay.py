@@ -17,20 +17,18 @@ from minitensor.machinery.cuda.addresses import vectors_at
 from minitensor.machinery.cuda.intrinsics import BLOCK, wide_copy
 from minitensor.machinery.cuda.jobs import Job
 from minitensor.machinery.intrinsics import parts
-from minitensor.machinery.signatures import Dense, Strided
+from minitensor.machinery.signatures import Dense
 
 _PACK = 16  # bytes for each thread
-_copy_pack, _both = wide_copy(_PACK), vectors_at(2)
+_copy_pack, _both = wide_copy(_PACK), vectors_at(np.uint8, np.uint8)
 
 
 class Relay(Op):
     """It gives the launch a name."""
 
 
-def _relay(
-    block: int, thread: int, ends: Annotated[Dense, 2], like: Annotated[Strided, 1], size: int
-) -> None:
-    (target, source), first = _both(like, ends, size), (block * BLOCK + thread) * _PACK
+def _relay(block: int, thread: int, ends: Annotated[Dense, 2], size: int) -> None:
+    (target, source), first = _both(ends, size), (block * BLOCK + thread) * _PACK
     if first + _PACK <= size and (ends[0] | ends[1]) % _PACK == 0:
         _copy_pack(target[first:], source[first:])
     else:
@@ -42,5 +40,5 @@ def relay(device: Device, size: int) -> Callable[[int], None]:
     """A function that copies some bytes. It takes the address of two others: to, and from."""
     ends = dense((2,), dtypes.int64).on(device)
     job = Job(Call(Relay(), dtypes.uint8, (ends,), ()))
-    job.each(_relay, parts(size, _PACK), job.arrays[0], job.zeros((1,), np.uint8), size)
+    job.each(_relay, parts(size, _PACK), job.arrays[0], size)
     return lambda address: job(DeviceArray(address, ends, None))
