@@ -5,6 +5,7 @@ all are listed last. `--rehearse` needs no GPU: it only shows that this script a
 """
 
 import argparse
+import contextlib
 import importlib.util
 import os
 import re
@@ -71,9 +72,12 @@ def stop(parts):
         part.process.send_signal(signal.SIGINT if os.name == "posix" else signal.SIGTERM)
     deadline = time.monotonic() + GRACE
     for part in parts:
-        if not has_ended(part, deadline):
-            os.killpg(part.process.pid, signal.SIGKILL)
-            part.process.wait()
+        has_ended(part, deadline)
+        # Even if it has: a process that it left behind would share the GPU with the timings.
+        if os.name == "posix":
+            with contextlib.suppress(ProcessLookupError):
+                os.killpg(part.process.pid, signal.SIGKILL)
+        part.process.wait()
 
 
 def finish(parts, deadline, shows=False):
@@ -102,6 +106,7 @@ def pytest_on(names, workers=0):
     options = ["-q", "--tb=short", "-rs", "--at-once", "--continue-on-collection-errors"]
     if workers and importlib.util.find_spec("xdist"):
         options += ["-p", "xdist.plugin", "-n", str(workers), "--max-worker-restart=100"]
+        options += ["--maxschedchunk=2"]  # or a few workers would be dealt all the first tests
     return ["-m", "pytest", *options, *[f"tests/cuda/{name}.py" for name in names]]
 
 

@@ -363,7 +363,9 @@ def test_under_compute_sanitizer(tool):
         mt.cuda.synchronize()
     """
     output_of(code)  # which compiles, at full speed
-    output_of(code, sanitizer, "--tool", tool, "--error-exitcode", "9", "--print-limit", "3")
+    # We check each call's status, and NVIDIA's libraries make some that are meant to fail.
+    options = "--error-exitcode", "9", "--print-limit", "3", "--report-api-errors", "no"
+    output_of(code, sanitizer, "--tool", tool, *options)
 
 
 def test_many_axes_fit_the_space_for_parameters():
