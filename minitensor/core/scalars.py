@@ -56,10 +56,10 @@ def scalar_operands(name: str, dtype: DType, kind: type) -> Callable[[Any], Arra
     """`scalar_array` for numbers of one type that are operands, which nothing writes to."""
     if kind not in (bool, int, float):
         return functools.partial(scalar_array, name, dtype)
-    kept, held = _Kept(name, dtype), dtype._numpy
+    kept, new, held = _Kept(name, dtype), np.array, dtype._numpy
     if kind is float:  # the two zeros would be one key
         zeros = _read_only(name, dtype, 0.0), _read_only(name, dtype, -0.0)
         return lambda value: kept[value] if value else zeros[math.copysign(1.0, value) < 0.0]
     if kind is int and dtype is dtypes.uint64:  # a random stream's counter never recurs
-        return lambda value: np.array(value, held) if _LARGE <= value < 2**64 else kept[value]
+        return lambda value: new(value, held) if _LARGE <= value < 2**64 else kept[value]
     return kept.__getitem__

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import functools
 import math
-import operator
 from collections.abc import Callable
 from typing import NamedTuple
 
@@ -65,11 +64,11 @@ class Cast(Elementwise):
         return x
 
     def numpy_for(self, result: Spec, *operands: Spec) -> Callable[..., Array] | None:
-        source = operands[0].dtype
+        source, target = operands[0].dtype, self.dtype._numpy
         if source is self.dtype:
             return np.ndarray.copy
         if self.formula(source) is identity:
-            return operator.methodcaller("astype", self.dtype._numpy, "C")
+            return lambda x: x.astype(target, "C")
         return None
 
     def result_dtype(self, dtype: DType) -> DType:

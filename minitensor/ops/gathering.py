@@ -79,7 +79,7 @@ class CheckIndex(Elementwise):
             if (end := length.item()) > SMALL:
                 return self.numpy(index, length)
             try:
-                return _counted(end)[index]  # type: ignore[no-any-return]
+                return _counted(end)[index]
             except IndexError:
                 raise self.fault(index, length) from None
 
@@ -202,6 +202,10 @@ class Scatter(Lookup):
 
     transforms = (Transform.NONE, Transform.NONE, Transform.MOVE)
 
+    @property
+    def may_warn(self) -> bool:  # type: ignore[override]
+        return self.add
+
     def infer(self, dtype: DType, x: Spec, values: Spec, *indices: Spec) -> Spec:
         return dense(x.shape, dtype)
 
@@ -223,15 +227,19 @@ class Scatter(Lookup):
             return None
         axis, shapes = self.picks[0], [index.shape for index in indices]
         count = math.prod(self.selection(x.shape, shapes))
-        is_few = 0 < count <= _MAX_PLACES and values.size in (1, count) and x.size <= SMALL
+        is_few = 0 < count <= _MAX_PLACES and x.size <= SMALL
         if is_few and x.ndim > 1 and x.contiguous and _own_axes(self, x.shape, shapes) is not None:
+            # NumPy starts on a vector in a fifth of the time, unless it has to broadcast.
             places = counting(x.size).reshape(x.shape)
 
-            def into_vector(x: Array, values: Array, index: Array, out: Array) -> None:
-                """NumPy starts on a vector in a fifth of the time."""
+            def one(x: Array, value: Array, index: Array, out: Array) -> None:
+                x.ravel()[places.take(index, axis)] = value
+
+            def each(x: Array, values: Array, index: Array, out: Array) -> None:
                 x.ravel()[places.take(index, axis).ravel()] = values.ravel()
 
-            return into_vector
+            if not values.ndim or values.size == count:
+                return each if values.ndim else one
         keys = _numpy_keys(self, x.shape, *shapes)
         return lambda x, values, *rest: x.__setitem__(keys(rest[:-1]), values)
 

@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import operator
 from collections.abc import Sequence
-from typing import Any, NamedTuple, NoReturn, TypeAlias
+from typing import Any, NoReturn, TypeAlias
 
 import numpy as np
 
@@ -176,15 +176,14 @@ def _first_axes(shape: Shape, forms: Sequence[Form]) -> list[int]:
     return axes[:-1]
 
 
-class Layout(NamedTuple):
-    """All that the forms of a key's entries settle."""
-
-    # For each array: its place in the key, the lengths that it indexes, and whether it is a mask.
-    arrays: list[tuple[int, Shape, bool]]
-    cuts: bool  # whether the other entries leave less than all
-    op: Gather | None
-    padding: int  # how many axes of the selection follow those of the arrays
-    are_alike: bool  # whether the indices are sure to have one shape
+# All that the forms of a key's entries settle. A named tuple would be slower to unpack.
+Layout: TypeAlias = tuple[
+    list[tuple[int, Shape, bool]],  # of each array: its place, the lengths it indexes, if a mask
+    bool,  # whether the other entries leave less than all
+    Gather | None,
+    int,  # how many axes of the selection follow those of the arrays
+    bool,  # whether the indices are sure to have one shape
+]
 
 
 @planned
@@ -204,7 +203,7 @@ def _layout(shape: Shape, *forms: Form) -> Layout:
         else:
             gained += (form is None) - (form is int)
     if not arrays:
-        return Layout([], True, None, 0, True)
+        return [], True, None, 0, True
     # The arrays' axes go where the arrays stood if they stood together, and otherwise first.
     places = [place for place, form in enumerate(forms) if isinstance(form, Spec) or form is int]
     before = picks[0] if places[-1] - places[0] < len(places) else 0
@@ -212,7 +211,7 @@ def _layout(shape: Shape, *forms: Form) -> Layout:
     op = Gather((*others[:before], *[None] * count, *others[before:]), tuple(picks))
     cuts = bool(gained) or any(form is None or form is int or form is slice for form in forms)
     shapes = {place if is_mask else forms[place].shape for place, _, is_mask in arrays}
-    return Layout(arrays, cuts, op, len(others) - before, len(shapes) == 1)
+    return arrays, cuts, op, len(others) - before, len(shapes) == 1
 
 
 def resolve(x: Tensor, key: Any) -> Resolved:
@@ -227,19 +226,18 @@ def resolve(x: Tensor, key: Any) -> Resolved:
             forms.append(item._spec if isinstance(item, Tensor) else _form(item := _item(item)))
             items.append(item)
         layout = _layout(x._spec.shape, *forms)
-    window = _cut(x, items) if layout.cuts else x
+    arrays, cuts, op, padding, are_alike = layout
+    window = _cut(x, items) if cuts else x
     indices: list[Tensor] = []
-    for place, lengths, is_mask in layout.arrays:
+    for place, lengths, is_mask in arrays:
         if is_mask:
-            indices += _positions(items[place], lengths)
+            indices += [padded(index, padding) for index in _positions(items[place], lengths)]
         else:
-            indices.append(apply(_CHECK, items[place], lengths[0]))
-    if not layout.are_alike:
-        _check_together(*[index._spec.shape for index in indices])
-    if padding := layout.padding:
-        for number, index in enumerate(indices):
-            indices[number] = padded(index, padding)
-    return window, layout.op, indices
+            index = apply(_CHECK, items[place], lengths[0])
+            indices.append(padded(index, padding) if padding else index)
+    if not are_alike:
+        _check_together(padding, *[index._spec.shape for index in indices])
+    return window, op, indices
 
 
 def _cut(x: Tensor, items: list[Any]) -> Tensor:
@@ -261,8 +259,8 @@ def _positions(mask: Tensor, covered: Shape) -> tuple[Tensor, ...]:
 
 
 @planned
-def _check_together(*shapes: Shape) -> None:
+def _check_together(padding: int, *shapes: Shape) -> None:
     try:
-        broadcast(shapes)
+        broadcast([shape[: len(shape) - padding] for shape in shapes])
     except ShapeError as error:
         raise IndexError(f"index: {error}") from None
