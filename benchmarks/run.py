@@ -18,8 +18,6 @@ import report
 from harness import CORES, Bench, Failure, foreign_seconds
 from sections import SECTIONS
 
-import minitensor as mt
-
 PEERS = "mt.compile", "torch", "torch.channels_last", "torch.compile", "jax.jit", "numpy"
 
 
@@ -76,9 +74,6 @@ def measure(bench, section, item):
 def main():
     options = parse()
     bench = Bench(options.peers, options.quick)
-    if "mt.compile" in bench.peers and not hasattr(mt, "compile"):
-        bench.peers.remove("mt.compile")
-        bench.note("mt.compile is left out: this version of minitensor has none")
     results = {
         "machine": machine(),
         "command": " ".join(["python benchmarks/run.py", *sys.argv[1:]]),
