@@ -12,8 +12,9 @@ from minitensor.core import dtypes
 from minitensor.core.dispatch import apply
 from minitensor.core.dtypes import DType
 from minitensor.core.op import Elementwise, Gradients, Keep, Transform
-from minitensor.core.spec import Array
+from minitensor.core.spec import Array, Spec, dense
 from minitensor.core.tensor import Tensor
+from minitensor.ops.primitive import DENSE, Primitive
 from minitensor.scalar_math import Scalar
 
 _LOWEST_LOG = -100.0
@@ -48,6 +49,42 @@ class CheckLabel(Elementwise):
 
     def result_dtype(self, dtype: DType) -> DType:
         return dtypes.int64
+
+
+class Nll(Primitive):
+    """Minus the sum or the mean of each row's value at its int64 label, on the CPU."""
+
+    ignore_index: int
+    mean: bool
+
+    transforms = (DENSE, Transform.CONTIGUOUS)
+    keeps = Keep.OTHERS
+
+    def infer(self, dtype: DType, x: Spec, labels: Spec) -> Spec:
+        return dense((), dtype)
+
+    def fault(self, x: Array, labels: Array) -> IndexError:
+        limits = np.asarray(x.shape[1]), np.asarray(self.ignore_index)
+        return CheckLabel("nll_loss").fault(labels, *limits)
+
+    def vjp(self, grad: Tensor, out: Tensor, x: Tensor, labels: Tensor) -> Gradients:
+        return apply(NllGrad(self, x._spec.shape[1]), grad, labels), None
+
+
+class NllGrad(Primitive):
+    """The adjoint of a loss, which is linear: zeros, with a share of `grad` at each label."""
+
+    loss: Nll
+    classes: int
+
+    transforms = Nll.transforms
+    keeps = Keep.OTHERS
+
+    def infer(self, dtype: DType, grad: Spec, labels: Spec) -> Spec:
+        return dense((labels.size, self.classes), dtype)
+
+    def vjp(self, grad: Tensor, out: Tensor, first: Tensor, labels: Tensor) -> Gradients:
+        return apply(self.loss, grad, labels), None
 
 
 class Weigh(Elementwise):

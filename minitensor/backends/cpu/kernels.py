@@ -6,4 +6,4 @@ from minitensor.backends.cpu import indexing, matmul, normalization, pooling, re
 from minitensor.backends.cpu import recurrence, softmax, updates, weight_grad
 from minitensor.backends.cpu import winograd, winograd_grad
 from minitensor.backends.cpu import blending, joining, searching
-from minitensor.backends.cpu import alignment, bags, distances, elimination
+from minitensor.backends.cpu import alignment, bags, distances, elimination, labels

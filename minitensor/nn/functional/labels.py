@@ -7,11 +7,13 @@ from minitensor.core import dtypes, modes
 from minitensor.core.devices import CPU
 from minitensor.core.dispatch import apply, as_tensor
 from minitensor.core.errors import DTypeError, ShapeError
+from minitensor.core.plan import planned
 from minitensor.core.shapes import as_int
+from minitensor.core.spec import Spec
 from minitensor.core.tensor import Tensor
 from minitensor.nn.functional.losses import Reduction, check_reduction, reduced
 from minitensor.ops.families import cast, widened
-from minitensor.ops.losses import CheckLabel, OneHot, weigh
+from minitensor.ops.losses import CheckLabel, Nll, OneHot, weigh
 from minitensor.ops.softmax import CrossEntropy, HalfCrossEntropy, log_softmax
 
 
@@ -114,6 +116,10 @@ def nll_loss(
     x, target = as_tensor("nll_loss", input), as_tensor("nll_loss", target)
     axis, ignore_index = class_axis("nll_loss", x, weight), as_int("nll_loss", ignore_index)
     check_labels("nll_loss", x, target, axis)
+    if weight is None and reduction != "none" and _are_plain_rows(x._spec, target._spec):
+        # The gradient reads the labels, which are the caller's to change.
+        labels = target.clone() if x.requires_grad else target
+        return apply(Nll(ignore_index, reduction == "mean"), x, labels)
     labels = apply(CheckLabel("nll_loss"), target, x.shape[axis], ignore_index)
     losses, dtype = widened(-mt.gather(x, axis, labels.unsqueeze(axis)).squeeze(axis))
     total = counts = target != ignore_index
@@ -122,6 +128,14 @@ def nll_loss(
         total = mt.where(counts, mt.take(weight, labels), 0)
         losses = weigh(total, losses)
     return cast(_over_counted(losses, counts, total, reduction), dtype)
+
+
+@planned
+def _are_plain_rows(x: Spec, labels: Spec) -> bool:
+    """Whether Nll serves, with no copy and no loop over a vmap's samples."""
+    has_types = x.dtype in dtypes.WIDE_REAL and labels.dtype is dtypes.int64
+    is_local = x.device is labels.device is CPU and not (x.batch or labels.batch)
+    return has_types and is_local and x.ndim == 2 and x.contiguous and x.size > 0
 
 
 def _over_counted(losses: Tensor, counts: Tensor, weights: Tensor, reduction: Reduction) -> Tensor:
