@@ -44,6 +44,12 @@ def erfcx(t):
     return mp.erfc(a) * mp.exp(a * a) * (a + 2)
 
 
+def erfcx_tail(t):
+    t *= 1 - TINY
+    a = 4 * (1 + t) / (1 - t)
+    return (mp.erfc(a) * mp.exp(a * a) * (1 + 2 * a) - 1) / (1 + t)
+
+
 def erfinv_over(w):
     with mp.workdps(120):
         y = mp.sqrt(-mp.expm1(-w - TINY))
@@ -96,6 +102,8 @@ FITS = [
     ("ERF_FAR", "The same up to 6, where it is too small to matter", log_erfc, (0, 5), 0, 18),
     ("ERFCX", "erfc(x) = exp(-x²) P((x - 2) / (x + 2)) / (x + 2), for 1 / 2 <= x <= 15",
      erfcx, (-0.6, 0.77), 10, 0),
+    ("ERFCX", "(1 + 2x) exp(x²) erfc(x) = 1 + (1 + t) P(t), for t = (x - 4) / (x + 4) and x >= 0",
+     erfcx_tail, (-1, 1), 0, 25),
     ("ERFINV_NEAR", "erfinv(y) = y P(w - 5 / 2), for w = -log(1 - y²) <= 5",
      lambda t: erfinv_over(t + 2.5), (-2.5, 2.5), 11, 0),
     ("ERFINV_FAR", "erfinv(y) = y √w P(1 / √w - 1 / 4), for 5 <= w <= 110",

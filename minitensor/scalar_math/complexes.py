@@ -63,6 +63,9 @@ def divide(z: Scalar, w: Scalar) -> Scalar:
 
 
 def sign(z: complex) -> complex:
+    square = z.real * z.real + z.imag * z.imag
+    if 2.0**-900 < square < 2.0**900:  # several times as quick as hypot
+        return complex(z.real / math.sqrt(square), z.imag / math.sqrt(square))
     if z == 0:
         return 0j
     size = math.hypot(z.real, z.imag)

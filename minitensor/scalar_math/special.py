@@ -10,11 +10,9 @@ import numpy as np
 
 from minitensor.scalar_math import coefficients as fit
 from minitensor.scalar_math.primitives import Scalar, by_type, muladd, polynomial
-from minitensor.scalar_math.reals import BELL_PEAK, ROOT_HALF, decay, exp, log
+from minitensor.scalar_math.reals import BELL_PEAK, ROOT_HALF, decay, exp, log, log1p
 
 ROOT_PI: float = math.sqrt(math.pi)
-# (-1)**k (2k - 1)!!, for the asymptotic series of erfcx in 1 / (2 x²).
-_ERFCX = tuple(float((-1) ** k * math.prod(range(1, 2 * k, 2))) for k in range(7, -1, -1))
 
 
 def _erfc32(x: Scalar, factor: Scalar) -> Scalar:
@@ -35,20 +33,25 @@ ndtr: by_type = by_type(
 )
 
 
+def _erfcx_of_size(a: Scalar) -> Scalar:
+    part = 8.0 / (a + 4.0)
+    return 0.5 * muladd(2.0 - part, polynomial(1.0 - part, fit.ERFCX_64), 1.0) / (0.5 + a)
+
+
 def erfcx(x: Scalar) -> Scalar:
     """exp(x²) erfc(x)."""
-    if x > 25.0:
-        return polynomial(0.5 / (x * x), _ERFCX) / ROOT_PI / x
-    if x < -27.0:
-        return math.inf
-    high = np.float64(np.float32(x))  # whose square is exact
-    return math.exp(high * high) * math.erfc(x) * math.exp((x - high) * (x + high))
+    a = 27.0 if x < -27.0 else abs(x)
+    high = np.float64(np.float32(a))  # whose square is exact
+    # Twice exp(a²), with a few terms of the series for what `high` leaves out.
+    grown = exp(high * high) * polynomial((a - high) * (a + high), (1 / 3, 1.0, 2.0, 2.0))
+    value = _erfcx_of_size(a)
+    return grown - value if x < 0.0 else value
 
 
 def log_ndtr(x: Scalar) -> Scalar:
-    if x < -1.0:
-        return math.log(0.5 * erfcx(-x * ROOT_HALF)) - 0.5 * x * x
-    return math.log1p(-0.5 * math.erfc(x * ROOT_HALF))
+    scaled, fall = 0.5 * _erfcx_of_size(abs(x) * ROOT_HALF), -0.5 * x * x
+    below, above = log(scaled) + fall, log1p(-scaled * decay(fall))
+    return below if x < 0.0 else above
 
 
 def _root32(y: Scalar, rest: Scalar) -> Scalar:
@@ -75,7 +78,7 @@ def _root64(y: Scalar, rest: Scalar) -> Scalar:
     middle = 2.0 / (math.pi * 0.147) + 0.5 * logarithm
     x = math.sqrt(math.sqrt(middle * middle - logarithm / 0.147) - middle)
     for _ in range(2):
-        scaled = erfcx(x)
+        scaled = _erfcx_of_size(x)
         fall = 2.0 / (ROOT_PI * scaled)
         step = (wanted + x * x - math.log(scaled)) / fall
         x -= step / (1.0 - step * (0.5 * fall - x))
