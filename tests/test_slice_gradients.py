@@ -49,3 +49,28 @@ def test_slices_of_a_weight_that_a_vmaps_samples_share(keys):
     ]
     total = mt.grad(lambda w: mt.vmap(loss, (None, 0))(w, factors).sum())(w)
     assert total.tolist() == (3 * uses).tolist()
+
+
+@pytest.mark.parametrize(
+    "window",
+    [
+        lambda x: x[1:, :, 1:3],
+        lambda x: x[2, 0, None],
+        lambda x: x[..., 3],
+        lambda x: x[1, 0, 2, ...],
+        lambda x: x[:, :, ::2],
+        lambda x: x[1:, 0, 1:].T,
+        lambda x: x.reshape(-1)[2:6],
+        lambda x: x.reshape(2, 6)[:, :2],
+    ],
+)
+def test_a_write_to_a_window_takes_over_its_gradient(window):
+    seed = np.arange(1.0, 13).reshape(3, 1, 4)
+    old = mt.zeros(3, 1, 4, dtype="float64", requires_grad=True)
+    new = mt.zeros(window(seed).shape, dtype="float64", requires_grad=True)
+    x = old.clone()
+    window(x).copy_(new)
+    x.backward(mt.tensor(seed))
+    np.testing.assert_array_equal(new.grad, window(seed))
+    window(seed)[...] = 0
+    np.testing.assert_array_equal(old.grad, seed)

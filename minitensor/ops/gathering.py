@@ -255,9 +255,12 @@ class Scatter(Lookup):
             # Where an index repeats, only the write that lasted has any effect.
             own = broadcast([(1,) * len(self.walks), *[index.shape for index in indices]])
             walked = dict(zip(self.walks, own, strict=True))  # 1 where the indices do not vary
-            count, table = math.prod(own), [walked.get(a, n) for a, n in enumerate(grad.shape)]
+            table = [walked.get(a, n) for a, n in enumerate(grad.shape)]
+            # Writes at different places on a walked axis never meet, so they may share a number.
+            rivals = [n if axis is None else 1 for n, axis in zip(own, self.walks, strict=True)]
+            count = math.prod(rivals)
             dtype = dtypes.int32 if count < 2**31 else dtypes.int64
-            writes = mt.arange(count, dtype=dtype, device=grad.device).reshape(own)
+            writes = mt.arange(count, dtype=dtype, device=grad.device).reshape(rivals)
             last = mt.empty(table, dtype=dtype, device=grad.device)
             apply_in_place(self, (0,), last, writes, *indices)
             lasted = apply(gather, last, *indices) == writes

@@ -7,6 +7,7 @@ the view by its place in memory, so any chain of views costs the same.
 
 from __future__ import annotations
 
+import math
 from typing import Self
 
 import minitensor as mt
@@ -14,6 +15,7 @@ from minitensor.core.device_array import address_of
 from minitensor.core.dispatch import apply
 from minitensor.core.op import Gradients, Op
 from minitensor.core.shapes import Shape
+from minitensor.core.spec import Spec
 from minitensor.core.tensor import Tensor
 from minitensor.core.value import Value
 from minitensor.ops.gathering import Gather, Scatter, scattered
@@ -60,6 +62,14 @@ class Overwrite(Window):
     """The base, with new values in a window."""
 
     def vjp(self, grad: Tensor, out: Tensor, base: Tensor, *unused: Tensor) -> Gradients:
+        if (key := _as_slices(self, base._spec)) is not None:
+
+            def of_base() -> Tensor:
+                rest = grad.clone()
+                rest[key] = 0
+                return rest
+
+            return of_base, lambda: grad[key].reshape(self.shape)
         walks, flat, positions = (None,) * len(self.shape), grad.reshape(-1), self.positions(base)
         zero = mt.zeros((), dtype=grad.dtype)
         return (
@@ -68,3 +78,19 @@ class Overwrite(Window):
             ),
             lambda: apply(Gather(walks, (0,)), flat, positions),
         )
+
+
+def _as_slices(window: Window, base: Spec) -> tuple[slice, ...] | None:
+    """The key of a window that is a plain block of its base, and so needs no table of places."""
+    if not (base.contiguous and base.ndim and math.prod(window.shape)):
+        return None
+    axes = [(n, step) for n, step in zip(window.shape, window.strides, strict=True) if n > 1]
+    key, offset, stride = [], window.start, base.size * base.dtype.itemsize
+    for length in base.shape:
+        stride //= length
+        first, offset = divmod(offset, stride)
+        count = axes.pop(0)[0] if length > 1 and axes and axes[0][1] == stride else 1
+        if first + count > length:
+            return None
+        key.append(slice(first, first + count))
+    return None if axes else tuple(key)

@@ -93,7 +93,7 @@ def _from_itself(x: Tensor, axis: int, before: int, after: int, mode: PadMode) -
         tail = narrow(middle, axis, 0, after)
     elif mode == "reflect":
         head = mt.flip(narrow(x, axis, 1, before + 1), axis)
-        tail = narrow(mt.flip(x, axis), axis, 1, after + 1)
+        tail = mt.flip(narrow(x, axis, -1 - after, -1), axis)
     else:
         head = mt.broadcast_to(narrow(x, axis, 0, 1), with_length(x.shape, axis, before))
         tail = mt.broadcast_to(narrow(x, axis, -1, None), with_length(x.shape, axis, after))
