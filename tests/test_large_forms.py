@@ -156,3 +156,54 @@ def test_combinations(n, r):
     for with_replacement, choose in enumerate(ways):
         found = mt.combinations(mt.arange(n), r, bool(with_replacement))
         assert found.tolist() == [list(row) for row in choose(range(n), r)]
+
+
+@pytest.mark.parametrize("length", [131, 1001])
+def test_products_of_long_rows(length):
+    x = 1 + values(9, length) / 99
+    x[1] *= np.resize(np.float32([2.0**120, -(2.0**-120)]), length)
+    x[2], x[3], x[4, 5:7], x[5, -1] = 1e30, 1e-30, (np.inf, 0), np.nan
+    x[2, 3], x[3, 3], x[6, :2] = 0, -np.inf, (2.0**-140, 2.0**127)
+    with np.errstate(all="ignore"):
+        expected = np.multiply.accumulate(x, 1, np.float64)[:, -1]
+    assert_close(mt.prod(x, 1), expected)
+
+
+def test_scans_of_many_rows():
+    x = values(19, 60)
+    x[17, 9] = np.nan
+    assert_close(mt.cumulative_sum(x, 1), np.cumsum(x, 1, np.float64), scale=1)
+    np.testing.assert_array_equal(mt.cummax(x, 1).values, np.maximum.accumulate(x, 1))
+
+
+@pytest.mark.parametrize("axis", [0, 1, 2])
+def test_the_gradient_of_a_running_product(axis):
+    x = 1 + values(3, 5, 130) / 9
+    x[1, 2, 3] = 0
+    x = leaf(x, "float32")
+    out = mt.cumulative_prod(x, axis)
+    (by_halves,) = mt.autograd.grad(out, [x], mt.asarray(values(3, 5, 130)), create_graph=True)
+    (found,) = mt.autograd.grad(out, [x], mt.asarray(values(3, 5, 130)))
+    assert_close(found, by_halves.detach().numpy(), ulps=64, scale=30)
+
+
+@pytest.mark.parametrize("reduction", ["mean", "sum"])
+def test_nll_loss_of_plain_rows(reduction):
+    x, labels = leaf(values(4, 3), "float32"), mt.tensor([2, -100, 0, 2])
+    shares = np.float64([[0, 0, -1], [0, 0, 0], [-1, 0, 0], [0, 0, -1]])
+    shares /= 3 if reduction == "mean" else 1
+    loss = F.nll_loss(x, labels, reduction=reduction)
+    labels[0] = 3  # which the gradient does not see
+    assert_close(loss.detach(), (shares * values(4, 3)).sum(), scale=1)
+    assert_close(mt.autograd.grad(loss, [x])[0], shares)
+    with pytest.raises(IndexError, match="nll_loss: label 3 is out of range for 3 classes"):
+        F.nll_loss(x, labels, reduction=reduction)
+    nothing = F.nll_loss(x, mt.full(4, -100), reduction=reduction)
+    np.testing.assert_equal(nothing.item(), np.nan if reduction == "mean" else 0)
+    assert not mt.autograd.grad(nothing, [x])[0].any()
+
+
+def test_normalizing_long_vectors():
+    x = np.clip(values(4, 300), -3, 3) * np.float32([[1], [1e38], [1e-20], [0]])
+    norms = np.linalg.norm(x.astype(np.float64), axis=1, keepdims=True)
+    assert_close(F.normalize(x), x / np.maximum(norms, 1e-12))

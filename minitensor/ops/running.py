@@ -20,6 +20,7 @@ from minitensor.ops.families import cast, widened
 from minitensor.ops.reductions import Max
 from minitensor.ops.scans import Scan, carried_back
 from minitensor.ops.sorting import ValuesAndIndices, ordered
+from minitensor.ops.views import narrow
 from minitensor.scalar_math import Scalar
 
 _log_of_sum = Logaddexp.scalar
@@ -114,13 +115,11 @@ class Logcumsumexp(Scan):
         return np.logaddexp.accumulate(x, self.axis, np.float64)
 
     def vjp(self, grad: Tensor, out: Tensor, x: Tensor) -> Gradients:
-        grad, out, x = (mt.moveaxis(y, self.axis, 0) for y in (grad, out, x))
-
         def share(part: Tensor, whole: Tensor) -> Tensor:
             return mt.exp(mt.where(mt.isinf(whole), -math.inf, part - whole))
 
-        sums = carried_back(grad, share(out[:-1], out[1:]))
-        return (mt.moveaxis(share(x, out) * sums, 0, self.axis),)
+        earlier, later = narrow(out, self.axis, 0, -1), narrow(out, self.axis, 1, None)
+        return (share(x, out) * carried_back(grad, share(earlier, later), self.axis),)
 
 
 def logcumsumexp(x: Tensor, /, axis: int) -> Tensor:

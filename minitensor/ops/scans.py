@@ -8,14 +8,18 @@ import numpy as np
 
 import minitensor as mt
 from minitensor.core import dtypes
+from minitensor.core.devices import CPU
 from minitensor.core.dispatch import apply, as_tensor
 from minitensor.core.dtypes import DType, DTypeLike, as_dtype
 from minitensor.core.errors import ShapeError
+from minitensor.core.grad_mode import is_grad_enabled
 from minitensor.core.op import Gradients, Keep, Op, Reduction, Transform
+from minitensor.core.registry import SMALL
 from minitensor.core.shapes import as_axis, as_int, with_length
 from minitensor.core.spec import Array, Spec, dense
 from minitensor.core.tensor import Tensor
 from minitensor.ops.families import cast, conjugate
+from minitensor.ops.primitive import Primitive
 from minitensor.ops.reductions import Prod, Sum, accumulator
 from minitensor.ops.views import narrow
 
@@ -51,23 +55,42 @@ class CumulativeProd(Scan):
 
     def vjp(self, grad: Tensor, out: Tensor, x: Tensor) -> Gradients:
         # The gradient at k is x[0]...x[k-1] * s[k], where s[k] = grad[k] + x[k+1] * s[k+1].
-        grad, x = (mt.moveaxis(y, self.axis, 0).contiguous() for y in (grad, conjugate(x)))
-        sums = carried_back(grad, x[1:])
-        before = cumulative_prod(x, 0, include_initial=True)[:-1]
-        return (mt.moveaxis(before * sums, 0, self.axis),)
+        x, axis = conjugate(x), self.axis
+        before = narrow(cumulative_prod(x, axis, include_initial=True), axis, 0, -1)
+        return (before * carried_back(grad, narrow(x, axis, 1, None), axis),)
 
 
-def carried_back(terms: Tensor, factors: Tensor) -> Tensor:
-    """s[k] = terms[k] + factors[k] * s[k+1]. Zeros need no special case.
+class CarryBack(Primitive):
+    """`carried_back` in one pass on the CPU, for when it need not be differentiated."""
 
-    The even places follow the same rule with half as many terms, and then give the odd ones.
-    """
+    axis: int
+
+    def infer(self, dtype: DType, terms: Spec, factors: Spec) -> Spec:
+        return dense(terms.shape, dtype)
+
+
+def carried_back(terms: Tensor, factors: Tensor, axis: int) -> Tensor:
+    """s[k] = terms[k] + factors[k] * s[k+1] along an axis. Zeros need no special case."""
+    is_plain = not (is_grad_enabled() or terms._spec.batch or factors._spec.batch)
+    if (
+        is_plain
+        and terms.device is CPU
+        and terms.dtype in dtypes.WIDE_REAL
+        and factors.size >= SMALL
+    ):
+        return apply(CarryBack(axis), terms, factors)
+    terms, factors = (mt.moveaxis(x, axis, 0).contiguous() for x in (terms, factors))
+    return mt.moveaxis(_by_halves(terms, factors), 0, axis)
+
+
+def _by_halves(terms: Tensor, factors: Tensor) -> Tensor:
+    """The even places follow the same rule with half as many terms, and then give the odd ones."""
     if len(terms) < 2:
         return terms
     even, odd, of_even, of_odd = terms[::2], terms[1::2], factors[::2], factors[1::2]
     pairs, inner = len(odd), len(of_odd)
     even = _with_tail(even[:pairs] + of_even * odd, even)
-    even = carried_back(even, of_even[:inner] * of_odd)
+    even = _by_halves(even, of_even[:inner] * of_odd)
     odd = _with_tail(odd[:inner] + of_odd * even[1:], odd)
     return _with_tail(mt.stack([even[:pairs], odd], 1).flatten(0, 1), even, pairs)
 

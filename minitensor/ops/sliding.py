@@ -8,7 +8,8 @@ import minitensor as mt
 from minitensor.core.dispatch import as_tensor, view
 from minitensor.core.errors import ShapeError
 from minitensor.core.op import Gradients, View
-from minitensor.core.shapes import as_axis, as_int, check_shape, with_length
+from minitensor.core.plan import planned
+from minitensor.core.shapes import Shape, as_axis, as_int, check_shape, with_length
 from minitensor.core.spec import Array
 from minitensor.core.tensor import Tensor
 from minitensor.ops.families import cast, widened
@@ -24,18 +25,29 @@ class Unfold(View):
     step: int
 
     def view(self, array: Array) -> Array:
-        count = (array.shape[self.axis] - self.size) // self.step + 1
-        stride = array.strides[self.axis]
-        windows: Array = np.lib.stride_tricks.as_strided(
-            array.view(f"V{array.itemsize}"),  # as_strided cannot describe bfloat16
-            (*with_length(array.shape, self.axis, count), self.size),
-            (*with_length(array.strides, self.axis, stride * self.step), stride),
-            writeable=self.step >= self.size or count == 1,
-        )
-        return windows.view(array.dtype)
+        shape, strides, overlap = _layout(self, array.shape, array.strides)
+        if array.size and array.flags.c_contiguous:  # which is several times as quick
+            windows: Array = np.ndarray(shape, array.dtype, array, 0, strides)
+        else:
+            bits = array.view(f"V{array.itemsize}")  # as_strided cannot describe bfloat16
+            windows = np.lib.stride_tricks.as_strided(bits, shape, strides).view(array.dtype)
+        if overlap:
+            windows.setflags(write=False)
+        return windows
 
     def vjp(self, grad: Tensor, out: Tensor, x: Tensor) -> Gradients:
         return (overlap_add(grad, self.axis, self.step, x.shape[self.axis]),)
+
+
+@planned
+def _layout(op: Unfold, shape: Shape, strides: Shape) -> tuple[Shape, Shape, bool]:
+    """The windows' shape and strides, and whether they overlap."""
+    count, stride = (shape[op.axis] - op.size) // op.step + 1, strides[op.axis]
+    return (
+        (*with_length(shape, op.axis, count), op.size),
+        (*with_length(strides, op.axis, stride * op.step), stride),
+        op.step < op.size and count > 1,
+    )
 
 
 def unfold(x: Tensor, /, axis: int, size: int, step: int) -> Tensor:
@@ -49,15 +61,20 @@ def unfold(x: Tensor, /, axis: int, size: int, step: int) -> Tensor:
             [2, 3, 4]], shape=(2, 3), dtype=int64)
     """
     x, size, step = as_tensor("unfold", x), as_int("unfold", size), as_int("unfold", step)
-    if not x.ndim:
+    if not x._spec.ndim:
         return unfold(x[None], axis, size, step)[0]
-    axis = as_axis("unfold", axis, x.ndim)
+    return view(_unfolding(x._spec.shape, as_int("unfold", axis), size, step), x)
+
+
+@planned
+def _unfolding(shape: Shape, axis: int, size: int, step: int) -> Unfold:
+    axis = as_axis("unfold", axis, len(shape))
     if step < 1:
         raise ValueError(f"unfold: step must be positive, got {step}")
-    if not 0 <= size <= x.shape[axis]:
-        raise ShapeError(f"unfold: a window of {size} does not fit axis {axis} of shape {x.shape}")
-    check_shape((*x.shape, 1))
-    return view(Unfold(axis, size, min(step, x.shape[axis] + 1)), x)
+    if not 0 <= size <= shape[axis]:
+        raise ShapeError(f"unfold: a window of {size} does not fit axis {axis} of shape {shape}")
+    check_shape((*shape, 1))
+    return Unfold(axis, size, min(step, shape[axis] + 1))
 
 
 def overlap_add(windows: Tensor, axis: int, step: int, length: int) -> Tensor:

@@ -148,6 +148,29 @@ def root_mean_square(x: Tensor, axis: Axes, keepdims: bool, divisor: float = 1.0
     return reduce(op, x, axis, keepdims, divisor)
 
 
+class ScaledDivide(Elementwise):
+    """x / y * scale in one pass, for a constant scale."""
+
+    accepts = dtypes.WIDE_REAL
+
+    @staticmethod
+    def scalar(x: Scalar, y: Scalar, scale: Scalar) -> Scalar:
+        return x / y * scale
+
+    numpy = scalar
+
+    def vjp(self, grad: Tensor, out: Tensor, x: Tensor, y: Tensor, scale: Tensor) -> Gradients:
+        share = apply(self, grad, y, scale)
+        return share, lambda: share * (x / -y), None
+
+
+def over_length(x: Tensor, axes: tuple[int, ...], least: float) -> Tensor:
+    """x / max(‖x‖, least), by way of a fraction of the norm that is too small to overflow."""
+    scale = 0.5 ** math.isqrt(math.prod([x.shape[axis] for axis in axes])).bit_length()
+    fraction = root_mean_square(x, axes, True, scale**-2)
+    return apply(ScaledDivide(), x, mt.clip(fraction, least * scale), scale)
+
+
 class Centre(Elementwise):
     """(x - mean) / 4, since the difference itself may overflow. Only x has a gradient."""
 

@@ -17,6 +17,8 @@ import math
 from collections.abc import Callable
 from typing import Annotated, Any, cast
 
+import numpy as np
+
 from minitensor.backends import layout
 from minitensor.backends.codecs import codec
 from minitensor.backends.layout import Loop
@@ -27,8 +29,11 @@ from minitensor.core.registry import Call, Run, nothing, numba_kernel
 from minitensor.core.spec import Array, dense_strides
 from minitensor.machinery.cpu import epilogue as epilogues
 from minitensor.machinery.cpu.entries import Launch, job
-from minitensor.machinery.intrinsics import parts, quotient, shaped, unravel
+from minitensor.machinery.intrinsics import independent, parts, quotient, shaped, unravel
 from minitensor.machinery.signatures import Dense, Epilogue, Scratch, Strided, regions, workspace
+from minitensor.ops.reductions import Prod
+from minitensor.scalar_math import ldexp
+from minitensor.scalar_math.primitives import bits_of, float64_from_bits
 
 ROW_LANES: int = 32
 SEGMENT_SIZE: int = 1 << 15  # the elements that one item folds
@@ -38,6 +43,29 @@ Operand = Annotated[Strided, "*kept", "*outer", "run", "row"]
 Result = Annotated[Strided, "*kept", "row"]
 Partial = Annotated[Dense, "tiles", "segments", "width"]  # a tile is `width` results of a row
 States = Annotated[Scratch, "lanes"]
+
+
+def step_factors(states: Array, x: Array, position: int) -> None:
+    """A whole product of dense float32 factors, in lanes that cannot overflow.
+
+    Float64 holds the product of any six. After those, a lane gives up its power of two.
+    """
+    independent()
+    values, power, product = shaped(x[:, 0], len(x)), 0, np.float64(1)
+    sixths = shaped(values, 6, len(values) // 6)
+    for turn in range(parts(sixths.shape[1], ROW_LANES)):
+        six = sixths[:, turn * ROW_LANES : (turn + 1) * ROW_LANES]
+        for j in range(six.shape[1]):
+            lane = states[j] * six[0, j] * six[1, j] * six[2, j]
+            lane *= np.float64(six[3, j]) * six[4, j] * six[5, j]
+            own = min((bits_of(lane) >> 52) & 0x7FF, 2045) - 1023  # an infinity stays one
+            states[j] = lane * float64_from_bits((1023 - own) << 52)
+            power += own
+    for j in range(ROW_LANES):
+        product, states[j] = product * states[j], 1.0
+    for i in range(6 * sixths.shape[1], len(values)):
+        product *= values[i]
+    states[0] = ldexp(product, power)
 
 
 @functools.cache
@@ -132,6 +160,7 @@ def _kernels(op: type[Reduction], source: DType, target: DType) -> dict[str, Cal
         conclude(results, states, count, epilogue)
 
     ways = {"results": step_results, "interleaved": step_interleaved, "straight": step_straight}
+    ways["factors"] = step_factors
     if extreme is not op:
         ways["straight"] = step_leading
     return {name: folder(way) for name, way in ways.items()} | {"merge": merge_segments}
@@ -157,6 +186,13 @@ def reduction(call: Call) -> Run:
         and run.length >= 16
     ):
         way, work = "straight", x.size // 2
+    elif (
+        isinstance(op, Prod)
+        and dtype is dtypes.float32
+        and run.steps[0] == 1
+        and total == run.length >= 4 * ROW_LANES
+    ):
+        way = "factors"
     elif nearest and run.length >= 2 * ROW_LANES and not op.prefers_order:
         way = "interleaved"
     else:
@@ -173,7 +209,8 @@ def reduction(call: Call) -> Run:
     partial = workspace(call, [tiles if grid[2] > 1 else 0, grid[2], width], start)
     finished = out if row.steps[1] == 1 or row.length == 1 else None
     given = out, partial, start, finished, op.count(x.shape)
-    sizes = {"grid": grid, "total": total, "lanes": ROW_LANES if way == "interleaved" else width}
+    lanes = ROW_LANES if way in ("interleaved", "factors") else width
+    sizes = {"grid": grid, "total": total, "lanes": lanes}
     x = layout.walked(x, [*kept, *outer, run, row], 0)
     fold = Launch(kernels[way], math.prod(grid), work, *given, x=x, segment=segment, **sizes)
     if grid[2] == 1:

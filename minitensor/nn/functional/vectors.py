@@ -13,6 +13,7 @@ from minitensor.core.tensor import Tensor
 from minitensor.nn.functional.arguments import reported_as
 from minitensor.ops.distances import Pdist, above_diagonal
 from minitensor.ops.families import cast, widened
+from minitensor.ops.statistics import over_length
 
 
 def normalize(input: Tensor, p: float = 2.0, axis: Axes = 1, eps: float = 1e-12) -> Tensor:
@@ -23,6 +24,8 @@ def normalize(input: Tensor, p: float = 2.0, axis: Axes = 1, eps: float = 1e-12)
     """
     x, dtype = widened(as_tensor("normalize", input))
     axis = as_axes("normalize", axis, x.ndim)
+    if p == 2 and eps > 2.0**-80 and x.dtype in dtypes.REAL:  # a fraction of eps must not underflow
+        return cast(over_length(x, axis, eps), dtype)
     if x.size and dtype is not dtypes.float16:  # a norm may overflow where its values do not
         huge = mt.linalg.vector_norm(x.detach(), axis, keepdims=True) > mt.finfo(x).max * 2.0**-32
         x = x * cast(mt.where(huge, 2.0**-32, 1.0), x.dtype)
