@@ -79,9 +79,12 @@ class Sigmoid(Analytic):
         return out * (1 - out)
 
 
+_SIGMOID = Sigmoid()
+
+
 def sigmoid(x: Operand, /) -> Tensor:
     """1 / (1 + exp(-x))."""
-    return apply(Sigmoid(), x)
+    return apply(_SIGMOID, x)
 
 
 class LeakyRelu(Elementwise):

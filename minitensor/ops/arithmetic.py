@@ -237,7 +237,7 @@ class FixedPower(Elementwise):
 
 def pow(x1: Operand, x2: Operand, /) -> Tensor:
     """x1 ** x2. An integer to a negative power is truncated, so mostly 0."""
-    if type(x2) in (int, float) and isinstance(x1, Tensor) and x1.dtype in dtypes.REAL:
+    if type(x2) in (int, float) and isinstance(x1, Tensor) and x1._spec.dtype in dtypes.REAL:
         if x2 == 2:
             return square(x1)
         if x2 in _POWERS:
@@ -255,9 +255,12 @@ class Negative(Elementwise):
         return (-grad,)
 
 
+_NEGATIVE = Negative()
+
+
 def negative(x: Operand, /) -> Tensor:
     """-x."""
-    return apply(Negative(), x)
+    return apply(_NEGATIVE, x)
 
 
 def positive(x: Tensor, /) -> Tensor:
@@ -277,9 +280,12 @@ class Square(Elementwise):
         return (grad * conjugate(x) * 2,)
 
 
+_SQUARE = Square()
+
+
 def square(x: Operand, /) -> Tensor:
     """x * x."""
-    return apply(Square(), x)
+    return apply(_SQUARE, x)
 
 
 class Reciprocal(Analytic):

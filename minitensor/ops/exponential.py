@@ -26,9 +26,12 @@ class Exp(Analytic):
         return out
 
 
+_EXP = Exp()
+
+
 def exp(x: Operand, /) -> Tensor:
     """e to the power x."""
-    return apply(Exp(), x)
+    return apply(_EXP, x)
 
 
 class Expm1(Analytic):
@@ -52,9 +55,12 @@ class Log(Inverse):
         return x
 
 
+_LOG = Log()
+
+
 def log(x: Operand, /) -> Tensor:
     """The natural logarithm."""
-    return apply(Log(), x)
+    return apply(_LOG, x)
 
 
 class Log1p(Inverse):
@@ -105,9 +111,12 @@ class Sqrt(Inverse):
         return 2 * out
 
 
+_SQRT = Sqrt()
+
+
 def sqrt(x: Operand, /) -> Tensor:
     """The square root; for complex numbers, the one with a real part that is not negative."""
-    return apply(Sqrt(), x)
+    return apply(_SQRT, x)
 
 
 class Rsqrt(Analytic):

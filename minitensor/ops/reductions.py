@@ -114,7 +114,8 @@ class Sum(Accumulation):
         if type(self) not in (Sum, Mean) or result.dtype is not dtypes.float32:
             return None
         fold: Any = np.add.reduce
-        axes, keepdims, wide = self.axes, self.keepdims, np.dtype(np.float64)
+        axes = None if len(self.axes) == operands[0].ndim else self.axes  # which is quicker
+        keepdims, wide = self.keepdims, np.dtype(np.float64)
         narrow, count = result.dtype._numpy, self.count(operands[0].shape)
         if type(self) is Sum:
             return lambda x: np.asarray(fold(x, axes, wide, None, keepdims), narrow, order="C")
@@ -125,11 +126,9 @@ class Sum(Accumulation):
         return (mt.broadcast_to(restored(self, grad, shape), shape),)
 
 
-def _accumulate(
-    op: type[Reduction], x: Tensor, axis: Axes, dtype: DTypeLike | None, keepdims: bool
+def _in_dtype(
+    op: type[Reduction], x: Tensor, axis: Axes, dtype: DTypeLike, keepdims: bool
 ) -> Tensor:
-    if dtype is None:
-        return reduce(op, x, axis, keepdims)
     return cast(reduce(op, mt.astype(x, dtype, copy=False), axis, keepdims), as_dtype(dtype))
 
 
@@ -141,7 +140,9 @@ def sum(
     >>> mt.sum(mt.ones(2, 3), axis=0)
     tensor([2., 2., 2.], shape=(3,), dtype=float32)
     """
-    return _accumulate(Sum, x, axis, dtype, keepdims)
+    if dtype is None:
+        return reduce(Sum, x, axis, keepdims)
+    return _in_dtype(Sum, x, axis, dtype, keepdims)
 
 
 _over = by_type(
@@ -247,7 +248,9 @@ def prod(
     x: Tensor, /, axis: Axes = None, *, dtype: DTypeLike | None = None, keepdims: bool = False
 ) -> Tensor:
     """The product. Integers and booleans give int64, or uint64 if unsigned."""
-    return _accumulate(Prod, x, axis, dtype, keepdims)
+    if dtype is None:
+        return reduce(Prod, x, axis, keepdims)
+    return _in_dtype(Prod, x, axis, dtype, keepdims)
 
 
 def _limits(dtype: DType) -> tuple[Scalar, Scalar]:
@@ -378,8 +381,8 @@ class Argmin(ArgExtreme):
 def _position(op: type[ArgExtreme], x: Tensor, axis: int | None, keepdims: bool) -> Tensor:
     x = as_tensor(op.name, x)
     if axis is not None:
-        return reduce(op, x, as_int(op.name, axis), keepdims)
-    found = reduce(op, x if x._spec.ndim == 1 else mt.reshape(x, -1), 0, False)
+        return apply(_made(op, as_int(op.name, axis), x._spec.ndim, bool(keepdims)), x)
+    found = apply(_made(op, 0, 1, False), x if x._spec.ndim == 1 else mt.flatten(x))
     return found.reshape((1,) * x.ndim) if keepdims else found
 
 

@@ -132,9 +132,12 @@ class Tanh(Analytic):
         return 1 - mt.square(out)
 
 
+_TANH = Tanh()
+
+
 def tanh(x: Operand, /) -> Tensor:
     """The hyperbolic tangent."""
-    return apply(Tanh(), x)
+    return apply(_TANH, x)
 
 
 class Asinh(Analytic):
