@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import operator
 from collections.abc import Callable
 from typing import Any, Literal, NamedTuple
 
@@ -36,9 +35,7 @@ class Argsort(Op):
 
     def numpy_for(self, result: Spec, *operands: Spec) -> Callable[..., Array] | None:
         is_plain = type(self) is Argsort and not self.descending and result.size < WORTH_PACKING
-        return (
-            operator.methodcaller("argsort", 0, "stable") if is_plain and result.ndim == 1 else None
-        )
+        return (lambda x: x.argsort(0, "stable")) if is_plain and result.ndim == 1 else None
 
 
 class TopK(Argsort):
