@@ -4,7 +4,8 @@ from scipy import stats
 from support import FLOATING, REAL, leaf, widened
 
 import minitensor as mt
-from minitensor.ops.sampling import log_standard_gamma, standard_gamma
+from minitensor.distributions import Gamma
+from minitensor.ops.sampling import log_standard_gamma
 
 DRAWS = {
     "rand": lambda n, **k: mt.rand(n, **k),
@@ -171,7 +172,7 @@ def test_poisson(rate):
 @pytest.mark.parametrize("a", [0.05, 0.9, 1, 4.5, 300, 1e7])
 def test_gamma_draws_and_their_gradients(a):
     concentration = leaf(np.full(50_000, a))
-    drawn = standard_gamma(concentration)
+    drawn = Gamma(concentration, 1.0).rsample()
     x = drawn.detach().numpy()
     assert stats.kstest(x, "gamma", (a,)).pvalue > 1e-3
     drawn.sum().backward()
@@ -182,7 +183,7 @@ def test_gamma_draws_and_their_gradients(a):
 
 def test_gamma_draws_do_not_underflow():
     concentration = mt.full(20_000, 1e-4)
-    assert standard_gamma(concentration).min() > 0
+    assert Gamma(concentration, 1.0).rsample().min() > 0
     assert stats.kstest(-1e-4 * log_standard_gamma(concentration).numpy(), "expon").pvalue > 1e-3
 
 

@@ -78,3 +78,8 @@ def batched(batch: Sequence[int], least: int, *matrices: Region) -> list[Region]
 def even_part(length: int, most: int, multiple: int = 1) -> int:
     """The size of the fewest, nearly equal, parts of about `most` at most that cover `length`."""
     return max(1, parts(length, max(1, parts(length, most)) * multiple)) * multiple
+
+
+def odd_lines(length: int) -> int:
+    """Room for a row in an odd number of sixteens, so that rows fall on different cache sets."""
+    return (parts(length, 16) | 1) * 16

@@ -13,7 +13,7 @@ from minitensor.compiler.fusion import can_fail
 from minitensor.compiler.obstacles import MOVE_IT, Obstacle, Place
 from minitensor.compiler.steps import Buffer, Kind, Moment, Step, Steps, Window
 from minitensor.core.device_array import address_of, root_of, window_at
-from minitensor.core.graph import Node, Version, version_of
+from minitensor.core.graph import Node, version_of
 from minitensor.core.op import View
 from minitensor.core.plan import Plan, plan_for
 from minitensor.core.spec import Array, Spec, dense
@@ -71,9 +71,6 @@ class Trace(Observer):
         if (address, x._spec) not in self._pinned:
             self._pinned[address, x._spec] = Buffer(Kind.PINNED, x._spec, x._data, version_of(x))
         return self._pinned[address, x._spec].whole()
-
-    def pinned_versions(self) -> set[Version | None]:
-        return {buffer.version for buffer in self._pinned.values()}
 
     def known(self, array: Any) -> tuple[Buffer, int] | None:
         root = root_of(array)

@@ -229,10 +229,3 @@ class LogGamma(Rejection):
 def log_standard_gamma(concentration: Tensor, generator: Generator | None = None) -> Tensor:
     """The logarithms, in float64, of draws from gamma distributions of rate 1, with gradients."""
     return LogGamma().draw(in_double("gamma", concentration)[0][0], generator)
-
-
-def standard_gamma(concentration: Tensor, generator: Generator | None = None) -> Tensor:
-    """Draws from gamma distributions of rate 1, with gradients. None underflows to 0."""
-    (wide,), dtype = in_double("gamma", concentration)
-    draws = mt.exp(log_standard_gamma(wide, generator))
-    return cast(mt.clip(draws, mt.finfo(dtype).smallest_normal), dtype)

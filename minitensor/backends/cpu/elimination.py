@@ -100,18 +100,13 @@ def solve_lower(
     copy(target, x)
 
 
-def _pitch(columns: int) -> int:
-    """An odd number of whole vectors, so that a column does not fall in one set of the cache."""
-    return (parts(columns, 16) | 1) * 16
-
-
 @numba_kernel(Lu, dtypes.WIDE_REAL)
 def lu(call: Call) -> Run:
     x, out, pivots = regions(call)
     (*batch, m, n), k = x.shape, pivots.shape[-1]
     count = math.prod(batch) if k else 0
     arrays = *layout.batched(batch, 1, x, out), pivots.view((count, k))
-    named = {"swaps": cast("Lu", call.op).pivot, "pitch": _pitch(n)}
+    named = {"swaps": cast("Lu", call.op).pivot, "pitch": layout.odd_lines(n)}
     return job(call, Launch(factorise, count, count * m * n * k, *arrays, **named))
 
 
@@ -124,5 +119,5 @@ def solve_triangular(call: Call) -> Run:
         a, b, out = (layout.sliced(x, -2, range(m - 1, -1, -1)) for x in (a, b, out))
         a = layout.sliced(a, -1, range(m - 1, -1, -1))
     grid = math.prod(batch), parts(n, WIDTH)
-    named = {"grid": grid, "unit": op.unit, "pitch": _pitch(min(n, WIDTH))}
+    named = {"grid": grid, "unit": op.unit, "pitch": layout.odd_lines(min(n, WIDTH))}
     return job(call, Launch(solve_lower, math.prod(grid), out.size * m, a, b, out, **named))

@@ -23,13 +23,12 @@ from minitensor.backends.cpu.winograd_transforms import (
     from_inputs,
     from_weights,
     is_finite,
-    odd_lines,
     pays,
     tile_bands,
     tiles_along,
     to_outputs,
 )
-from minitensor.backends.layout import even_part
+from minitensor.backends.layout import even_part, odd_lines
 from minitensor.core.registry import Call, Run, numba_kernel
 from minitensor.core.spec import Array
 from minitensor.machinery.cpu.entries import Launch, job

@@ -23,13 +23,12 @@ from minitensor.backends.cpu.winograd_transforms import (
     from_inputs,
     from_outputs,
     is_finite,
-    odd_lines,
     pays,
     tile_bands,
     tiles_along,
     to_weights,
 )
-from minitensor.backends.layout import even_part
+from minitensor.backends.layout import even_part, odd_lines
 from minitensor.core.registry import Call, Run, numba_kernel
 from minitensor.machinery.cpu.entries import Launch, job
 from minitensor.machinery.intrinsics import parts, quotient, shaped, spaced, unravel

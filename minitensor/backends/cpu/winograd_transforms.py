@@ -107,8 +107,3 @@ def tile_bands(x: Region, side: int, padding: Pair, size: Pair, channels: int) -
     """Bands whose outputs are tiles, each over `side` rows and columns of so many channels."""
     geometry, tiles = Geometry((2, 2), padding, (1, 1), 1), (parts(size[0], 2), parts(size[1], 2))
     return banding(x, geometry, (side, side), tiles, 1, MOST_TILES, channels, False).bands
-
-
-def odd_lines(channels: int) -> int:
-    """Room for so many, in an odd number of cache lines: then rows fall on different sets."""
-    return (parts(channels, 16) | 1) * 16
