@@ -23,7 +23,7 @@ from minitensor.core.shapes import Axes, as_axes, as_axis, as_int, as_ints, with
 from minitensor.core.spec import Array, Spec, dense
 from minitensor.core.tensor import Tensor
 from minitensor.ops.families import cast, conjugate, widened
-from minitensor.ops.views import narrow
+from minitensor.ops.slices import narrow
 
 __all__ = [
     "fft",

@@ -10,7 +10,7 @@ from minitensor.core.graph import record
 from minitensor.core.shapes import with_length
 from minitensor.core.spec import Spec
 from minitensor.core.tensor import Tensor
-from minitensor.ops.views import Assemble, Part
+from minitensor.ops.slices import Assemble, Part
 
 
 class Parts:

@@ -23,7 +23,7 @@ from minitensor.core.tensor import Tensor
 from minitensor.core.watching import observer
 from minitensor.ops.families import cast
 from minitensor.ops.reductions import Sum
-from minitensor.ops.views import Part
+from minitensor.ops.slices import Part
 
 
 class Folded(Op):

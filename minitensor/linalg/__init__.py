@@ -5,7 +5,8 @@ from typing import TYPE_CHECKING
 from minitensor.core.deferred import defer
 from minitensor.core.errors import LinAlgError
 from minitensor.ops.matmul import matmul, tensordot, vecdot
-from minitensor.ops.views import diagonal, matrix_transpose
+from minitensor.ops.slices import diagonal
+from minitensor.ops.views import matrix_transpose
 
 if TYPE_CHECKING:
     from minitensor.linalg.elimination import lu, lu_factor, lu_solve

@@ -23,7 +23,7 @@ from minitensor.linalg.lapack import (
 )
 from minitensor.linalg.triangular import solve_triangular
 from minitensor.ops.checks import require
-from minitensor.ops.views import diagonal
+from minitensor.ops.slices import diagonal
 
 
 def mirrored(x: Tensor) -> Tensor:

@@ -18,7 +18,8 @@ from minitensor.linalg.solving import inv
 from minitensor.linalg.triangular import solve_triangular
 from minitensor.ops.families import cast
 from minitensor.ops.matmul import vectors_last
-from minitensor.ops.views import diagonal, matrices, tensor_list
+from minitensor.ops.slices import diagonal
+from minitensor.ops.views import matrices, tensor_list
 
 
 def cross(x1: Tensor, x2: Tensor, /, axis: int = -1) -> Tensor:

@@ -30,7 +30,8 @@ from minitensor.linalg.lapack import (
 )
 from minitensor.linalg.solving import solve
 from minitensor.ops.families import cast, nonzero_divisor, widened
-from minitensor.ops.views import diagonal, matrices
+from minitensor.ops.slices import diagonal
+from minitensor.ops.views import matrices
 
 _Grads: TypeAlias = tuple[Tensor | None, ...]
 

@@ -11,7 +11,7 @@ from minitensor.core.errors import ShapeError
 from minitensor.core.shapes import Axes, as_axes, as_axis
 from minitensor.core.tensor import Tensor
 from minitensor.ops.families import cast, widened
-from minitensor.ops.views import narrow
+from minitensor.ops.slices import narrow
 
 
 def _steps(name: str, points: Tensor, count: int) -> Tensor:

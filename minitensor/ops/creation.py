@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable
 from typing import Any, ClassVar, Literal
 
 import numpy as np
@@ -17,20 +16,15 @@ from minitensor.core.errors import AutogradError, DTypeError, ShapeError
 from minitensor.core.memory import allocator
 from minitensor.core.op import Elementwise, Transform
 from minitensor.core.plan import planned
-from minitensor.core.promotion import promote, scalar_kind
-from minitensor.core.quiet import quiet
-from minitensor.core.registry import SMALL
-from minitensor.core.scalars import scalar_array
+from minitensor.core.promotion import scalar_kind
 from minitensor.core.shapes import Shape, ShapeLike, as_int, as_ints, spread
 from minitensor.core.spec import Array, Spec, dense
 from minitensor.core.tensor import Number, Tensor, wrap
 from minitensor.core.watching import made
-from minitensor.ops.gathering import counting
+from minitensor.ops.slices import diagonal
 from minitensor.ops.sorting import ValuesAndIndices
-from minitensor.ops.views import diagonal, matrices
+from minitensor.ops.views import matrices
 from minitensor.scalar_math import Scalar
-
-_REAL = frozenset({int, float})
 
 
 def finished(x: Tensor, device: DeviceLike | None, requires_grad: bool) -> Tensor:
@@ -152,29 +146,6 @@ class Full(Generate):
             out[...] = value
         else:
             out.view(np.uint8).fill(0)  # several times as fast
-
-
-class Arange(Generate):
-    """In float64; or for integers modulo 2**64, which is exact for every integer dtype."""
-
-    transforms = (Transform.CAST,)
-    best_in_numpy = True
-
-    @staticmethod
-    def scalar(position: Scalar, first: Scalar, step: Scalar) -> Scalar:
-        return first + position * step
-
-    def fixed_dtype(self) -> DType:
-        return dtypes.int64 if self.dtype is dtypes.int64 else dtypes.float64
-
-    def numpy(self, first: Array, step: Array) -> Any:
-        return self.scalar(counting(self.shape[0]), first, step)
-
-    def numpy_for(self, result: Spec, *operands: Spec) -> Callable[..., Array] | None:
-        if self.dtype is not self.fixed_dtype() or result.size > SMALL:
-            return None
-        positions = counting(result.size)
-        return lambda first, step: first + (positions if step.item() == 1 else positions * step)
 
 
 def full(
@@ -327,82 +298,6 @@ def plain_numbers(name: str, *values: Any) -> tuple[list[Any], Kind]:
     return numbers, max(kind for kind in kinds if kind is not None)
 
 
-def arange(
-    start: float,
-    /,
-    stop: float | None = None,
-    step: float = 1,
-    *,
-    dtype: DTypeLike | None = None,
-    device: DeviceLike | None = None,
-    requires_grad: bool = False,
-) -> Tensor:
-    """Evenly spaced values from `start` up to, but not including, `stop`.
-
-    >>> mt.arange(1, 7, 2)
-    tensor([1, 3, 5], shape=(3,), dtype=int64)
-    """
-    first, end, by = (0, start, step) if stop is None else (start, stop, step)
-    if not (type(first) in _REAL and type(end) in _REAL and type(by) in _REAL):
-        first, end, by = plain_numbers("arange", first, end, by)[0]
-    types = type(first), type(end), type(by)
-    dtype = None if dtype is None else as_dtype(dtype)
-    place = None if device is None else as_device(device)
-    op, dtype, wrapped = _progression(types, first, end, by, dtype, place)
-    first, by = wrapped or (first, by)
-    values = apply(op, first, by)
-    values = values if op.dtype is dtype else values.to(dtype)
-    return values.requires_grad_() if requires_grad else values
-
-
-@planned
-def _progression(
-    types: tuple[type, ...],
-    first: Any,
-    end: Any,
-    by: Any,
-    dtype: DType | None,
-    place: Device | None,
-) -> tuple[Arange, DType, list[int]]:
-    """The op, the final dtype, and for integers the operands. The types tell 1 from 1.0."""
-    kind = plain_numbers("arange", first, end, by)[1]
-    dtype, device = dtype or promote([Kind.INTEGER, kind]), place or CPU
-    if kind == Kind.COMPLEX or by == 0 or not all(x - x == 0 for x in (first, end, by)):
-        raise ValueError(f"arange: cannot go from {first} to {end} in steps of {by}")
-    whole = kind <= Kind.INTEGER
-    count = max(0, -((first - end) // by) if whole else math.ceil((end - first) / by))
-    dense((count,), dtype)
-    if count and dtype in dtypes.INTEGER:
-        for value in (first, first + (count - 1) * by):
-            scalar_array("arange", dtype, int(value))
-    if whole and dtype in dtypes.INTEGER:
-        wrapped = [(n + 2**63) % 2**64 - 2**63 for n in (first, by)]
-        return Arange((count,), dtypes.int64, device), dtype, wrapped
-    held = dtype if dtype in dtypes.FLOATING else dtypes.float64
-    return Arange((count,), held, device), dtype, []
-
-
-def linspace(
-    start: complex,
-    stop: complex,
-    /,
-    num: int,
-    *,
-    dtype: DTypeLike | None = None,
-    device: DeviceLike | None = None,
-    endpoint: bool = True,
-    requires_grad: bool = False,
-) -> Tensor:
-    """`num` evenly spaced values from `start` to `stop`, or to just short of it."""
-    (first, last), kind = plain_numbers("linspace", start, stop)
-    dtype = as_dtype(dtype, promote([Kind.REAL, kind]))
-    dense((as_int("linspace", num),), dtype)
-    scale = 1.0 if abs(0.25 * last - 0.25 * first) < 2.0**1021 else 4.0  # the span may overflow
-    values = quiet().run(lambda: np.linspace(first / scale, last / scale, num, endpoint) * scale)
-    exact = made(convert.from_array(values))
-    return finished(mt.astype(exact, dtype, copy=False), device, requires_grad)
-
-
 def eye(
     n_rows: int,
     n_cols: int | None = None,
@@ -438,7 +333,7 @@ def meshgrid(*arrays: Tensor, indexing: Literal["xy", "ij"] = "xy") -> tuple[Ten
 
 def _diagonal_numbers(name: str, x: Tensor) -> Tensor:
     rows, columns = matrices(name, x).shape[-2:]
-    return arange(columns, device=x.device) - arange(rows, device=x.device)[:, None]
+    return mt.arange(columns, device=x.device) - mt.arange(rows, device=x.device)[:, None]
 
 
 def tril(x: Tensor, /, *, k: int = 0) -> Tensor:

@@ -13,7 +13,8 @@ from minitensor.core import dtypes
 from minitensor.core.errors import ShapeError
 from minitensor.core.tensor import Tensor
 from minitensor.ops.families import cast
-from minitensor.ops.views import diagonal, tensor_list
+from minitensor.ops.slices import diagonal
+from minitensor.ops.views import tensor_list
 
 _TERM = re.compile(r"([a-zA-Z]*)(\.\.\.)?([a-zA-Z]*)")
 

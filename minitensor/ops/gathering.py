@@ -25,7 +25,8 @@ from minitensor.core.shapes import Shape, as_axis, as_int, broadcast, with_lengt
 from minitensor.core.spec import Array, Spec, dense
 from minitensor.core.tensor import Tensor
 from minitensor.ops.families import cast
-from minitensor.ops.views import ALL, Reshape
+from minitensor.ops.slices import ALL
+from minitensor.ops.views import Reshape
 from minitensor.scalar_math import Scalar
 
 _SHAPE = operator.attrgetter("shape")

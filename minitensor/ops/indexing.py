@@ -22,7 +22,7 @@ from minitensor.core.tensor import Index, Tensor
 from minitensor.ops import writing
 from minitensor.ops.choosing import write_where
 from minitensor.ops.gathering import CheckIndex, Gather, Scatter, padded, scattered
-from minitensor.ops.views import ALL, Row, sliced
+from minitensor.ops.slices import ALL, Row, sliced
 
 # An entry of a key without its values: int, slice, ":", None, ..., or an array's spec.
 Form: TypeAlias = Any

@@ -20,7 +20,8 @@ from minitensor.core.shapes import Axes, AxisError, ShapeLike, as_axis, as_int, 
 from minitensor.core.spec import Array, Spec, dense, strided
 from minitensor.core.tensor import Tensor
 from minitensor.ops.checks import require
-from minitensor.ops.views import narrow, tensor_list, unstack
+from minitensor.ops.slices import narrow, unstack
+from minitensor.ops.views import tensor_list
 
 
 class Concat(Op):

@@ -17,7 +17,7 @@ from minitensor.core.graph import record
 from minitensor.core.op import Elementwise, Gradients
 from minitensor.core.spec import Spec, dense
 from minitensor.core.tensor import Tensor
-from minitensor.ops.views import narrow
+from minitensor.ops.slices import narrow
 from minitensor.scalar_math import Scalar, sigmoid, tanh
 
 Cell: TypeAlias = Literal["tanh", "relu", "gru", "lstm"]

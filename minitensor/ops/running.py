@@ -19,8 +19,8 @@ from minitensor.ops.exponential import Logaddexp
 from minitensor.ops.families import cast, widened
 from minitensor.ops.reductions import Max
 from minitensor.ops.scans import Scan, carried_back
+from minitensor.ops.slices import narrow
 from minitensor.ops.sorting import ValuesAndIndices, ordered
-from minitensor.ops.views import narrow
 from minitensor.scalar_math import Scalar
 
 _log_of_sum = Logaddexp.scalar

@@ -21,7 +21,7 @@ from minitensor.core.tensor import Tensor
 from minitensor.ops.families import cast, conjugate
 from minitensor.ops.primitive import Primitive
 from minitensor.ops.reductions import Prod, Sum, accumulator
-from minitensor.ops.views import narrow
+from minitensor.ops.slices import narrow
 
 
 class Scan(Op):

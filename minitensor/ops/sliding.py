@@ -14,7 +14,7 @@ from minitensor.core.spec import Array
 from minitensor.core.tensor import Tensor
 from minitensor.ops.families import cast, widened
 from minitensor.ops.gathering import Scatter, scattered
-from minitensor.ops.views import narrow
+from minitensor.ops.slices import narrow
 
 FEW: int = 16  # windows that overlap, for which a pass for each is quicker than a scatter
 

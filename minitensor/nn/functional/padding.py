@@ -11,7 +11,7 @@ from minitensor.core.dispatch import as_tensor
 from minitensor.core.errors import ShapeError
 from minitensor.core.shapes import as_ints, with_length
 from minitensor.core.tensor import Tensor
-from minitensor.ops.views import narrow
+from minitensor.ops.slices import narrow
 from minitensor.ops.writing import as_value
 
 PadMode: TypeAlias = Literal["constant", "reflect", "replicate", "circular"]

@@ -13,7 +13,7 @@ from minitensor.core.plan import planned
 from minitensor.core.shapes import Shape, as_axes, as_axis, as_int, as_ints, with_axis_split
 from minitensor.core.tensor import Tensor, wrap
 from minitensor.core.watching import opaque
-from minitensor.ops import indexing, views, windows
+from minitensor.ops import indexing, slices, windows
 from minitensor.torch.door.arguments import lengths, read_only, unchecked_lengths
 from minitensor.torch.door.classes import extends
 from minitensor.torch.door.importing import lacks
@@ -123,7 +123,7 @@ def narrow(input: Tensor, dim: int, start: Any, length: int) -> Tensor:
     start += whole * (start < 0)
     if not 0 <= length <= whole - start:
         raise ShapeError(f"narrow: {length} elements from {start} do not fit in {whole}")
-    return views.narrow(input, dim, start, start + as_int("narrow", length))
+    return slices.narrow(input, dim, start, start + as_int("narrow", length))
 
 
 @method
@@ -135,7 +135,7 @@ def select(input: Tensor, dim: int, index: int) -> Tensor:
 @method
 def diagonal(input: Tensor, offset: int = 0, dim1: int = 0, dim2: int = 1) -> Tensor:
     """A diagonal of two axes, as the last axis."""
-    return views.diagonal(mt.moveaxis(input, (dim1, dim2), (-2, -1)), offset=offset)
+    return slices.diagonal(mt.moveaxis(input, (dim1, dim2), (-2, -1)), offset=offset)
 
 
 @method
