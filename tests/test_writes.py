@@ -203,3 +203,12 @@ def test_lists_are_written_in_the_tensors_dtype():
     x[:] = [2**63, 1]
     x[x == 5] = []
     assert x.tolist() == [2**63, 1]
+
+
+def test_a_masked_value_that_is_out_of_range_names_the_caller():
+    x, mask = mt.ones(2, dtype="uint8"), mt.tensor([True, False])
+    with pytest.raises(OverflowError, match="masked_fill: 300 is out of range for uint8"):
+        x.masked_fill(mask, 300)
+    with pytest.raises(OverflowError, match="__setitem__: -1 is out of range for uint8"):
+        x[mask] = -1
+    assert x.tolist() == [1, 1]

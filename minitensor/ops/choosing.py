@@ -13,6 +13,7 @@ from minitensor.core.dtypes import DType
 from minitensor.core.errors import DTypeError, ShapeError
 from minitensor.core.op import Elementwise, Gradients, Keep, Transform
 from minitensor.core.promotion import scalar_kind
+from minitensor.core.scalars import scalar_array
 from minitensor.core.shapes import broadcasts_to
 from minitensor.core.spec import Array, Spec
 from minitensor.core.tensor import Operand, Tensor
@@ -91,6 +92,8 @@ def _filling(name: str, value: Operand, x: Tensor) -> Operand:
     if (kind := scalar_kind(type(value))) is None:
         return writing.as_value(name, value, x, x._spec.shape)
     writing.check_kind(name, kind, x._spec.dtype)
+    if x._spec.dtype in dtypes.INTEGER:  # or an error for its range would name `where`
+        scalar_array(name, x._spec.dtype, value)
     return value
 
 
