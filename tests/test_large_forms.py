@@ -83,6 +83,22 @@ def test_ctc_kernels_follow_the_steps_that_second_derivatives_take():
     assert_close(mt.autograd.grad(loss, [x])[0], by_steps.detach().numpy(), ulps=64, scale=0.1)
 
 
+@pytest.mark.slow
+def test_ctc_keeps_its_own_copy_of_the_lengths():
+    x, frames, lengths = leaf(values(5, 1, 3), "float32"), np.array([5]), np.array([1])
+    loss = F.ctc_loss(x, mt.tensor([[1]]), mt.asarray(frames), mt.asarray(lengths))
+    frames[:], lengths[:] = 2, 0
+    loss.backward()
+    assert_close(x.grad.sum((1, 2)), np.full(5, -1.0), ulps=8)  # each frame spells one symbol
+
+
+@pytest.mark.slow
+def test_grid_sample_finds_the_end_of_an_axis_whose_length_float32_rounds():
+    row = mt.ones(()).broadcast_to((1, 1, 1, 2**24 + 1))
+    grid = mt.tensor([[[[2.0, 0.0], [0.0, 0.0]]]])
+    assert F.grid_sample(row, grid).tolist() == [[[[0.0, 1.0]]]]
+
+
 @pytest.mark.parametrize("shape", [(50, 50), (2, 75, 30), (30, 75), (100, 4, 4), (1100, 1)])
 def test_lu(shape):
     x = values(*shape)

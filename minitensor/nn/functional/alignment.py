@@ -70,7 +70,8 @@ def _lengths(role: str, given: Tensor | Sequence[int] | int, frames: Tensor, mos
             "is axis 1"
         )
     require((given >= 0) & (given <= most), given, f"{_NAME}: {role} must be from 0 to {most}")
-    return given.reshape(given.size).to(frames.device, dtypes.int64)
+    # A copy, since the kernels trust it, and the caller's may share memory with a NumPy array.
+    return given.reshape(given.size).astype(dtypes.int64, device=frames.device)
 
 
 def _padded(

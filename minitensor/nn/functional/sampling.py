@@ -57,10 +57,12 @@ def grid_sample(
     pixels = mt.zeros((1, 1, 1), dtype=dtypes.int64, device=x.device)
     shares = mt.ones((1, 1, 1), dtype=x.dtype, device=x.device)
     for length, coordinate in zip(x.shape[2:], coordinates, strict=True):
+        if length > 2**24:  # float32 would round the bound of the indices, which are trusted
+            coordinate = cast(coordinate, dtypes.float64)
         index, share = _taps(coordinate, length, mode, padding_mode, bool(align_corners))
         pixels = (pixels * (length + 2) + 1)[:, :, None] + cast(index, dtypes.int64)[:, None]
         pixels, shares = pixels.flatten(1, 2), (shares[:, :, None] * share[:, None]).flatten(1, 2)
-    out = blend(framed.flatten(2), 2, pixels, shares)
+    out = blend(framed.flatten(2), 2, pixels, cast(shares, x.dtype))
     return cast(out.reshape(*x.shape[:2], *grid.shape[1:-1]), dtype)
 
 
