@@ -54,9 +54,7 @@ def write(x: Tensor, key: Index, value: Any) -> None:
         if (window := plain_view(x, key)) is not None:
             writing.assign(_WRITE, window, value)
             return
-    elif _masks(x._spec, key._spec) and _is_one(
-        value
-    ):  # this needs no indices, so no count of them
+    elif _masks(x._spec, key._spec) and _is_one(value):  # which needs no count of indices
         spare = x._spec.ndim - key._spec.ndim
         write_where(_WRITE, x, sliced(key, (..., *[None] * spare)) if spare else key, value)
         return
