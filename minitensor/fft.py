@@ -64,7 +64,9 @@ class Fourier(Op):
 
     def numpy_into(self, x: Array, out: Array) -> None:
         transform = getattr(np.fft, self.name)
-        if self.norm == self.unscaled and out.size >= _LARGE and out.real.dtype == np.float32:
+        if not x.size:  # padded with zeros, for which NumPy's irfft leaves a value unset
+            out[...] = 0
+        elif self.norm == self.unscaled and out.size >= _LARGE and out.real.dtype == np.float32:
             # Where it need not scale, NumPy widens to double precision, at a third of the speed.
             transform(x, self.n, self.axis, _OPPOSITE[self.norm], out)
             out.view(np.float32)[...] *= self.n

@@ -223,3 +223,10 @@ def test_normalizing_long_vectors():
     x = np.clip(values(4, 300), -3, 3) * np.float32([[1], [1e38], [1e-20], [0]])
     norms = np.linalg.norm(x.astype(np.float64), axis=1, keepdims=True)
     assert_close(F.normalize(x), x / np.maximum(norms, 1e-12))
+
+
+@pytest.mark.parametrize("name", ["fft", "ifft", "rfft", "irfft", "hfft", "ihfft"])
+def test_a_transform_pads_an_empty_axis_with_zeros(name):
+    out = getattr(mt.fft, name)(mt.ones(2, 0), n=5)
+    assert len(out) == 2
+    assert not out.any()
