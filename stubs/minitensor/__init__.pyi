@@ -1,7 +1,17 @@
 # Made from the source by tools/make_stubs.py.
 """minitensor: an eager tensor runtime in pure Python, accelerated by Numba.
 
-This module is a namespace of the Python array API standard.
+This module is a namespace of the Python array API standard, so the keywords are `axis` and
+`keepdims`. Training has PyTorch's names:
+
+    nn, nn.functional   layers and losses
+    optim               optimizers, and schedules in optim.lr_scheduler
+    data, vision        datasets, the loader and image transforms
+    autograd            gradients, gradcheck, and a Function of your own
+    distributions       sampling, densities and divergences
+
+`grad`, `vmap` and `compile` transform functions, `save` and `load` keep checkpoints, and `graph`
+and `explain` show what a computation does.
 """
 
 from minitensor import (

@@ -7,7 +7,7 @@ each. Half precision and integers are transformed in single precision.
 """
 
 from collections.abc import Sequence
-from typing import Any, Literal, TypeAlias
+from typing import ClassVar, Literal, TypeAlias
 from minitensor.core.devices import DeviceLike
 from minitensor.core.dtypes import DType, DTypeLike
 from minitensor.core.op import Gradients, Op
@@ -40,9 +40,10 @@ class Fourier(Op):
     n: int
     axis: int
     norm: Norm
+    unscaled: ClassVar[Norm] = ...
 
     def infer(self, dtype: DType, x: Spec) -> Spec: ...
-    def numpy(self, x: Array) -> Any: ...
+    def numpy_into(self, x: Array, out: Array) -> None: ...
     def adjoint(self, op: type[Fourier], grad: Tensor, length: int) -> Tensor:
         """The opposite transform, cut or padded to the operand's length."""
 

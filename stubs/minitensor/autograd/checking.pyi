@@ -9,7 +9,7 @@ from minitensor.core.tensor import Tensor
 def _arguments(name: str, inputs: Tensor | Sequence[object]) -> tuple[list[Any], list[int]]:
     """The arguments, and the positions of those to check."""
 
-def _outputs(returned: Any) -> list[Tensor]: ...
+def _outputs(name: str, returned: Any) -> list[Tensor]: ...
 def _as_reals(tensors: Sequence[Tensor]) -> Tensor:
     """All the values in one real vector. So a complex function is checked as one of pairs."""
 

@@ -4,6 +4,7 @@
 import weakref
 from collections.abc import Callable
 from typing import Any, Concatenate, ParamSpec, Protocol, TypeVar
+from minitensor.core.errors import AutogradError
 from minitensor.core.graph import Node
 from minitensor.core.op import Gradients, Op
 from minitensor.core.spec import Spec
@@ -59,6 +60,7 @@ class Custom(Op):
     def jvp(self, ctx: FunctionCtx, tangents: list[Tensor | None]) -> list[Tensor | None]:
         """The results' tangents, by the Function's own `jvp`."""
 
+def _not_a_result(method: str, x: object) -> AutogradError: ...
 def _or_zeros(x: Tensor | None, spec: Spec | None, ctx: FunctionCtx) -> Tensor | None:
     """A copy, since the user's code may write to it while other nodes hold the same tensor."""
 

@@ -1,7 +1,7 @@
 # Made from the source by tools/make_stubs.py.
 """The two ways to ask for gradients: added to `.grad`, or returned."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Literal, TypeAlias, overload
 from minitensor.core.grad_mode import restores_mode
 from minitensor.core.graph import Node
@@ -65,8 +65,8 @@ def grad(
     allow_unused: bool,
     materialize_grads: bool = False,
 ) -> tuple[Tensor | None, ...]: ...
-def clear_grad(x: Tensor, set_to_none: bool) -> None:
-    """What `zero_grad` does to each parameter."""
+def clear_grads(tensors: Iterable[Tensor], set_to_none: bool) -> None:
+    """What `zero_grad` does."""
 
 def _check_samples(grad: Tensor, x: Tensor) -> None: ...
 def _is_plain(grad: Tensor) -> bool:

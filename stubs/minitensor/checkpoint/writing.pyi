@@ -3,7 +3,8 @@
 
 import contextlib
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from typing import Any
 from minitensor.checkpoint import tree
 from minitensor.core.spec import Array
 
@@ -20,6 +21,9 @@ def save(obj: object, path: str | os.PathLike[str]) -> None:
     ...     mt.load(path)["model"]["weight"].shape
     (2, 4)
     """
+
+def tensor_specs(arrays: Mapping[str, Array]) -> dict[str, Any]:
+    """Contiguous arrays as the safetensors library takes them. They must outlive the result."""
 
 def _check_loads(draft: str) -> None:
     """Read the new file back, a tensor at a time, before it can take the place of a good one."""

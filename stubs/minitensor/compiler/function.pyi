@@ -3,6 +3,8 @@
 
 from collections.abc import Callable
 from typing import ParamSpec, Protocol, TypeVar, overload
+from minitensor.core.loading import first_use
+from minitensor.compiler.updates import EagerSteps
 from minitensor.nn.module import Module
 
 _P = ParamSpec("_P")
@@ -37,3 +39,6 @@ def compile(fn: _M, /, *, strict: bool = False) -> _M:
 def compile(fn: Callable[_P, _R], /, *, strict: bool = False) -> Callable[_P, _R]: ...
 @overload
 def compile(*, strict: bool = False) -> Compiler: ...
+@first_use()
+def eager_steps() -> EagerSteps:
+    """What replays the steps of an optimizer that is not in a compiled function."""

@@ -48,6 +48,7 @@ def _without_copies_of_constants(steps: Steps, kept: Collection[Buffer]) -> Step
 def can_fail(call: Call) -> bool:
     """Whether a kernel may raise an error for some values."""
 
+def _can_raise(op: Elementwise, dtype: DType) -> bool: ...
 def _needed(steps: Steps, kept: Collection[Buffer]) -> Steps: ...
 def _is_plain(step: Step | Callback | None) -> bool:
     """Whether a step is nothing but a formula, of its operands' values alone, that cannot fail."""

@@ -19,8 +19,9 @@ from minitensor.core.op import Op
 from minitensor.core.tensor import Tensor
 from minitensor.core.watching import Observer, Scope
 
-Run: TypeAlias = tuple[list[Any], dict[int, Tensor]]
-Action: TypeAlias = Callable[[list[Any], dict[int, Tensor]], object]
+Wholes: TypeAlias = list[Tensor | None]
+Run: TypeAlias = tuple[list[Any], Wholes]
+Action: TypeAlias = Callable[[list[Any], Wholes], object]
 _is_within: ContextVar[bool] = ...
 
 class Together(Op):
@@ -34,13 +35,13 @@ class Together(Op):
         ...
 
 class Program:
-    arena_sizes: dict[Device, int]
+    arena_sizes: list[tuple[Device, int]]
     _steps: Steps
     _final_grads: Grads
     _places: dict[Buffer, tuple[int, int]]
     _temporaries: set[Buffer]
-    _held: list[Any]
-    _allocators: list[Callable[[], Any]]
+    _gather: Callable[[list[Tensor]], list[Any]]
+    _unmade: Wholes
     _allocate_on_gpus: Callable[[], list[Any]] | None
     _workspaces: dict[int, Buffer]
     _actions: list[Action]
@@ -73,6 +74,9 @@ class Program:
     def _setter(self, grads: Grads, before: Grads) -> Action:
         """Give the leaves the gradients that they have at this point."""
 
+def _gatherer(
+    given: int, fixed: list[Buffer], new: list[Buffer]
+) -> Callable[[list[Tensor]], list[Any]]: ...
 def _is_on_host(step: Step | Callback) -> TypeGuard[Step]: ...
 @first_use()
 def _segments() -> Any: ...

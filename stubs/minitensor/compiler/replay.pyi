@@ -8,15 +8,15 @@ from minitensor.compiler.program import Program, Run
 from minitensor.compiler.results import Results
 from minitensor.compiler.steps import Buffer, Grads, Step, Steps
 from minitensor.compiler.trace import Trace
-from minitensor.core.devices import Device
 from minitensor.core.graph import Version
 from minitensor.core.tensor import Tensor
 from minitensor.core.watching import Observer
 
-Arenas: TypeAlias = list[dict[Device, Any]]
+Arenas: TypeAlias = list[dict[int | None, tuple[int, Any]]]
 
 class Replay:
     writes: bool
+    writer: str
     _steps: Steps
     _given: list[Buffer]
     _exported: list[Buffer]
@@ -35,6 +35,8 @@ class Replay:
     def program(self) -> Program:
         """Made when first needed, since it may compile kernels."""
 
+    @functools.cached_property
+    def _count_writes(self) -> Callable[[list[Tensor], str], None]: ...
     @functools.cached_property
     def _apart(self) -> list[tuple[int, Buffer | int]]:
         """Each a given tensor, and what it must not overlap: an eager write would copy that."""

@@ -4,5 +4,8 @@
 from collections.abc import Hashable
 
 def _new_era() -> None: ...
+def era() -> int:
+    """A number that grows when older recordings become useless."""
+
 def settings() -> tuple[Hashable, ...]:
-    """First a number that grows when older recordings become useless, and then the modes."""
+    """First the era, and then the modes."""

@@ -3,20 +3,19 @@
 
 from collections.abc import Sequence
 from types import EllipsisType
-from typing import Any
+from typing import Any, TypeAlias
 from minitensor.core.op import Op, View
 from minitensor.core.plan import Plan
 from minitensor.core.spec import Array, Spec
 from minitensor.core.tensor import Operand, Tensor
 
+Given: TypeAlias = "Operand | EllipsisType"
 MAX_VIEW_SPECS: int = ...
 
-def apply(
-    op: Op, x: Operand | EllipsisType = ..., y: Operand | EllipsisType = ..., /, *rest: Operand
-) -> Tensor:
+def apply(op: Op, x: Given = ..., y: Given = ..., z: Given = ..., /, *rest: Operand) -> Tensor:
     """Run an op that has one result.
 
-    The first two operands are named because a loop over them would add a fifth to a small op.
+    Three operands are named, because a loop over them would add a fifth to a small op.
     """
 
 def apply_many(op: Op, /, *operands: Operand) -> tuple[Tensor, ...]:
@@ -43,7 +42,7 @@ def check_writable(name: str, x: Tensor) -> None:
 def _key(key: list[Any], operands: Sequence[Any]) -> tuple[Any, ...]:
     """A key of `plans`, with more operands: a tensor by its spec, and a number by its type."""
 
-def _in_stages(op: Op, operands: tuple[Any, ...]) -> Any:
+def _in_stages(op: Op, operands: tuple[Any, ...], plan: Plan | None) -> Any:
     """For what `Plan.make` does not serve: a new plan, a mode, an observer, or several results."""
 
 def _without_arrays(op: Op, operands: Sequence[Any]) -> tuple[Any, ...]: ...

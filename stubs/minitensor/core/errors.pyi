@@ -39,6 +39,9 @@ def type_name(cls: type) -> str:
 def not_a_tensor(cls: type) -> str:
     """What came in place of a tensor, and the likeliest cure, to follow the word "got"."""
 
+def check_function(name: str, f: object) -> None:
+    """Refuse a function's result in place of the function, as in `mt.grad(loss, w)`."""
+
 def to_one_real_number(spec: Spec) -> str:
     """How to make a loss of a tensor that is not one."""
 

@@ -103,6 +103,12 @@ def node_of(x: Value) -> Node | None:
 def record(op: Op, operands: Sequence[Any], results: Sequence[Tensor], plan: Plan | None) -> None:
     """Give an op's results their history, if any operand has one."""
 
+def kept(x: Tensor) -> tuple[Tensor, int]:
+    """An operand as a node saves it: with the count of writes so far."""
+
+def kept_result(x: Tensor) -> tuple[Any, Spec, Version, int, Any]:
+    """Holding a result itself would be a cycle, and its memory would wait for the collector."""
+
 def _saved(
     operands: Sequence[Any], parents: Sequence[Node | None], every: object, constant: object
 ) -> list[Any]:

@@ -27,11 +27,14 @@ def release_idle() -> bool:
 def block_size(size: int) -> int:
     """A size rounded up to one of eight in each octave, so that similar shapes share blocks."""
 
+def _fitting(size: int) -> tuple[int, ...]:
+    """The sizes of the blocks that may serve in place of one of this size, smallest first."""
+
 def _empty(shape: int | tuple[int, ...], dtype: Any) -> Array: ...
 def _take_back() -> None: ...
-def _borrow(size: int, shape: tuple[int, ...], dtype: np.dtype[Any]) -> Array: ...
-def _near_block(size: int) -> Any:
-    """An idle block that is a little too large; or else a new one, in place of one too small.
+def _borrow(sizes: tuple[int, ...], shape: tuple[int, ...], dtype: np.dtype[Any]) -> Array: ...
+def _larger_block(size: int) -> Any:
+    """A new block, in place of an idle one that is a little too small.
 
     So data of ever-changing sizes settles on a few large blocks, not on some of every size.
     """

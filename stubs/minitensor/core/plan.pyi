@@ -35,6 +35,7 @@ class Plan:
         "call",
         "changes",
         "given",
+        "keeps_result",
         "kernel",
         "make",
         "result",
@@ -49,6 +50,7 @@ class Plan:
     allocate: Callable[[], Array]
     result: Spec
     make: Callable[..., Any] | None
+    keeps_result: bool
 
     def __init__(
         self, op: Op, given: Sequence[Described], in_place: tuple[int, ...] = ()

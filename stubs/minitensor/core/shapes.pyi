@@ -41,3 +41,6 @@ def broadcasts_to(shape: Shape, target: Shape) -> bool:
 
 def with_length(shape: Shape, axis: int, length: int) -> Shape:
     """`shape` with one length replaced."""
+
+def with_axis_split(name: str, shape: Shape, axis: int, lengths: Shape) -> Shape:
+    """`shape` with one axis as several. A -1 is worked out, as `reshape` cannot if it is empty."""

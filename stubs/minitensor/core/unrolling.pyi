@@ -3,13 +3,18 @@
 
 For `x * 2`, where the number is wrapped and the kernel is compiled, it is:
 
-    def make(x0, x1):
+    def make(x0, x1, x2):
         out = allocate()
         kernel(x0._data, convert0(x1), out)
-        return out, (x0, x1) if x0._tracked and (x0._node or x0._base._tracked) else None
+        if (x0._tracked and (x0._node or x0._base._tracked)) and mode()[0]:
+            p0 = node_of(x0)
+            if p0:
+                return out, (p0, None), (x0._spec, x1)
+        return out, None, None
 
-So it returns the result's array, and the operands too if any may have a history to record. A plan
-in place returns nothing.
+So it returns the result's array, and if there is a history to record, the `parents` and `saved` of
+its node. It has three parameters or more, as `apply` does. That of a plan in place has just the
+operands, and returns nothing.
 """
 
 from collections.abc import Callable
@@ -21,4 +26,8 @@ MAX_OPERANDS: int = ...
 def unrolled(plan: Plan) -> Callable[..., Any] | None:
     """`Plan.make`, or None for a plan that must have its loops."""
 
-def _maker(parameters: str, changes: int, body: str) -> Any: ...
+def _recording(plan: Plan) -> list[str]:
+    """The lines that stand for the loops of `graph.record`."""
+
+def _names(prefix: str, count: int) -> str: ...
+def _maker(parameters: int, changes: int, *lines: str) -> Any: ...

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from typing import Annotated, NamedTuple
 from minitensor.core.op import Op
 from minitensor.core.registry import Call, Run
-from minitensor.core.spec import Array
+from minitensor.core.spec import Array, Spec
 from minitensor.extend.declarations import Declaration, Known, Size
 from minitensor.machinery.cpu.entries import Launch
 from minitensor.machinery.signatures import Dense
@@ -32,5 +32,6 @@ class Written(NamedTuple):
     def error_of(self, op: Op, operands: Sequence[Array]) -> Exception:
         """Machine code says only that it failed. Run the first item that does in Python."""
 
+def _zeros(specs: Sequence[Spec]) -> list[Array]: ...
 def located(error: Exception, kernel: Callable[..., None], where: str) -> Exception:
     """The error, with a note of the innermost line of the user's that it came through."""

@@ -58,6 +58,9 @@ class _Convolution(_Filters):
         device: DeviceLike | None = None,
         dtype: DTypeLike | None = None,
     ) -> None: ...
+    def _pads(self) -> list[int]:
+        """The padding as `functional.pad` takes it."""
+
     def forward(self, input: Tensor) -> Tensor: ...
 
 class Conv1d(_Convolution):

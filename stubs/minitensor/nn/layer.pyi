@@ -17,6 +17,9 @@ class Layer(Module):
 def plain_sizes(sizes: ShapeLike) -> int | Sequence[int]:
     """An option as it was given, but with Python's integers for NumPy's."""
 
+def check_sizes(shape: ShapeLike) -> None:
+    """Refuse `nn.Linear(width / 2, 1)` in words that speak of the layer."""
+
 def blank(shape: ShapeLike, device: DeviceLike | None, dtype: DTypeLike | None) -> Parameter:
     """A parameter for `reset_parameters` to fill."""
 

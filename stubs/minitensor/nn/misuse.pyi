@@ -1,5 +1,5 @@
 # Made from the source by tools/make_stubs.py.
-"""Noticing a layer that is given its input as it is made, and a `forward` that returns nothing."""
+"""Noticing the slips with a module that would pass in silence, or fail far from their cause."""
 
 import inspect
 from collections.abc import Callable, Mapping, Sequence
@@ -14,6 +14,9 @@ def _positional(method: Callable[..., object]) -> list[inspect.Parameter]: ...
 def _required(parameters: Sequence[inspect.Parameter]) -> str: ...
 def _suits(x: Tensor, option: inspect.Parameter) -> bool:
     """Whether a tensor may be meant for an option, as `labels.max() + 1` is for a size."""
+
+def warn_of_no_effect(module: Any, requires_grad: bool) -> None:
+    """Called for `module.requires_grad = False`. A class may keep such a flag for its own use."""
 
 def warn_of_no_return(module: Any) -> None:
     """Called when a module has given None. That may be meant, if its `forward` says so."""

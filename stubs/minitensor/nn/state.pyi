@@ -30,6 +30,9 @@ def gather(model: Module, state: dict[str, Tensor], prefix: str, keep_vars: bool
 def load(
     model: Module, given: Mapping[str, Tensor], strict: bool, assign: bool
 ) -> IncompatibleKeys: ...
+def _nested(state: Mapping[str, object], missing: list[str]) -> list[str]:
+    """The advice for a whole run's checkpoint, of which the module's state is one part."""
+
 def _at(slot: Slot) -> int:
     """What tied tensors have in common."""
 

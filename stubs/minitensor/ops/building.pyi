@@ -4,7 +4,6 @@
 from minitensor.core.devices import DeviceLike
 from minitensor.core.dtypes import DTypeLike
 from minitensor.core.shapes import ShapeLike
-from minitensor.core.spec import Array
 from minitensor.core.tensor import Tensor
 
 def diag_embed(x: Tensor, /, offset: int = 0, axis1: int = -2, axis2: int = -1) -> Tensor:
@@ -59,8 +58,8 @@ def combinations(x: Tensor, /, r: int = 2, with_replacement: bool = False) -> Te
             [2, 3]], shape=(3, 2), dtype=int64)
     """
 
-def _table(indices: Array) -> Tensor:
-    """Indices that depend on no tensor's values, so that `compile` may keep them."""
+def _rising(length: int, r: int, device: DeviceLike) -> Tensor:
+    """All rows of r rising numbers below a length. Each turn adds a column, and more rows."""
 
 def _triangle(
     name: str, row: int, col: int, offset: int, dtype: DTypeLike | None, device: DeviceLike | None

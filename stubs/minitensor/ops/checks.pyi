@@ -18,4 +18,7 @@ class Require(Elementwise):
     def result_dtype(self, dtype: DType) -> DType: ...
 
 def require(holds: Tensor, values: Tensor, rule: str, error: type[Exception] = ValueError) -> None:
-    """Raise an error, with the rule and the first value that breaks it, unless all hold."""
+    """Raise an error, with the rule and the first value that breaks it, unless all hold.
+
+    A GPU does not wait to find out. It raises at the next wait, with any of the values.
+    """

@@ -44,6 +44,9 @@ def asarray(
     `copy=True` always copies, and `copy=False` raises ValueError if a copy would be needed.
     """
 
+def _with_history(obj: object, dtype: DType | None, copy: bool | None) -> Tensor | None:
+    """What is a tensor already, or a list of some that require grad; None for plain data."""
+
 def from_dlpack(
     x: object, /, *, device: DeviceLike | None = None, copy: bool | None = None
 ) -> Tensor:
@@ -65,7 +68,6 @@ class Full(Generate):
     @staticmethod
     def scalar(position: Scalar, value: Scalar) -> Scalar: ...
     def fixed_dtype(self) -> DType: ...
-    def numpy_for(self, result: Spec, *operands: Spec) -> Callable[..., Array]: ...
     def numpy_into(self, value: Array, out: Array) -> None: ...
 
 class Arange(Generate):

@@ -31,6 +31,9 @@ class Chain(Elementwise):
 
     def __repr__(self) -> str: ...
 
+def _chain(function: type[Analytic]) -> tuple[Chain, bool]:
+    """The op, and whether its slope is in terms of the result."""
+
 def _times(slope: Callable[[Scalar], Scalar]) -> Callable[[Scalar, Scalar], Scalar]: ...
 
 class Inverse(Analytic):

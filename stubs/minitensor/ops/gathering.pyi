@@ -15,6 +15,8 @@ from minitensor.scalar_math import Scalar
 def counting(length: int) -> Array:
     """0, 1, 2 and so on, in an array that is only to be read."""
 
+def _counted(length: int) -> Array: ...
+
 class CheckIndex(Elementwise):
     """Indices as int64 counted from the front, or an IndexError.
 
@@ -68,6 +70,9 @@ class Scatter(Lookup):
 
     add: bool
 
+    @property
+    def may_warn(self) -> bool:  # type: ignore[override]
+        ...
     def infer(self, dtype: DType, x: Spec, values: Spec, *indices: Spec) -> Spec: ...
     def numpy_into(self, x: Array, values: Array, *rest: Array) -> None: ...
     def numpy_into_for(self, *operands: Spec) -> Callable[..., object] | None: ...
@@ -98,10 +103,12 @@ def take(x: Tensor, indices: Tensor, /, axis: int | None = None) -> Tensor:
 @planned
 def _taking(ndim: int, axis: int, index_ndim: int) -> Gather: ...
 def padded(index: Tensor, count: int) -> Tensor:
-    """A checked index, with more axes of length 1 at its end."""
+    """A checked index, with more axes of length 1 at its end. The index itself is used up."""
 
 @planned
-def _padding(shape: Shape, count: int) -> tuple[Reshape, Spec]: ...
+def _padding(index: Spec, count: int) -> tuple[Reshape, Spec | None]:
+    """The op, and its result's spec if NumPy can make that alone."""
+
 def index_along(
     name: str, x: Tensor, index: Tensor, axis: int
 ) -> tuple[int, Tensor, tuple[int | None, ...]]:

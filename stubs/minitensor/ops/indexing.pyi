@@ -5,7 +5,7 @@ Integers, slices, None and the ellipsis make a view. Integer and boolean arrays 
 """
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple, NoReturn, TypeAlias
+from typing import Any, NoReturn, TypeAlias
 from minitensor.core.plan import planned
 from minitensor.core.shapes import Shape
 from minitensor.core.spec import Spec
@@ -25,8 +25,8 @@ def write(x: Tensor, key: Index, value: Any) -> None:
     """x[key] = value."""
 
 @planned
-def _writing(op: Gather, shape: Shape, *indices: Spec) -> tuple[Scatter, Shape]: ...
-def _masks(x: Tensor, key: Tensor) -> bool:
+def _writing(op: Gather) -> Scatter: ...
+def _masks(x: Spec, mask: Spec) -> bool:
     """Whether a key is a mask of the leading axes, on the same device."""
 
 def _is_one(value: object) -> bool: ...
@@ -44,14 +44,7 @@ def _axes_taken(form: Form) -> int: ...
 def _first_axes(shape: Shape, forms: Sequence[Form]) -> list[int]:
     """The axis at which each entry of a key begins."""
 
-class Layout(NamedTuple):
-    """All that the forms of a key's entries settle."""
-
-    arrays: list[tuple[int, Shape, bool]]
-    cuts: bool
-    op: Gather | None
-    padding: int
-    are_alike: bool
+Layout: TypeAlias = tuple[list[tuple[int, Shape, bool]], bool, Gather | None, int, bool]
 
 @planned
 def _layout(shape: Shape, *forms: Form) -> Layout: ...
@@ -65,4 +58,4 @@ def _positions(mask: Tensor, covered: Shape) -> tuple[Tensor, ...]:
     """The indices that a mask stands for: one for each of its axes."""
 
 @planned
-def _check_together(*shapes: Shape) -> None: ...
+def _check_together(padding: int, *shapes: Shape) -> None: ...

@@ -3,8 +3,9 @@
 
 from minitensor.core.dtypes import DType
 from minitensor.core.op import Elementwise, Gradients
-from minitensor.core.spec import Array
+from minitensor.core.spec import Array, Spec
 from minitensor.core.tensor import Tensor
+from minitensor.ops.primitive import Primitive
 from minitensor.scalar_math import Scalar
 
 class CheckLabel(Elementwise):
@@ -18,6 +19,25 @@ class CheckLabel(Elementwise):
     def numpy(self, labels: Array, classes: Array, ignored: Array) -> Array: ...
     def _outside(self, labels: Array, classes: Array, ignored: Array) -> Array: ...
     def result_dtype(self, dtype: DType) -> DType: ...
+
+class Nll(Primitive):
+    """Minus the sum or the mean of each row's value at its int64 label, on the CPU."""
+
+    ignore_index: int
+    mean: bool
+
+    def infer(self, dtype: DType, x: Spec, labels: Spec) -> Spec: ...
+    def fault(self, x: Array, labels: Array) -> IndexError: ...
+    def vjp(self, grad: Tensor, out: Tensor, x: Tensor, labels: Tensor) -> Gradients: ...
+
+class NllGrad(Primitive):
+    """The adjoint of a loss, which is linear: zeros, with a share of `grad` at each label."""
+
+    loss: Nll
+    classes: int
+
+    def infer(self, dtype: DType, grad: Spec, labels: Spec) -> Spec: ...
+    def vjp(self, grad: Tensor, out: Tensor, first: Tensor, labels: Tensor) -> Gradients: ...
 
 class Weigh(Elementwise):
     """share * loss, where a share of 0 gives 0 even of an infinite loss."""

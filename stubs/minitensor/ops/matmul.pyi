@@ -4,9 +4,11 @@
 from collections.abc import Callable, Sequence
 from minitensor.core.dtypes import DType
 from minitensor.core.op import Gradients, Op
+from minitensor.core.plan import planned
 from minitensor.core.shapes import Shape
 from minitensor.core.spec import Array, Spec
 from minitensor.core.tensor import Tensor
+from minitensor.ops.views import Reshape
 
 def _swapped(values: Shape, swap: bool) -> Shape: ...
 
@@ -40,6 +42,13 @@ class VectorProduct(Op):
 def _summed(op: Matmul, x: Tensor, y: Tensor, operand: Tensor) -> Tensor:
     """An operand's gradient. Batch axes that it was broadcast along join the product's own sum."""
 
+@planned
+def _spread(left: Shape, right: Shape, own: Shape) -> tuple[Shape, tuple[int, ...]]:
+    """A product's batch, and the axes of it along which an operand was broadcast."""
+
+def _as_rows(x: Tensor) -> Tensor: ...
+@planned
+def _stacking(shape: Shape) -> Reshape: ...
 def matmul(x1: Tensor | Array, x2: Tensor | Array, /) -> Tensor:
     """x1 @ x2. Axes before the last two broadcast, and a vector counts as a row or a column.
 

@@ -2,6 +2,7 @@
 """Normalisation: (x - mean) / sqrt(variance + eps) * weight + bias, over sets of elements.
 
 Beside the result, a norm gives each set's mean and its scale, which is 1 / sqrt(variance + eps).
+On a GPU x may be in half precision beside float32 weights. Then the result and x's gradient are.
 """
 
 from minitensor.core.dtypes import DType

@@ -98,13 +98,14 @@ class Randn(Draw):
     @staticmethod
     def scalar(position: Scalar, counter: Scalar) -> Scalar: ...
 
+class Bits(Draw):
+    """Randint over all of uint64."""
+
 class Randint(Draw):
-    """low + bits % span. Bits below `floor` would favour small values, so they are hashed again."""
+    """low + bits % span. Bits below 2**64 % span would favour small values, so are hashed again."""
 
     @staticmethod
-    def scalar(
-        position: Scalar, counter: Scalar, low: Scalar, span: Scalar, floor: Scalar
-    ) -> Scalar: ...
+    def scalar(position: Scalar, counter: Scalar, low: Scalar, span: Scalar) -> Scalar: ...
 
 def _source(name: str, generator: Generator) -> Generator: ...
 def _floats(
@@ -177,7 +178,7 @@ def randint(
 @planned
 def _integers(
     low: int, high: int, shape: Shape, dtype: DType, device: str
-) -> tuple[Randint, int, list[int]]:
+) -> tuple[Randint, int, int, int]:
     """The op, how many numbers it takes, and its operands after the counter."""
 
 def randperm(
@@ -188,3 +189,6 @@ def randperm(
     generator: Generator | None = None,
 ) -> Tensor:
     """The integers from 0 to n - 1 in a random order."""
+
+@planned
+def _sort_keys(n: int, dtype: DType, device: str) -> Bits: ...

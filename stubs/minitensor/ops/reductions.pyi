@@ -14,6 +14,8 @@ from minitensor.scalar_math import Scalar
 def reduce(op: type[Reduction], x: Tensor, axis: Axes, keepdims: bool, *more: Any) -> Tensor:
     """Apply a reduction, from the arguments that a user gives."""
 
+def _listed_axes(name: str, axis: Any) -> tuple[int, ...]: ...
+def _is_an_operand(axis: object) -> bool: ...
 @planned
 def _sorted_axes(name: str, axes: Axes, ndim: int) -> tuple[int, ...]: ...
 @planned
@@ -40,8 +42,8 @@ class Sum(Accumulation):
     def numpy_for(self, result: Spec, *operands: Spec) -> Callable[..., Array] | None: ...
     def vjp(self, grad: Tensor, out: Tensor, x: Tensor) -> Gradients: ...
 
-def _accumulate(
-    op: type[Reduction], x: Tensor, axis: Axes, dtype: DTypeLike | None, keepdims: bool
+def _in_dtype(
+    op: type[Reduction], x: Tensor, axis: Axes, dtype: DTypeLike, keepdims: bool
 ) -> Tensor: ...
 def sum(
     x: Tensor, /, axis: Axes = None, *, dtype: DTypeLike | None = None, keepdims: bool = False

@@ -3,7 +3,7 @@
 
 from typing import Any
 from minitensor.core.dtypes import DType
-from minitensor.core.op import Gradients, Reduction
+from minitensor.core.op import Elementwise, Gradients, Reduction
 from minitensor.core.spec import Array
 from minitensor.core.tensor import Tensor
 from minitensor.ops.reductions import Max
@@ -19,6 +19,13 @@ class Record(Max):
 
 class CumulativeMax(Scan):
     def numpy(self, x: Array) -> Any: ...
+
+class Leading(Elementwise):
+    """A value's place if it is the best so far, or NaN; and otherwise 0."""
+
+    @staticmethod
+    def scalar(key: Scalar, best: Scalar, place: Scalar) -> Scalar: ...
+    def result_dtype(self, dtype: DType) -> DType: ...
 
 def _running_best(name: str, x: Tensor, axis: int) -> ValuesAndIndices: ...
 def cummax(x: Tensor, /, axis: int) -> ValuesAndIndices:

@@ -6,6 +6,7 @@ from minitensor.core.dtypes import DType, DTypeLike
 from minitensor.core.op import Gradients, Op, Reduction
 from minitensor.core.spec import Array, Spec
 from minitensor.core.tensor import Tensor
+from minitensor.ops.primitive import Primitive
 
 class Scan(Op):
     """Every state of a reduction along one axis."""
@@ -23,9 +24,20 @@ class CumulativeProd(Scan):
     def numpy(self, x: Array) -> Any: ...
     def vjp(self, grad: Tensor, out: Tensor, x: Tensor) -> Gradients: ...
 
-def carried_back(terms: Tensor, factors: Tensor) -> Tensor:
-    """s[k] = terms[k] + factors[k] * s[k+1], by doubling the reach. Zeros need no special case."""
+class CarryBack(Primitive):
+    """`carried_back` in one pass on the CPU, for when it need not be differentiated."""
 
+    axis: int
+
+    def infer(self, dtype: DType, terms: Spec, factors: Spec) -> Spec: ...
+
+def carried_back(terms: Tensor, factors: Tensor, axis: int) -> Tensor:
+    """s[k] = terms[k] + factors[k] * s[k+1] along an axis. Zeros need no special case."""
+
+def _by_halves(terms: Tensor, factors: Tensor) -> Tensor:
+    """The even places follow the same rule with half as many terms, and then give the odd ones."""
+
+def _with_tail(head: Tensor, x: Tensor, start: int | None = None) -> Tensor: ...
 def _scan(
     op: type[Scan], x: Tensor, axis: int | None, dtype: DTypeLike | None, initial: bool
 ) -> Tensor: ...

@@ -30,7 +30,7 @@ class UniqueInverse(NamedTuple):
 def _runs(name: str, x: Tensor, *, with_order: bool) -> tuple[Tensor, Tensor | None, Tensor]:
     """The flattened values in order, the order itself, and where each run of equals begins."""
 
-def _counts(begins: Tensor) -> Tensor: ...
+def _counts(starts: Tensor, size: int) -> Tensor: ...
 def unique_all(x: Tensor, /) -> UniqueAll:
     """The distinct values, where each first occurs, which one each element is, and how many."""
 

@@ -40,7 +40,10 @@ def log_softmax(x: Tensor, /, axis: int = -1) -> Tensor:
     """log(softmax(x)) along an axis, accurate where the softmax would underflow."""
 
 class Labelled(Op):
-    """An op on rows of logits and an int64 class label for each."""
+    """An op on rows of logits and an int64 class label for each.
+
+    The losses, and so their gradient, are in at least float32.
+    """
 
     ignore_index: int
     mean: bool
@@ -52,6 +55,9 @@ class CrossEntropy(Labelled):
 
     def infer(self, dtype: DType, logits: Spec, labels: Spec) -> Spec: ...
     def vjp(self, grad: Tensor, out: Tensor, logits: Tensor, labels: Tensor) -> Gradients: ...
+
+class HalfCrossEntropy(CrossEntropy):
+    """For a GPU, which reads half-precision logits as they lie. Autocast leaves this name alone."""
 
 class CrossEntropyGrad(Labelled):
     """softmax(logits) - one_hot(labels), times each row's share of `grad`; 0 in ignored rows."""

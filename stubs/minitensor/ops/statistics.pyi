@@ -60,6 +60,16 @@ class ScaledNorm(ScaledMeanSquare, Norm):
 def root_mean_square(x: Tensor, axis: Axes, keepdims: bool, divisor: float = 1.0) -> Tensor:
     """sqrt(sum(|x|²) / divisor), with no overflow or underflow. Its gradient at 0 is 0."""
 
+class ScaledDivide(Elementwise):
+    """x / y * scale in one pass, for a constant scale."""
+
+    @staticmethod
+    def scalar(x: Scalar, y: Scalar, scale: Scalar) -> Scalar: ...
+    def vjp(self, grad: Tensor, out: Tensor, x: Tensor, y: Tensor, scale: Tensor) -> Gradients: ...
+
+def over_length(x: Tensor, axes: tuple[int, ...], least: float) -> Tensor:
+    """x / max(‖x‖, least), by way of a fraction of the norm that is too small to overflow."""
+
 class Centre(Elementwise):
     """(x - mean) / 4, since the difference itself may overflow. Only x has a gradient."""
 

@@ -42,6 +42,34 @@ def with_names(formula: Callable[..., Scalar], kind: type[Any]) -> Callable[...,
 def packed(rates: tuple[float, ...], dtype: DType) -> Tensor:
     """An update's rates as its last operand."""
 
+class Mastered(Update):
+    """An update of a float32 master copy, in one pass with its half-precision parameter.
+
+    The operands are the parameter, and then the update's own. Where the parameter is not the
+    master's rounding, something else has written to it, and the update starts from that.
+    """
+
+    update: Update
+    half: DType
+
+    @property
+    def name(self) -> str:  # type: ignore[override]
+        ...
+    def fixed_dtype(self) -> DType: ...
+    def formula(self, dtype: DType) -> Any: ...
+    def infer(self, dtype: DType, *operands: Spec) -> tuple[Spec, ...]: ...
+
+def _mastered(
+    formula: Callable[..., Scalar], writes: int, half: DType
+) -> Callable[..., Scalar]: ...
+
+class CountStep(Update):
+    """Adds a flag to a count, unless a GPU holds this back, as it then does the step's updates."""
+
+    @staticmethod
+    def scalar(count: Scalar, flag: Scalar) -> Scalar: ...
+    def infer(self, dtype: DType, *operands: Spec) -> tuple[Spec, ...]: ...
+
 class NormedUpdate(Op):
     """Of contiguous (p, m, v, g, constants), in place over the first three, and with no temporary.
 
@@ -74,7 +102,7 @@ def write_together(writes: Sequence[Write]) -> None:
 def _are_apart(writes: Sequence[Write]) -> bool:
     """Whether none writes to memory that another uses, so that their order does not matter."""
 
-def _kind(op: Elementwise, writes: int, *operands: Spec) -> tuple[Each, Any, DType] | None:
+def _kind(op: Elementwise, writes: int, *operands: Spec) -> tuple[Each, Any, Any] | None:
     """What the sets of one launch have in common; or None, if this one needs its own."""
 
 def scale_all(tensors: Sequence[Tensor], factor: Tensor) -> None:

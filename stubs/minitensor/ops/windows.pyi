@@ -9,6 +9,7 @@ the view by its place in memory, so any chain of views costs the same.
 from typing import Self
 from minitensor.core.op import Gradients, Op
 from minitensor.core.shapes import Shape
+from minitensor.core.spec import Spec
 from minitensor.core.tensor import Tensor
 from minitensor.core.value import Value
 
@@ -33,3 +34,6 @@ class Overwrite(Window):
     """The base, with new values in a window."""
 
     def vjp(self, grad: Tensor, out: Tensor, base: Tensor, *unused: Tensor) -> Gradients: ...
+
+def _as_slices(window: Window, base: Spec) -> tuple[slice, ...] | None:
+    """The key of a window that is a plain block of its base, and so needs no table of places."""

@@ -39,7 +39,7 @@ def _spare_axes(name: str, given: Shape, shape: Shape) -> int:
     """How many leading axes of length 1 some values must lose, so as to broadcast to a shape."""
 
 def is_recorded(name: str, x: Tensor, source: object) -> bool:
-    """Whether a write to `x` must be recorded. Raises if it may not happen at all."""
+    """Whether a write to `x` must be recorded. Raises if autograd forbids it."""
 
 def overlap(x: Tensor, source: object) -> bool:
     """Whether writing to `x` might change `source`."""

@@ -44,8 +44,10 @@ class AdamRates(NamedTuple):
     step_size: float
     unbias: float
 
-def shared_rates(group: Options, decoupled: bool) -> dict[str, float]:
-    """The rates that Adam's variants have in common with it."""
+def shared_rates(
+    group: Options, decoupled: bool
+) -> tuple[float, float, float, float, float, float, float]:
+    """The first seven of AdamRates, with which those of its variants begin too."""
 
 def moments(m: Scalar, v: Scalar, g: Scalar, c: Scalar) -> Scalar:
     """The running means of the gradient and of its square."""

@@ -11,10 +11,12 @@ from minitensor.ops.updates import Update, with_names
 from minitensor.optim.optimizer import BuiltIn
 from minitensor.optim.options import NewGroup, Options, ParamGroup
 from minitensor.optim.saved import OptimizerState
-from minitensor.optim.skipping import Doubts
+from minitensor.optim.skipping import Doubts, Tally
 from minitensor.scalar_math import Scalar
+from minitensor.compiler.updates import EagerSteps
 
 __all__ = ["Fused", "Move", "Update", "decayed", "one_pass", "shrunk", "sign", "with_names"]
+REPLAYS_AFTER: int = ...
 _Group_co = TypeVar("_Group_co", bound=ParamGroup, default=ParamGroup, covariant=True)
 _State_co = TypeVar(
     "_State_co", bound=Mapping[str, object], default=Mapping[str, object], covariant=True
@@ -41,6 +43,9 @@ class Fused(BuiltIn[_Group_co, _State_co, _New], Generic[_Group_co, _State_co, _
     _last: tuple[Any, ...] = ...
     _later: list[Move] | None = ...
     _doubts: Doubts | None = ...
+    _tally: Tally | None = ...
+    _steps_begun: int = ...
+    _eager: EagerSteps | None = ...
 
     def rates(self, state: Any, group: Options) -> tuple[float, ...]:
         """A NamedTuple of a step's numbers, from the options and `_numbers`. It changes nothing."""
@@ -58,11 +63,21 @@ class Fused(BuiltIn[_Group_co, _State_co, _New], Generic[_Group_co, _State_co, _
     def _move(
         self, param: Tensor, grad: Tensor, state: Any, group: Options, rates: Tensor
     ) -> None: ...
+    def _step_one(
+        self, p: Tensor, state: Any, options: Any, update: Callable[..., None]
+    ) -> None: ...
+    def _joins_its_master(self, p: Tensor) -> bool:
+        """Whether a half-precision parameter can be moved in the one pass over its master."""
+
+    def _replays(self) -> bool: ...
     def _step_all(self, work: list[Any]) -> None: ...
     @no_grad()
     def _moving_together(self, step: Callable[..., None], *arguments: Any) -> None: ...
     def _step_if(self, finite: Tensor) -> bool:
         """Step if a flag on a GPU is true, with no wait for it. If it cannot, return False."""
+
+    def _tally_for(self, params: Sequence[Tensor]) -> Tally | None:
+        """None if the step is counted among the doubts, or could not be taken back."""
 
     def _settle(self) -> None:
         """Make the counts true, unless this is in a step that allows for their doubts."""

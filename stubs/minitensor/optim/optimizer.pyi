@@ -107,6 +107,9 @@ class Optimizer(Generic[_Group_co, _State_co]):
 
     @overload
     def step(self, closure: Callable[[], _Loss]) -> _Loss: ...
+    def _replays(self) -> bool:
+        """Take the step as a replay of the last one, if that can be done."""
+
     @no_grad()
     @as_a_step
     def _step_all(self, work: list[Any]) -> None: ...

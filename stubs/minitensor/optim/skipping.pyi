@@ -1,14 +1,17 @@
 # Made from the source by tools/make_stubs.py.
-"""Steps that a GPU skips by itself, so that the host need not wait to hear of an overflow.
+"""Steps that a GPU skips by itself, so that the host need not wait to hear of the cause.
 
-The host counts every step, and the device counts those that it has skipped. The rates depend on
-the true count, so the host sends them for each that is possible, and the device picks. The host
-catches up when someone asks for the state, and otherwise after every few steps.
+The host counts every step, and the device counts those that it has taken. The rates depend on the
+true count. Under a scaler any step may be skipped, so the host sends the rates for each count that
+is possible, and the device picks; the host catches up when someone asks for the state, and
+otherwise after every few steps. A bad value stops all steps until the host has raised its error,
+so it need only catch up then.
 """
 
 from collections.abc import Callable, Mapping, Sequence
 from contextvars import ContextVar
 from typing import Any, TypeAlias, TypeVar
+from minitensor.core.devices import Device
 from minitensor.core.dtypes import DType
 from minitensor.core.tensor import Tensor
 from minitensor.optim.optimizer import Optimizer
@@ -28,11 +31,11 @@ class Runner:
 runner: ContextVar[Runner] = ...
 
 class Doubts:
-    """The latest steps of some parameters, any of which may have been skipped."""
+    """The latest steps of some parameters, any of which a scaler may have skipped."""
 
     params: Sequence[Tensor]
     steps: int
-    skipped: Tensor
+    taken: Tensor
     finite: Tensor | None
     _chosen: dict[object, Tensor]
 
@@ -47,5 +50,23 @@ class Doubts:
     def settle(self, states: Mapping[Tensor, Any]) -> None:
         """Wait for the device, and take what it has skipped off the counts."""
 
-def _count(skipped: Tensor, finite: Tensor) -> None: ...
-def _choose(table: Tensor, skipped: Tensor, finite: Tensor) -> Tensor: ...
+class Tally:
+    """An optimizer's steps with no scaler, of which the last few may have followed a bad value."""
+
+    taken: Tensor
+    latest: list[Sequence[Tensor]]
+    _steps: int
+    _heard: tuple[int, int]
+
+    def __init__(self, device: Device) -> None: ...
+    def count(self) -> None:
+        """The device's half of counting a step."""
+
+    def note(self, params: Sequence[Tensor]) -> None:
+        """The host's half."""
+
+    def settle(self, states: Mapping[Tensor, Any]) -> None:
+        """If the GPU has raised an error, take what it skipped off the counts. Only that waits."""
+
+def _count(taken: Tensor, flag: Tensor | bool) -> None: ...
+def _choose(table: Tensor, taken: Tensor, finite: Tensor) -> Tensor: ...

@@ -6,14 +6,12 @@ it is compiled, its float constants take the precision of its widest floating ar
 `0.5 * x` stays in float32. An integer constant widens a float32, so write `1.0 - x`.
 """
 
-from minitensor.scalar_math.circular import cos, sin
 from minitensor.scalar_math.primitives import Scalar, by_type, identity, muladd
 from minitensor.scalar_math.reals import erf, exp, expm1, frexp, ldexp, log, log1p, sigmoid, tanh
 
 __all__ = [
     "Scalar",
     "by_type",
-    "cos",
     "erf",
     "exp",
     "expm1",
@@ -24,6 +22,5 @@ __all__ = [
     "log1p",
     "muladd",
     "sigmoid",
-    "sin",
     "tanh",
 ]

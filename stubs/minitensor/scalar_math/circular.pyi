@@ -11,10 +11,10 @@ RIGHT_LOW: float = ...
 HALF_EXP_16: float = ...
 
 def _half_turns(x: Scalar, rest: Scalar) -> tuple[Scalar, Scalar]:
-    """(n, r) with x / π + rest = n + r but for whole turns, n an integer and |r| <= 1/2.
+    """(n, r) with x / π + rest = n + r but for whole turns, n an integer and |r| about 1/2 at most.
 
-    x is a float32 held as a float64. Its product with each piece of 1 / π is exact, so whole turns
-    drop out with no error, however large it is.
+    x is a float32 held as a float64. Its products with the first two pieces of 1 / π are exact, so
+    whole turns drop out with no error. The larger it is, the more digits would give only those.
     """
 
 def sin_pi(x: Scalar) -> Scalar:

@@ -25,6 +25,9 @@ class by_type:
 def muladd(a: Scalar, b: Scalar, c: Scalar) -> Scalar:
     """a * b + c, as one instruction with one rounding where the processor has it."""
 
+def exact_muladd(a: Scalar, b: Scalar, c: Scalar) -> Scalar:
+    """The same for float64, with one rounding on any processor."""
+
 def regrouped_sum(total: Scalar, x: Scalar) -> Scalar:
     """A sum of real numbers that the compiler may regroup, and so vectorise."""
 

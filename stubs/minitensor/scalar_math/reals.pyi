@@ -63,10 +63,7 @@ def sin_near_zero(x: Scalar) -> Scalar:
     """sin(x) for a float64 within π/2 of 0."""
 
 def _left_over(rest: Scalar, divisor: Scalar) -> Scalar:
-    """Long division of float32 sizes in float64, with 29 bits of the quotient at each step.
-
-    The product of so many with the divisor is exact, and ten steps cover float32's whole range.
-    """
+    """Long division of float32 sizes in float64. Each step is exact, and takes off 52 bits."""
 
 def _fmod32(x: Scalar, y: Scalar) -> Scalar: ...
 

@@ -88,7 +88,6 @@ def conv_transpose2d(
     """
 
 def _convolve(
-    name: str,
     axes: int,
     input: Tensor,
     weight: Tensor,
@@ -110,7 +109,6 @@ def convolution_of(
     *shapes: Shape,
 ) -> Sweep: ...
 def _spread(
-    name: str,
     axes: int,
     input: Tensor,
     weight: Tensor,

@@ -2,6 +2,8 @@
 """Losses and encodings of class labels."""
 
 from minitensor.core.errors import DTypeError, ShapeError
+from minitensor.core.plan import planned
+from minitensor.core.spec import Spec
 from minitensor.core.tensor import Tensor
 from minitensor.nn.functional.losses import Reduction
 
@@ -41,6 +43,10 @@ def nll_loss(
     1.0
     """
 
+@planned
+def _are_plain_rows(x: Spec, labels: Spec) -> bool:
+    """Whether Nll serves, with no copy and no loop over a vmap's samples."""
+
 def _over_counted(losses: Tensor, counts: Tensor, weights: Tensor, reduction: Reduction) -> Tensor:
     """Reduce the losses of the labels that count. The mean is by their weights."""
 
@@ -52,4 +58,5 @@ def one_hot(tensor: Tensor, num_classes: int = -1) -> Tensor:
     """
 
 def class_axis(name: str, x: Tensor, weight: Tensor | None) -> int: ...
+def _cure(logits: tuple[int, ...], labels: tuple[int, ...]) -> str: ...
 def check_labels(name: str, x: Tensor, target: Tensor, axis: int, other_way: str = "") -> None: ...

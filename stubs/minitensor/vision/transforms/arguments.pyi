@@ -35,6 +35,7 @@ def pillows_filter(mode: InterpolationMode) -> Image.Resampling: ...
 def dimensions(owner: str, image: object) -> tuple[int, int, int]:
     """The channels, height and width of what must be an image."""
 
+def check_tensor(owner: str, img: object) -> None: ...
 def listed(owner: str, name: str, given: Any, *lengths: int) -> list[Any]:
     """A number or a sequence of them, as a list that has one of some lengths."""
 

@@ -114,5 +114,3 @@ def erase(
     >>> mt.vision.transforms.functional.erase(mt.tensor([[1, 2, 3]]), 0, 1, 1, 2, 0).tolist()
     [[1, 0, 0]]
     """
-
-def check_tensor(owner: str, img: object) -> None: ...
