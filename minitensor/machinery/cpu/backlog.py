@@ -23,7 +23,8 @@ if TYPE_CHECKING:
     from minitensor.machinery.cpu.generation import Generation
 
 _COMPILER = (
-    "builder", "compiler", "generation", "inference", "loops", "lowering", "pipeline", "target",
+    "builder", "compiler", "generation", "inference", "loops", "lowering", "native", "pipeline",
+    "target",
 )  # fmt: skip
 
 _waiting: dict[str, Entry] = {}  # the last is the next
