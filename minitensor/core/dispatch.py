@@ -32,7 +32,7 @@ _plan = plans.get
 _new = object.__new__
 _CONVERTIBLE = (np.ndarray, np.generic, int, float, complex)
 
-Given: TypeAlias = "Operand | EllipsisType"  # the ellipsis stands for no operand
+Given: TypeAlias = Operand | EllipsisType  # the ellipsis stands for no operand
 
 MAX_VIEW_SPECS: int = 64  # that one view op keeps
 

@@ -86,7 +86,6 @@ from minitensor.ops.arithmetic import (
 from minitensor.ops.casting import astype, can_cast, finfo, iinfo, isdtype, result_type
 from minitensor.ops.choosing import clip, masked_fill, maximum, minimum, where
 from minitensor.ops.creation import (
-    arange,
     asarray,
     empty,
     empty_like,
@@ -94,7 +93,6 @@ from minitensor.ops.creation import (
     from_dlpack,
     full,
     full_like,
-    linspace,
     meshgrid,
     ones,
     ones_like,
@@ -153,6 +151,7 @@ from minitensor.ops.random import (
     set_rng_state,
     uniform,
 )
+from minitensor.ops.ranges import arange, linspace
 from minitensor.ops.reductions import (
     all,
     any,
@@ -166,6 +165,7 @@ from minitensor.ops.reductions import (
     sum,
 )
 from minitensor.ops.scans import cumulative_prod, cumulative_sum, diff
+from minitensor.ops.slices import chunk, split, unstack
 from minitensor.ops.softmax import log_softmax, softmax
 from minitensor.ops.sorting import argsort, nonzero, searchsorted, sort, topk
 from minitensor.ops.statistics import logsumexp, std, var
@@ -190,7 +190,6 @@ from minitensor.ops.views import (
     broadcast_shapes,
     broadcast_tensors,
     broadcast_to,
-    chunk,
     expand_dims,
     flatten,
     flip,
@@ -198,11 +197,9 @@ from minitensor.ops.views import (
     moveaxis,
     permute_dims,
     reshape,
-    split,
     squeeze,
     transpose,
     unsqueeze,
-    unstack,
 )
 from minitensor.ops.weighted import multinomial
 from minitensor.autograd.products import jvp, vjp

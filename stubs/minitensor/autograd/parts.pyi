@@ -3,7 +3,7 @@
 
 from minitensor.core.spec import Spec
 from minitensor.core.tensor import Tensor
-from minitensor.ops.views import Part
+from minitensor.ops.slices import Part
 
 class Parts:
     """They are added to one tensor of zeros, so that a loop over rows does not fill one for each.

@@ -12,7 +12,7 @@ from minitensor.core.plan import planned
 from minitensor.core.shapes import Shape
 from minitensor.core.tensor import Tensor
 from minitensor.ops.reductions import Sum
-from minitensor.ops.views import Part
+from minitensor.ops.slices import Part
 
 class Folded(Op):
     """A whole graph as one node, which serves only for a plain backward pass, all the way."""

@@ -9,7 +9,7 @@ from minitensor.core.plan import Plan
 from minitensor.core.spec import Array, Spec
 from minitensor.core.tensor import Operand, Tensor
 
-Given: TypeAlias = "Operand | EllipsisType"
+Given: TypeAlias = Operand | EllipsisType
 MAX_VIEW_SPECS: int = ...
 
 def apply(op: Op, x: Given = ..., y: Given = ..., z: Given = ..., /, *rest: Operand) -> Tensor:

@@ -3,7 +3,8 @@
 
 from minitensor.core.errors import LinAlgError
 from minitensor.ops.matmul import matmul, tensordot, vecdot
-from minitensor.ops.views import diagonal, matrix_transpose
+from minitensor.ops.slices import diagonal
+from minitensor.ops.views import matrix_transpose
 from minitensor.linalg.elimination import lu, lu_factor, lu_solve
 from minitensor.linalg.exponential import matrix_exp
 from minitensor.linalg.factorisations import cholesky, qr

@@ -1,7 +1,6 @@
 # Made from the source by tools/make_stubs.py.
 """Making tensors."""
 
-from collections.abc import Callable
 from typing import Any, ClassVar, Literal
 from minitensor.core.devices import Device, DeviceLike
 from minitensor.core.dtypes import DType, DTypeLike, Kind
@@ -69,15 +68,6 @@ class Full(Generate):
     def scalar(position: Scalar, value: Scalar) -> Scalar: ...
     def fixed_dtype(self) -> DType: ...
     def numpy_into(self, value: Array, out: Array) -> None: ...
-
-class Arange(Generate):
-    """In float64; or for integers modulo 2**64, which is exact for every integer dtype."""
-
-    @staticmethod
-    def scalar(position: Scalar, first: Scalar, step: Scalar) -> Scalar: ...
-    def fixed_dtype(self) -> DType: ...
-    def numpy(self, first: Array, step: Array) -> Any: ...
-    def numpy_for(self, result: Spec, *operands: Spec) -> Callable[..., Array] | None: ...
 
 def full(
     shape: ShapeLike,
@@ -167,46 +157,6 @@ def full_like(
 
 def plain_numbers(name: str, *values: Any) -> tuple[list[Any], Kind]:
     """Arguments as Python numbers, and the highest of their kinds."""
-
-def arange(
-    start: float,
-    /,
-    stop: float | None = None,
-    step: float = 1,
-    *,
-    dtype: DTypeLike | None = None,
-    device: DeviceLike | None = None,
-    requires_grad: bool = False,
-) -> Tensor:
-    """Evenly spaced values from `start` up to, but not including, `stop`.
-
-    >>> mt.arange(1, 7, 2)
-    tensor([1, 3, 5], shape=(3,), dtype=int64)
-    """
-
-@planned
-def _progression(
-    types: tuple[type, ...],
-    first: Any,
-    end: Any,
-    by: Any,
-    dtype: DType | None,
-    place: Device | None,
-) -> tuple[Arange, DType, list[int]]:
-    """The op, the final dtype, and for integers the operands. The types tell 1 from 1.0."""
-
-def linspace(
-    start: complex,
-    stop: complex,
-    /,
-    num: int,
-    *,
-    dtype: DTypeLike | None = None,
-    device: DeviceLike | None = None,
-    endpoint: bool = True,
-    requires_grad: bool = False,
-) -> Tensor:
-    """`num` evenly spaced values from `start` to `stop`, or to just short of it."""
 
 def eye(
     n_rows: int,

@@ -117,6 +117,3 @@ class LogGamma(Rejection):
 
 def log_standard_gamma(concentration: Tensor, generator: Generator | None = None) -> Tensor:
     """The logarithms, in float64, of draws from gamma distributions of rate 1, with gradients."""
-
-def standard_gamma(concentration: Tensor, generator: Generator | None = None) -> Tensor:
-    """Draws from gamma distributions of rate 1, with gradients. None underflows to 0."""
