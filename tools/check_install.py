@@ -1,6 +1,7 @@
 """Install the package as a user would, from a wheel and from a git URL, and use it from elsewhere.
 
-Each installation must train a model, and its stubs must let mypy pass good code and catch bad.
+Each installation must train a model, run the demo and a PyTorch program, and its stubs must let
+mypy pass good code and catch bad.
 The wheel also runs the programs of tests/downstream, and goes through check_types.py.
 """
 
@@ -50,6 +51,15 @@ assert loss.item() < 0.05, loss
 assert "site-packages" in mt.__file__, mt.__file__
 """
 
+PYTORCH_PROGRAM = """
+import torch
+
+x = torch.tensor([[1.0, 3.0], [4.0, 2.0]], requires_grad=True)
+values, indices = x.max(1)
+values.sum().backward()
+assert (indices.tolist(), x.grad.tolist()) == ([1, 0], [[0, 1], [1, 0]])
+"""
+
 
 def check(folder):
     def run(*command):
@@ -65,16 +75,20 @@ def check(folder):
     if missing:
         sys.exit(f"the wheel lacks {missing}")
     (folder / "program.py").write_text(PROGRAM)
+    (folder / "pytorch_program.py").write_text(PYTORCH_PROGRAM)
+    shutil.copy(ROOT / "examples" / "digits.py", folder)
     for source in (wheel, f"git+{ROOT.as_uri()}"):
         run(python, "-m", "pip", "install", "-q", source)
         run(python, "program.py")
         run(sys.executable, "-m", "mypy", "--strict", "--python-executable", python, "program.py")
+        run(python, "-m", "minitensor.torch", "pytorch_program.py")
         if source is wheel:
-            run(python, "-m", "pip", "install", "-q", f"{wheel}[vision]")
+            run(python, "-m", "pip", "install", "-q", f"{wheel}[vision]", "scikit-learn")
             run(python, ROOT / "tests" / "downstream" / "valid.py")
             shutil.copytree(ROOT / "tests" / "downstream" / "trainer", folder / "trainer")
             run(python, "-m", "trainer")
             run(sys.executable, ROOT / "tools" / "check_types.py", python)
+        run(python, "digits.py")
         run(python, "-m", "pip", "uninstall", "-q", "-y", "minitensor-numba")
         print(f"Installed from {source}, it trains and type-checks.")
 
