@@ -222,7 +222,9 @@ def test_idle_blocks_make_room_for_a_module_or_a_library(use, monkeypatch):
 def test_a_library_that_cannot_load_a_kernel_is_out_of_memory(use, monkeypatch):
     with stand_in.anew():
         x = mt.ones(1, 1, 2, 2).cuda()
-        expected, held = use(x).tolist(), mt.empty(2**20, device="cuda")
+        held, expected = mt.empty(2**20, device="cuda"), use(x).tolist()
+        gc.collect()  # so that blocks lie idle for the result, and only the library lacks room
+        use(x)
         full = stand_in_driver.memory.capacity - stand_in_driver.room()
         with monkeypatch.context() as patch:
             patch.setattr(stand_in_driver.memory, "capacity", full - 2**20)

@@ -19,10 +19,11 @@ from minitensor.nn import functional as F
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*has no CUDA kernel")
 
-# Sums accumulate in float64 by design, and ldexp and frexp scale in it. libdevice's own sine,
-# cosine and tangent use it to reduce huge arguments.
+# Sums accumulate in float64 by design, ldexp and frexp scale in it, and arange counts in it.
+# libdevice's own sine, cosine and tangent, which polar calls too, use it to reduce huge arguments.
 USE_FLOAT64 = [
     "sum",
+    "nansum",
     "mean",
     "prod",
     "mean_square",
@@ -34,9 +35,11 @@ USE_FLOAT64 = [
     "logcumsumexp",
     "ldexp",
     "frexp",
+    "arange",
     "sin",
     "cos",
     "tan",
+    "polar",
 ]
 
 

@@ -59,33 +59,30 @@ def test_a_sum_by_shuffles_a_barrier_and_an_atomic(dtype):
     assert launched(add_up, 3, 64, [x, np.zeros(1, dtype)])[1] == x.sum()
 
 
-def multiply_fragments(a0, a1, b, *c):
-    """c (16×8) + a (16×4) @ b (4×8), from the registers of PTX's mma.m16n8k4."""
-    a = np.concatenate([a0.reshape(8, 4), a1.reshape(8, 4)])
-    d = np.stack(c).reshape(2, 2, 32).mT.reshape(16, 8) + a @ b.reshape(8, 4).T
-    return d.reshape(2, 32, 2).mT.reshape(4, 32)
+def multiply_fragments(a, b, *c):
+    """c (8×8) + a (8×4) @ b (4×8), from the registers of PTX's mma.m8n8k4."""
+    d = np.stack(c).T.reshape(8, 8) + a.reshape(8, 4) @ b.reshape(8, 4).T
+    return d.reshape(32, 2).T
 
 
 mma = Collective(
-    "mma.sync.aligned.m16n8k4.row.col.f64.f64.f64.f64 "
-    "{$0,$1,$2,$3}, {$4,$5}, {$6}, {$7,$8,$9,$10};",
-    "d" * 7,
+    "mma.sync.aligned.m8n8k4.row.col.f64.f64.f64.f64 {$0,$1}, {$2}, {$3}, {$4,$5};",
     "d" * 4,
+    "d" * 2,
     multiply_fragments,
 )
 
 
 def on_tensor_cores(
-    block, lane, a: Annotated[Dense, 16, 4], b: Annotated[Dense, 4, 8], c: Annotated[Dense, 16, 8]
+    block, lane, a: Annotated[Dense, 8, 4], b: Annotated[Dense, 4, 8], c: Annotated[Dense, 8, 8]
 ):
     i, k, j = lane // 4, lane % 4, 2 * (lane % 4)
-    found = mma(a[i, k], a[i + 8, k], b[k, i], c[i, j], c[i, j + 1], c[i + 8, j], c[i + 8, j + 1])
-    c[i, j], c[i, j + 1], c[i + 8, j], c[i + 8, j + 1] = found
+    c[i, j], c[i, j + 1] = mma(a[i, k], b[k, i], c[i, j], c[i, j + 1])
 
 
 def test_a_warp_multiplies_matrices_in_one_instruction():
     rng = np.random.default_rng(0)
-    a, b, c = (rng.integers(-9, 9, shape).astype(float) for shape in [(16, 4), (4, 8), (16, 8)])
+    a, b, c = (rng.integers(-9, 9, shape).astype(float) for shape in [(8, 4), (4, 8), (8, 8)])
     assert launched(on_tensor_cores, 1, 32, [a, b, c])[2].tolist() == (c + a @ b).tolist()
 
 
