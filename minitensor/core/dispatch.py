@@ -14,7 +14,7 @@ from minitensor.core.autocasting import for_function
 from minitensor.core.batches import batched, levels_of, outline_for
 from minitensor.core.device_array import window_of
 from minitensor.core.devices import CPU
-from minitensor.core.errors import DTypeError, not_a_tensor
+from minitensor.core.errors import DeviceError, DTypeError, not_a_tensor
 from minitensor.core.grad_mode import mode
 from minitensor.core.graph import Node, kept_result, node_of, record, version_of
 from minitensor.core.memory import release_idle
@@ -59,8 +59,8 @@ def apply(op: Op, x: Given = ..., y: Given = ..., z: Given = ..., /, *rest: Oper
             )
             return _in_stages(op, operands, plan)  # type: ignore[no-any-return]
         data, parents, saved = make(x, y, z, *rest) if rest else make(x, y, z)
-    except MemoryError:  # as a kernel's own temporaries may raise
-        if not release_idle():
+    except MemoryError as error:  # as a kernel's own temporaries may raise
+        if isinstance(error, DeviceError) or not release_idle():  # the host's blocks are no GPU's
             raise
         return apply(op, x, y, z, *rest)
     out = _new(Tensor)  # as in `wrap`

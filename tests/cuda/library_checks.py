@@ -1,7 +1,6 @@
 """What only the stand-ins can show: the calls to NVIDIA's libraries, and their order."""
 
 import ctypes
-import gc
 import itertools
 import os
 import re
@@ -223,8 +222,7 @@ def test_a_library_that_cannot_load_a_kernel_is_out_of_memory(use, monkeypatch):
     with stand_in.anew():
         x = mt.ones(1, 1, 2, 2).cuda()
         held, expected = mt.empty(2**20, device="cuda"), use(x).tolist()
-        gc.collect()  # so that blocks lie idle for the result, and only the library lacks room
-        use(x)
+        mt.empty(2**20)  # which leaves an idle block on the host, of no use to the GPU
         full = stand_in_driver.memory.capacity - stand_in_driver.room()
         with monkeypatch.context() as patch:
             patch.setattr(stand_in_driver.memory, "capacity", full - 2**20)
