@@ -2,6 +2,7 @@
 
 import ctypes
 import itertools
+import gc
 import os
 import re
 import warnings
