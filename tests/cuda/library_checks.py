@@ -1,8 +1,8 @@
 """What only the stand-ins can show: the calls to NVIDIA's libraries, and their order."""
 
 import ctypes
-import itertools
 import gc
+import itertools
 import os
 import re
 import warnings
