@@ -13,10 +13,17 @@ from typing import Annotated, cast
 import numpy as np
 
 from minitensor.backends import layout
-from minitensor.backends.cpu.bands import Bands, deliver, outputs_of, stage, staged_images
+from minitensor.backends.cpu.bands import (
+    Bands,
+    deliver,
+    outputs_of,
+    stage,
+    staged_images,
+    widest_panel,
+)
 from minitensor.backends.cpu.copying import copy
 from minitensor.backends.cpu.packing import typed_regions
-from minitensor.backends.cpu.products import product, widest_tile
+from minitensor.backends.cpu.products import product
 from minitensor.backends.cpu.weight_panels import PACKED_INPUTS, Order, Spare, pack, spare_size
 from minitensor.backends.cpu.winograd_transforms import (
     SERVED,
@@ -32,7 +39,6 @@ from minitensor.backends.layout import even_part, odd_lines
 from minitensor.core.registry import Call, Run, numba_kernel
 from minitensor.core.spec import Array
 from minitensor.machinery.cpu.entries import Launch, job
-from minitensor.machinery.cpu.target import host
 from minitensor.machinery.intrinsics import parts, shaped, spaced, unravel
 from minitensor.machinery.signatures import Dense, Epilogue, Scratch, Strided, workspace
 from minitensor.ops.convolution import Convolution, TransposedConvolution, Windowed
@@ -139,7 +145,7 @@ def winograd(call: Call) -> Run:
     if isinstance(op, TransposedConvolution):  # which is a convolution by the flipped taps
         weight, padding = layout.permuted(weight, 1, 0, 2), (2 - padding[0], 2 - padding[1])
         order = np.array([(tap, 8 - tap, 9) for tap in range(9)])
-    panel = widest_tile() * host().vector_bytes // 4
+    panel = widest_panel(4, lanewise=False)
     bands = tile_bands(x, 4, padding, op.size, parts(inputs, 16) * 16)
     block, count = even_part(outputs, MOST_OUTPUTS, panel), math.prod(bands.shape)
     panels, items = parts(outputs, panel), math.prod(bands.grid) * parts(outputs, block)
