@@ -98,8 +98,8 @@ def leaf(values, dtype="float64"):
     return mt.tensor(values, dtype=dtype, requires_grad=True)
 
 
-def kept_by(step, length):
-    """The bytes that a step keeps for a length that is new, apart from the pool's blocks.
+def kept_by(step, length, pool=memory.__file__):
+    """The bytes that a step keeps for a length that is new, apart from what `pool`'s files made.
 
     It is the least of three lengths, since now and then any step makes a cache's dict grow.
     """
@@ -113,7 +113,7 @@ def kept_by(step, length):
             snapshot = tracemalloc.take_snapshot()
         finally:
             tracemalloc.stop()
-        left = snapshot.filter_traces([tracemalloc.Filter(False, memory.__file__)])
+        left = snapshot.filter_traces([tracemalloc.Filter(False, pool)])
         return sum(trace.size for trace in left.traces)
 
     step(length)

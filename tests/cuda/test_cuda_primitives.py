@@ -2,12 +2,11 @@
 
 import functools
 import math
-import tracemalloc
 
 import numpy as np
 import pytest
 from cuda_primitives import CALLS, EVERY_KERNEL, STRIDED
-from support import LAYOUTS, assert_close, placed, sample
+from support import LAYOUTS, assert_close, kept_by, placed, sample
 
 import minitensor as mt
 from minitensor.core.plan import plans
@@ -166,16 +165,13 @@ def test_an_ignored_row_of_minus_infinity_has_no_gradient(reduction):
 
 
 def test_no_plan_grows_with_its_data():
-    def held_by_plans(length):
-        plans.clear()  # or the growth of a table that other tests have filled would count
+    def step(length):
         x = mt.zeros(1, 4, length, device="cuda")
         weight = mt.ones(4, 4, 3, device="cuda")
-        tracemalloc.start()
         F.conv1d(x, weight), F.max_pool1d(x, length // 2), F.adaptive_avg_pool1d(x, length // 3)
-        held = tracemalloc.take_snapshot()
-        tracemalloc.stop()
-        kept = held.filter_traces([tracemalloc.Filter(False, "*numpy*")])  # the simulator's memory
-        return sum(x.size for x in kept.statistics("filename"))
+        mt.cuda.synchronize()
 
-    held_by_plans(30)  # which compiles
+    def held_by_plans(length):
+        return kept_by(step, length, pool="*numpy*")  # the simulator's memory
+
     assert held_by_plans(3000) < held_by_plans(300) + 20_000
