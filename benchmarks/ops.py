@@ -8,6 +8,7 @@ Figures add up in a file, so a sweep may be made in parts.
 
 import argparse
 import fnmatch
+import itertools
 import json
 import statistics
 from pathlib import Path
@@ -18,7 +19,8 @@ from op_cases import SIZES, calls, measure
 
 import minitensor as mt
 
-TURN = 16  # calls that a library times before the other has its turn
+TURN = 8  # calls that a library times before the other has its turn
+ROUNDS = 3  # of turns, whose median counts
 PEERS = "minitensor", "torch"
 MODES = "forward", "gradient"
 TARGET = 0.5
@@ -32,11 +34,14 @@ def is_aside(name):
 def sweep(bench, names, size, rows):
     """Fill in the rows, and yield after each turn."""
     for start in range(0, len(names), TURN):
-        some = names[start : start + TURN]
-        for peer in bench.peers:
-            found = bench.worker(peer, peer).ask("call", "op_cases.measure", some, size, True)
-            for name, each in zip(some, found, strict=True):
-                rows.setdefault(name, {})[peer] = each
+        some, turns = names[start : start + TURN], {peer: [] for peer in bench.peers}
+        for _, peer in itertools.product(range(ROUNDS), bench.peers):
+            worker = bench.worker(peer, peer)
+            turns[peer].append(worker.ask("call", "op_cases.measure", some, size, True))
+        for peer, found in turns.items():
+            for name, *each in zip(some, *found, strict=True):
+                times = {m: statistics.median(x[m] for x in each) for m in MODES if m in each[0]}
+                rows.setdefault(name, {})[peer] = each[0] | times
         yield
 
 

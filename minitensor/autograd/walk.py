@@ -241,15 +241,23 @@ def _hooked(node: Node, grad: Tensor) -> Tensor:
 
 def shared(grad: Tensor) -> Tensor:
     """Mark a gradient as one that the user's code may hold too."""
-    version_of(grad)
+    version_of(grad).shared = True
     return grad
 
 
 def private(grad: Tensor) -> Tensor:
     """A gradient that shares memory with nothing. Only a tensor with a write counter might."""
-    own = grad if grad._version is None else grad.clone()
-    version_of(own)  # as in `shared`
-    return own
+    if grad._version is None:
+        return shared(grad)
+    return shared(grad.detach() if _is_spare(grad) else grad.clone())
+
+
+def _is_spare(grad: Tensor) -> bool:
+    """Whether it is a rule's result in another shape, which nothing else has taken or recorded."""
+    base, spec = grad._base, grad._spec
+    if base is None or version_of(grad).shared or is_grad_enabled() or spec.batch:
+        return False
+    return spec.contiguous and spec.size == base._spec.size and grad._data.flags.writeable
 
 
 def ancestors(roots: Iterable[Node], since: int = 0, ends: Collection[Node] = ()) -> list[Node]:

@@ -28,6 +28,7 @@ class Form(NamedTuple):
     positional: bool = False  # whether the formula takes the element's position first
     constants: int = 0  # how many values the last operand has, if the formula takes them whole
     uniform: tuple[int, ...] = ()  # the operands that have one value for the whole loop
+    usual: tuple[Any, float] | None = None  # as in Elementwise
 
 
 def form_of(call: Call) -> Form:
@@ -83,6 +84,12 @@ def loop_of(form: Form) -> Callable[..., None]:
         lines.append("interleave()")
     results = {k: through(f"store{k}", codec(form.types[k]).store, f"r{k}") for k in form.written}
     arguments = ", ".join(["position + i"] * form.positional + given)
+    if form.usual:
+        names["usual"], limit = form.usual
+        lines += ["others = 0", "for i in range(length):"]
+        lines += [f"    others += not abs({arguments}) < {limit!r}", "if not others:"]
+        lines += ["    for i in range(length):", f"        {arrays[-1]}[i] = usual({arguments})"]
+        lines.append("    return")
     lines.append("for i in range(length):")
     lines.append(f"    {', '.join(f'r{k}' for k in results)} = formula({arguments})")
     lines += [f"    {arrays[k]}[i] = {value}" for k, value in results.items()]

@@ -206,11 +206,12 @@ def _plan_for(op: Op, operands: Sequence[Any], in_place: tuple[int, ...]) -> Pla
 def _window(op: View, x: Tensor) -> tuple[Array, Spec]:
     """A view's array and its spec, which the op then keeps if it can."""
     given = x._spec
+    dtype = op.result_dtype(given.dtype)
     if given.device is not CPU or given.batch:
-        data, spec = window_of(x._data, op.view, given.dtype)
+        data, spec = window_of(x._data, op.view, dtype)
         return data, batched(spec, given.batch)
     data = op.view(x._data)
-    spec = strided(data.shape, data.strides, given.dtype)
+    spec = strided(data.shape, data.strides, dtype)
     if op.keeps_specs:
         if len(op.specs) >= MAX_VIEW_SPECS:
             op.specs.clear()

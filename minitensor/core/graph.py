@@ -35,6 +35,7 @@ class Version:
     writer: str = ""  # the op that wrote last
     # Whether it is a NumPy operand's, which may be written to uncounted. A rule then gets a copy.
     borrowed: bool = False
+    shared: bool = False  # whether, as a gradient, the user's code may hold it too
     regions: Sequence[int] = ()  # the orders of those in which it was allocated
 
 

@@ -6,7 +6,8 @@ import enum
 import functools
 import inspect
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from types import MappingProxyType
 from typing import TYPE_CHECKING, Any, ClassVar, TypeAlias, dataclass_transform
 
 from minitensor.core import dtypes
@@ -154,6 +155,9 @@ class View(Op):
         super().__init__(*values)
         object.__setattr__(self, "specs", {})
 
+    def result_dtype(self, dtype: DType) -> DType:
+        return dtype
+
     def view(self, array: Array) -> Array:
         """The window, in NumPy's terms."""
         raise NotImplementedError
@@ -170,6 +174,8 @@ class Elementwise(Op):
     constants: ClassVar[bool] = False
     # Whether its loop reads each one-element operand just once, which makes more loops to compile.
     hoists_scalars: ClassVar[bool] = False
+    # By dtype: what the formula comes to, in a form that vectorises, below some size of operand.
+    usual: ClassVar[Mapping[DType, tuple[Any, float]]] = MappingProxyType({})
 
     def by_value(self, operand: Spec, is_last: bool) -> bool:
         return operand.ndim == 0 or (is_last and self.constants)

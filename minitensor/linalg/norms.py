@@ -86,7 +86,10 @@ def renorm(x: Tensor, /, p: float, axis: int, maxnorm: float) -> Tensor:
         raise ValueError(f"renorm: needs p > 0 and maxnorm >= 0, got {p} and {maxnorm}")
     others = [other for other in range(x.ndim) if other != axis]
     norms = vector_norm(x, others, keepdims=True, ord=p)
-    return cast(mt.where(norms > maxnorm, x / nonzero_divisor(norms) * maxnorm, x), dtype)
+    is_long = norms > maxnorm
+    return cast(
+        x / mt.where(is_long, norms, 1) * mt.where(is_long, maxnorm, mt.ones_like(norms)), dtype
+    )
 
 
 def norm(

@@ -11,15 +11,38 @@ from minitensor.core import dtypes, modes
 from minitensor.core.dispatch import as_tensor
 from minitensor.core.dtypes import DTypeLike
 from minitensor.core.errors import ShapeError
+from minitensor.core.grad_mode import is_grad_enabled
+from minitensor.core.graph import record
+from minitensor.core.op import Gradients, Keep, Op
 from minitensor.core.shapes import as_int
 from minitensor.core.tensor import Tensor
 from minitensor.linalg.lapack import adjoint, square
 from minitensor.linalg.solving import inv
 from minitensor.linalg.triangular import solve_triangular
-from minitensor.ops.families import cast
+from minitensor.ops.families import cast, conjugate
 from minitensor.ops.matmul import vectors_last
 from minitensor.ops.slices import diagonal
 from minitensor.ops.views import matrices, tensor_list
+
+
+class Cross(Op):
+    """Only the history of a cross product, whose gradients are two more of them."""
+
+    axis: int  # of the result. The operands have their vectors last
+
+    keeps = Keep.OTHERS
+
+    def vjp(self, grad: Tensor, out: Tensor, a: Tensor, b: Tensor) -> Gradients:
+        grad = mt.moveaxis(grad, self.axis, -1)
+        return lambda: _crossed(conjugate(b), grad, -1), lambda: _crossed(grad, conjugate(a), -1)
+
+
+def _crossed(a: Tensor, b: Tensor, axis: int) -> Tensor:
+    u, v = mt.unstack(a.detach(), -1), mt.unstack(b.detach(), -1)
+    out = mt.stack([u[i] * v[j] - u[j] * v[i] for i, j in ((1, 2), (2, 0), (0, 1))], axis)
+    if is_grad_enabled():
+        record(Cross(int(axis)), (a, b), (out,), None)
+    return out
 
 
 def cross(x1: Tensor, x2: Tensor, /, axis: int = -1) -> Tensor:
@@ -28,9 +51,7 @@ def cross(x1: Tensor, x2: Tensor, /, axis: int = -1) -> Tensor:
     if a.shape[-1] != 3:
         raise ShapeError(f"cross: axis {axis} of shape {x1.shape} must have length 3")
     dtype = mt.result_type(a, b)
-    a = cast(a, dtypes.compute_dtype(dtype))
-    parts = [a[..., i] * b[..., j] - a[..., j] * b[..., i] for i, j in ((1, 2), (2, 0), (0, 1))]
-    return cast(mt.stack(parts, axis), dtype)
+    return cast(_crossed(cast(a, dtypes.compute_dtype(dtype)), b, axis), dtype)
 
 
 def outer(x1: Tensor, x2: Tensor, /) -> Tensor:

@@ -214,6 +214,11 @@ def add_in_any_order(builder: Builder, total: Register, x: Register) -> Register
     return builder.fadd(total, x, flags=() if on_gpu(builder) else ("reassoc",))
 
 
+@instruction("widest")
+def multiply_in_any_order(builder: Builder, product: Register, x: Register) -> Register:
+    return builder.fmul(product, x, flags=() if on_gpu(builder) else ("reassoc",))
+
+
 def extreme(name: str, comparison: str) -> Instruction:
     """LLVM's "maximum" or "minimum", which NVIDIA's compiler lacks."""
 

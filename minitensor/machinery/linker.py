@@ -25,6 +25,7 @@ _PRIMITIVES: dict[Any, Any] = {
     primitives.exact_muladd: instructions.exact_muladd,
     primitives.polynomial: instructions.horner,
     primitives.regrouped_sum: instructions.add_in_any_order,
+    primitives.regrouped_product: instructions.multiply_in_any_order,
     primitives.larger: instructions.extreme("maximum", ">"),
     primitives.smaller: instructions.extreme("minimum", "<"),
     primitives.bits_of: instructions.bits_of,

@@ -16,7 +16,7 @@ from minitensor.core.op import Elementwise, Gradients, Keep
 from minitensor.core.promotion import Promote
 from minitensor.core.spec import Array
 from minitensor.core.tensor import Operand, Tensor
-from minitensor.ops.families import conjugate, nonzero_divisor, widened
+from minitensor.ops.families import Stepwise, conjugate, nonzero_divisor, widened
 from minitensor.ops.parts import RealValued
 from minitensor.scalar_math import Scalar, by_type, circular, reals
 from minitensor.scalar_math.primitives import bits_of
@@ -143,13 +143,26 @@ def _fmod_signed(x: Scalar, y: Scalar) -> Scalar:
     return rest - y if rest and (x < 0) != (y < 0) else rest
 
 
+class FmodSlope(Stepwise):
+    """-trunc(x / y), which is exact where x / y would be rounded first."""
+
+    accepts = dtypes.REAL
+
+    @staticmethod
+    def scalar(x: Scalar, y: Scalar) -> Scalar:
+        return np.rint((reals.fmod(x, y) - x) / y)
+
+    def numpy(self, x: Array, y: Array) -> Any:
+        return np.rint((np.fmod(x, y) - x) / y)
+
+
 class Fmod(Elementwise):
     accepts = dtypes.INTEGER | dtypes.REAL
     numpy = np.fmod
     scalar = by_type(signed=_fmod_signed, unsigned=lambda x, y: x % y if y else y, real=reals.fmod)
 
     def vjp(self, grad: Tensor, out: Tensor, x: Tensor, y: Tensor) -> Gradients:
-        return grad, lambda: -grad * (mt.abs(widened(x)[0]) // mt.abs(y) * mt.sign(x) * mt.sign(y))
+        return grad, lambda: grad * apply(FmodSlope(), widened(x)[0], y)
 
 
 def fmod(x1: Operand, x2: Operand, /) -> Tensor:

@@ -18,7 +18,7 @@ from minitensor.core.shapes import ShapeLike, as_axes, as_int, as_ints, check_sh
 from minitensor.core.tensor import Tensor
 from minitensor.ops.creation import finished, plain_numbers
 from minitensor.ops.families import cast
-from minitensor.ops.gathering import Scatter, checked, scattered
+from minitensor.ops.gathering import Scatter, checked, on_zeros
 from minitensor.ops.random import check_holds
 from minitensor.ops.sorting import Nonzero
 from minitensor.ops.views import tensor_list
@@ -39,8 +39,8 @@ def diag_embed(x: Tensor, /, offset: int = 0, axis1: int = -2, axis2: int = -1) 
     count, side = x.shape[-1], x.shape[-1] + abs(offset)
     first = offset if offset > 0 else -offset * side
     places = mt.arange(first, first + count * (side + 1), side + 1, device=x.device)
-    zeros = mt.zeros((), dtype=x.dtype, device=x.device).broadcast_to((*x.shape[:-1], side * side))
-    flat = scattered(Scatter((*range(x.ndim - 1), None), (x.ndim - 1,), False), zeros, x, [places])
+    op = Scatter((*range(x.ndim - 1), None), (x.ndim - 1,), False)
+    flat = on_zeros(op, (*x.shape[:-1], side * side), x, [places])
     return mt.moveaxis(flat.reshape(*x.shape[:-1], side, side), (-2, -1), axes)
 
 

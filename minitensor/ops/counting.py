@@ -11,11 +11,11 @@ from minitensor.core import dtypes
 from minitensor.core.dispatch import as_tensor
 from minitensor.core.dtypes import DType
 from minitensor.core.errors import DTypeError, ShapeError
-from minitensor.core.shapes import as_axis, as_int
+from minitensor.core.shapes import as_axis, as_int, with_length
 from minitensor.core.tensor import Tensor
 from minitensor.ops.checks import require
 from minitensor.ops.families import cast, in_double
-from minitensor.ops.gathering import Scatter, scattered
+from minitensor.ops.gathering import Scatter, scattered, take_trusted
 
 
 def _weights(name: str, weights: Tensor | None, like: Tensor, shape: tuple[int, ...]) -> Tensor:
@@ -212,12 +212,17 @@ def unique_consecutive(
     rows = mt.moveaxis(x, along, 0)
     changes = rows[1:] != rows[:-1]
     changes = mt.any(changes, range(1, x.ndim)) if x.ndim > 1 else changes
-    begins = mt.concat([mt.ones(min(len(rows), 1), dtype=dtypes.bool_, device=x.device), changes])
-    (starts,) = mt.nonzero(begins)
-    results = [mt.take(x, starts, along)]
+    edge = mt.ones(1, dtype=dtypes.bool_, device=x.device)
+    begins = mt.concat([edge[: len(rows)], changes, edge])  # the last marks the end
+    (bounds,) = mt.nonzero(begins)
+    results = [
+        take_trusted(
+            x, bounds[:-1].reshape(with_length((1,) * x.ndim, along, len(bounds) - 1)), along
+        )
+    ]
     if return_inverse:
-        runs = mt.cumulative_sum(begins) - 1
+        runs = mt.cumulative_sum(begins[:-1]) - 1
         results.append(runs.reshape(given.shape) if axis is None else runs)
     if return_counts:
-        results.append(mt.diff(starts, append=mt.full(1, len(rows), device=x.device)))
+        results.append(mt.diff(bounds))
     return tuple(results) if len(results) > 1 else results[0]

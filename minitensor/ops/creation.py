@@ -132,7 +132,11 @@ class Generate(Elementwise):
 class Full(Generate):
     computes = may_warn = False
     transforms = (Transform.CAST,)
-    best_in_numpy = True
+
+    @property
+    def best_in_numpy(self) -> bool:  # type: ignore[override]
+        """Until it is large enough for several threads to pay."""
+        return math.prod(self.shape) * self.dtype.itemsize < 1 << 21
 
     @staticmethod
     def scalar(position: Scalar, value: Scalar) -> Scalar:

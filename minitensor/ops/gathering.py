@@ -189,11 +189,8 @@ class Gather(Lookup):
         return (lambda x, *indices: x[indices]) if result.ndim in map(len, shapes) else None
 
     def vjp(self, grad: Tensor, out: Tensor, x: Tensor, *indices: Tensor) -> Gradients:
-        op, spec = Scatter(self.walks, self.picks, True), grad._spec
-        wide = _sum_dtype(op, x._spec.shape, spec.dtype, indices)
-        total = mt.zeros(x._spec.shape, dtype=wide, device=spec.device)
-        _scatter(op, total, total.detach(), cast(grad, wide), indices)
-        return cast(total, spec.dtype), *[None] * len(indices)
+        op = Scatter(self.walks, self.picks, True)
+        return on_zeros(op, x._spec.shape, grad, indices), *[None] * len(indices)
 
 
 class Scatter(Lookup):
@@ -298,6 +295,15 @@ def scattered(op: Scatter, x: Tensor, values: Tensor, indices: Sequence[Tensor])
     return result
 
 
+def on_zeros(op: Scatter, shape: Shape, values: Tensor, indices: Sequence[Tensor]) -> Tensor:
+    """`scattered`, for zeros of some shape."""
+    spec = values._spec
+    wide = _sum_dtype(op, shape, spec.dtype, indices) if op.add else spec.dtype
+    total = mt.zeros(shape, dtype=wide, device=spec.device)
+    _scatter(op, total, total.detach(), cast(values, wide), indices)
+    return cast(total, spec.dtype)
+
+
 def _scatter(
     op: Scatter, out: Tensor, x: Tensor, values: Tensor, indices: Sequence[Tensor]
 ) -> None:
@@ -373,6 +379,11 @@ def take_along_axis(x: Tensor, indices: Tensor, /, axis: int = -1) -> Tensor:
         shape = mt.broadcast_shapes(with_length(x.shape, axis, 1), index.shape)
         x = x.broadcast_to(with_length(shape, axis, x.shape[axis]))
     return apply(Gather(walks, (axis,)), x, index)
+
+
+def take_trusted(x: Tensor, index: Tensor, axis: int) -> Tensor:
+    """`take_along_axis`, for int64 indices that are known to be in range and that no user holds."""
+    return apply(_along("take", x._spec, index._spec, axis)[1], x, index)
 
 
 def corner(name: str, x: Tensor, shape: Shape) -> Tensor:

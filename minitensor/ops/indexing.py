@@ -54,7 +54,8 @@ def write(x: Tensor, key: Index, value: Any) -> None:
         if (window := plain_view(x, key)) is not None:
             writing.assign(_WRITE, window, value)
             return
-    elif _masks(x._spec, key._spec) and _is_one(value):  # which needs no count of indices
+    elif key._spec.dtype is dtypes.bool_ and _masks(x._spec, key._spec) and _is_one(value):
+        # This needs no count of indices.
         spare = x._spec.ndim - key._spec.ndim
         write_where(_WRITE, x, sliced(key, (..., *[None] * spare)) if spare else key, value)
         return
@@ -64,13 +65,14 @@ def write(x: Tensor, key: Index, value: Any) -> None:
         return
     op = _writing(gather)
     shape: Shape = ()
-    if not _is_one(value):
+    is_number = isinstance(value, (float, int))
+    if not (is_number or _is_one(value)):
         shape = op.selection(window._spec.shape, [index._spec.shape for index in indices])
     source = writing.as_value(_WRITE, value, x, shape)
     if writing.is_recorded(_WRITE, window, source):
         writing.assign(_WRITE, window, scattered(op, window, source, indices), reads_old=True)
     else:
-        source = source.clone() if writing.overlap(window, source) else source
+        source = source.clone() if not is_number and writing.overlap(window, source) else source
         apply_in_place(op, (0,), window, source, *indices, name=_WRITE)
 
 

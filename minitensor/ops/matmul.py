@@ -87,13 +87,13 @@ class Matmul(Op):
 
         def of_a() -> Tensor:
             if self.transpose_a:
-                return _summed(for_a, conjugate(b), grad, a)
-            return _summed(for_a, grad, conjugate(b), a)
+                return _gradient(for_a, conjugate(b), grad, a._spec)
+            return _gradient(for_a, grad, conjugate(b), a._spec)
 
         def of_b() -> Tensor:
             if self.transpose_b:
-                return _summed(for_b, grad, conjugate(a), b)
-            return _summed(for_b, conjugate(a), grad, b)
+                return _gradient(for_b, grad, conjugate(a), b._spec)
+            return _gradient(for_b, conjugate(a), grad, b._spec)
 
         return (of_a, of_b, grad) if bias else (of_a, of_b)
 
@@ -128,14 +128,22 @@ _GRADIENTS = {
 }
 
 
-def _summed(op: Matmul, x: Tensor, y: Tensor, operand: Tensor) -> Tensor:
-    """An operand's gradient. Batch axes that it was broadcast along join the product's own sum."""
+def _gradient(op: Matmul, x: Tensor, y: Tensor, operand: Spec) -> Tensor:
+    """An operand's gradient. That of `w.T` is transposed too, so that the one of `w` is dense."""
+    if operand.contiguous or operand.strides[-2] != operand.dtype.itemsize:
+        return _summed(op, x, y, operand.shape)
+    turned = Matmul(not op.transpose_b, not op.transpose_a)
+    return mt.matrix_transpose(_summed(turned, y, x, _swapped(operand.shape, True)))
+
+
+def _summed(op: Matmul, x: Tensor, y: Tensor, shape: Shape) -> Tensor:
+    """A product of some shape. The batch axes that this lacks join the product's own sum."""
     left, right = x._spec.shape, y._spec.shape
     if len(left) == len(right) == 2:
         return apply(op, x, y)
-    if op is _OVER_ROWS and operand._spec.ndim == 2 and left[:-1] == right[:-1]:
+    if op is _OVER_ROWS and len(shape) == 2 and left[:-1] == right[:-1]:
         return apply(op, _as_rows(x), _as_rows(y))  # the usual case: a layer's weight
-    batch, axes = _spread(left, right, operand._spec.shape)
+    batch, axes = _spread(left, right, shape)
     if not axes and left[-2 if op.transpose_a else -1] == 1:  # outer products, as for `vecdot`
         return (x.mT if op.transpose_a else x) * (y.mT if op.transpose_b else y)
     if not axes:
@@ -147,7 +155,7 @@ def _summed(op: Matmul, x: Tensor, y: Tensor, operand: Tensor) -> Tensor:
 
     x, y = tall(x if op.transpose_a else x.mT), tall(y.mT if op.transpose_b else y)
     total = apply(_OVER_ROWS, x, y)
-    return total if total.shape == operand.shape else total.reshape(operand.shape)
+    return total if total.shape == shape else total.reshape(shape)
 
 
 @planned

@@ -11,16 +11,17 @@ import numpy as np
 import minitensor as mt
 from minitensor.core import dtypes
 from minitensor.core.dispatch import apply, as_tensor
-from minitensor.core.dtypes import DTypeLike
+from minitensor.core.dtypes import DType, DTypeLike
 from minitensor.core.op import Elementwise, Gradients, Keep
 from minitensor.core.shapes import Axes, as_axes
 from minitensor.core.spec import Array
 from minitensor.core.tensor import Operand, Tensor
 from minitensor.ops.families import cast
-from minitensor.ops.reductions import Sum, reduce, restored
+from minitensor.ops.reductions import Extreme, Max, Min, Sum, reduce, restored
 from minitensor.ops.sorting import ordered
 from minitensor.ops.statistics import MeanSquare, Norm
 from minitensor.scalar_math import Scalar
+from minitensor.scalar_math.primitives import larger, smaller
 
 _add, _ZERO = Sum.step, np.float32(0)
 
@@ -129,15 +130,48 @@ def nanmean(
     return cast(result, mt.result_type(x, 1.0))
 
 
-def _extreme(name: str, x: Tensor, axis: Axes, keepdims: bool) -> Tensor:
-    x = ordered(name, x)
-    extreme, worst = (mt.max, -math.inf) if name == "nanmax" else (mt.min, math.inf)
-    axes = as_axes(name, axis, x.ndim)
-    if x.dtype not in dtypes.REAL:
-        return extreme(x, axes, keepdims=keepdims)
-    missing = mt.isnan(x)
-    result = extreme(mt.where(missing, worst, x), axes, keepdims=keepdims)
-    return mt.where(mt.all(missing, axes, keepdims=keepdims), math.nan, result)
+class Nanmax(Extreme):
+    accepts = dtypes.REAL
+    vectorises = frozenset()
+
+    @staticmethod
+    def start(dtype: DType) -> Scalar:
+        return dtypes.compute_dtype(dtype)._numpy.type(math.nan)
+
+    @staticmethod
+    def step(best: Scalar, x: Scalar, position: int = 0) -> Scalar:
+        return larger(best if best == best else x, x if x == x else best)
+
+    merge = step
+
+    def numpy(self, x: Array) -> Any:
+        return self.fold(np.fmax, x)
+
+    def vjp(self, grad: Tensor, out: Tensor, x: Tensor) -> Gradients:
+        chosen = x == restored(self, out, x.shape)
+        ties = mt.sum(chosen, self.axes, keepdims=True).clip(1)
+        share = restored(self, grad, x.shape) / cast(ties, dtypes.compute_dtype(x.dtype))
+        return (mt.where(chosen, share, 0),)
+
+
+class Nanmin(Nanmax):
+    @staticmethod
+    def step(best: Scalar, x: Scalar, position: int = 0) -> Scalar:
+        return smaller(best if best == best else x, x if x == x else best)
+
+    merge = step
+
+    def numpy(self, x: Array) -> Any:
+        return self.fold(np.fmin, x)
+
+
+def _extreme(
+    op: type[Nanmax], plain: type[Extreme], x: Tensor, axis: Axes, keepdims: bool
+) -> Tensor:
+    x = ordered(op.name, x)
+    return reduce(
+        op if x.dtype in dtypes.REAL else plain, x, as_axes(op.name, axis, x.ndim), keepdims
+    )
 
 
 def nanmax(x: Tensor, /, axis: Axes = None, *, keepdims: bool = False) -> Tensor:
@@ -146,7 +180,7 @@ def nanmax(x: Tensor, /, axis: Axes = None, *, keepdims: bool = False) -> Tensor
     >>> mt.nanmax(mt.tensor([1.0, mt.nan, 2.0]))
     tensor(2., shape=(), dtype=float32)
     """
-    return _extreme("nanmax", x, axis, keepdims)
+    return _extreme(Nanmax, Max, x, axis, keepdims)
 
 
 def nanmin(x: Tensor, /, axis: Axes = None, *, keepdims: bool = False) -> Tensor:
@@ -155,7 +189,7 @@ def nanmin(x: Tensor, /, axis: Axes = None, *, keepdims: bool = False) -> Tensor
     >>> mt.nanmin(mt.tensor([1.0, mt.nan, 2.0]))
     tensor(1., shape=(), dtype=float32)
     """
-    return _extreme("nanmin", x, axis, keepdims)
+    return _extreme(Nanmin, Min, x, axis, keepdims)
 
 
 def _spread(name: str, x: Tensor, axis: Axes, correction: float, keepdims: bool) -> Tensor:

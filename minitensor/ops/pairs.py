@@ -126,6 +126,12 @@ def _variables(name: str, x: Tensor) -> Tensor:
     return cast(x.reshape((1,) * (2 - x.ndim) + x.shape), mt.result_type(x, dtypes.float64))
 
 
+def _centred(rows: Tensor, may_overflow: bool) -> Tensor:
+    if may_overflow:
+        return rows - mt.mean(rows, 1, keepdims=True)
+    return rows + mt.sum(rows, 1, keepdims=True) / -rows.shape[1]
+
+
 def _rounded(matrix: Tensor, x: Tensor) -> Tensor:
     return cast(matrix[0, 0] if len(matrix) == 1 else matrix, mt.result_type(x, 1.0))
 
@@ -150,9 +156,9 @@ def cov(
     rows = _variables("cov", x)
     count = rows.shape[1]
     if fweights is None and aweights is None and count > max(correction, 0):
-        rows = rows - mt.mean(rows, 1, keepdims=True)
-        scale = 1 / (count - correction)
-        if dtypes.real_dtype(x.dtype) is dtypes.float64:  # whose sums of squares may overflow
+        is_double = dtypes.real_dtype(x.dtype) is dtypes.float64  # whose sums may overflow
+        rows, scale = _centred(rows, is_double), 1 / (count - correction)
+        if is_double:
             return _rounded((rows * scale) @ conjugate(rows).T, x)
         return _rounded((rows @ conjugate(rows).T) * scale, x)
     weights = trust = mt.ones(count, dtype=dtypes.float64, device=x.device)
@@ -184,7 +190,7 @@ def corrcoef(x: Tensor, /) -> Tensor:
     is_double = x.dtype not in dtypes.FLOATING or dtypes.real_dtype(x.dtype) is dtypes.float64
     if is_double:  # this leaves a constant exactly 0; of narrower values the mean is exact anyway
         rows = rows - rows[:, :1].detach()
-    rows = rows - mt.mean(rows, 1, keepdims=True)
+    rows = _centred(rows, is_double)
     if is_double:  # or the squares might overflow
         rows = rows / nonzero_divisor(mt.linalg.vector_norm(rows.detach(), 1, keepdims=True))
     products = rows @ conjugate(rows).T

@@ -11,11 +11,11 @@ import minitensor as mt
 from minitensor.core import dtypes
 from minitensor.core.dispatch import apply
 from minitensor.core.dtypes import DType
-from minitensor.core.op import Elementwise, Gradients, Keep
+from minitensor.core.op import Elementwise, Gradients, Keep, View
 from minitensor.core.spec import Array
 from minitensor.core.tensor import Operand, Tensor
 from minitensor.ops.families import Stepwise, conjugate, nonzero_divisor
-from minitensor.scalar_math import by_type, complexes, identity
+from minitensor.scalar_math import Scalar, by_type, complexes, identity
 
 
 class Floor(Stepwise):
@@ -88,6 +88,20 @@ def sign(x: Operand, /) -> Tensor:
     return apply(Sign(), x)
 
 
+class PlainSign(Stepwise):
+    """Sign, but 0 for NaN."""
+
+    name = "sign"
+    accepts = dtypes.REAL
+
+    @staticmethod
+    def scalar(x: Scalar) -> Scalar:
+        return 1.0 if x > 0.0 else -1.0 if x < 0.0 else 0.0
+
+    def numpy(self, x: Array) -> Array:
+        return np.asarray(np.subtract(x > 0, x < 0, dtype=x.dtype))
+
+
 class RealValued(Elementwise):
     """An op that gives a real result for a complex operand."""
 
@@ -139,6 +153,23 @@ class Imag(RealValued):
 def imag(x: Operand, /) -> Tensor:
     """A copy of the imaginary parts; zeros for a real tensor."""
     return apply(Imag(), x)
+
+
+class Component(View):
+    """The real or the imaginary parts of complex numbers, where they lie. It is read-only."""
+
+    is_imaginary: bool
+
+    def result_dtype(self, dtype: DType) -> DType:
+        return dtypes.real_dtype(dtype)
+
+    def view(self, array: Array) -> Array:
+        parts = array.imag if self.is_imaginary else array.real
+        parts.setflags(False)
+        return parts
+
+    def vjp(self, grad: Tensor, out: Tensor, x: Tensor) -> Gradients:
+        return (grad * 1j if self.is_imaginary else grad,)
 
 
 class Conj(Elementwise):

@@ -30,6 +30,7 @@ from minitensor.core.watching import made, observer, opaque, repeated
 from minitensor.ops.creation import Generate, finished, plain_numbers
 from minitensor.ops.sorting import Argsort
 from minitensor.scalar_math import Scalar, reals
+from minitensor.scalar_math.primitives import float64_from_bits
 
 _STEP = 0x9E3779B97F4A7C15
 _GAMMA = np.uint64(_STEP)
@@ -96,24 +97,21 @@ class Generator:
             self._seed, self._drawn = state.tolist()
         return self
 
-    def _take(self, count: int) -> int:
-        """Take the next numbers of the stream, and return the counter of the first."""
+    def _counter(self, count: int, is_raw: bool = False) -> Any:
+        """Take the stream's next numbers. The result, a Draw's first operand, tells the first."""
+        if not is_raw and (modes.active or observer.get()):
+            return modes.draw(self._reserve, count)
         with lock:
-            drawn = self._drawn
-            self._drawn = drawn + count
-            return (self._seed + (drawn + 1) * _STEP) & _WORD
+            first = self._drawn + 1
+            self._drawn += count
+            return (self._seed + first * _STEP) & _WORD
 
     @repeated(uses_tensors=False)
     def _reserve(self, count: int, per_rank: bool = False) -> Tensor:
-        """`_take`, with the counter as a tensor, which a replay or a transform can replace."""
-        counter = for_this_rank(self._take(count)) if per_rank else self._take(count)
+        """`_counter` as a tensor, which a replay or a transform can replace."""
+        counter = self._counter(count, True)
+        counter = for_this_rank(counter) if per_rank else counter
         return made(wrap(np.array(counter, np.uint64), _COUNTER))
-
-    def _counter(self, count: int) -> Tensor | int:
-        """The first operand of a Draw."""
-        if modes.active or observer.get():
-            return modes.draw(self._reserve, count)
-        return self._take(count)
 
 
 _default = Generator()
@@ -160,9 +158,10 @@ def bits_at(position: Scalar, counter: Scalar) -> Scalar:
     return _mix(counter + np.uint64(position) * _GAMMA)
 
 
-def _fraction(bits: Scalar, digits: int) -> Scalar:
-    """A float64 in [0, 1), from the top bits."""
-    return np.float64(np.int64(bits >> np.uint64(64 - digits))) * (1.0 / (1 << digits))
+def _fraction(bits: Scalar) -> Scalar:
+    """A float64 in [0, 1), from the top 53 bits. Few processors convert such integers in vectors."""
+    most = float64_from_bits(np.int64(bits >> np.uint64(12)) | 0x3FF << 52) - 1.0
+    return most + (2.0**-53 if bits & np.uint64(1 << 11) else 0.0)
 
 
 @functools.cache
@@ -190,7 +189,7 @@ class Rand(Draw):
 def _radius_and_angle(position: Scalar, counter: Scalar) -> tuple[Scalar, Scalar]:
     """For Box and Muller's method: a number in (0, 1], and an angle within π/2 of 0."""
     bits = bits_at(position, counter)
-    return 1.0 - _fraction(bits, 53), math.pi * (_fraction(_mix(bits + _GAMMA), 53) - 0.5)
+    return 1.0 - _fraction(bits), math.pi * (_fraction(_mix(bits + _GAMMA)) - 0.5)
 
 
 class Randn(Draw):

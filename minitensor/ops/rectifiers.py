@@ -95,11 +95,30 @@ def _held(x: Scalar, low: Scalar, high: Scalar) -> Scalar:
     return low if x < low else high if x > high else x
 
 
+class Sloped(Shaped):
+    """A gradient times a slope that is constant in pieces of x."""
+
+    def vjp(self, grad: Tensor, out: Tensor, first: Tensor, x: Tensor, *ends: Tensor) -> Gradients:
+        return apply(self, grad, x, *ends), lambda: mt.zeros_like(grad), *[None] * len(ends)
+
+
+class HardtanhGrad(Sloped):
+    @staticmethod
+    def scalar(grad: Scalar, x: Scalar, low: Scalar, high: Scalar) -> Scalar:
+        return 0.0 if (x <= low) | (x >= high) else grad
+
+
+class HardsigmoidGrad(Sloped):
+    @staticmethod
+    def scalar(grad: Scalar, x: Scalar) -> Scalar:
+        return grad / 6.0 if abs(x) < 3.0 else 0.0
+
+
 class Hardtanh(Shaped):
     scalar = staticmethod(_held)
 
     def vjp(self, grad: Tensor, out: Tensor, x: Tensor, low: Tensor, high: Tensor) -> Gradients:
-        return mt.where((x <= low) | (x >= high), 0, grad), None, None
+        return apply(HardtanhGrad(), grad, x, low, high), None, None
 
 
 class Outside(Elementwise):
@@ -137,7 +156,7 @@ class Hardsigmoid(Shaped):
         return _held(x + 3.0, 0.0, 6.0) / 6.0
 
     def vjp(self, grad: Tensor, out: Tensor, x: Tensor) -> Gradients:
-        return (mt.where(mt.abs(x) < 3, grad / 6, 0),)
+        return (apply(HardsigmoidGrad(), grad, x),)
 
 
 class Hardswish(Analytic):

@@ -15,6 +15,7 @@ from minitensor.core.dtypes import DType, DTypeLike, Kind, as_dtype
 from minitensor.core.op import Gradients, Keep, Reduction
 from minitensor.core.plan import planned
 from minitensor.core.promotion import Promote
+from minitensor.core.registry import SMALL
 from minitensor.core.shapes import Axes, Shape, as_axes, as_int, as_ints
 from minitensor.core.spec import Array, Spec
 from minitensor.core.tensor import Tensor
@@ -86,9 +87,10 @@ class Accumulation(Reduction):
         return dtype if dtype._kind >= Kind.REAL else as_dtype(accumulator(dtype))
 
 
+_ONES = np.ones(SMALL)
 _plus = by_type(real=regrouped_sum, other=lambda total, x: total + x)
-_larger = by_type(real=larger, other=lambda a, b: b if b > a else a)
-_smaller = by_type(real=smaller, other=lambda a, b: b if b < a else a)
+larger_of = by_type(real=larger, other=lambda a, b: b if b > a else a)
+smaller_of = by_type(real=smaller, other=lambda a, b: b if b < a else a)
 
 
 class Sum(Accumulation):
@@ -117,9 +119,24 @@ class Sum(Accumulation):
         axes = None if len(self.axes) == operands[0].ndim else self.axes  # which is quicker
         keepdims, wide = self.keepdims, np.dtype(np.float64)
         narrow, count = result.dtype._numpy, self.count(operands[0].shape)
+        if total := self._by_dot(operands[0]):
+            if type(self) is Sum:
+                return lambda x: np.asarray(total(x), narrow)
+            return lambda x: np.asarray(total(x) / count, narrow)
         if type(self) is Sum:
             return lambda x: np.asarray(fold(x, axes, wide, None, keepdims), narrow, order="C")
         return lambda x: np.asarray(fold(x, axes, wide, None, keepdims) / count, narrow, order="C")
+
+    def _by_dot(self, x: Spec) -> Callable[[Array], Any] | None:
+        """A product with ones in float64, which starts in half the time of NumPy's sum."""
+        if self.keepdims or not 1 < x.size < SMALL:
+            return None
+        ones = _ONES[: int(self.count(x.shape))]
+        if self.axes == (0,) and x.ndim <= 2:
+            return ones.dot
+        if self.axes == (1,) and x.ndim == 2:
+            return lambda x: x.dot(ones)
+        return (lambda x: ones.dot(x.ravel())) if len(self.axes) == x.ndim else None
 
     def vjp(self, grad: Tensor, out: Tensor, x: Tensor) -> Gradients:
         shape = x._spec.shape
@@ -282,7 +299,7 @@ class Max(Extreme):
 
     @staticmethod
     def step(best: Scalar, x: Scalar, position: int = 0) -> Scalar:
-        return _larger(best, x)
+        return larger_of(best, x)
 
     merge = step
 
@@ -302,7 +319,7 @@ class Min(Extreme):
 
     @staticmethod
     def step(best: Scalar, x: Scalar, position: int = 0) -> Scalar:
-        return _smaller(best, x)
+        return smaller_of(best, x)
 
     merge = step
 

@@ -12,12 +12,14 @@ from minitensor.core.batches import restrided
 from minitensor.core.dispatch import as_tensor, view
 from minitensor.core.errors import ShapeError
 from minitensor.core.op import Gradients, Keep, Op, View
-from minitensor.core.shapes import Shape, ShapeLike, as_axis, as_int, as_ints
+from minitensor.core.plan import planned
+from minitensor.core.shapes import Shape, ShapeLike, as_axes, as_axis, as_int, as_ints
 from minitensor.core.spec import Array, Spec
 from minitensor.core.tensor import Tensor
 from minitensor.ops.views import matrices
 
 ALL: slice = slice(None)
+FEW: int = 8  # pieces of a split that are worth keeping
 
 _new = object.__new__
 
@@ -97,45 +99,63 @@ def narrow(x: Tensor, axis: int, start: int | None, stop: int | None) -> Tensor:
 
 
 class Diagonal(Part):
+    offset: int
+    axis1: int
+    axis2: int
+
     def view(self, array: Array) -> Array:
-        shape = (*array.shape[:-2], min(array.shape[-2:]))
-        strides = (*array.strides[:-2], sum(array.strides[-2:]))
-        if array.size and array.flags.c_contiguous:  # which is several times as quick
-            return np.ndarray(shape, array.dtype, array, 0, strides)
-        return restrided(array, shape, strides)
+        line = array.diagonal(self.offset, self.axis1, self.axis2)
+        try:
+            line.setflags(array.flags.writeable)
+        except ValueError:  # NumPy cannot tell, of memory that is not its own
+            start = array[
+                (ALL,) * (self.axis2 if self.offset > 0 else self.axis1)
+                + (slice(abs(self.offset), None),)
+            ]
+            return restrided(start, line.shape, line.strides)
+        return line
+
+
+@planned
+def _diagonal(shape: Shape, offset: int, axis1: int, axis2: int) -> Diagonal:
+    axes = as_axes("diagonal", (axis1, axis2), len(shape))
+    return Diagonal(max(-shape[axes[0]], min(offset, shape[axes[1]])), *axes)
+
+
+def diagonal_of(x: Tensor, offset: int, axis1: int, axis2: int) -> Tensor:
+    """A view of a diagonal of any two axes, which becomes the last axis."""
+    if not type(offset) is type(axis1) is type(axis2) is int:
+        offset, axis1, axis2 = as_ints("diagonal", (offset, axis1, axis2))
+    return view(_diagonal(x._spec.shape, offset, axis1, axis2), x)
 
 
 def diagonal(x: Tensor, /, *, offset: int = 0) -> Tensor:
     """A view of each matrix's diagonal, or of one above it (`offset` > 0) or below it."""
-    x, offset = matrices("diagonal", x), as_int("diagonal", offset)
-    return view(Diagonal(), x[..., max(-offset, 0) :, max(offset, 0) :] if offset else x)
+    return diagonal_of(matrices("diagonal", x), offset, -2, -1)
 
 
 def unstack(x: Tensor, /, axis: int = 0) -> tuple[Tensor, ...]:
     """Views of each slice along an axis, without that axis."""
     x = as_tensor("unstack", x)
     axis = as_axis("unstack", axis, x.ndim)
-    before, kind = (ALL,) * axis, Slice if axis else Row
-    return tuple([sliced(x, (*before, i, ...), kind) for i in range(x._spec.shape[axis])])
+    keys = itertools.product(*[[ALL]] * axis, range(x._spec.shape[axis]), [...])
+    return tuple(map(sliced, itertools.repeat(x), keys, itertools.repeat(Slice if axis else Row)))
+
+
+class Piece(Slice):
+    """One of a split, whose op is kept with the others of that split."""
+
+    name = "slice"
+    keeps_specs = True
 
 
 def split(x: Tensor, sizes: ShapeLike, /, axis: int = 0) -> tuple[Tensor, ...]:
     """Views of consecutive pieces: of the listed lengths, or of one length and a shorter last."""
     x = as_tensor("split", x)
-    axis = as_axis("split", axis, x._spec.ndim)
-    length, pieces = x._spec.shape[axis], as_ints("split", sizes)
-    is_one = type(sizes) is int or not (isinstance(sizes, Sequence) or np.ndim(sizes) > 0)
-    if is_one and pieces[0] > 0:
-        ends: Iterable[int] = range(pieces[0], max(length, 1) + pieces[0], pieces[0])
-    elif sum(pieces) == length and min(pieces, default=0) >= 0:
-        ends = itertools.accumulate(pieces)
-    else:
-        raise ShapeError(f"split: pieces of {sizes} do not make up axis {axis} of shape {x.shape}")
-    before, start, views = (ALL,) * axis, 0, []
-    for end in ends:
-        views.append(sliced(x, (*before, slice(start, end), ...)))
-        start = end
-    return tuple(views)
+    if type(sizes) is not int:
+        is_one = not (isinstance(sizes, Sequence) or np.ndim(sizes) > 0)
+        sizes = as_int("split", sizes) if is_one else as_ints("split", sizes)
+    return _in_pieces(x, sizes, as_axis("split", axis, x._spec.ndim))
 
 
 def chunk(x: Tensor, /, chunks: int, axis: int = 0) -> tuple[Tensor, ...]:
@@ -143,5 +163,33 @@ def chunk(x: Tensor, /, chunks: int, axis: int = 0) -> tuple[Tensor, ...]:
     x = as_tensor("chunk", x)
     if (chunks := as_int("chunk", chunks)) < 1:
         raise ValueError(f"chunk: expected at least one chunk, got {chunks}")
-    length = x._spec.shape[as_axis("chunk", axis, x._spec.ndim)]
-    return split(x, -(-length // chunks) if length else [0] * chunks, axis)
+    length = x._spec.shape[axis := as_axis("chunk", axis, x._spec.ndim)]
+    return _in_pieces(x, -(-length // chunks) if length else (0,) * chunks, axis)
+
+
+def _in_pieces(x: Tensor, sizes: int | Shape, axis: int) -> tuple[Tensor, ...]:
+    shape = x._spec.shape
+    is_few = shape[axis] <= FEW * sizes if isinstance(sizes, int) else len(sizes) <= FEW
+    views = []
+    for op in (_kept_pieces if is_few else _pieces)(shape, sizes, axis):
+        views.append(view(op, x))
+    return tuple(views)
+
+
+def _pieces(shape: Shape, sizes: int | Shape, axis: int) -> list[Piece]:
+    length, listed = shape[axis], as_ints("split", sizes)
+    if isinstance(sizes, int) and sizes > 0:
+        ends: Iterable[int] = range(sizes, max(length, 1) + sizes, sizes)
+    elif sum(listed) == length and min(listed, default=0) >= 0:
+        ends = itertools.accumulate(listed)
+    else:
+        raise ShapeError(f"split: pieces of {sizes} do not make up axis {axis} of shape {shape}")
+    pieces = []
+    for start, end in itertools.pairwise([0, *ends]):
+        op: Any = _new(Piece)
+        op.key, op.specs = (*(ALL,) * axis, slice(start, end), ...), {}
+        pieces.append(op)
+    return pieces
+
+
+_kept_pieces = planned(_pieces)

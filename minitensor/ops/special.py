@@ -157,24 +157,29 @@ def ndtri(x: Operand, /) -> Tensor:
     return _in_single(Ndtri(), x)
 
 
-class BesselI(Special):
+class BesselI(Elementwise):
     order: int
     scaled: bool
 
+    accepts = dtypes.WIDE_REAL
     keeps = Keep.OPERANDS | Keep.RESULT
 
     def formula(self, dtype: DType) -> Any:
-        return special.bessel_i(self.order, self.scaled)
+        return special.bessel_i(self.order, self.scaled, dtype is dtypes.float32)
 
     def vjp(self, grad: Tensor, out: Tensor, x: Tensor) -> Gradients:
-        slope = _bessel("", x, self.order + 1, self.scaled)
+        slope = apply(BesselI(self.order + 1, self.scaled), x)
         if self.order:
-            slope = 0.5 * (slope + _bessel("", x, self.order - 1, self.scaled))
+            slope = 0.5 * (slope + apply(BesselI(self.order - 1, self.scaled), x))
         return (grad * (slope - mt.sign(x) * out if self.scaled else slope),)
 
 
 def _bessel(name: str, x: Operand, order: int, scaled: bool) -> Tensor:
-    return evaluate(BesselI(order, scaled), x, name=name)
+    # The gradient of a scaled one is a small difference, which needs the digits of float64.
+    if isinstance(x, Tensor) and x.dtype is dtypes.float32 and not (scaled and x.requires_grad):
+        return apply(BesselI(order, scaled), x)
+    (wide,), dtype = in_double(name, x)
+    return cast(apply(BesselI(order, scaled), wide), dtype)
 
 
 def i0(x: Operand, /) -> Tensor:

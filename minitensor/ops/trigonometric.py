@@ -20,6 +20,7 @@ from minitensor.scalar_math import circular, complexes
 class Sin(Analytic):
     numpy = np.sin
     scalar = real_or_complex(circular.sin, complexes.sin)
+    usual = {dtypes.float64: (circular.near_sin, circular.NEAR)}
 
     def slope(self, out: Tensor, x: Tensor) -> Tensor:
         return cos(x)
@@ -33,6 +34,7 @@ def sin(x: Operand, /) -> Tensor:
 class Cos(Analytic):
     numpy = np.cos
     scalar = real_or_complex(circular.cos, complexes.cos)
+    usual = {dtypes.float64: (circular.near_cos, circular.NEAR)}
 
     def slope(self, out: Tensor, x: Tensor) -> Tensor:
         return -sin(x)
@@ -202,7 +204,7 @@ class Hypot(Elementwise):
     accepts = dtypes.REAL
     keeps = Keep.OPERANDS | Keep.RESULT
     numpy = np.hypot
-    scalar = math.hypot
+    scalar = circular.hypot
 
     def vjp(self, grad: Tensor, out: Tensor, x: Tensor, y: Tensor) -> Gradients:
         radius = nonzero_divisor(out)

@@ -236,12 +236,12 @@ class BroadcastTo(View):
     def view(self, array: Array) -> Array:
         if array.shape == self.shape:
             return array.view()
-        if array.size != 1 and not (array.size and array.flags.c_contiguous):
+        if not (array.flags.c_contiguous and array.size):
             return np.broadcast_to(array, self.shape)
         # The same in a fifth of the time. The gradient of every sum comes this way.
         strides = _stretched(array.shape, array.strides, self.shape)
         stretched: Array = np.ndarray(self.shape, array.dtype, array, 0, strides)
-        stretched.setflags(write=False)
+        stretched.setflags(False)
         return stretched
 
     def vjp(self, grad: Tensor, out: Tensor, x: Tensor) -> Gradients:
@@ -251,11 +251,11 @@ class BroadcastTo(View):
 def broadcast_to(x: Tensor, /, shape: ShapeLike) -> Tensor:
     """A view that repeats `x` to fill a shape. If the shape changes, the view is read-only."""
     x = as_tensor("broadcast_to", x)
-    return view(_broadcasting(x._spec.shape, x._spec.dtype, as_ints("broadcast_to", shape)), x)
+    return view(broadcasting(x._spec.shape, x._spec.dtype, as_ints("broadcast_to", shape)), x)
 
 
 @planned
-def _broadcasting(old: Shape, dtype: DType, shape: Shape) -> BroadcastTo:
+def broadcasting(old: Shape, dtype: DType, shape: Shape) -> BroadcastTo:
     check_shape(shape, dtype.itemsize)
     if not broadcasts_to(old, shape):
         raise ShapeError(f"broadcast_to: shape {old} does not broadcast to {shape}")
@@ -269,7 +269,7 @@ def _stretched(old: Shape, strides: Shape, shape: Shape) -> Shape:
 
 
 @planned
-def _common_shape(name: str, *given: Shape) -> Shape:
+def common_shape(name: str, *given: Shape) -> Shape:
     for shape in given:
         check_shape(shape)
     try:
@@ -281,7 +281,7 @@ def _common_shape(name: str, *given: Shape) -> Shape:
 def broadcast_shapes(*shapes: ShapeLike) -> tuple[int, ...]:
     """The shape that tensors of these shapes broadcast to."""
     given = [as_ints("broadcast_shapes", shape) for shape in shapes]
-    return _common_shape("broadcast_shapes", *given)
+    return common_shape("broadcast_shapes", *given)
 
 
 def broadcast_tensors(tensors: Sequence[Tensor]) -> tuple[Tensor, ...]:
@@ -292,7 +292,7 @@ def broadcast_tensors(tensors: Sequence[Tensor]) -> tuple[Tensor, ...]:
     ((2, 3), minitensor.bool)
     """
     given = tensor_list("broadcast_tensors", tensors)
-    shape = _common_shape("broadcast_tensors", *[x._spec.shape for x in given])
+    shape = common_shape("broadcast_tensors", *[x._spec.shape for x in given])
     return tuple([broadcast_to(x, shape) for x in given])
 
 

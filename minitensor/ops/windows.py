@@ -18,7 +18,7 @@ from minitensor.core.shapes import Shape
 from minitensor.core.spec import Spec
 from minitensor.core.tensor import Tensor
 from minitensor.core.value import Value
-from minitensor.ops.gathering import Gather, Scatter, scattered
+from minitensor.ops.gathering import Gather, Scatter, on_zeros, scattered
 
 
 def _places(base: Tensor, start: int, shape: Shape, strides: Shape) -> Tensor:
@@ -51,11 +51,10 @@ class Window(Op):
         return mt.take(order, mt.searchsorted(present, wanted, sorter=order))
 
     def vjp(self, grad: Tensor, out: Tensor, base: Tensor, *unused: Tensor) -> Gradients:
-        op, zeros = (
-            Scatter((None,) * len(self.shape), (0,), True),
-            mt.zeros(base.size, dtype=grad.dtype, device=grad.device),
-        )
-        return (scattered(op, zeros, grad, [self.positions(base)]).reshape(base.shape),)
+        if self.start % base.dtype.itemsize:  # the imaginary parts
+            grad = grad * 1j
+        op = Scatter((None,) * len(self.shape), (0,), True)
+        return (on_zeros(op, (base.size,), grad, [self.positions(base)]).reshape(base.shape),)
 
 
 class Overwrite(Window):

@@ -1,6 +1,7 @@
 """Circular and hyperbolic functions as polynomials, in the manner of `reals.py`.
 
-Float64's sine, cosine and tangent are the C library's: to reduce any such angle takes a table.
+To reduce any angle in float64 takes a table, so the tangent, and the sine and cosine of huge
+angles, are the C library's.
 """
 
 from __future__ import annotations
@@ -10,14 +11,27 @@ import math
 import numpy as np
 
 from minitensor.scalar_math import coefficients as fit
-from minitensor.scalar_math.primitives import Scalar, bits_of, by_type, fitted, muladd
+from minitensor.scalar_math.primitives import (
+    Scalar,
+    bits_of,
+    by_type,
+    exact_muladd,
+    fitted,
+    muladd,
+    polynomial,
+)
 from minitensor.scalar_math.reals import exp, log1p, sin_near_zero
 
 # π / 2 in two parts, of which the first is exact in any precision.
 RIGHT_HIGH: float = 201 / 128
 RIGHT_LOW: float = 4.838267948966192e-4
 HALF_EXP_16: float = math.exp(16) / 2
+NEAR: float = 2.0**28
 
+_RIGHT = 1.5707963267948966, 6.123233995736766e-17, -1.4973849048591698e-33  # π / 2, to 159 bits
+# Taylor's series, after their first one and two terms.
+_SINE = tuple((-1) ** k / math.factorial(2 * k + 1) for k in range(8, 0, -1))
+_COSINE = tuple((-1) ** k / math.factorial(2 * k) for k in range(8, 1, -1))
 _PIECES = tuple((*fit.INVERSE_PI[k : k + 2], math.fsum(fit.INVERSE_PI[k + 2 :])) for k in range(4))
 _asin_tail = fitted(fit.ASIN_32, fit.ASIN_64)
 _atan_tail = fitted(fit.ATAN_32, fit.ATAN_64)
@@ -71,9 +85,36 @@ def _tan32(x: Scalar) -> Scalar:
     return x if x == 0.0 else value
 
 
-sin: by_type = by_type(float32=_sin32, float64=math.sin)
+def _near_sine(x: Scalar, quarters: int) -> Scalar:
+    """sin(x + quarters π / 2), for a float64 below NEAR."""
+    n = np.rint(x * (2 / math.pi))
+    rough = exact_muladd(n, -_RIGHT[0], x)
+    r = exact_muladd(n, -_RIGHT[1], rough)
+    low = muladd(n, -_RIGHT[2], exact_muladd(n, -_RIGHT[1], rough - r))  # what r lacks
+    z = r * r
+    most = 1.0 - 0.5 * z
+    sine = r + muladd(r * z, polynomial(z, _SINE), low * most)
+    cosine = most + (((1.0 - most) - 0.5 * z) + muladd(z * z, polynomial(z, _COSINE), -r * low))
+    turn = bits_of(n + 1.5 * 2**52) + quarters
+    value = cosine if turn & 1 else sine
+    return -value if turn & 2 else value
+
+
+def near_sin(x: Scalar) -> Scalar:
+    value = _near_sine(x, 0)
+    return x if x == 0.0 else value
+
+
+def near_cos(x: Scalar) -> Scalar:
+    return _near_sine(x, 1)
+
+
+sin: by_type = by_type(
+    float32=_sin32, float64=lambda x: near_sin(x) if abs(x) < NEAR else math.sin(x)
+)
 cos: by_type = by_type(
-    float32=lambda x: np.float32(_sine(np.float64(x), np.float64(0.5))), float64=math.cos
+    float32=lambda x: np.float32(_sine(np.float64(x), np.float64(0.5))),
+    float64=lambda x: near_cos(x) if abs(x) < NEAR else math.cos(x),
 )
 tan: by_type = by_type(float32=_tan32, float64=math.tan)
 
@@ -114,6 +155,14 @@ def atan2(y: Scalar, x: Scalar) -> Scalar:
 
 def atan(x: Scalar) -> Scalar:
     return atan2(x, 1.0)
+
+
+def _hypot32(x: Scalar, y: Scalar) -> Scalar:
+    size = np.float32(math.sqrt(np.float64(x) * np.float64(x) + np.float64(y) * np.float64(y)))
+    return np.float32(math.inf) if (abs(x) == math.inf) | (abs(y) == math.inf) else size
+
+
+hypot: by_type = by_type(float32=_hypot32, float64=math.hypot)
 
 
 def _exponentials(a: Scalar, sign: Scalar) -> Scalar:

@@ -61,6 +61,11 @@ def regrouped_sum(total: Scalar, x: Scalar) -> Scalar:
     return total + x
 
 
+def regrouped_product(product: Scalar, x: Scalar) -> Scalar:
+    """The same for a product."""
+    return product * x
+
+
 def larger(a: Scalar, b: Scalar) -> Scalar:
     """The larger of two real numbers, or NaN if either is. A loop of these vectorises."""
     return b if (b > a) | (b != b) else a

@@ -99,12 +99,16 @@ def ndtri(p: Scalar) -> Scalar:
 
 
 @functools.cache
-def bessel_i(order: int, scaled: bool) -> Callable[[Scalar], Scalar]:
-    """The modified Bessel function of a small whole order; if `scaled`, times exp(-|x|)."""
+def bessel_i(order: int, scaled: bool, is_narrow: bool) -> Callable[[Scalar], Scalar]:
+    """The modified Bessel function of a small whole order; if `scaled`, times exp(-|x|).
+
+    It works in float64. If the argument and result are float32, or `is_narrow`, fewer terms serve.
+    """
+    terms, far_terms, border = (18, 12, 10.0) if is_narrow else (33, 26, 19.0)
     # The power series, in x² / 4, and the asymptotic one, in 1 / |x|.
-    power = tuple(1 / (math.factorial(k) * math.factorial(k + order)) for k in range(33, -1, -1))
-    ratios = [((2 * k - 1) ** 2 - 4 * order**2) / (8 * k) for k in range(1, 27)]
-    asymptotic = tuple(math.prod(ratios[:k]) * BELL_PEAK for k in range(26, -1, -1))
+    power = tuple(1 / (math.factorial(k) * math.factorial(k + order)) for k in range(terms, -1, -1))
+    ratios = [((2 * k - 1) ** 2 - 4 * order**2) / (8 * k) for k in range(1, far_terms + 1)]
+    asymptotic = tuple(math.prod(ratios[:k]) * BELL_PEAK for k in range(far_terms, -1, -1))
 
     def bessel(x: Scalar) -> Scalar:
         size = abs(x) if scaled else 800.0 if abs(x) > 800.0 else abs(x)
@@ -117,7 +121,7 @@ def bessel_i(order: int, scaled: bool) -> Callable[[Scalar], Scalar]:
         else:
             half = exp(0.5 * size)  # the whole would overflow before the result does
             far = far * half * half
-        value = near if size < 19.0 else far
+        value = near if size < border else far
         return math.copysign(value, x) if order & 1 else value
 
-    return bessel
+    return (lambda x: bessel(np.float64(x))) if is_narrow else bessel

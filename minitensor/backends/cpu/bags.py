@@ -23,9 +23,15 @@ def sum_bag(
     totals[:] = 0
     while use >= 0:
         row, share = table[ids[use]], np.float64(shares[use])
-        for j in range(len(totals)):
-            totals[j] = muladd(share, row[j], totals[j])
         use = following[use]
+        if use < 0:
+            for j in range(len(totals)):
+                totals[j] = muladd(share, row[j], totals[j])
+        else:  # two rows for each trip of the totals through memory
+            second, its_share = table[ids[use]], np.float64(shares[use])
+            for j in range(len(totals)):
+                totals[j] = muladd(its_share, second[j], muladd(share, row[j], totals[j]))
+            use = following[use]
     for j in range(len(totals)):
         out[bag, j] = totals[j]
 

@@ -63,7 +63,7 @@ def elementwise(call: Call) -> Run:
     tile = STAGED_TILE if any(staged) else GRAIN // max(cost, 2) & -64
     width = min(columns.length, tile if across is None else 64)
     launch = tiled(
-        compiled_loop(form._replace(uniform=tuple(uniform))),
+        compiled_loop(form._replace(uniform=tuple(uniform), usual=op.usual.get(call.dtype))),
         [layout.walked(x, [*planes, rows, columns], i) for i, x in enumerate(arrays)], count,
         form.written, staged, copy, (min(rows.length, tile // width), width), joined,
         cost * out.size,

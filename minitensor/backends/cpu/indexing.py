@@ -16,9 +16,10 @@ from minitensor.backends import layout
 from minitensor.core.registry import Call, Run, nothing, numba_kernel
 from minitensor.core.spec import Array
 from minitensor.machinery.cpu.entries import Launch, job
-from minitensor.machinery.intrinsics import each_at, parts, unravel
+from minitensor.machinery.intrinsics import each_at, parts, shaped, spaced, unravel
 from minitensor.machinery.signatures import Region, Strided, regions
 from minitensor.ops.gathering import Gather, Lookup, Scatter
+from minitensor.ops.reductions import larger_of, smaller_of
 from minitensor.ops.scattering import ScatterExtreme
 
 WIDTH: int = 4096
@@ -40,15 +41,17 @@ def _add(line: Array, values: Array, j: int) -> None:
 
 
 def _raise_to(line: Array, values: Array, j: int) -> None:
-    line[j] = values[j] if (values[j] > line[j]) | (values[j] != values[j]) else line[j]
+    line[j] = larger_of(line[j], values[j])
 
 
 def _lower_to(line: Array, values: Array, j: int) -> None:
-    line[j] = values[j] if (values[j] < line[j]) | (values[j] != values[j]) else line[j]
+    line[j] = smaller_of(line[j], values[j])
 
 
 @functools.cache
-def _kernel(move: Callable[[Array, Array, int], None]) -> Callable[..., None]:
+def _kernel(move: Callable[[Array, Array, int], None], is_lookup: bool) -> Callable[..., None]:
+    """In a lookup, a row's one index is dense, and picks from one dense line."""
+
     def move_selected(
         item: int, values: Selection, indices: tuple[Selection, ...],
         x: Annotated[Strided, "*rows", "*picked", "columns"], rows: tuple[int, ...], columns: int,
@@ -59,7 +62,12 @@ def _kernel(move: Callable[[Array, Array, int], None]) -> Callable[..., None]:
         for turn in range(turns):
             row = unravel(number * turns + turn, rows)
             choices, own = x[row], values[row]
-            if whole_rows:  # one index for them all, as in an embedding
+            if is_lookup:
+                places = shaped(indices[0][row], columns)[piece]
+                line, own = spaced(choices, (len(choices),), (1,)), own[piece]
+                for j in range(len(places)):
+                    move(line[places[j] :][:1], own[j:], 0)
+            elif whole_rows:  # one index for them all, as in an embedding
                 line, own = choices[each_at(indices, row + (0,))][piece], own[piece]  # noqa: RUF005
                 for j in range(len(own)):
                     move(line, own, j)
@@ -113,6 +121,5 @@ def _job(
         "width": width,
         "whole_rows": not any(columns.steps[2:]),
     }
-    return job(
-        call, Launch(_kernel(move), math.prod(grid), 2 * math.prod(shape), *arrays, **numbers)
-    )
+    kernel = _kernel(move, (columns.steps[0], *columns.steps[2:], picked[0].steps[0]) == (0, 1, 1))
+    return job(call, Launch(kernel, math.prod(grid), 2 * math.prod(shape), *arrays, **numbers))

@@ -5,5 +5,5 @@ from minitensor.backends.cpu import attention, channel_norm, convolution, elemen
 from minitensor.backends.cpu import indexing, matmul, normalization, pooling, reduction, scan
 from minitensor.backends.cpu import recurrence, softmax, updates, weight_grad
 from minitensor.backends.cpu import winograd, winograd_grad
-from minitensor.backends.cpu import blending, joining, searching
+from minitensor.backends.cpu import blending, joining, padding, searching
 from minitensor.backends.cpu import alignment, bags, distances, elimination, labels

@@ -17,6 +17,7 @@ from minitensor.backends import layout
 from minitensor.backends.cpu.copying import copy
 from minitensor.backends.cpu.packing import factor_type, is_paired, packed, typed_regions
 from minitensor.backends.cpu.products import HEIGHT, product, widest_tile
+from minitensor.backends.cpu.summing import summing
 from minitensor.backends.cpu.thin import Bias, Left, Result, Right, thin_kernel, thin_launch
 from minitensor.backends.layout import even_part, transposed
 from minitensor.core import dtypes, threads
@@ -29,12 +30,15 @@ from minitensor.machinery.cpu.pairs import pairs_of, terms_in, typed_like
 from minitensor.machinery.cpu.target import host
 from minitensor.machinery.cpu.vectors import lanes_of, move, prefetch
 from minitensor.machinery.intrinsics import parts, spaced, unravel
-from minitensor.machinery.signatures import Epilogue, Region, Scratch, size_of
+from minitensor.machinery.signatures import Epilogue, Region, Scratch, size_of, workspace
 from minitensor.ops.matmul import Matmul, VectorProduct
 
 BAND: int = 8 * HEIGHT  # rows of `a` that are packed and finished at a time
 MAX_DEPTH: int = 384  # of a packed block of `b`
 MAX_WAITING: int = 1 << 18  # float32 sums of a half-precision result, between two blocks
+FEW_RESULTS: int = 32 * 32
+SHARES: int = 8
+LEAST_SHARE: int = 512  # terms
 
 
 def matmul_rectangle(
@@ -166,7 +170,29 @@ def multiplying(call: Call, c: Region, a: Region, b: Region, *biases: Region) ->
     arrays = a, b, biases[0] if biases else c.view([0]), c.view([*a.shape[:-1], n])
     if kernel := thin_kernel(a, b):
         return job(call, thin_launch(kernel, call.dtype, *arrays))
+    is_long = k >= SHARES * LEAST_SHARE and c.size <= FEW_RESULTS and c.size == m * n
+    if is_long and not biases and call.dtype not in dtypes.HALF:
+        return job(call, *_in_shares(call, a, b, arrays[3]))
     return job(call, _in_rectangles(call.dtype, *arrays))
+
+
+def _in_shares(call: Call, a: Region, b: Region, c: Region) -> list[Launch]:
+    """A result too small to share out: its sum is cut up instead, as a batch, and added after."""
+    (m, n), k = c.shape[-2:], a.shape[-1]
+    share, rest = divmod(k, SHARES)
+    partial = workspace(call, (1, 1, 1, SHARES + bool(rest), m, n), c)
+    launches = []
+    for first, count, depth in (0, SHARES, share), (SHARES, min(rest, 1), rest):
+        terms = range(first * share, k)
+        left, right = layout.sliced(a, -1, terms), layout.sliced(b, -2, terms)
+        left = left.view((1, 1, 1, count, m, depth), (0, 0, 0, depth * a.steps[-1], *a.steps[-2:]))
+        right = right.view(
+            (1, 1, 1, count, depth, n), (0, 0, 0, depth * b.steps[-2], *b.steps[-2:])
+        )
+        sums = layout.sliced(partial, 3, range(first, first + count))
+        if count:
+            launches.append(_in_rectangles(call.dtype, left, right, c.view([0]), sums))
+    return [*launches, summing(partial.view((partial.shape[3], m * n)), c)]
 
 
 @numba_kernel(VectorProduct, dtypes.REAL)

@@ -29,11 +29,11 @@ from minitensor.core.registry import Call, Run, nothing, numba_kernel
 from minitensor.core.spec import Array, dense_strides
 from minitensor.machinery.cpu import epilogue as epilogues
 from minitensor.machinery.cpu.entries import Launch, job
-from minitensor.machinery.intrinsics import independent, parts, quotient, shaped, unravel
+from minitensor.machinery.intrinsics import parts, quotient, shaped, unravel
 from minitensor.machinery.signatures import Dense, Epilogue, Scratch, Strided, regions, workspace
 from minitensor.ops.reductions import Prod
-from minitensor.scalar_math import ldexp
-from minitensor.scalar_math.primitives import bits_of, float64_from_bits
+from minitensor.scalar_math import Scalar, ldexp
+from minitensor.scalar_math.primitives import bits_of, float64_from_bits, regrouped_product
 
 ROW_LANES: int = 32
 SEGMENT_SIZE: int = 1 << 15  # the elements that one item folds
@@ -46,26 +46,31 @@ States = Annotated[Scratch, "lanes"]
 
 
 def step_factors(states: Array, x: Array, position: int) -> None:
-    """A whole product of dense float32 factors, in lanes that cannot overflow.
+    """A whole product of dense float32 factors, in a way that cannot overflow.
 
-    Float64 holds the product of any six. After those, a lane gives up its power of two.
+    Float64 holds the product of any six, and of a thousand of those without their powers of two.
     """
-    independent()
     values, power, product = shaped(x[:, 0], len(x)), 0, np.float64(1)
-    sixths = shaped(values, 6, len(values) // 6)
-    for turn in range(parts(sixths.shape[1], ROW_LANES)):
-        six = sixths[:, turn * ROW_LANES : (turn + 1) * ROW_LANES]
+    sixths = shaped(values, 6, len(values) // 48 * 8)
+    for turn in range(parts(sixths.shape[1], 512)):
+        six = sixths[:, turn * 512 : (turn + 1) * 512]
         for j in range(six.shape[1]):
-            lane = states[j] * six[0, j] * six[1, j] * six[2, j]
-            lane *= np.float64(six[3, j]) * six[4, j] * six[5, j]
-            own = min((bits_of(lane) >> 52) & 0x7FF, 2045) - 1023  # an infinity stays one
-            states[j] = lane * float64_from_bits((1023 - own) << 52)
-            power += own
-    for j in range(ROW_LANES):
-        product, states[j] = product * states[j], 1.0
-    for i in range(6 * sixths.shape[1], len(values)):
-        product *= values[i]
+            part = np.float64(six[0, j]) * six[1, j] * six[2, j]
+            part, own = _apart(part * (np.float64(six[3, j]) * six[4, j] * six[5, j]))
+            product, power = regrouped_product(product, part), power + own
+        product, own = _apart(product)
+        power += own
+    rest = values[sixths.size :]
+    for j in range(len(rest)):
+        part, own = _apart(np.float64(rest[j]))
+        product, power = regrouped_product(product, part), power + own
     states[0] = ldexp(product, power)
+
+
+def _apart(x: Scalar) -> tuple[Scalar, Scalar]:
+    """(m, n) with x = m * 2**n and 1 <= |m| < 2. A zero or an infinity stays one."""
+    field = bits_of(x) & 0x7FF << 52
+    return x * abs(float64_from_bits((0x7FE << 52) - field)), (field >> 52) - 1023
 
 
 @functools.cache
@@ -209,7 +214,7 @@ def reduction(call: Call) -> Run:
     partial = workspace(call, [tiles if grid[2] > 1 else 0, grid[2], width], start)
     finished = out if row.steps[1] == 1 or row.length == 1 else None
     given = out, partial, start, finished, op.count(x.shape)
-    lanes = ROW_LANES if way in ("interleaved", "factors") else width
+    lanes = ROW_LANES if way == "interleaved" else width
     sizes = {"grid": grid, "total": total, "lanes": lanes}
     x = layout.walked(x, [*kept, *outer, run, row], 0)
     fold = Launch(kernels[way], math.prod(grid), work, *given, x=x, segment=segment, **sizes)

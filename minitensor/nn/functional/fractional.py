@@ -155,9 +155,13 @@ def _largest_of(x: Tensor, tables: list[Tensor], with_places: bool) -> Pooled:
         shape = *line.shape[:-1], *[1] * axis, line.shape[-1], *[1] * (axes - axis - 1)
         flat = flat * length + line.reshape(shape)
     grid, flat = flat.shape[-axes:], flat.flatten(-axes)
-    windows = mt.take_along_axis(x.flatten(-axes), flat).reshape(*x.shape[:-axes], *grid)
+    x = x.flatten(-axes)
+    windows = mt.take_along_axis(x.detach(), flat).reshape(*x.shape[:-1], *grid)
     pool = max_pool2d if axes == 2 else max_pool3d
     result, places = pool(windows, [table.shape[-1] for table in tables], return_indices=True)
-    if not with_places:
+    if not (with_places or x.requires_grad):
         return result
-    return result, mt.take_along_axis(flat, places.flatten(-axes)).reshape(result.shape)
+    places = mt.take_along_axis(flat, places.flatten(-axes))
+    if x.requires_grad:  # so that the gradient goes straight to the largest, not to every window
+        result = mt.take_along_axis(x, places).reshape(result.shape)
+    return (result, places.reshape(result.shape)) if with_places else result

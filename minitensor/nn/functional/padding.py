@@ -3,18 +3,18 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Literal, TypeAlias
 
 import minitensor as mt
 from minitensor.core import dtypes
-from minitensor.core.dispatch import as_tensor
+from minitensor.core.devices import CPU
+from minitensor.core.dispatch import apply, as_tensor
 from minitensor.core.errors import ShapeError
 from minitensor.core.shapes import as_ints, with_length
 from minitensor.core.tensor import Tensor
+from minitensor.ops.padding import Pad
+from minitensor.ops.padding import PadMode as PadMode
 from minitensor.ops.slices import narrow
 from minitensor.ops.writing import as_value
-
-PadMode: TypeAlias = Literal["constant", "reflect", "replicate", "circular"]
 
 
 def pad(
@@ -42,6 +42,11 @@ def pad(
     sides = [(axis, before, after) for axis, before, after in pairs if before or after]
     for axis, before, after in sides:
         _check_room(x, axis, before, after, mode)
+    is_plain = x.device is CPU and not x._spec.batch and x.size and min(amounts, default=0) >= 0
+    if is_plain and sides and not any(amounts[4:]):
+        left, right, top, bottom = (*amounts, 0, 0)[:4]
+        op = Pad((top, bottom), (left, right), mode)
+        return apply(op, x, filler("pad", x, value or 0))
     if mode == "constant" or not sides:
         return _on_constant(x, sides, value or 0)
     for axis, before, after in sides:

@@ -30,6 +30,7 @@ from minitensor.nn.functional.padding import pad
 from minitensor.nn.functional.pooling import adaptive_avg_pool2d, avg_pool2d, max_pool2d
 from minitensor.ops.convolution import Convolution, TransposedConvolution
 from minitensor.ops.families import cast
+from minitensor.ops.gathering import Scatter, scattered
 
 Pooled: TypeAlias = Tensor | tuple[Tensor, Tensor]
 _Pooling: TypeAlias = Callable[[Tensor], Sequence[Tensor]]
@@ -98,7 +99,9 @@ def conv_transpose3d(
     start = mt.zeros((), dtype=x.dtype, device=x.device)
     start = start if bias is None else operands[2].reshape(channels, 1, 1, 1)
     start = start.broadcast_to((batch, channels, depth + 2 * cut, *sweep.size[1:]))
-    out = mt.index_add(start, 2, places.flatten(), parts.flatten(2, 3))
+    out = scattered(
+        Scatter((0, 1, None, None, 3, 4), (2,), True), start, parts, [places[..., None, None]]
+    )
     return _finished(out[:, :, cut : cut + depth], shapes, dtype)
 
 

@@ -9,9 +9,11 @@ from typing import Any
 
 import minitensor as mt
 from minitensor.core import dtypes
+from minitensor.core.dispatch import apply, view
 from minitensor.core.errors import ShapeError
 from minitensor.core.tensor import Tensor
 from minitensor.ops import writing
+from minitensor.ops.parts import Component, PlainSign
 from minitensor.torch.door.arguments import agreed, binary, read_only
 from minitensor.torch.door.classes import add_member
 from minitensor.torch.door.tables import (
@@ -120,7 +122,7 @@ def sign(input: Tensor) -> Tensor:
     """1, -1, or 0 for zero and NaN."""
     if input.dtype is mt.bool:
         return input.clone()
-    return mt.nan_to_num(mt.sign(input)) if input.dtype in dtypes.REAL else mt.sign(input)
+    return apply(PlainSign(), input) if input.dtype in dtypes.REAL else mt.sign(input)
 
 
 @in_place_method
@@ -164,6 +166,18 @@ def _of_complex(f: Function) -> Function:
     return lambda input: read_only(f(input)) if input.dtype in dtypes.COMPLEX else input
 
 
+def _real(input: Tensor) -> Tensor:
+    return view(_REAL, input) if input._spec.dtype in dtypes.COMPLEX else input
+
+
+def _imag(input: Tensor) -> Tensor:
+    is_complex = input._spec.dtype in dtypes.COMPLEX
+    return view(_IMAGINARY, input) if is_complex else read_only(mt.imag(input))
+
+
+_REAL, _IMAGINARY = Component(False), Component(True)
+add_member(Tensor, "real", property(_real))
+add_member(Tensor, "imag", property(_imag))
 add_member(Tensor, "where", lambda self, condition, other: where(condition, self, other))
 in_place_methods(
     {
@@ -208,8 +222,8 @@ methods(
 functions(
     {
         "rsub": lambda input, other, *, alpha=1: other - input * alpha,
-        "real": _of_complex(mt.real),
-        "imag": lambda input: input.imag,
+        "real": _real,
+        "imag": _imag,
         "complex": lambda real, imag: mt.complex(real, imag),
         "polar": lambda abs, angle: mt.polar(abs, angle),
         "view_as_real": lambda input: read_only(mt.stack([mt.real(input), mt.imag(input)], -1)),

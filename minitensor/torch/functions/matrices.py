@@ -10,6 +10,7 @@ from minitensor.core.errors import ShapeError
 from minitensor.core.tensor import Tensor
 from minitensor.linalg.elimination import unpack_lu
 from minitensor.linalg.lapack import adjoint
+from minitensor.ops.slices import diagonal_of
 from minitensor.torch import return_types
 from minitensor.torch.door.tables import (
     function,
@@ -117,7 +118,7 @@ def trace(input: Tensor) -> Any:
     """The sum of a matrix's diagonal."""
     if input.ndim != 2:
         raise ShapeError(f"trace: expected a matrix, got shape {input.shape}")
-    return mt.linalg.diagonal(input).sum()
+    return mt.sum(diagonal_of(input, 0, 0, 1))
 
 
 @method

@@ -2,18 +2,29 @@
 
 from __future__ import annotations
 
+import math
 from typing import Any
 
 import minitensor as mt
 from minitensor.core.device_array import window_of
+from minitensor.core.dispatch import view
 from minitensor.core.dtypes import DType
 from minitensor.core.errors import ShapeError
 from minitensor.core.graph import version_of
+from minitensor.core.op import View
 from minitensor.core.plan import planned
-from minitensor.core.shapes import Shape, as_axes, as_axis, as_int, as_ints, with_axis_split
+from minitensor.core.shapes import (
+    Shape,
+    as_axes,
+    as_axis,
+    as_int,
+    as_ints,
+    with_axis_split,
+    with_length,
+)
 from minitensor.core.tensor import Tensor, wrap
 from minitensor.core.watching import opaque
-from minitensor.ops import indexing, slices, windows
+from minitensor.ops import indexing, slices, views, windows
 from minitensor.torch.door.arguments import lengths, read_only, unchecked_lengths
 from minitensor.torch.door.classes import extends
 from minitensor.torch.door.importing import lacks
@@ -34,18 +45,18 @@ def _as_bits(x: Tensor, dtype: DType) -> Tensor:
 
 
 def _expand(x: Tensor, shape: tuple[int, ...]) -> Tensor:
-    shape, repeats = _expanded(x._spec.shape, shape)
-    # Unless it repeats anything it can be written to, as a broadcast view cannot.
-    return mt.broadcast_to(x, shape) if repeats else mt.reshape(x, shape)
+    return view(_expanding(x._spec.shape, x._spec.dtype, shape), x)
 
 
 @planned
-def _expanded(old: Shape, given: Shape) -> tuple[Shape, bool]:
+def _expanding(old: Shape, dtype: DType, given: Shape) -> View:
     own = (-1,) * (len(given) - len(old)) + old
     if len(own) > len(given):
         raise ShapeError(f"expand: shape {old} has more axes than {given}")
     shape = tuple([have if want == -1 else want for have, want in zip(own, given, strict=True)])
-    return shape, shape != tuple(map(abs, own))
+    op = views.broadcasting(old, dtype, shape)
+    # Unless it repeats anything it can be written to, as a broadcast view cannot.
+    return op if shape != tuple(map(abs, own)) else views.Reshape(shape)
 
 
 def _reversed_axes(x: Tensor) -> Tensor:
@@ -135,7 +146,7 @@ def select(input: Tensor, dim: int, index: int) -> Tensor:
 @method
 def diagonal(input: Tensor, offset: int = 0, dim1: int = 0, dim2: int = 1) -> Tensor:
     """A diagonal of two axes, as the last axis."""
-    return slices.diagonal(mt.moveaxis(input, (dim1, dim2), (-2, -1)), offset=offset)
+    return slices.diagonal_of(input, offset, dim1, dim2)
 
 
 @method
@@ -156,17 +167,20 @@ def meshgrid(*tensors: Any, indexing: str | None = None) -> tuple[Tensor, ...]:
     if indexing not in (None, "ij", "xy"):
         raise RuntimeError(f"meshgrid: indexing is 'ij' or 'xy', not {indexing!r}")
     vectors = _listed(tensors)
-    if any(x.ndim > 1 for x in vectors):
-        raise ShapeError(f"meshgrid: expected vectors, got {[x._spec.shape for x in vectors]}")
-    order = list(range(len(vectors)))
-    if indexing == "xy":
+    shape, lines = _grid(indexing == "xy", *[x._spec.shape for x in vectors])
+    return tuple([_expand(view(line, x), shape) for x, line in zip(vectors, lines, strict=True)])
+
+
+@planned
+def _grid(swaps: bool, *shapes: Shape) -> tuple[Shape, list[View]]:
+    """A grid's shape, and what lays each vector along its axis."""
+    if any(len(shape) > 1 for shape in shapes):
+        raise ShapeError(f"meshgrid: expected vectors, got {list(shapes)}")
+    order = list(range(len(shapes)))
+    if swaps:
         order[:2] = order[1::-1]
-    return _broadcast_tensors(
-        *[
-            mt.reshape(x, [x._spec.size if axis == own else 1 for axis in range(len(order))])
-            for x, own in zip(vectors, order, strict=True)
-        ]
-    )
+    whole = tuple([math.prod(shapes[own]) for own in order])
+    return whole, [views.Reshape(with_length((1,) * len(order), own, whole[own])) for own in order]
 
 
 def _listed(tensors: tuple[Any, ...]) -> Any:
@@ -174,7 +188,7 @@ def _listed(tensors: tuple[Any, ...]) -> Any:
 
 
 def _broadcast_tensors(*tensors: Tensor) -> tuple[Tensor, ...]:
-    shape = mt.broadcast_shapes(*[x._spec.shape for x in tensors])
+    shape = views.common_shape("broadcast_tensors", *[x._spec.shape for x in tensors])
     return tuple([_expand(x, shape) for x in tensors])
 
 
