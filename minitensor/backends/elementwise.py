@@ -12,7 +12,7 @@ from minitensor.core.dtypes import DType
 from minitensor.core.op import Elementwise
 from minitensor.core.registry import Call
 from minitensor.machinery import formulas
-from minitensor.machinery.intrinsics import independent, interleave
+from minitensor.machinery.intrinsics import disguised, independent, interleave
 from minitensor.scalar_math import identity
 from minitensor.scalar_math.primitives import polynomial
 from minitensor.scalar_math.reals import fmod
@@ -61,7 +61,7 @@ def loop_of(form: Form) -> Callable[..., None]:
             out1[i] = formula(x0[i])
     """
     names = {"__name__": __name__, "formula": form.formula}
-    names |= {"independent": independent, "interleave": interleave}
+    names |= {"independent": independent, "interleave": interleave, "disguised": disguised}
     arrays = [f"{'x' if k < form.operands else 'out'}{k}" for k in range(len(form.types))]
 
     def through(name: str, function: Any, value: str) -> str:
@@ -83,6 +83,8 @@ def loop_of(form: Form) -> Callable[..., None]:
     if is_long(form.formula) and dtypes.COMPLEX.isdisjoint(form.types):
         lines.append("interleave()")
     results = {k: through(f"store{k}", codec(form.types[k]).store, f"r{k}") for k in form.written}
+    targets = {k: f"new{k}" if k < form.operands else arrays[k] for k in form.written}
+    lines += [f"new{k} = disguised(x{k})" for k in form.written if k < form.operands]
     arguments = ", ".join(["position + i"] * form.positional + given)
     if form.usual:
         names["usual"], limit = form.usual
@@ -92,7 +94,7 @@ def loop_of(form: Form) -> Callable[..., None]:
         lines.append("    return")
     lines.append("for i in range(length):")
     lines.append(f"    {', '.join(f'r{k}' for k in results)} = formula({arguments})")
-    lines += [f"    {arrays[k]}[i] = {value}" for k, value in results.items()]
+    lines += [f"    {targets[k]}[i] = {value}" for k, value in results.items()]
     source = "\n    ".join([f"def loop(position, length, {', '.join(arrays)}):", *lines])
     exec(source, names)
     vars(names["loop"])["source"] = source

@@ -11,6 +11,7 @@ from contextvars import ContextVar
 from typing import Any
 
 import numpy as np
+from llvmlite import ir
 
 from minitensor.core.spec import Array
 from minitensor.machinery.instructions import (
@@ -128,6 +129,22 @@ def _spaced(builder: Builder, x: Window, shape: Register, steps: Register) -> Wi
 def spaced(x: Array, shape: tuple[int, ...], steps: tuple[int, ...]) -> Array:
     """A view from x's first element on, with so many elements between neighbours on each axis."""
     return np.lib.stride_tricks.as_strided(x, shape, [step * x.itemsize for step in steps])
+
+
+def _disguised(builder: Builder, x: Window) -> Window:
+    if on_gpu(builder):
+        return x
+    kind = ir.FunctionType(x.start.type, [x.start.type])
+    return Window(builder.asm(kind, "", "=r,0", [x.start], False), x.shape, x.steps)
+
+
+@compiled_as(_disguised, lambda x: x)
+def disguised(x: Array) -> Array:
+    """The same array, which LLVM takes for another.
+
+    It would turn `x[i] = y if test else x[i]` into a masked store, which is slow on AMD's cores.
+    """
+    return x
 
 
 # These mark all the loops of the function that calls them. The CPU's compiler reads the marks.
