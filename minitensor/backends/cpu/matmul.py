@@ -173,7 +173,7 @@ def multiplying(call: Call, c: Region, a: Region, b: Region, *biases: Region) ->
     is_long = k >= SHARES * LEAST_SHARE and c.size <= FEW_RESULTS and c.size == m * n
     if is_long and not biases and call.dtype not in dtypes.HALF:
         return job(call, *_in_shares(call, a, b, arrays[3]))
-    return job(call, _in_rectangles(call.dtype, *arrays))
+    return job(call, in_rectangles(call.dtype, *arrays))
 
 
 def _in_shares(call: Call, a: Region, b: Region, c: Region) -> list[Launch]:
@@ -191,7 +191,7 @@ def _in_shares(call: Call, a: Region, b: Region, c: Region) -> list[Launch]:
         )
         sums = layout.sliced(partial, 3, range(first, first + count))
         if count:
-            launches.append(_in_rectangles(call.dtype, left, right, c.view([0]), sums))
+            launches.append(in_rectangles(call.dtype, left, right, c.view([0]), sums))
     return [*launches, summing(partial.view((partial.shape[3], m * n)), c)]
 
 
@@ -204,7 +204,7 @@ def vector_matmul(call: Call) -> Run:
     return tiled_matmul(Call(Matmul(False, False), call.dtype, (a, b), (c,)))
 
 
-def _in_rectangles(dtype: DType, a: Region, b: Region, bias: Region, c: Region) -> Launch:
+def in_rectangles(dtype: DType, a: Region, b: Region, bias: Region, c: Region) -> Launch:
     (*batch, m, n), k, (element, terms) = c.shape, a.shape[-1], factor_type(dtype)
     count, work, size = math.prod(batch), c.size * max(k, 1) // 8, size_of(element)
     words = even_part(parts(k, terms), MAX_DEPTH, 8)
