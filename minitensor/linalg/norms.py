@@ -7,7 +7,7 @@ from typing import Literal
 
 import minitensor as mt
 from minitensor.core import dtypes
-from minitensor.core.dispatch import as_tensor
+from minitensor.core.dispatch import apply, as_tensor
 from minitensor.core.errors import ShapeError
 from minitensor.core.shapes import Axes, as_axes, as_axis
 from minitensor.core.tensor import Tensor
@@ -15,7 +15,7 @@ from minitensor.linalg.lapack import square
 from minitensor.linalg.solving import inv, slogdet
 from minitensor.linalg.spectra import svdvals
 from minitensor.ops.families import cast, nonzero_divisor, widened
-from minitensor.ops.statistics import root_mean_square
+from minitensor.ops.statistics import ScaledDivide, root_mean_square
 from minitensor.ops.views import matrices
 
 
@@ -31,7 +31,9 @@ def vector_norm(
         raise ValueError(f"vector_norm: ord must be a number, not {ord!r}")
     x, dtype = widened(as_tensor("vector_norm", x))
     axes = as_axes("vector_norm", axis, x.ndim)
-    result = root_mean_square(x, axes, True) if ord == 2 else _power_norm(mt.abs(x), axes, ord)
+    if ord == 2:
+        return cast(root_mean_square(x, axes, keepdims), dtypes.real_dtype(dtype))
+    result = _power_norm(mt.abs(x), axes, ord)
     return cast(result if keepdims else mt.squeeze(result, axes), dtypes.real_dtype(dtype))
 
 
@@ -87,8 +89,9 @@ def renorm(x: Tensor, /, p: float, axis: int, maxnorm: float) -> Tensor:
     others = [other for other in range(x.ndim) if other != axis]
     norms = vector_norm(x, others, keepdims=True, ord=p)
     is_long = norms > maxnorm
+    over, times = mt.where(is_long, norms, 1), mt.where(is_long, maxnorm, mt.ones_like(norms))
     return cast(
-        x / mt.where(is_long, norms, 1) * mt.where(is_long, maxnorm, mt.ones_like(norms)), dtype
+        apply(ScaledDivide(), x, over, times) if x.dtype in dtypes.REAL else x / over * times, dtype
     )
 
 

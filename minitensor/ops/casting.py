@@ -134,11 +134,20 @@ def result_type(*arrays_and_dtypes: Operand | DTypeLike) -> DType:
     >>> mt.result_type(mt.int64, mt.float16, 1.0)
     minitensor.float16
     """
-    kinds = [scalar_kind(type(x)) for x in arrays_and_dtypes]
-    if None not in kinds:
+    given: list[DType | Kind] = []
+    for x in arrays_and_dtypes:
+        if isinstance(x, Tensor):
+            given.append(x._spec.dtype)
+        else:
+            given.append(_dtype_of(x) if (kind := scalar_kind(type(x))) is None else kind)
+    return _promoted(*given)
+
+
+@planned
+def _promoted(*given: DType | Kind) -> DType:
+    if not any(isinstance(x, DType) for x in given):
         raise ValueError("result_type: at least one tensor or dtype is needed")
-    pairs = zip(arrays_and_dtypes, kinds, strict=True)
-    return promote([_dtype_of(x) if kind is None else kind for x, kind in pairs])
+    return promote(given)
 
 
 def can_cast(from_: DTypeLike | Tensor, to: DTypeLike, /) -> bool:
@@ -188,7 +197,11 @@ _FORMATS = {"float16": (10, 15), "bfloat16": (7, 127), "float32": (23, 127), "fl
 
 def finfo(type: DTypeLike | Tensor, /) -> FloatInfo:
     """The limits of a floating dtype, or of a complex dtype's parts."""
-    dtype = dtypes.real_dtype(_dtype_of(type))
+    return _float_limits(dtypes.real_dtype(_dtype_of(type)))
+
+
+@functools.cache
+def _float_limits(dtype: DType) -> FloatInfo:
     if dtype._kind != Kind.REAL:
         raise DTypeError(f"finfo: {dtype} is not a floating dtype; use iinfo for integers")
     fraction, exponent = _FORMATS[dtype.name]

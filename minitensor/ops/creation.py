@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Callable
 from typing import Any, ClassVar, Literal
 
 import numpy as np
@@ -335,16 +336,22 @@ def meshgrid(*arrays: Tensor, indexing: Literal["xy", "ij"] = "xy") -> tuple[Ten
     return tuple(x.clone() for x in mt.broadcast_arrays(*lines))
 
 
-def _diagonal_numbers(name: str, x: Tensor) -> Tensor:
-    rows, columns = matrices(name, x).shape[-2:]
-    return mt.arange(columns, device=x.device) - mt.arange(rows, device=x.device)[:, None]
+def _triangle(
+    name: str, x: Tensor, k: int, is_inside: Callable[[Tensor, Tensor], Tensor]
+) -> Tensor:
+    """`is_inside` compares each column with that in which its row meets the k-th diagonal."""
+    like = matrices(name, x)._spec
+    (rows, columns), device = like.shape[-2:], like.device
+    k = max(-rows, min(as_int(name, k), columns))
+    meets = mt.arange(k, k + rows, device=device).reshape(rows, 1)
+    return mt.where(is_inside(mt.arange(columns, device=device), meets), x, False)
 
 
 def tril(x: Tensor, /, *, k: int = 0) -> Tensor:
     """Each matrix with zeros above its k-th diagonal."""
-    return mt.where(_diagonal_numbers("tril", x) <= as_int("tril", k), x, False)
+    return _triangle("tril", x, k, mt.less_equal)
 
 
 def triu(x: Tensor, /, *, k: int = 0) -> Tensor:
     """Each matrix with zeros below its k-th diagonal."""
-    return mt.where(_diagonal_numbers("triu", x) >= as_int("triu", k), x, False)
+    return _triangle("triu", x, k, mt.greater_equal)

@@ -5,28 +5,52 @@ from __future__ import annotations
 import itertools
 import math
 import re
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Callable, Sequence
+from typing import NamedTuple, TypeAlias
 
 import minitensor as mt
 from minitensor.core import dtypes
 from minitensor.core.errors import ShapeError
+from minitensor.core.plan import planned
+from minitensor.core.shapes import Shape
 from minitensor.core.tensor import Tensor
 from minitensor.ops.families import cast
-from minitensor.ops.slices import diagonal
+from minitensor.ops.slices import diagonal_of
 from minitensor.ops.views import tensor_list
 
 _TERM = re.compile(r"([a-zA-Z]*)(\.\.\.)?([a-zA-Z]*)")
 
 
+Move: TypeAlias = Callable[[Tensor], Tensor]
+
+
 class Term(NamedTuple):
-    """A tensor with a label for each axis. Axes under an ellipsis are "-1", "-2" and so on."""
+    """What moves make of a tensor. Axes under an ellipsis are labelled "-1", "-2" and so on."""
 
-    tensor: Tensor
     labels: list[str]
+    moves: tuple[Move, ...] = ()
 
-    def arranged(self, labels: Sequence[str]) -> Tensor:
-        return mt.permute_dims(self.tensor, [self.labels.index(label) for label in labels])
+    def then(self, labels: list[str], move: Callable[..., Tensor], *given: object) -> Term:
+        return Term(labels, (*self.moves, lambda x: move(x, *given)))
+
+    def arranged(self, labels: list[str]) -> Term:
+        order = tuple(map(self.labels.index, labels))
+        return self if labels == self.labels else self.then(labels, mt.permute_dims, order)
+
+    def of(self, x: Tensor) -> Tensor:
+        for move in self.moves:
+            x = move(x)
+        return x
+
+
+class Join(NamedTuple):
+    """Two tensors, by their places, whose product takes the first's."""
+
+    i: int
+    j: int
+    left: Term
+    right: Term
+    product: Callable[[Tensor, Tensor], Tensor]
 
 
 def einsum(equation: str, /, *operands: Tensor | Sequence[Tensor]) -> Tensor:
@@ -37,13 +61,24 @@ def einsum(equation: str, /, *operands: Tensor | Sequence[Tensor]) -> Tensor:
     """
     listed = len(operands) == 1 and isinstance(operands[0], Sequence)
     tensors = tensor_list("einsum", operands[0] if listed else operands)  # type: ignore[arg-type]
-    terms, output = _parse(equation, tensors)
-    lengths = _lengths(terms)
+    if not isinstance(equation, str):
+        raise TypeError(f"einsum: the equation must be a string, not {type(equation).__name__}")
+    joins, last = _recipe(equation, *[x._spec.shape for x in tensors])
     dtype = mt.result_type(*tensors)
-    terms = [
-        _simplified(Term(cast(x, dtypes.compute_dtype(dtype)), labels), lengths)
-        for x, labels in terms
-    ]
+    tensors = [cast(x, dtypes.compute_dtype(dtype)) for x in tensors]
+    for i, j, left, right, product in joins:
+        tensors[i] = product(left.of(tensors[i]), right.of(tensors.pop(j)))
+    result = last.of(tensors[0])
+    result = cast(result, dtype) if dtype in dtypes.HALF else result  # or as autocast left it
+    return result if joins else result.clone()  # never a view of an operand
+
+
+@planned
+def _recipe(equation: str, *shapes: Shape) -> tuple[list[Join], Term]:
+    """The products to take, in their order, and what is to be done to the last."""
+    terms, output = _parse(equation, shapes)
+    lengths = _lengths(terms, shapes)
+    terms = [_simplified(*pair, lengths) for pair in zip(terms, shapes, strict=True)]
 
     def needed_beyond(*places: int) -> set[str]:
         return {
@@ -56,22 +91,20 @@ def einsum(equation: str, /, *operands: Tensor | Sequence[Tensor]) -> Tensor:
         return math.prod(lengths[label] for label in labels)
 
     terms = [_summed(term, needed_beyond(i)) for i, term in enumerate(terms)]
+    joins = []
     while len(terms) > 1:
         i, j = min(itertools.combinations(range(len(terms)), 2), key=size_of_product)
-        terms[i] = _contracted(terms[i], terms[j], needed_beyond(i, j), lengths)
+        join, terms[i] = _contracted(i, j, terms, needed_beyond(i, j), lengths)
+        joins.append(join)
         del terms[j]
-    result = terms[0].arranged(output)
-    result = cast(result, dtype) if dtype in dtypes.HALF else result  # or as autocast left it
-    return result.clone() if len(tensors) == 1 else result  # never a view of an operand
+    return joins, terms[0].arranged(output)
 
 
-def _parse(equation: str, tensors: list[Tensor]) -> tuple[list[Term], list[str]]:
-    if not isinstance(equation, str):
-        raise TypeError(f"einsum: the equation must be a string, not {type(equation).__name__}")
+def _parse(equation: str, shapes: Sequence[Shape]) -> tuple[list[Term], list[str]]:
     inputs, arrow, wanted = "".join(equation.split()).partition("->")
     texts = inputs.split(",")
-    if len(texts) != len(tensors):
-        raise ValueError(f"einsum: {equation!r} has {len(texts)} terms for {len(tensors)} operands")
+    if len(texts) != len(shapes):
+        raise ValueError(f"einsum: {equation!r} has {len(texts)} terms for {len(shapes)} operands")
 
     def labels(text: str, hidden: int) -> list[str]:
         match = _TERM.fullmatch(text)
@@ -82,10 +115,10 @@ def _parse(equation: str, tensors: list[Tensor]) -> tuple[list[Term], list[str]]
         return [*match[1], *(map(str, range(-hidden, 0)) if match[2] else ()), *match[3]]
 
     terms = []
-    for text, x in zip(texts, tensors, strict=True):
-        terms.append(Term(x, labels(text, x.ndim - len(text.replace("...", "")))))
-        if len(terms[-1].labels) != x.ndim:
-            raise ShapeError(f"einsum: {text!r} does not label each axis of shape {x.shape}")
+    for text, shape in zip(texts, shapes, strict=True):
+        terms.append(Term(labels(text, len(shape) - len(text.replace("...", "")))))
+        if len(terms[-1].labels) != len(shape):
+            raise ShapeError(f"einsum: {text!r} does not label each axis of shape {shape}")
     seen = [label for term in terms for label in term.labels]
     if not arrow:
         wanted = "..." + "".join(sorted(x for x in seen if x.isalpha() and seen.count(x) == 1))
@@ -97,51 +130,59 @@ def _parse(equation: str, tensors: list[Tensor]) -> tuple[list[Term], list[str]]
     return terms, output
 
 
-def _lengths(terms: list[Term]) -> dict[str, int]:
+def _lengths(terms: list[Term], shapes: Sequence[Shape]) -> dict[str, int]:
     lengths: dict[str, int] = {}
-    for x, labels in terms:
-        for label, length in zip(labels, x.shape, strict=True):
+    for (labels, _), shape in zip(terms, shapes, strict=True):
+        for label, length in zip(labels, shape, strict=True):
             known = lengths.get(label, 1)
-            if length != x.shape[labels.index(label)] or (
+            if length != shape[labels.index(label)] or (
                 1 not in (known, length) and known != length
             ):
-                shapes = [term.tensor.shape for term in terms]
-                raise ShapeError(f"einsum: axis {label!r} has several lengths in shapes {shapes}")
+                raise ShapeError(
+                    f"einsum: axis {label!r} has several lengths in shapes {list(shapes)}"
+                )
             lengths[label] = length if known == 1 else known
     return lengths
 
 
-def _simplified(term: Term, lengths: dict[str, int]) -> Term:
+def _simplified(term: Term, shape: Shape, lengths: dict[str, int]) -> Term:
     """The term with a diagonal for each repeated label, and without the axes that broadcast."""
-    x, labels = term
-    for label in dict.fromkeys(labels):
-        while labels.count(label) > 1:
-            pair = [i for i, other in enumerate(labels) if other == label][:2]
-            x = diagonal(mt.moveaxis(x, pair, (-2, -1)))
-            labels = [other for i, other in enumerate(labels) if i not in pair] + [label]
-    stretched = [i for i, label in enumerate(labels) if x.shape[i] != lengths[label]]
-    return Term(mt.squeeze(x, stretched), [v for i, v in enumerate(labels) if i not in stretched])
+    own = dict(zip(term.labels, shape, strict=True))
+    for label in own:
+        while term.labels.count(label) > 1:
+            pair = [i for i, other in enumerate(term.labels) if other == label][:2]
+            labels = [other for i, other in enumerate(term.labels) if i not in pair] + [label]
+            term = term.then(labels, diagonal_of, 0, *pair)
+    return _without(term, {label for label in own if own[label] == lengths[label]}, mt.squeeze)
 
 
 def _summed(term: Term, needed: set[str]) -> Term:
-    axes = [i for i, label in enumerate(term.labels) if label not in needed]
-    if not axes:
-        return term
-    total = mt.sum(term.tensor, axes, dtype=term.tensor.dtype)
-    return Term(total, [label for label in term.labels if label in needed])
+    return _without(term, needed, lambda x, axes: mt.sum(x, axes, dtype=x.dtype))
 
 
-def _contracted(a: Term, b: Term, needed: set[str], lengths: dict[str, int]) -> Term:
+def _without(term: Term, kept: set[str], remove: Callable[[Tensor, Shape], Tensor]) -> Term:
+    axes = tuple(i for i, label in enumerate(term.labels) if label not in kept)
+    return term.then([x for x in term.labels if x in kept], remove, axes) if axes else term
+
+
+def _contracted(
+    i: int, j: int, terms: list[Term], needed: set[str], lengths: dict[str, int]
+) -> tuple[Join, Term]:
+    """How to multiply two terms as stacks of matrices, and the term that comes of it."""
+    a, b = terms[i], terms[j]
     batch = [label for label in a.labels if label in b.labels and label in needed]
     inner = [label for label in a.labels if label in b.labels and label not in needed]
     rows = [label for label in a.labels if label not in b.labels]
     columns = [label for label in b.labels if label not in a.labels]
 
-    def matrices(term: Term, down: list[str], across: list[str]) -> Tensor:
+    def matrices(term: Term, down: list[str], across: list[str]) -> Term:
         sizes = [math.prod(lengths[label] for label in group) for group in (down, across)]
-        return term.arranged(batch + down + across).reshape(*[lengths[x] for x in batch], *sizes)
+        term, shape = term.arranged(batch + down + across), (*map(lengths.get, batch), *sizes)
+        return term if len(down) == len(across) == 1 else term.then([], mt.reshape, shape)
 
-    left, right = matrices(a, rows, inner), matrices(b, inner, columns)
-    result = left @ right if inner else left * right
-    labels = batch + rows + columns
-    return Term(result.reshape([lengths[label] for label in labels]), labels)
+    product: Callable[[Tensor, Tensor], Tensor] = mt.matmul if inner else mt.multiply
+    join = Join(i, j, matrices(a, rows, inner), matrices(b, inner, columns), product)
+    result = Term(labels := batch + rows + columns)
+    if not len(rows) == len(columns) == 1:
+        result = result.then(labels, mt.reshape, tuple(map(lengths.get, labels)))
+    return join, result

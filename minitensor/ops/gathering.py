@@ -388,9 +388,11 @@ def take_trusted(x: Tensor, index: Tensor, axis: int) -> Tensor:
 
 def corner(name: str, x: Tensor, shape: Shape) -> Tensor:
     """The part of `x` that an index of some shape covers."""
+    if shape == x._spec.shape:
+        return x
     if len(shape) != x.ndim or any(want > have for want, have in zip(shape, x.shape, strict=True)):
         raise ShapeError(f"{name}: an index that covers {shape} does not fit in shape {x.shape}")
-    return x if shape == x.shape else x[tuple(map(slice, shape))]
+    return x[tuple(map(slice, shape))]
 
 
 def gather(x: Tensor, /, axis: int, index: Tensor) -> Tensor:

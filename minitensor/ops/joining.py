@@ -72,9 +72,9 @@ class Stack(Concat):
         return call._replace(operands=tuple(map(widened, call.operands)))
 
     def numpy_into(self, *arrays: Array) -> None:
-        places = np.moveaxis(arrays[-1], self.axis, 0) if self.axis else arrays[-1]
+        out, before = arrays[-1], (slice(None),) * self.axis
         for i, part in enumerate(arrays[:-1]):
-            places[i] = part
+            out[(*before, i)] = part
 
     def numpy_for(self, result: Spec, *operands: Spec) -> Callable[..., Array] | None:
         return None if self.axis else lambda *parts: np.array(parts)
@@ -161,10 +161,13 @@ def tile(x: Tensor, repetitions: ShapeLike, /) -> Tensor:
 
 def repeat(x: Tensor, repeats: int | Tensor, /, axis: int | None = None) -> Tensor:
     """Each element repeated along an axis, or in the flattened tensor; `repeats` may vary."""
-    x, counts = as_tensor("repeat", x), as_tensor("repeat", repeats)
+    x = as_tensor("repeat", x)
     if axis is None:
         x, axis = x.reshape(-1), 0
     axis = as_axis("repeat", axis, x.ndim)
+    if type(repeats) is int and repeats >= 0:
+        return _repeated(x, axis, repeats, each=True)
+    counts = as_tensor("repeat", repeats)
     if counts.dtype not in dtypes.INTEGER:
         raise DTypeError(f"repeat: repeats must be integers, not {counts.dtype}")
     if counts.shape not in ((), (1,), (x.shape[axis],)):
@@ -172,8 +175,8 @@ def repeat(x: Tensor, repeats: int | Tensor, /, axis: int | None = None) -> Tens
             f"repeat: repeats of shape {counts.shape} do not fit axis {axis} of {x.shape}"
         )
     require(counts >= 0, counts, "repeat: repeats must not be negative", ShapeError)
-    if counts.size == 1:  # reading a tensor would keep `compile` from replaying this
-        return _repeated(x, axis, repeats if isinstance(repeats, int) else int(counts), each=True)
+    if counts.size == 1:
+        return _repeated(x, axis, int(counts), each=True)
     total = int(mt.sum(counts, dtype=dtypes.float64))  # in which it cannot wrap
     dense((total,), x.dtype)  # refuses one that is too large
     # An element's source moves on by one wherever a run ends.

@@ -43,9 +43,7 @@ class CheckLabel(Elementwise):
         return np.where(labels == int(ignored), 0, labels.astype(np.int64))
 
     def _outside(self, labels: Array, classes: Array, ignored: Array) -> Array:
-        return np.extract(
-            ((labels < 0) | (labels >= int(classes))) & (labels != int(ignored)), labels
-        )
+        return labels[((labels < 0) | (labels >= int(classes))) & (labels != int(ignored))]
 
     def result_dtype(self, dtype: DType) -> DType:
         return dtypes.int64

@@ -159,7 +159,7 @@ def bits_at(position: Scalar, counter: Scalar) -> Scalar:
 
 
 def _fraction(bits: Scalar) -> Scalar:
-    """A float64 in [0, 1), from the top 53 bits. Few processors convert such integers in vectors."""
+    """A float64 in [0, 1), from the top 53 bits. AVX2 has no conversion of such integers."""
     most = float64_from_bits(np.int64(bits >> np.uint64(12)) | 0x3FF << 52) - 1.0
     return most + (2.0**-53 if bits & np.uint64(1 << 11) else 0.0)
 

@@ -17,11 +17,10 @@ from minitensor.core.spec import Array
 from minitensor.core.tensor import Tensor
 from minitensor.ops.exponential import Logaddexp
 from minitensor.ops.families import cast, widened
-from minitensor.ops.gathering import take_trusted
 from minitensor.ops.reductions import Max
 from minitensor.ops.scans import Scan, carried_back
 from minitensor.ops.slices import narrow
-from minitensor.ops.sorting import ValuesAndIndices, ordered
+from minitensor.ops.sorting import ValuesAndIndices, ordered, with_values
 from minitensor.scalar_math import Scalar
 
 _log_of_sum = Logaddexp.scalar
@@ -75,8 +74,7 @@ def _running_best(name: str, x: Tensor, axis: int) -> ValuesAndIndices:
     places = places.reshape(with_length((1,) * x.ndim, axis, places.size))
     leads = apply(Leading(), key, apply(CumulativeMax(axis), key), places)
     indices = apply(CumulativeMax(axis), leads)
-    own = indices.clone() if x.requires_grad else indices
-    return ValuesAndIndices(take_trusted(x, own, axis), indices)
+    return with_values(x, indices, axis)
 
 
 def cummax(x: Tensor, /, axis: int) -> ValuesAndIndices:

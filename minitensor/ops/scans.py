@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 from typing import Any, ClassVar
 
 import numpy as np
@@ -20,7 +21,7 @@ from minitensor.core.spec import Array, Spec, dense
 from minitensor.core.tensor import Tensor
 from minitensor.ops.families import cast, conjugate
 from minitensor.ops.primitive import Primitive
-from minitensor.ops.reductions import Prod, Sum, accumulator
+from minitensor.ops.reductions import WIDEST, Prod, Sum, accumulator
 from minitensor.ops.slices import narrow
 
 
@@ -41,7 +42,7 @@ class CumulativeSum(Scan):
     keeps = Keep.NOTHING
 
     def numpy(self, x: Array) -> Any:
-        return np.cumsum(x, self.axis, accumulator(as_dtype(x.dtype)))
+        return np.add.accumulate(x, self.axis, WIDEST[x.dtype.kind])
 
     def vjp(self, grad: Tensor, out: Tensor, x: Tensor) -> Gradients:
         return (apply(self, grad.flip(self.axis)).flip(self.axis),)
@@ -100,6 +101,11 @@ def _with_tail(head: Tensor, x: Tensor, start: int | None = None) -> Tensor:
     return mt.concat([head, tail]) if len(tail) else head
 
 
+@functools.cache
+def _total_type(dtype: DType) -> DType:
+    return dtype if dtype in dtypes.FLOATING else as_dtype(accumulator(dtype))
+
+
 def _scan(
     op: type[Scan], x: Tensor, axis: int | None, dtype: DTypeLike | None, initial: bool
 ) -> Tensor:
@@ -108,9 +114,7 @@ def _scan(
         raise ShapeError(f"{op.name}: shape {x.shape} has several axes, so give one as `axis`")
     x = x if x.ndim else x[None]
     axis = as_axis(op.name, axis or 0, x.ndim)
-    dtype = as_dtype(
-        dtype, x.dtype if x.dtype in dtypes.FLOATING else as_dtype(accumulator(x.dtype))
-    )
+    dtype = _total_type(x._spec.dtype) if dtype is None else as_dtype(dtype)
     result = apply(op(axis), cast(x, dtype))
     if not initial:
         return result

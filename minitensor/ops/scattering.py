@@ -66,9 +66,11 @@ def _promoted(name: str, x: Tensor, values: Tensor | Number) -> tuple[Tensor, Te
         values = convert.from_number(name, values, mt.result_type(x, values))
     values = as_tensor(name, values)
     dtype = mt.result_type(x, values)
-    return cast(x, dtype), values.astype(
-        dtype, copy=False, device=None if values.ndim else x.device
-    )
+    return cast(x, dtype), cast(values if values._spec.ndim else _beside(values, x), dtype)
+
+
+def _beside(y: Tensor, x: Tensor) -> Tensor:
+    return y if y._spec.device is x._spec.device else y.to(x.device)
 
 
 def _by_element(
@@ -76,13 +78,15 @@ def _by_element(
 ) -> tuple[Tensor, Tensor, Places]:
     """The tensor and the values in one dtype, and the places, for an index with all the axes."""
     x, src = _promoted(name, x, src)
-    axis, index, _ = index_along(name, x, index, axis)
-    index = index.to(x.device)
-    corner(name, x, with_length(index.shape, axis, x.shape[axis]))
-    src = corner(name, src, index.shape) if src.ndim else src.broadcast_to(index.shape)
-    picks = tuple(a for a in range(x.ndim) if a == axis or index.shape[a] != x.shape[a])
+    axis, index, walks = index_along(name, x, index, axis)
+    shape, index = index._spec.shape, _beside(index, x)
+    is_whole = corner(name, x, with_length(shape, axis, x._spec.shape[axis])) is x
+    src = corner(name, src, shape) if src._spec.ndim else src.broadcast_to(shape)
+    if is_whole:
+        return x, src, Places(walks, (axis,), [index])
+    picks = tuple(a for a in range(x.ndim) if a == axis or shape[a] != x.shape[a])
     walks = tuple(None if a in picks else a for a in range(x.ndim))
-    indices = [index if a == axis else _line(index.shape[a], a, x.ndim, index) for a in picks]
+    indices = [index if a == axis else _line(shape[a], a, x.ndim, index) for a in picks]
     return x, src, Places(walks, picks, indices)
 
 
@@ -92,7 +96,7 @@ def _by_slice(
     """The same, for a vector of indices."""
     x, source = _promoted(name, x, source)
     axis = as_axis(name, axis, x.ndim)
-    index = checked(name, index, x.shape[axis]).to(x.device)
+    index = _beside(checked(name, index, x.shape[axis]), x)
     if index.ndim > 1:
         raise ShapeError(f"{name}: the index must be a vector, not of shape {index.shape}")
     shape = with_length(x.shape, axis, index.size)
@@ -101,9 +105,9 @@ def _by_slice(
             f"{name}: {index.size} indices into axis {axis} of shape {x.shape} need a source of "
             f"shape {shape}, got {source.shape}"
         )
-    walks = tuple(None if a == axis else a for a in range(x.ndim))
-    index = index.reshape(with_length((1,) * x.ndim, axis, index.size))
-    return x, source.broadcast_to(shape), Places(walks, (axis,), [index])
+    walks = (*range(axis), None, *range(axis + 1, len(shape)))
+    index = mt.reshape(index, with_length((1,) * len(shape), axis, index.size))
+    return x, source if source.ndim else source.broadcast_to(shape), Places(walks, (axis,), [index])
 
 
 def scatter(x: Tensor, /, axis: int, index: Tensor, src: Tensor | Number) -> Tensor:
@@ -221,8 +225,8 @@ def masked_scatter(x: Tensor, /, mask: Tensor, source: Tensor) -> Tensor:
     counts = mt.cumulative_sum(mask.broadcast_to(x.shape).reshape(-1), include_initial=True)
     rule = f"{name}: the mask may select at most the source's {source.size} elements"
     require(counts[-1] <= source.size, counts[-1], rule)
-    padded = mt.concat([mt.zeros(1, dtype=x.dtype, device=x.device), source], None)
-    return mt.where(mask, mt.take(padded, counts[1:].reshape(x.shape)), x)
+    values = mt.concat([mt.zeros(1, dtype=x.dtype, device=x.device), source], None)
+    return mt.where(mask, mt.take(values, counts[1:].reshape(x.shape)), x)
 
 
 def _reduced(

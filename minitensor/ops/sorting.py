@@ -17,6 +17,7 @@ from minitensor.core.op import Gradients, Op, Transform
 from minitensor.core.shapes import as_axis, as_int, with_length
 from minitensor.core.spec import Array, Spec, dense
 from minitensor.core.tensor import Operand, Tensor
+from minitensor.ops.gathering import take_trusted
 from minitensor.ops.sort_keys import WORTH_PACKING, stable_order
 
 
@@ -105,6 +106,12 @@ class ValuesAndIndices(NamedTuple):
     indices: Tensor
 
 
+def with_values(x: Tensor, indices: Tensor, axis: int) -> ValuesAndIndices:
+    """Indices that an op has found, and what lies there. A gradient rule gets its own copy."""
+    own = indices.clone() if x.requires_grad else indices
+    return ValuesAndIndices(take_trusted(x, own, axis), indices)
+
+
 def topk(
     x: Tensor, /, k: int, axis: int = -1, largest: bool = True, sorted: bool = True
 ) -> ValuesAndIndices:
@@ -122,7 +129,7 @@ def topk(
         indices = apply(op, x)
     else:
         indices = apply(op, x.transpose(axis, -1)).transpose(axis, -1).contiguous()
-    return ValuesAndIndices(mt.take_along_axis(x, indices, axis), indices)
+    return with_values(x, indices, axis)
 
 
 class Searchsorted(Op):
@@ -173,7 +180,7 @@ class Nonzero(Op):
 
     def numpy_into(self, x: Array, *indices: Array) -> None:
         """NumPy is far quicker to find the places in a flat mask, and to divide by a constant."""
-        rest = np.flatnonzero(x.astype(bool, copy=False))
+        rest = x.astype(bool, copy=False).ravel().nonzero()[0]
         for length, index in zip(x.shape[:0:-1], indices[:0:-1], strict=True):
             outer = rest // length
             np.subtract(rest, np.multiply(outer, length, out=index), out=index)

@@ -293,7 +293,7 @@ def broadcast_tensors(tensors: Sequence[Tensor]) -> tuple[Tensor, ...]:
     """
     given = tensor_list("broadcast_tensors", tensors)
     shape = common_shape("broadcast_tensors", *[x._spec.shape for x in given])
-    return tuple([broadcast_to(x, shape) for x in given])
+    return tuple([view(broadcasting(x._spec.shape, x._spec.dtype, shape), x) for x in given])
 
 
 def broadcast_arrays(*arrays: Tensor) -> tuple[Tensor, ...]:

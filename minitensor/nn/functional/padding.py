@@ -43,10 +43,10 @@ def pad(
     for axis, before, after in sides:
         _check_room(x, axis, before, after, mode)
     is_plain = x.device is CPU and not x._spec.batch and x.size and min(amounts, default=0) >= 0
-    if is_plain and sides and not any(amounts[4:]):
+    if is_plain and sides and not any(amounts[4:]) and not isinstance(value, Tensor):
         left, right, top, bottom = (*amounts, 0, 0)[:4]
         op = Pad((top, bottom), (left, right), mode)
-        return apply(op, x, filler("pad", x, value or 0))
+        return apply(op, x, _number("pad", x, value or 0))
     if mode == "constant" or not sides:
         return _on_constant(x, sides, value or 0)
     for axis, before, after in sides:
@@ -75,9 +75,13 @@ def _cut(x: Tensor, axis: int, before: int, after: int) -> Tensor:
 
 def filler(name: str, x: Tensor, value: float, shape: Sequence[int] = ()) -> Tensor:
     """A new tensor like `x`, full of a number to pad it with. A whole one suits any dtype."""
+    return mt.empty(shape, dtype=x.dtype, device=x.device).fill_(_number(name, x, value))
+
+
+def _number(name: str, x: Tensor, value: float) -> Tensor:
     if x.dtype not in dtypes.FLOATING and float(value).is_integer():
         value = bool(value) if x.dtype is dtypes.bool_ else int(value)
-    return mt.empty(shape, dtype=x.dtype, device=x.device).fill_(as_value(name, value, x, ()))
+    return as_value(name, value, x, ())
 
 
 def _on_constant(x: Tensor, sides: list[tuple[int, int, int]], value: float) -> Tensor:
