@@ -3,12 +3,13 @@
 An item is a set, the values that share a mean. A set is some runs of n values, each run one
 channel of one sample. In batch norm a set is a channel, in all the `outer` samples. In group norm
 `outer` is 1, and a set is a few neighbouring channels of one sample.
+`column_norm.py` has batch norm for short runs.
 """
 
 from __future__ import annotations
 
 import math
-from typing import Annotated, Any, cast
+from typing import Annotated, cast
 
 import numpy as np
 
@@ -21,20 +22,15 @@ from minitensor.core.registry import Call, Run, numba_kernel
 from minitensor.core.spec import Array
 from minitensor.machinery.cpu.entries import Launch, job
 from minitensor.machinery.cpu.epilogue import finish
-from minitensor.machinery.intrinsics import parts
-from minitensor.machinery.signatures import Dense, Epilogue, Scratch, regions, workspace
+from minitensor.machinery.signatures import Dense, Epilogue, regions, workspace
 from minitensor.ops.normalization import ChannelNorm, ChannelNormGrad
 from minitensor.scalar_math.primitives import float_like, muladd
-
-COLUMNS: int = 128
 
 Sets = Annotated[Dense, "outer", "sets", "runs", "n"]
 PerRun = Annotated[Dense, "outer", "sets", "runs"]
 PerSet = Annotated[Dense, "sets"]
 PerChannel = Annotated[Dense, "channels"]
 Given = Annotated[Dense, "sets_or_0"]  # statistics to use in place of the sets' own
-Matrix = Annotated[Dense, "outer", "sets"]
-Sums = Annotated[Scratch, np.float64, COLUMNS]
 
 
 def normalise_set(
@@ -97,80 +93,26 @@ def _fetch(x: Array, i: int, s: int, run: int) -> None:
         fetch(x[i, s, run], x.shape[3])
 
 
-# With one value for each sample and channel, the loops run across the channels, COLUMNS at a time.
-
-
-def normalise_columns(
-    item: int, x: Matrix, weight: PerSet, bias: PerSet, given_means: Given, given_variances: Given,
-    out: Matrix, means: PerSet, scales: PerSet, variances: PerSet, epilogue: Epilogue, eps: float,
-    centres: Sums, squares: Sums,
-) -> None:  # fmt: skip
-    left, end, given = item * COLUMNS, min((item + 1) * COLUMNS, len(means)), len(given_means) > 0
-    centres[:], squares[:] = 0, 0
-    for i in range(0 if given else len(x)):
-        for j in range(left, end):
-            centres[j - left] += x[i, j]
-    for j in range(end - left):
-        centres[j] /= len(x)
-    for i in range(0 if given else len(x)):
-        for j in range(left, end):
-            deviation = x[i, j] - centres[j - left]
-            squares[j - left] += deviation * deviation
-    for j in range(left, end):
-        variance = given_variances[j] if given else squares[j - left] / len(x)
-        means[j] = given_means[j] if given else centres[j - left]
-        scales[j], variances[j] = 1 / math.sqrt(variance + eps), variance
-    for i in range(len(x)):
-        for j in range(left, end):
-            out[i, j] = muladd((x[i, j] - means[j]) * scales[j], weight[j], bias[j])
-        finish(epilogue, out[i, left:end])
-
-
-def columns_grad(
-    item: int, grad: Matrix, x: Matrix, weight: PerSet, means: PerSet, scales: PerSet, out: Matrix,
-    of_weight: PerSet, of_bias: PerSet, given: bool, along: Sums, across: Sums,
-) -> None:  # fmt: skip
-    left, end = item * COLUMNS, min((item + 1) * COLUMNS, len(means))
-    along[:], across[:] = 0, 0
-    for i in range(len(x)):
-        for j in range(left, end):
-            along[j - left] += grad[i, j]
-            across[j - left] += grad[i, j] * ((x[i, j] - means[j]) * scales[j])
-    for j in range(left, end):
-        of_weight[j], of_bias[j] = across[j - left], along[j - left]
-    share = float_like(means[left], np.float64(1) / len(x))
-    for i in range(len(x)):
-        for j in range(left, end):
-            taken = (of_bias[j] + (x[i, j] - means[j]) * scales[j] * of_weight[j]) * share
-            out[i, j] = (grad[i, j] if given else grad[i, j] - taken) * scales[j] * weight[j]
-
-
-def _axes(call: Call) -> tuple[dict[str, int], bool]:
-    """The lengths of the axes, and whether the input is a plain matrix of channels."""
+def _axes(call: Call) -> dict[str, int]:
     (batch, channels, *rest), groups = call.results[0].shape, cast("ChannelNorm", call.op).groups
     axes = {"outer": batch, "sets": channels, "runs": 1, "n": math.prod(rest)}
-    if groups:
-        axes |= {"outer": 1, "sets": batch * groups, "runs": channels // groups}
-    return axes, axes["n"] == 1 and not groups
+    return (
+        axes | {"outer": 1, "sets": batch * groups, "runs": channels // groups} if groups else axes
+    )
 
 
 @numba_kernel(ChannelNorm, dtypes.WIDE_REAL)
 def channel_norm(call: Call) -> Run:
     x, weight, bias, *given, out, means, scales, variances = regions(call)
-    axes, flat = _axes(call)
     arrays = x, weight, bias, *(given or [x.view([0])] * 2), out, means, scales, variances, out
-    kernel: Any = normalise_columns if flat else normalise_set
-    items, eps = parts(axes["sets"], COLUMNS if flat else 1), cast("ChannelNorm", call.op).eps
-    return job(call, Launch(kernel, items, 3 * x.size, *arrays, eps, **axes))
+    axes, eps = _axes(call), cast("ChannelNorm", call.op).eps
+    return job(call, Launch(normalise_set, axes["sets"], 3 * x.size, *arrays, eps, **axes))
 
 
 @numba_kernel(ChannelNormGrad, dtypes.WIDE_REAL)
 def channel_norm_grad(call: Call) -> Run:
-    (*arrays, of_weight, of_bias), (axes, flat) = regions(call), _axes(call)
+    (*arrays, of_weight, of_bias), axes = regions(call), _axes(call)
     given, work = cast("ChannelNormGrad", call.op).given, 3 * arrays[0].size
-    if flat:
-        items, arrays = parts(axes["sets"], COLUMNS), [*arrays, of_weight, of_bias]
-        return job(call, Launch(columns_grad, items, work, *arrays, given, **axes))
     weights = workspace(call, arrays[0].shape[:2], of_weight)
     biases = workspace(call, weights.shape, of_bias, after=weights)
     launch = Launch(set_grad, axes["sets"], work, *arrays, weights, biases, given, **axes)

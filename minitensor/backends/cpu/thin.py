@@ -221,7 +221,7 @@ def thin_kernel(a: Region, b: Region) -> Callable[..., None] | None:
         return None
     if b.steps[-2] == 1 and k >= 256:  # or summing the lanes would be much of the work
         return rows_times_lines
-    return rows_times_rows if b.steps[-1] == 1 and k <= 4 * MAX_DOT else None
+    return rows_times_rows if b.steps[-1] == 1 and 128 <= k <= 4 * MAX_DOT else None
 
 
 def thin_launch(
