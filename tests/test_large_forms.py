@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 import scipy.linalg
 import scipy.spatial
+import scipy.special
 from support import assert_close, leaf
 
 import minitensor as mt
@@ -230,3 +231,67 @@ def test_a_transform_pads_an_empty_axis_with_zeros(name):
     out = getattr(mt.fft, name)(mt.ones(2, 0), n=5)
     assert len(out) == 2
     assert not out.any()
+
+
+@pytest.mark.parametrize(("m", "k", "n"), [(10, 4096, 10), (3, 9001, 32), (32, 4103, 2)])
+@pytest.mark.parametrize("turned", [False, True])
+def test_few_long_sums_in_a_matmul(m, k, n, turned, threads):
+    a, b = values(m, k), values(k, n, seed=1)
+    given = [mt.tensor(x.T).T if turned else mt.tensor(x) for x in (a, b)]
+    results = []
+    for count in (1, 3):
+        threads(count)
+        results.append(mt.matmul(*given))
+    np.testing.assert_array_equal(*results)
+    assert_close(results[0], a.astype(np.float64) @ b, scale=300)
+
+
+@pytest.mark.parametrize("name", ["sin", "cos"])
+def test_float64_sines_do_not_depend_on_their_neighbours(name):
+    rng = np.random.default_rng(0)
+    near = rng.uniform(-1, 1, 4000) * 2.0 ** rng.integers(-30, 29, 4000)
+    near = np.concatenate([near, rng.integers(-(2**27), 2**27, 4000) * (np.pi / 2), [0.0, -0.0]])
+    alone = getattr(mt, name)(mt.tensor(near))
+    assert_close(alone, getattr(np, name)(near), ulps=1)
+    np.testing.assert_array_equal(np.signbit(alone), np.signbit(getattr(np, name)(near)))
+    far = np.resize([2.0**28, -1e22, 1e300, np.inf, np.nan], near.size)
+    mixed = getattr(mt, name)(mt.tensor(np.stack([near, far], 1)))
+    np.testing.assert_array_equal(mixed[:, 0], alone)
+    with np.errstate(invalid="ignore"):
+        assert_close(mixed[:, 1], getattr(np, name)(far), ulps=1)
+
+
+@pytest.mark.parametrize("name", ["i0", "i0e", "i1", "i1e"])
+def test_float32_bessel_functions_round_once(name):
+    x = np.linspace(-40, 40, 20001, dtype=np.float32)
+    expected = getattr(scipy.special, name)(x.astype(np.float64))
+    got = getattr(mt, name)(mt.tensor(x)).numpy()
+    assert (abs(got - expected) <= 0.6 * np.spacing(abs(got))).all()
+
+
+def test_hypot_of_extremes():
+    special = np.float32([0, 1e-45, 1e-30, 3, 2e38, np.inf, -np.inf, np.nan])
+    x, y = np.meshgrid(*[np.resize(special, 64)] * 2)
+    assert_close(mt.hypot(x, y), np.hypot(x.astype(np.float64), y), ulps=1)
+
+
+@pytest.mark.parametrize(("name", "worst"), [("nanmax", -np.inf), ("nanmin", np.inf)])
+@pytest.mark.parametrize("axis", [0, 1])
+def test_extremes_that_pass_over_nan(name, worst, axis):
+    x = np.where(values(70, 90, seed=1) > 0, np.nan, np.round(values(70, 90)))
+    x[3], x[:, 4], x[3, 7] = np.nan, np.nan, worst
+    given = leaf(x, "float32")
+    out = getattr(mt, name)(given, axis)
+    expected = (np.fmax if name == "nanmax" else np.fmin).reduce(x, axis, keepdims=True)
+    np.testing.assert_array_equal(out.detach(), expected.squeeze(axis))
+    ties = x == expected
+    (grad,) = mt.autograd.grad(out, given, mt.ones_like(out))
+    assert_close(grad, ties / ties.sum(axis, keepdims=True).clip(1))
+
+
+def test_a_product_whose_parts_would_overflow():
+    rows = np.ones((5, 4000), np.float32)
+    rows[:, :1500], rows[:, 1500:3000] = 2.0**120, 2.0**-120
+    rows[1, 17], rows[2, 3999], rows[3, 5], rows[4, -2:] = 0, -np.inf, np.nan, (2.0**-149, -3)
+    expected = np.float32([1, 0, -np.inf, np.nan, -3 * 2.0**-149])
+    np.testing.assert_array_equal(mt.prod(mt.tensor(rows), 1), expected)

@@ -72,7 +72,8 @@ class Stack(Concat):
         return call._replace(operands=tuple(map(widened, call.operands)))
 
     def numpy_into(self, *arrays: Array) -> None:
-        out, before = arrays[-1], (slice(None),) * self.axis
+        out: Any = arrays[-1]
+        before = (slice(None),) * self.axis
         for i, part in enumerate(arrays[:-1]):
             out[(*before, i)] = part
 

@@ -43,7 +43,8 @@ class CheckLabel(Elementwise):
         return np.where(labels == int(ignored), 0, labels.astype(np.int64))
 
     def _outside(self, labels: Array, classes: Array, ignored: Array) -> Array:
-        return labels[((labels < 0) | (labels >= int(classes))) & (labels != int(ignored))]
+        is_bad = ((labels < 0) | (labels >= int(classes))) & (labels != int(ignored))
+        return np.asarray(labels[is_bad])
 
     def result_dtype(self, dtype: DType) -> DType:
         return dtypes.int64

@@ -165,7 +165,7 @@ class Component(View):
 
     def view(self, array: Array) -> Array:
         parts = array.imag if self.is_imaginary else array.real
-        parts.setflags(False)
+        parts.setflags(write=False)
         return parts
 
     def vjp(self, grad: Tensor, out: Tensor, x: Tensor) -> Gradients:

@@ -106,7 +106,7 @@ class Diagonal(Part):
     def view(self, array: Array) -> Array:
         line = array.diagonal(self.offset, self.axis1, self.axis2)
         try:
-            line.setflags(array.flags.writeable)
+            line.setflags(write=array.flags.writeable)
         except ValueError:  # NumPy cannot tell, of memory that is not its own
             start = array[
                 (ALL,) * (self.axis2 if self.offset > 0 else self.axis1)

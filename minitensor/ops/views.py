@@ -241,7 +241,7 @@ class BroadcastTo(View):
         # The same in a fifth of the time. The gradient of every sum comes this way.
         strides = _stretched(array.shape, array.strides, self.shape)
         stretched: Array = np.ndarray(self.shape, array.dtype, array, 0, strides)
-        stretched.setflags(False)
+        stretched.setflags(write=False)
         return stretched
 
     def vjp(self, grad: Tensor, out: Tensor, x: Tensor) -> Gradients:

@@ -88,9 +88,10 @@ def _tan32(x: Scalar) -> Scalar:
 def _near_sine(x: Scalar, quarters: int) -> Scalar:
     """sin(x + quarters π / 2), for a float64 below NEAR."""
     n = np.rint(x * (2 / math.pi))
-    rough = exact_muladd(n, -_RIGHT[0], x)
-    r = exact_muladd(n, -_RIGHT[1], rough)
-    low = muladd(n, -_RIGHT[2], exact_muladd(n, -_RIGHT[1], rough - r))  # what r lacks
+    rough, more = exact_muladd(n, -_RIGHT[0], x), n * _RIGHT[1]
+    r = rough - more
+    # What r lacks: the roundings of that difference and of that product, and the third part.
+    low = ((rough - r) - more) - muladd(n, _RIGHT[2], exact_muladd(n, _RIGHT[1], -more))
     z = r * r
     most = 1.0 - 0.5 * z
     sine = r + muladd(r * z, polynomial(z, _SINE), low * most)

@@ -30,6 +30,7 @@ from minitensor.backends.cpu.winograd_transforms import (
 )
 from minitensor.backends.layout import even_part, odd_lines
 from minitensor.core.registry import Call, Run, numba_kernel
+from minitensor.core.spec import Array
 from minitensor.machinery.cpu.entries import Launch, job
 from minitensor.machinery.intrinsics import parts, quotient, shaped, spaced, unravel
 from minitensor.machinery.signatures import Dense, Scratch, Strided, workspace
@@ -57,37 +58,52 @@ def weight_grad_tiles(
     number, inputs = bands.grid[0] * bands.grid[1] * bands.grid[2], own_x.shape[1]
     begin, end = quotient(share * number, len(out)), quotient((share + 1) * number, len(out))
     taps = spaced(found, (3, 3, inputs, wide), (3 * wide, wide, 9 * wide, 1))
+    totals = sums[:, :, :inputs, :wide]
 
-    for directly in range(2):
+    for is_direct in range(2):  # the second time only if the first has met an infinity or a NaN
         for band in range(begin, end):
             stage(staged, own_x, bands, band, band - 1 if band > begin else -1)
             stage(staged_grad, own_grad, grad_bands, band, band - 1 if band > begin else -1)
             _, top, left, images, rows, columns = outputs_of(bands, band)
-            if directly:  # for each row of pixels, a product for each tap
-                rows, columns = min(2 * rows, height - 2 * top), min(2 * columns, width - 2 * left)
-                for step in range(images * rows * 9):
-                    i, row, a, b = unravel(step, (images, rows, 3, 3))
-                    left_factor = under[i, :inputs, row + a, b : b + columns]
-                    right_factor = in_panels(over[i, :, row, :columns].T)
-                    product(taps[a, b], taps[a, b], left_factor, right_factor)
-                continue
-            for line in range(images * rows):
-                i, row = unravel(line, (images, rows))
-                own = slice(line * columns, (line + 1) * columns)
-                from_inputs(tiles[:, :, own, :deep], tiles_along(under, i, row, 4, columns))
-                from_outputs(grad_tiles[:, :, own, :wide], tiles_along(over, i, row, 2, columns))
-            for cell in range(16):
-                (a, b), count = unravel(cell, (4, 4)), images * rows * columns
-                c, right_factor = sums[a, b, :inputs, :wide], grad_tiles[a, b, :count, :wide]
-                start = c[: inputs if band > begin else 0]
-                product(c, start, tiles[a, b, :count, :inputs].T, in_panels(right_factor))
-        if not directly:
-            to_weights(taps, sums[:, :, :inputs, :wide])
+            if is_direct:
+                own = over[:images, :, : height - 2 * top, : width - 2 * left]
+                _add_directly(taps, under[:, :inputs], own)
+            else:
+                tile_grid = images, rows, columns
+                _add_tiles(totals, under, over, tile_grid, tiles, grad_tiles, band > begin)
+        if not is_direct:
+            to_weights(taps, totals)
             if is_finite(shaped(found, 9 * inputs * wide)):
                 break
             found[:] = 0
     target = out[share, across * wide :, 9 * down * deep :][: own_grad.shape[1], : 9 * inputs]
     copy(target, spaced(found, target.shape, (1, wide)))
+
+
+def _add_tiles(
+    sums: Array, x: Array, grad: Array, grid: tuple[int, int, int], tiles: Array,
+    grad_tiles: Array, continues: bool,
+) -> None:  # fmt: skip
+    """A band's share of the 16 cells. Unless it `continues`, that replaces what they held."""
+    (images, rows, columns), (_, _, inputs, wide) = grid, sums.shape
+    for line in range(images * rows):
+        i, row = unravel(line, (images, rows))
+        own = slice(line * columns, (line + 1) * columns)
+        from_inputs(tiles[:, :, own, : x.shape[1]], tiles_along(x, i, row, 4, columns))
+        from_outputs(grad_tiles[:, :, own, :wide], tiles_along(grad, i, row, 2, columns))
+    for cell in range(16):
+        (a, b), count = unravel(cell, (4, 4)), images * rows * columns
+        factors = tiles[a, b, :count, :inputs].T, in_panels(grad_tiles[a, b, :count, :wide])
+        product(sums[a, b], sums[a, b, : inputs if continues else 0], *factors)
+
+
+def _add_directly(taps: Array, x: Array, grad: Array) -> None:
+    """A band's share by the definition: for each row of pixels, a product for each tap."""
+    images, _, rows, columns = grad.shape
+    for step in range(images * rows * 9):
+        i, row, a, b = unravel(step, (images, rows, 3, 3))
+        factors = x[i, :, row + a, b : b + columns], in_panels(grad[i, :, row].T)
+        product(taps[a, b], taps[a, b], *factors)
 
 
 def _suits(call: Call) -> bool:

@@ -118,7 +118,8 @@ def trace(input: Tensor) -> Any:
     """The sum of a matrix's diagonal."""
     if input.ndim != 2:
         raise ShapeError(f"trace: expected a matrix, got shape {input.shape}")
-    return mt.sum(diagonal_of(input, 0, 0, 1))
+    line: Any = diagonal_of(input, 0, 0, 1)
+    return line.sum() if line.dtype in dtypes.INTEGER else mt.sum(line)
 
 
 @method

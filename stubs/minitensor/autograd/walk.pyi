@@ -79,6 +79,9 @@ def shared(grad: Tensor) -> Tensor:
 def private(grad: Tensor) -> Tensor:
     """A gradient that shares memory with nothing. Only a tensor with a write counter might."""
 
+def _is_spare(grad: Tensor) -> bool:
+    """Whether it is a rule's result in another shape, which nothing else has taken or recorded."""
+
 def ancestors(roots: Iterable[Node], since: int = 0, ends: Collection[Node] = ()) -> list[Node]:
     """The roots and what they were computed from, oldest first, back to an order or to `ends`."""
 

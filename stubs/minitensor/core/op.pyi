@@ -2,7 +2,7 @@
 """Op: one value that says how an operation promotes, what it returns and how it differentiates."""
 
 import enum
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, ClassVar, TypeAlias, dataclass_transform
 from minitensor.core.devices import Device
 from minitensor.core.dtypes import DType
@@ -104,6 +104,7 @@ class View(Op):
     specs: ClassVar[dict[Spec, Spec]]
 
     def __init__(self, *values: Any) -> None: ...
+    def result_dtype(self, dtype: DType) -> DType: ...
     def view(self, array: Array) -> Array:
         """The window, in NumPy's terms."""
 
@@ -114,6 +115,7 @@ class Elementwise(Op):
     positional: ClassVar[bool] = ...
     constants: ClassVar[bool] = ...
     hoists_scalars: ClassVar[bool] = ...
+    usual: ClassVar[Mapping[DType, tuple[Any, float]]] = ...
 
     def by_value(self, operand: Spec, is_last: bool) -> bool: ...
     def formula(self, dtype: DType) -> Any:

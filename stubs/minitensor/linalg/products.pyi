@@ -4,8 +4,17 @@
 from collections.abc import Sequence
 from minitensor.core import modes
 from minitensor.core.dtypes import DTypeLike
+from minitensor.core.op import Gradients, Op
 from minitensor.core.tensor import Tensor
 
+class Cross(Op):
+    """Only the history of a cross product, whose gradients are two more of them."""
+
+    axis: int
+
+    def vjp(self, grad: Tensor, out: Tensor, a: Tensor, b: Tensor) -> Gradients: ...
+
+def _crossed(a: Tensor, b: Tensor, axis: int) -> Tensor: ...
 def cross(x1: Tensor, x2: Tensor, /, axis: int = -1) -> Tensor:
     """The cross product of vectors of three elements along an axis. The other axes broadcast."""
 

@@ -6,6 +6,7 @@ from minitensor.core.dtypes import DType
 from minitensor.core.op import Elementwise, Gradients
 from minitensor.core.spec import Array
 from minitensor.core.tensor import Operand, Tensor
+from minitensor.ops.families import Stepwise
 from minitensor.ops.parts import RealValued
 from minitensor.scalar_math import Scalar
 
@@ -62,6 +63,13 @@ def lerp(start: Operand, end: Operand, /, weight: Operand) -> Tensor:
     """
 
 def _fmod_signed(x: Scalar, y: Scalar) -> Scalar: ...
+
+class FmodSlope(Stepwise):
+    """-trunc(x / y), which is exact where x / y would be rounded first."""
+
+    @staticmethod
+    def scalar(x: Scalar, y: Scalar) -> Scalar: ...
+    def numpy(self, x: Array, y: Array) -> Any: ...
 
 class Fmod(Elementwise):
     def vjp(self, grad: Tensor, out: Tensor, x: Tensor, y: Tensor) -> Gradients: ...

@@ -4,7 +4,7 @@
 from collections.abc import Callable
 from typing import NamedTuple
 from minitensor.core.devices import Device, DeviceLike
-from minitensor.core.dtypes import DType, DTypeLike
+from minitensor.core.dtypes import DType, DTypeLike, Kind
 from minitensor.core.op import Elementwise, Gradients, Op
 from minitensor.core.plan import planned
 from minitensor.core.spec import Array, Spec
@@ -58,6 +58,8 @@ def result_type(*arrays_and_dtypes: Operand | DTypeLike) -> DType:
     minitensor.float16
     """
 
+@planned
+def _promoted(*given: DType | Kind) -> DType: ...
 def can_cast(from_: DTypeLike | Tensor, to: DTypeLike, /) -> bool:
     """Whether promotion takes the first dtype to the second."""
 
@@ -85,6 +87,7 @@ class IntegerInfo(NamedTuple):
 def finfo(type: DTypeLike | Tensor, /) -> FloatInfo:
     """The limits of a floating dtype, or of a complex dtype's parts."""
 
+def _float_limits(dtype: DType) -> FloatInfo: ...
 def iinfo(type: DTypeLike | Tensor, /) -> IntegerInfo:
     """The limits of an integer dtype."""
 

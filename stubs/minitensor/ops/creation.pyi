@@ -1,6 +1,7 @@
 # Made from the source by tools/make_stubs.py.
 """Making tensors."""
 
+from collections.abc import Callable
 from typing import Any, ClassVar, Literal
 from minitensor.core.devices import Device, DeviceLike
 from minitensor.core.dtypes import DType, DTypeLike, Kind
@@ -64,6 +65,10 @@ class Generate(Elementwise):
     def positions(self) -> Array: ...
 
 class Full(Generate):
+    @property
+    def best_in_numpy(self) -> bool:  # type: ignore[override]
+        """Until it is large enough for several threads to pay."""
+
     @staticmethod
     def scalar(position: Scalar, value: Scalar) -> Scalar: ...
     def fixed_dtype(self) -> DType: ...
@@ -173,7 +178,11 @@ def eye(
 def meshgrid(*arrays: Tensor, indexing: Literal["xy", "ij"] = "xy") -> tuple[Tensor, ...]:
     """Coordinate grids from vectors. With "xy" the first two axes are swapped, as for a plot."""
 
-def _diagonal_numbers(name: str, x: Tensor) -> Tensor: ...
+def _triangle(
+    name: str, x: Tensor, k: int, is_inside: Callable[[Tensor, Tensor], Tensor]
+) -> Tensor:
+    """`is_inside` compares each column with that in which its row meets the k-th diagonal."""
+
 def tril(x: Tensor, /, *, k: int = 0) -> Tensor:
     """Each matrix with zeros above its k-th diagonal."""
 

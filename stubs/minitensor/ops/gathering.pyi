@@ -88,6 +88,9 @@ def _wide_enough(op: Scatter, selection: Shape, dtype: DType) -> DType: ...
 def scattered(op: Scatter, x: Tensor, values: Tensor, indices: Sequence[Tensor]) -> Tensor:
     """A copy of `x` with values, of its dtype, written or added at checked indices."""
 
+def on_zeros(op: Scatter, shape: Shape, values: Tensor, indices: Sequence[Tensor]) -> Tensor:
+    """`scattered`, for zeros of some shape."""
+
 def _scatter(
     op: Scatter, out: Tensor, x: Tensor, values: Tensor, indices: Sequence[Tensor]
 ) -> None:
@@ -120,6 +123,9 @@ def _along(name: str, x: Spec, index: Spec, axis: int) -> tuple[CheckIndex, Gath
 
 def take_along_axis(x: Tensor, indices: Tensor, /, axis: int = -1) -> Tensor:
     """The elements at `indices` along one axis. The other axes broadcast."""
+
+def take_trusted(x: Tensor, index: Tensor, axis: int) -> Tensor:
+    """`take_along_axis`, for int64 indices that are known to be in range and that no user holds."""
 
 def corner(name: str, x: Tensor, shape: Shape) -> Tensor:
     """The part of `x` that an index of some shape covers."""

@@ -39,8 +39,11 @@ class VectorProduct(Op):
     def infer(self, dtype: DType, a: Spec, b: Spec) -> Spec: ...
     def vjp(self, grad: Tensor, out: Tensor, a: Tensor, b: Tensor) -> Gradients: ...
 
-def _summed(op: Matmul, x: Tensor, y: Tensor, operand: Tensor) -> Tensor:
-    """An operand's gradient. Batch axes that it was broadcast along join the product's own sum."""
+def _gradient(op: Matmul, x: Tensor, y: Tensor, operand: Spec) -> Tensor:
+    """An operand's gradient. That of `w.T` is transposed too, so that the one of `w` is dense."""
+
+def _summed(op: Matmul, x: Tensor, y: Tensor, shape: Shape) -> Tensor:
+    """A product of some shape. The batch axes that this lacks join the product's own sum."""
 
 @planned
 def _spread(left: Shape, right: Shape, own: Shape) -> tuple[Shape, tuple[int, ...]]:

@@ -3,12 +3,12 @@
 
 from collections.abc import Callable
 from typing import Any
-from minitensor.core.dtypes import DTypeLike
+from minitensor.core.dtypes import DType, DTypeLike
 from minitensor.core.op import Elementwise, Gradients
 from minitensor.core.shapes import Axes
 from minitensor.core.spec import Array
 from minitensor.core.tensor import Operand, Tensor
-from minitensor.ops.reductions import Sum
+from minitensor.ops.reductions import Extreme, Sum
 from minitensor.scalar_math import Scalar
 
 class NanToNum(Elementwise):
@@ -65,7 +65,22 @@ def nanmean(
     tensor(1.5, shape=(), dtype=float32)
     """
 
-def _extreme(name: str, x: Tensor, axis: Axes, keepdims: bool) -> Tensor: ...
+class Nanmax(Extreme):
+    @staticmethod
+    def start(dtype: DType) -> Scalar: ...
+    @staticmethod
+    def step(best: Scalar, x: Scalar, position: int = 0) -> Scalar: ...
+    def numpy(self, x: Array) -> Any: ...
+    def vjp(self, grad: Tensor, out: Tensor, x: Tensor) -> Gradients: ...
+
+class Nanmin(Nanmax):
+    @staticmethod
+    def step(best: Scalar, x: Scalar, position: int = 0) -> Scalar: ...
+    def numpy(self, x: Array) -> Any: ...
+
+def _extreme(
+    op: type[Nanmax], plain: type[Extreme], x: Tensor, axis: Axes, keepdims: bool
+) -> Tensor: ...
 def nanmax(x: Tensor, /, axis: Axes = None, *, keepdims: bool = False) -> Tensor:
     """`max` of the values that are not NaN; NaN if there are none.
 

@@ -2,10 +2,11 @@
 """Rounding, and the sign and parts of a number."""
 
 from minitensor.core.dtypes import DType
-from minitensor.core.op import Elementwise, Gradients
+from minitensor.core.op import Elementwise, Gradients, View
 from minitensor.core.spec import Array
 from minitensor.core.tensor import Operand, Tensor
 from minitensor.ops.families import Stepwise
+from minitensor.scalar_math import Scalar
 
 class Floor(Stepwise): ...
 
@@ -34,6 +35,13 @@ class Sign(Elementwise):
 def sign(x: Operand, /) -> Tensor:
     """x / |x|, and 0 at 0."""
 
+class PlainSign(Stepwise):
+    """Sign, but 0 for NaN."""
+
+    @staticmethod
+    def scalar(x: Scalar) -> Scalar: ...
+    def numpy(self, x: Array) -> Array: ...
+
 class RealValued(Elementwise):
     """An op that gives a real result for a complex operand."""
 
@@ -56,6 +64,15 @@ class Imag(RealValued):
 
 def imag(x: Operand, /) -> Tensor:
     """A copy of the imaginary parts; zeros for a real tensor."""
+
+class Component(View):
+    """The real or the imaginary parts of complex numbers, where they lie. It is read-only."""
+
+    is_imaginary: bool
+
+    def result_dtype(self, dtype: DType) -> DType: ...
+    def view(self, array: Array) -> Array: ...
+    def vjp(self, grad: Tensor, out: Tensor, x: Tensor) -> Gradients: ...
 
 class Conj(Elementwise):
     def vjp(self, grad: Tensor, out: Tensor, x: Tensor) -> Gradients: ...

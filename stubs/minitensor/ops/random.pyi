@@ -48,15 +48,12 @@ class Generator:
     def set_state(self, state: Tensor) -> Self:
         """Go back to a place that `get_state` returned."""
 
-    def _take(self, count: int) -> int:
-        """Take the next numbers of the stream, and return the counter of the first."""
+    def _counter(self, count: int, is_raw: bool = False) -> Any:
+        """Take the stream's next numbers. The result, a Draw's first operand, tells the first."""
 
     @repeated(uses_tensors=False)
     def _reserve(self, count: int, per_rank: bool = False) -> Tensor:
-        """`_take`, with the counter as a tensor, which a replay or a transform can replace."""
-
-    def _counter(self, count: int) -> Tensor | int:
-        """The first operand of a Draw."""
+        """`_counter` as a tensor, which a replay or a transform can replace."""
 
 def manual_seed(seed: int) -> Generator:
     """Seed the generator that is used when none is given, and return it."""
@@ -78,8 +75,8 @@ def set_rng_state(state: Tensor) -> None:
 
 def _mix(z: Scalar) -> Scalar: ...
 def bits_at(position: Scalar, counter: Scalar) -> Scalar: ...
-def _fraction(bits: Scalar, digits: int) -> Scalar:
-    """A float64 in [0, 1), from the top bits."""
+def _fraction(bits: Scalar) -> Scalar:
+    """A float64 in [0, 1), from the top 53 bits. AVX2 has no conversion of such integers."""
 
 def _uniform_formula(dtype: DType) -> Any: ...
 

@@ -40,6 +40,21 @@ class Softsign(Analytic):
 
 def _held(x: Scalar, low: Scalar, high: Scalar) -> Scalar: ...
 
+class Sloped(Shaped):
+    """A gradient times a slope that is constant in pieces of x."""
+
+    def vjp(
+        self, grad: Tensor, out: Tensor, first: Tensor, x: Tensor, *ends: Tensor
+    ) -> Gradients: ...
+
+class HardtanhGrad(Sloped):
+    @staticmethod
+    def scalar(grad: Scalar, x: Scalar, low: Scalar, high: Scalar) -> Scalar: ...
+
+class HardsigmoidGrad(Sloped):
+    @staticmethod
+    def scalar(grad: Scalar, x: Scalar) -> Scalar: ...
+
 class Hardtanh(Shaped):
     def vjp(self, grad: Tensor, out: Tensor, x: Tensor, low: Tensor, high: Tensor) -> Gradients: ...
 

@@ -49,6 +49,9 @@ class ValuesAndIndices(NamedTuple):
     values: Tensor
     indices: Tensor
 
+def with_values(x: Tensor, indices: Tensor, axis: int) -> ValuesAndIndices:
+    """Indices that an op has found, and what lies there. A gradient rule gets its own copy."""
+
 def topk(
     x: Tensor, /, k: int, axis: int = -1, largest: bool = True, sorted: bool = True
 ) -> ValuesAndIndices:

@@ -83,7 +83,7 @@ def ndtri(x: Operand, /) -> Tensor:
     tensor([0.       , 1.9599644], shape=(2,), dtype=float32)
     """
 
-class BesselI(Special):
+class BesselI(Elementwise):
     order: int
     scaled: bool
 

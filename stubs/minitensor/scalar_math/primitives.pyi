@@ -31,6 +31,9 @@ def exact_muladd(a: Scalar, b: Scalar, c: Scalar) -> Scalar:
 def regrouped_sum(total: Scalar, x: Scalar) -> Scalar:
     """A sum of real numbers that the compiler may regroup, and so vectorise."""
 
+def regrouped_product(product: Scalar, x: Scalar) -> Scalar:
+    """The same for a product."""
+
 def larger(a: Scalar, b: Scalar) -> Scalar:
     """The larger of two real numbers, or NaN if either is. A loop of these vectorises."""
 

@@ -23,5 +23,8 @@ def _root32(y: Scalar, rest: Scalar) -> Scalar:
 def _root64(y: Scalar, rest: Scalar) -> Scalar: ...
 def erfinv(y: Scalar) -> Scalar: ...
 def ndtri(p: Scalar) -> Scalar: ...
-def bessel_i(order: int, scaled: bool) -> Callable[[Scalar], Scalar]:
-    """The modified Bessel function of a small whole order; if `scaled`, times exp(-|x|)."""
+def bessel_i(order: int, scaled: bool, is_narrow: bool) -> Callable[[Scalar], Scalar]:
+    """The modified Bessel function of a small whole order; if `scaled`, times exp(-|x|).
+
+    It works in float64. If the argument and result are float32, or `is_narrow`, fewer terms serve.
+    """

@@ -2,10 +2,8 @@
 """Padding the last axes of a tensor."""
 
 from collections.abc import Sequence
-from typing import Literal, TypeAlias
 from minitensor.core.tensor import Tensor
-
-PadMode: TypeAlias = Literal["constant", "reflect", "replicate", "circular"]
+from minitensor.ops.padding import PadMode as PadMode
 
 def pad(
     input: Tensor, pad: Sequence[int], mode: PadMode = "constant", value: float | None = None
@@ -23,5 +21,6 @@ def _cut(x: Tensor, axis: int, before: int, after: int) -> Tensor: ...
 def filler(name: str, x: Tensor, value: float, shape: Sequence[int] = ()) -> Tensor:
     """A new tensor like `x`, full of a number to pad it with. A whole one suits any dtype."""
 
+def _number(name: str, x: Tensor, value: float) -> Tensor: ...
 def _on_constant(x: Tensor, sides: list[tuple[int, int, int]], value: float) -> Tensor: ...
 def _from_itself(x: Tensor, axis: int, before: int, after: int, mode: PadMode) -> Tensor: ...
