@@ -7,7 +7,7 @@ import pytest
 import scipy.linalg
 import scipy.spatial
 import scipy.special
-from support import assert_close, leaf
+from support import assert_close, leaf, output_of, python
 
 import minitensor as mt
 from minitensor.nn import functional as F
@@ -244,6 +244,20 @@ def test_few_long_sums_in_a_matmul(m, k, n, turned, threads):
         results.append(mt.matmul(*given))
     np.testing.assert_array_equal(*results)
     assert_close(results[0], a.astype(np.float64) @ b, scale=300)
+
+
+def test_few_long_sums_by_uncompiled_kernels():
+    code = "import minitensor as mt; print((mt.ones(1, 2, 4099) @ mt.ones(4099, 2)).tolist())"
+    printed = output_of(python(code, MINITENSOR_KERNELS="python"))
+    assert printed.strip() == str([[[4099.0] * 2] * 2])
+
+
+@pytest.mark.parametrize("count", [1, 400])
+def test_the_gradient_of_fmod_for_its_divisor(count):
+    x, y = np.tile(np.float32([[7, -7, 1, np.inf], [2, 2, 0.1, 2]]), count)
+    divisor = leaf(y, "float32")
+    mt.fmod(x, divisor).sum().backward()
+    np.testing.assert_array_equal(divisor.grad, -np.trunc(x.astype(np.float64) / y))
 
 
 @pytest.mark.parametrize("name", ["sin", "cos"])

@@ -1,5 +1,7 @@
 """Convolution, batch norm and padding, by the kernels that serve a few pixels or small planes."""
 
+import tracemalloc
+
 import numpy as np
 import pytest
 from numpy.lib.stride_tricks import sliding_window_view
@@ -109,6 +111,24 @@ def test_batch_norm_keeps_channels_apart_and_takes_any_size_of_value(threads):
     assert_close(mt.tensor(results[0]), (wide - mean) / np.sqrt(variance + 1e-70), scale=1)
 
 
+@pytest.mark.parametrize("outlier", [1e6, 1e153])
+def test_batch_norm_of_float64_whose_first_sample_is_an_outlier(outlier):
+    x = values(20000, 3, dtype="float64")
+    x[0] = outlier
+    unit = x / outlier
+    expected = (unit - unit.mean(0)) / np.sqrt(unit.var(0) + 1e-5 / outlier**2)
+    out = F.batch_norm(mt.tensor(x), None, None, training=True)
+    assert_close(out, expected, ulps=len(x))  # as for any plain sum of so many terms
+
+
+@pytest.mark.parametrize("dtype", ["float32", "float64"])
+def test_an_infinite_first_sample_makes_the_running_mean_infinite(dtype):
+    x, mean = values(9, 200, dtype=dtype), mt.zeros(200, dtype=dtype)
+    x[0, 0] = np.inf
+    F.batch_norm(mt.tensor(x), mean, mt.ones_like(mean), training=True, momentum=1.0)
+    assert_close(mean, x.mean(0, np.float64), scale=1)
+
+
 MODES = {"constant": "constant", "reflect": "reflect", "replicate": "edge", "circular": "wrap"}
 
 
@@ -124,3 +144,13 @@ def test_padding(mode, shape, amounts):
     np.testing.assert_array_equal(out, np.pad(x, sides, MODES[mode]))
     places = np.pad(np.arange(1, x.size + 1).reshape(shape), sides, MODES[mode])
     assert_close(grad, np.bincount(places.ravel(), seed.ravel())[1:].reshape(shape), scale=10)
+
+
+def test_padding_to_a_great_length_keeps_no_table():
+    F.pad(mt.zeros(2000), (0, 10))
+    tracemalloc.start()
+    padded = F.pad(mt.ones(10), (0, 1_000_000), "replicate")
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert padded.sum() == 1_000_010
+    assert peak < 1.5 * 4 * padded.size

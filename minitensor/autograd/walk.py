@@ -246,14 +246,20 @@ def shared(grad: Tensor) -> Tensor:
 
 
 def private(grad: Tensor) -> Tensor:
-    """A gradient that shares memory with nothing. Only a tensor with a write counter might."""
+    """A gradient that shares memory with nothing: itself if it can be, and otherwise a copy.
+
+    Only a tensor with a write counter might share. But a view has one too, and may be `_is_spare`.
+    """
     if grad._version is None:
         return shared(grad)
     return shared(grad.detach() if _is_spare(grad) else grad.clone())
 
 
 def _is_spare(grad: Tensor) -> bool:
-    """Whether it is a rule's result in another shape, which nothing else has taken or recorded."""
+    """Whether it is a rule's result in another shape, which nothing else has taken or recorded.
+
+    A rule never returns what its op saved, so any other memory has come in as `shared`.
+    """
     base, spec = grad._base, grad._spec
     if base is None or version_of(grad).shared or is_grad_enabled() or spec.batch:
         return False

@@ -126,20 +126,23 @@ def in_python(
 ) -> Any:
     """One of a Bound's `values`, with NumPy arrays for its Regions. A buffer may be an address.
 
-    Scratch memory is new. A part of the `workspace` is made on first use, and kept.
+    Scratch memory is new. The `workspace` may have all its "bytes"; if not, or for tuples, each
+    part of it is made on first use, and kept.
     """
     if type(value) is tuple:
         return tuple(in_python(x, buffers, workspace, shared) for x in value)
     if not isinstance(value, Region):
         return value
     owner = shared if value.buffer < 0 else [*buffers, None][value.buffer]
+    holds_tuples = isinstance(value.element, TupleType)
+    if owner is None and value.buffer >= 0 and not holds_tuples:
+        owner = workspace.get("bytes")
     if owner is not None:
         dtype = _dtype(value.element)
         address = value.offset + (owner if isinstance(owner, int) else address_of(owner))
         interface = {"data": (address, False), "shape": (1,), "typestr": f"|V{dtype.itemsize}"}
         start = np.asarray(SimpleNamespace(__array_interface__=interface, owner=owner)).view(dtype)
     else:
-        holds_tuples = isinstance(value.element, TupleType)
         start = np.zeros(math.prod(value.shape), object if holds_tuples else value.element)
         start = start if value.buffer < 0 else workspace.setdefault(value.offset, start)
     strides = [step * start.itemsize for step in value.steps]

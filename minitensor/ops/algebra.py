@@ -150,10 +150,10 @@ class FmodSlope(Stepwise):
 
     @staticmethod
     def scalar(x: Scalar, y: Scalar) -> Scalar:
-        return np.rint((reals.fmod(x, y) - x) / y)
+        return np.rint(((0.0 if math.isinf(x) else reals.fmod(x, y)) - x) / y)
 
     def numpy(self, x: Array, y: Array) -> Any:
-        return np.rint((np.fmod(x, y) - x) / y)
+        return np.rint((np.where(np.isinf(x), 0, np.fmod(x, y)) - x) / y)
 
 
 class Fmod(Elementwise):

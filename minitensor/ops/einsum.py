@@ -178,7 +178,8 @@ def _contracted(
     def matrices(term: Term, down: list[str], across: list[str]) -> Term:
         sizes = [math.prod(lengths[label] for label in group) for group in (down, across)]
         term, shape = term.arranged(batch + down + across), (*map(lengths.get, batch), *sizes)
-        return term if len(down) == len(across) == 1 else term.then([], mt.reshape, shape)
+        labels = [*batch, "".join(down), "".join(across)]
+        return term if len(down) == len(across) == 1 else term.then(labels, mt.reshape, shape)
 
     product: Callable[[Tensor, Tensor], Tensor] = mt.matmul if inner else mt.multiply
     join = Join(i, j, matrices(a, rows, inner), matrices(b, inner, columns), product)

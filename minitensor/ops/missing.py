@@ -130,7 +130,9 @@ def nanmean(
     return cast(result, mt.result_type(x, 1.0))
 
 
-class Nanmax(Extreme):
+class NanExtreme(Extreme):
+    """Its state is NaN until it has met a number."""
+
     accepts = dtypes.REAL
     vectorises = frozenset()
 
@@ -138,6 +140,14 @@ class Nanmax(Extreme):
     def start(dtype: DType) -> Scalar:
         return dtypes.compute_dtype(dtype)._numpy.type(math.nan)
 
+    def vjp(self, grad: Tensor, out: Tensor, x: Tensor) -> Gradients:
+        chosen = x == restored(self, out, x.shape)
+        ties = mt.sum(chosen, self.axes, keepdims=True).clip(1)
+        share = restored(self, grad, x.shape) / cast(ties, dtypes.compute_dtype(x.dtype))
+        return (mt.where(chosen, share, 0),)
+
+
+class Nanmax(NanExtreme):
     @staticmethod
     def step(best: Scalar, x: Scalar, position: int = 0) -> Scalar:
         return larger(best if best == best else x, x if x == x else best)
@@ -147,14 +157,8 @@ class Nanmax(Extreme):
     def numpy(self, x: Array) -> Any:
         return self.fold(np.fmax, x)
 
-    def vjp(self, grad: Tensor, out: Tensor, x: Tensor) -> Gradients:
-        chosen = x == restored(self, out, x.shape)
-        ties = mt.sum(chosen, self.axes, keepdims=True).clip(1)
-        share = restored(self, grad, x.shape) / cast(ties, dtypes.compute_dtype(x.dtype))
-        return (mt.where(chosen, share, 0),)
 
-
-class Nanmin(Nanmax):
+class Nanmin(NanExtreme):
     @staticmethod
     def step(best: Scalar, x: Scalar, position: int = 0) -> Scalar:
         return smaller(best if best == best else x, x if x == x else best)
@@ -166,7 +170,7 @@ class Nanmin(Nanmax):
 
 
 def _extreme(
-    op: type[Nanmax], plain: type[Extreme], x: Tensor, axis: Axes, keepdims: bool
+    op: type[NanExtreme], plain: type[Extreme], x: Tensor, axis: Axes, keepdims: bool
 ) -> Tensor:
     x = ordered(op.name, x)
     return reduce(

@@ -34,14 +34,11 @@ class Pad(Op):
         return dense((*x.shape[:-2], *height, x.shape[-1] + sum(self.columns)), dtype)
 
     def sources(self, length: int, sides: Pair) -> Array:
-        """For each place along a padded axis, the one that it copies; `length` for the value."""
+        """For each place along a padded axis, the one that it copies."""
         places = np.arange(-sides[0], length + sides[1])
         if self.mode == "reflect":
             return np.asarray(length - 1 - abs(length - 1 - abs(places)))
-        if self.mode == "circular":
-            return places % length
-        inside: Array = places.clip(0, length - 1)
-        return inside if self.mode == "replicate" else np.where(inside == places, places, length)
+        return places % length if self.mode == "circular" else places.clip(0, length - 1)
 
     def numpy_into(self, x: Array, value: Array, out: Array) -> None:
         x, out = np.atleast_2d(x, out)

@@ -108,10 +108,8 @@ class Diagonal(Part):
         try:
             line.setflags(write=array.flags.writeable)
         except ValueError:  # NumPy cannot tell, of memory that is not its own
-            start = array[
-                (ALL,) * (self.axis2 if self.offset > 0 else self.axis1)
-                + (slice(abs(self.offset), None),)
-            ]
+            cut = self.axis2 if self.offset > 0 else self.axis1
+            start = array.swapaxes(0, cut)[abs(self.offset) :]
             return restrided(start, line.shape, line.strides)
         return line
 
@@ -138,8 +136,10 @@ def unstack(x: Tensor, /, axis: int = 0) -> tuple[Tensor, ...]:
     """Views of each slice along an axis, without that axis."""
     x = as_tensor("unstack", x)
     axis = as_axis("unstack", axis, x.ndim)
-    keys = itertools.product(*[[ALL]] * axis, range(x._spec.shape[axis]), [...])
-    return tuple(map(sliced, itertools.repeat(x), keys, itertools.repeat(Slice if axis else Row)))
+    places, before = range(x._spec.shape[axis]), (ALL,) * axis
+    if not axis:
+        return tuple([sliced(x, (i, ...), Row) for i in places])
+    return tuple([sliced(x, (*before, i, ...)) for i in places])
 
 
 class Piece(Slice):

@@ -51,7 +51,7 @@ class Window(Op):
         return mt.take(order, mt.searchsorted(present, wanted, sorter=order))
 
     def vjp(self, grad: Tensor, out: Tensor, base: Tensor, *unused: Tensor) -> Gradients:
-        if self.start % base.dtype.itemsize:  # the imaginary parts
+        if self.start % base.dtype.itemsize:  # it is of imaginary parts, as a `Component` may be
             grad = grad * 1j
         op = Scatter((None,) * len(self.shape), (0,), True)
         return (on_zeros(op, (base.size,), grad, [self.positions(base)]).reshape(base.shape),)

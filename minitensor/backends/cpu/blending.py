@@ -86,12 +86,8 @@ def blend(call: Call) -> Run:
     block = parts(BLOCK, max(inner, 1))
     kernel: Callable[..., None] = blend_block
     if inner == 1:
-        kernel, outer, x, out = (
-            blend_rows,
-            parts(outer, 4),
-            x.view(x.shape[:3]),
-            out.view(out.shape[:3]),
-        )
+        kernel, outer = blend_rows, parts(outer, 4)
+        x, out = x.view(x.shape[:3]), out.view(out.shape[:3])
     grid, work = (batch, outer, parts(new, block)), 2 * out.size * index.shape[1]
     return job(call, Launch(kernel, math.prod(grid), work, x, index, weights, out, grid, block))
 

@@ -29,7 +29,7 @@ WIDEST: int = 1024  # columns in an item
 ROWS: int = 4  # for each trip of the sums and factors through memory; the last may be repeated
 
 Rows = Annotated[Dense, "samples", "columns"]
-Sums = Annotated[Scratch, np.float64, 3, "pitch"]
+Sums = Annotated[Scratch, np.float64, 4, "pitch"]
 Factors = Annotated[Scratch, 5, "pitch"]
 
 
@@ -38,39 +38,53 @@ def normalise_columns(
     out: Rows, means: PerSet, scales: PerSet, variances: PerSet, epilogue: Epilogue, eps: float,
     count: int, n: int, sums: Sums, factors: Factors,
 ) -> None:  # fmt: skip
-    """The moments are taken about each channel's first value, so little cancels in them."""
+    """The moments are taken in float64, about each channel's first value.
+
+    Digits cancel if that is an outlier. Float32 can spare them; float64 goes again, from the mean.
+    """
     independent()
     columns, first = slice(item * count * n, (item + 1) * count * n), item * count
     x, out = x[:, columns], out[:, columns]
-    channels, plain, squares, origins = min(count, len(means) - first), sums[0], sums[1], sums[2]
-    sums[:] = 0
+    channels = min(count, len(means) - first)
+    plain, squares, origins, spreads = sums[0], sums[1], sums[2], sums[3]
     for c in range(channels):
-        origins[c * n : (c + 1) * n] = x[0, c * n]
-    for i in range(0, 0 if len(given_means) else len(x), ROWS):
-        for j in range(x.shape[1]):
-            total, square = plain[j], squares[j]
-            for k in range(ROWS):
-                row = i + k
-                gap = x[min(row, len(x) - 1), j] - origins[j]
-                gap = gap if row < len(x) else 0.0
-                total, square = total + gap, muladd(gap, gap, square)
-            plain[j], squares[j] = total, square
+        origins[c * n : (c + 1) * n] = x[0, c * n] if math.isfinite(x[0, c * n]) else 0
+    for _ in range(0 if len(given_means) else 2 if x.itemsize == 8 else 1):
+        _moments(sums, x)
+        for c in range(channels):
+            own, s = slice(c * n, (c + 1) * n), first + c
+            gap = _total(plain[own]) / (len(x) * n)
+            spreads[c] = _total(squares[own]) / (len(x) * n) - gap * gap
+            means[s] = centre = origins[c * n] + gap
+            origins[own] = centre if math.isfinite(centre) else 0
 
     for c in range(channels):
-        own, s = slice(c * n, (c + 1) * n), first + c
-        gap = _total(plain[own]) / (len(x) * n)
-        mean, variance = origins[c * n] + gap, _total(squares[own]) / (len(x) * n) - gap * gap
+        s, variance = first + c, spreads[c]
         if len(given_means):
-            mean, variance = np.float64(given_means[s]), np.float64(given_variances[s])
+            means[s], variance = given_means[s], np.float64(given_variances[s])
         scale = 1 / math.sqrt(variance + eps)
-        means[s], scales[s], variances[s] = mean, scale, variance
+        scales[s], variances[s] = scale, variance
         for j in range(c * n, (c + 1) * n):
-            factors[0, j], factors[1, j], factors[2, j] = mean, scale * weight[s], bias[s]
+            factors[0, j], factors[1, j], factors[2, j] = means[s], scale * weight[s], bias[s]
     for i in range(len(x)):
         _fetch(out, i + 1)
         for j in range(x.shape[1]):
             out[i, j] = muladd(x[i, j] - factors[0, j], factors[1, j], factors[2, j])
         finish(epilogue, out[i])
+
+
+def _moments(sums: Array, x: Array) -> None:
+    """For each column, the sums of its gaps from `sums[2]` and of their squares."""
+    independent()
+    sums[:2] = 0
+    for i in range(0, len(x), ROWS):
+        for j in range(x.shape[1]):
+            total, square = sums[0, j], sums[1, j]
+            for k in range(ROWS):
+                gap = x[min(i + k, len(x) - 1), j] - sums[2, j]
+                gap = gap if i + k < len(x) else 0.0
+                total, square = total + gap, muladd(gap, gap, square)
+            sums[0, j], sums[1, j] = total, square
 
 
 def columns_grad(
@@ -102,11 +116,8 @@ def columns_grad(
         of_bias[s], of_weight[s] = totals = _total(plain[own]), _total(weighted[own])
         share = np.float64(scales[s]) * weight[s] / (len(x) * n)
         for j in range(c * n, (c + 1) * n):
-            factor[j], shift[j], slope[j] = (
-                scales[s] * weight[s],
-                totals[0] * share,
-                totals[1] * share,
-            )
+            factor[j] = scales[s] * weight[s]
+            shift[j], slope[j] = totals[0] * share, totals[1] * share
     for i in range(0, len(x), ROWS):
         for j in range(x.shape[1]):
             centre, unit, gain, level, tilt = mean[j], scale[j], factor[j], shift[j], slope[j]

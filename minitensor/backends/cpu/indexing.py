@@ -65,7 +65,7 @@ def _kernel(move: Callable[[Array, Array, int], None], is_lookup: bool) -> Calla
             if is_lookup:
                 places = shaped(indices[0][row], columns)[piece]
                 line, own = spaced(choices, (len(choices),), (1,)), own[piece]
-                for j in range(len(places)):
+                for j in range(len(places)):  # `move` takes one place in both of its vectors
                     move(line[places[j] :][:1], own[j:], 0)
             elif whole_rows:  # one index for them all, as in an embedding
                 line, own = choices[each_at(indices, row + (0,))][piece], own[piece]  # noqa: RUF005
@@ -121,5 +121,8 @@ def _job(
         "width": width,
         "whole_rows": not any(columns.steps[2:]),
     }
-    kernel = _kernel(move, (columns.steps[0], *columns.steps[2:], picked[0].steps[0]) == (0, 1, 1))
+    walks_x, _, *walks_indices = columns.steps
+    kernel = _kernel(
+        move, is_lookup=not walks_x and walks_indices == [1] and picked[0].steps == (1,)
+    )
     return job(call, Launch(kernel, math.prod(grid), 2 * math.prod(shape), *arrays, **numbers))

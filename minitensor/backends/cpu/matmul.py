@@ -180,19 +180,20 @@ def _in_shares(call: Call, a: Region, b: Region, c: Region) -> list[Launch]:
     """A result too small to share out: its sum is cut up instead, as a batch, and added after."""
     (m, n), k = c.shape[-2:], a.shape[-1]
     share, rest = divmod(k, SHARES)
-    partial = workspace(call, (1, 1, 1, SHARES + bool(rest), m, n), c)
-    launches = []
-    for first, count, depth in (0, SHARES, share), (SHARES, min(rest, 1), rest):
+    partial = workspace(call, (SHARES + bool(rest), m, n), c)
+
+    def shares(first: int, count: int, depth: int) -> Launch:
+        def stacked(x: Region, shape: tuple[int, int], step: int) -> Region:
+            return x.view((1, 1, 1, count, *shape), (0, 0, 0, step, *x.steps[-2:]))
+
         terms = range(first * share, k)
-        left, right = layout.sliced(a, -1, terms), layout.sliced(b, -2, terms)
-        left = left.view((1, 1, 1, count, m, depth), (0, 0, 0, depth * a.steps[-1], *a.steps[-2:]))
-        right = right.view(
-            (1, 1, 1, count, depth, n), (0, 0, 0, depth * b.steps[-2], *b.steps[-2:])
-        )
-        sums = layout.sliced(partial, 3, range(first, first + count))
-        if count:
-            launches.append(in_rectangles(call.dtype, left, right, c.view([0]), sums))
-    return [*launches, summing(partial.view((partial.shape[3], m * n)), c)]
+        left = stacked(layout.sliced(a, -1, terms), (m, depth), depth * a.steps[-1])
+        right = stacked(layout.sliced(b, -2, terms), (depth, n), depth * b.steps[-2])
+        sums = stacked(layout.sliced(partial, 0, range(first, first + count)), (m, n), m * n)
+        return in_rectangles(call.dtype, left, right, c.view([0]), sums)
+
+    remainder = [shares(SHARES, 1, rest)] if rest else []
+    return [shares(0, SHARES, share), *remainder, summing(partial, c)]
 
 
 @numba_kernel(VectorProduct, dtypes.REAL)

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable
-from typing import Annotated, cast
+from typing import Annotated, TypeVar, cast
 
 import numpy as np
 
@@ -30,6 +30,8 @@ from minitensor.ops.convolution import (
 
 MOST_PIXELS: int = 48  # in the whole batch
 LEAST_WEIGHTS: int = 1 << 16
+
+_T = TypeVar("_T")
 
 Images = Annotated[Strided, "channels", "reach"]  # each channel, from its first image on
 Places = Annotated[Dense, "taps", "pixels"]  # along that; -1 for the padding
@@ -83,40 +85,42 @@ def _moving(
     return Launch(kernel, x.shape[1], 2 * matrix.size, images, places, by_tap, *more)
 
 
+def _by_role(call: Call, a: _T, b: _T, out: _T) -> tuple[_T, _T, _T]:
+    """Some of a call's arrays as the x, weight and y of the convolution y = weight * x."""
+    if isinstance(call.op, ConvolutionWeightGrad):
+        return a, out, b
+    return (out, b, a) if isinstance(call.op, TransposedConvolution) else (a, b, out)
+
+
 def _suits(call: Call) -> bool:
-    op, (a, b, *_), (out,) = cast("Windowed", call.op), call.operands, call.results
-    weight, y = (out, b) if isinstance(op, ConvolutionWeightGrad) else (b, out)
-    y = a if isinstance(op, TransposedConvolution) else y
+    x, weight, y = _by_role(call, call.operands[0], call.operands[1], call.results[0])
     is_few = 0 < y.shape[0] * y.shape[2] * y.shape[3] <= MOST_PIXELS
-    is_plain = op.geometry.groups == 1 and a.contiguous and a.size > 0 and out.size > 0
-    return is_few and is_plain and weight.size >= LEAST_WEIGHTS
+    is_plain = cast("Windowed", call.op).geometry.groups == 1 and call.operands[0].contiguous
+    return is_few and is_plain and x.size > 0 and weight.size >= LEAST_WEIGHTS
 
 
 @numba_kernel(Convolution, dtypes.WIDE_REAL, _suits)
 @numba_kernel(TransposedConvolution, dtypes.WIDE_REAL, _suits)
 @numba_kernel(ConvolutionWeightGrad, dtypes.WIDE_REAL, _suits)
 def unfolded_convolution(call: Call) -> Run:
-    """In the terms of the convolution itself, in which y = weight * x."""
     op, (a, b, *biases, out) = cast("Windowed", call.op), [x.view(x.shape) for x in regions(call)]
-    is_weight_grad = isinstance(op, ConvolutionWeightGrad)
-    is_transposed = isinstance(op, TransposedConvolution)
-    x, y, weight = (a, b, out) if is_weight_grad else (out, a, b) if is_transposed else (a, out, b)
+    x, weight, y = _by_role(call, a, b, out)
     of_x, of_y = _places(x, op.geometry, weight.shape[2:], y.shape[2:]), _every_place(y)
     outputs, depth, pixels = weight.shape[0], math.prod(weight.shape[1:]), of_y.size
     weight, none = weight.view((outputs, depth)), out.view([0])
     xs = workspace(call, (depth, pixels), x)
     ys = workspace(call, (outputs, pixels), x, after=xs)
 
-    def product(c: Region, a: Region, b: Region) -> Launch:
-        a, b, c = (z.view((1, 1, 1, 1, *z.shape), (0, 0, 0, 0, *z.steps)) for z in (a, b, c))
-        return in_rectangles(call.dtype, a, b, none, c)
+    def product(result: Region, left: Region, right: Region) -> Launch:
+        left, right, result = layout.batched((), 4, left, right, result)
+        return in_rectangles(call.dtype, left, right, none, result)
 
-    if is_weight_grad:
+    if isinstance(op, ConvolutionWeightGrad):
         rows = xs.view((pixels, depth))
         moves = _moving(unfold, x, of_x, layout.transposed(rows)), _moving(unfold, y, of_y, ys)
         return job(call, *moves, product(weight, ys, rows))
     last = _every_place(out)[0], biases[0] if biases else none
-    if is_transposed:
+    if isinstance(op, TransposedConvolution):
         spread = product(xs, layout.transposed(weight), ys)
         return job(call, _moving(unfold, y, of_y, ys), spread, _moving(fold, x, of_x, xs, *last))
     summed = product(ys, weight, xs)

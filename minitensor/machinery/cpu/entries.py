@@ -116,17 +116,17 @@ def job(call: Call, *launches: Launch) -> Run:
     """What a kernel's builder returns: the launches, one after another."""
     if not any(launch.items for launch in launches):
         return nothing
-    if setting() == "python":
-        return interpreted(call, functools.partial(_in_turn, launches))
     shared = len(call.operands) + len(call.results)
     given = [x for launch in launches for x in launch.bound.values]
     ends = [end_of(x) for x in given if isinstance(x, Region) and x.buffer == shared]
+    if setting() == "python":
+        return interpreted(call, functools.partial(_in_turn, launches, max(ends, default=0)))
     work = max(x.size for x in call.operands + call.results) + sum(x.work for x in launches)
     return explained(call, pool.in_turn([x.phase() for x in launches], work, max(ends, default=0)))
 
 
-def _in_turn(launches: Sequence[Launch], *arrays: Array) -> None:
-    workspace: dict[Any, Array] = {}
+def _in_turn(launches: Sequence[Launch], size: int, *arrays: Array) -> None:
+    workspace: dict[Any, Array] = {"bytes": np.zeros(size, np.uint8)}
     for launch in launches:
         launch.in_python(arrays, workspace, range(launch.items))
 

@@ -155,6 +155,8 @@ def as_strided(input: Tensor, size: Any, stride: Any, storage_offset: int | None
     base: Any = input if input._base is None else input._base
     if not base._spec.contiguous:
         raise NotImplementedError(lacks("as_strided of memory that is not contiguous"))
+    if base.dtype is not input.dtype:  # these are the real or the imaginary parts
+        base = mt.stack([mt.real(base), mt.imag(base)], -1)
     x: Any = input
     start, unit = x.storage_offset() if storage_offset is None else storage_offset, x.itemsize
     places = windows._places(base, start * unit, tuple(size), tuple([n * unit for n in stride]))

@@ -77,10 +77,16 @@ def shared(grad: Tensor) -> Tensor:
     """Mark a gradient as one that the user's code may hold too."""
 
 def private(grad: Tensor) -> Tensor:
-    """A gradient that shares memory with nothing. Only a tensor with a write counter might."""
+    """A gradient that shares memory with nothing: itself if it can be, and otherwise a copy.
+
+    Only a tensor with a write counter might share. But a view has one too, and may be `_is_spare`.
+    """
 
 def _is_spare(grad: Tensor) -> bool:
-    """Whether it is a rule's result in another shape, which nothing else has taken or recorded."""
+    """Whether it is a rule's result in another shape, which nothing else has taken or recorded.
+
+    A rule never returns what its op saved, so any other memory has come in as `shared`.
+    """
 
 def ancestors(roots: Iterable[Node], since: int = 0, ends: Collection[Node] = ()) -> list[Node]:
     """The roots and what they were computed from, oldest first, back to an order or to `ends`."""

@@ -65,21 +65,25 @@ def nanmean(
     tensor(1.5, shape=(), dtype=float32)
     """
 
-class Nanmax(Extreme):
+class NanExtreme(Extreme):
+    """Its state is NaN until it has met a number."""
+
     @staticmethod
     def start(dtype: DType) -> Scalar: ...
+    def vjp(self, grad: Tensor, out: Tensor, x: Tensor) -> Gradients: ...
+
+class Nanmax(NanExtreme):
     @staticmethod
     def step(best: Scalar, x: Scalar, position: int = 0) -> Scalar: ...
     def numpy(self, x: Array) -> Any: ...
-    def vjp(self, grad: Tensor, out: Tensor, x: Tensor) -> Gradients: ...
 
-class Nanmin(Nanmax):
+class Nanmin(NanExtreme):
     @staticmethod
     def step(best: Scalar, x: Scalar, position: int = 0) -> Scalar: ...
     def numpy(self, x: Array) -> Any: ...
 
 def _extreme(
-    op: type[Nanmax], plain: type[Extreme], x: Tensor, axis: Axes, keepdims: bool
+    op: type[NanExtreme], plain: type[Extreme], x: Tensor, axis: Axes, keepdims: bool
 ) -> Tensor: ...
 def nanmax(x: Tensor, /, axis: Axes = None, *, keepdims: bool = False) -> Tensor:
     """`max` of the values that are not NaN; NaN if there are none.
