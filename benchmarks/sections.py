@@ -36,7 +36,8 @@ FLAT_OVER = 1000  # steps
 def train(bench, name):
     peers = ["mt.compile", "torch", "torch.compile", "jax.jit"]
     peers += ["torch.channels_last"] * (len(WORKLOADS[name].shape) == 4)
-    row = bench.race("train", name, bench.alike(peers, "cases.train", name), turn=0.1, turns=7)
+    # Many short turns, since a shared machine's speed changes from one second to the next.
+    row = bench.race("train", name, bench.alike(peers, "cases.train", name), turn=0.05, turns=25)
     if not any(bench.tables.get("rate", {}).values()):
         n = 1024
         arguments = (n, n), (n, n), None, "float32"

@@ -77,7 +77,9 @@ def block_diag(*blocks: Tensor) -> Tensor:
     parts = [x.reshape((1,) * (2 - x.ndim) + x.shape) for x in parts]
     dtype, before, width, bands = mt.result_type(*parts), 0, sum(x.shape[1] for x in parts), []
     for x in parts:
-        zeros = mt.zeros(len(x), width - x.shape[1], dtype=dtype, device=x.device)
+        zeros = mt.zeros((), dtype=dtype, device=x.device).broadcast_to(
+            (len(x), width - x.shape[1])
+        )
         bands.append(mt.concat([zeros[:, :before], x, zeros[:, before:]], 1))
         before += x.shape[1]
     return mt.concat(bands)
