@@ -234,10 +234,10 @@ def test_a_transform_pads_an_empty_axis_with_zeros(name):
 
 
 @pytest.mark.parametrize(("m", "k", "n"), [(10, 4096, 10), (3, 9001, 32), (32, 4103, 2)])
-@pytest.mark.parametrize("turned", [False, True])
+@pytest.mark.parametrize("turned", [(0, 0), (1, 1), (0, 1)])
 def test_few_long_sums_in_a_matmul(m, k, n, turned, threads):
     a, b = values(m, k), values(k, n, seed=1)
-    given = [mt.tensor(x.T).T if turned else mt.tensor(x) for x in (a, b)]
+    given = [mt.tensor(x.T).T if t else mt.tensor(x) for x, t in zip((a, b), turned, strict=True)]
     results = []
     for count in (1, 3):
         threads(count)

@@ -4,24 +4,30 @@ from __future__ import annotations
 
 import itertools
 import math
+from collections.abc import Sequence
 
 import numpy as np
 
 import minitensor as mt
 from minitensor.core import dtypes
 from minitensor.core.devices import DeviceLike
-from minitensor.core.dispatch import apply_many, as_tensor
+from minitensor.core.dispatch import apply_in_place, apply_many, as_tensor, view
 from minitensor.core.dtypes import DTypeLike, Kind, as_dtype
 from minitensor.core.errors import ShapeError
+from minitensor.core.grad_mode import is_grad_enabled
+from minitensor.core.graph import record
 from minitensor.core.promotion import promote
-from minitensor.core.shapes import ShapeLike, as_axes, as_int, as_ints, check_shape
+from minitensor.core.shapes import Shape, ShapeLike, as_axes, as_int, as_ints, check_shape
+from minitensor.core.spec import Array
 from minitensor.core.tensor import Tensor
 from minitensor.ops.creation import finished, plain_numbers
 from minitensor.ops.families import cast
-from minitensor.ops.gathering import Scatter, checked, on_zeros
+from minitensor.ops.gathering import checked
 from minitensor.ops.random import check_holds
+from minitensor.ops.slices import Assemble, Diagonal, Part
 from minitensor.ops.sorting import Nonzero
 from minitensor.ops.views import tensor_list
+from minitensor.ops.writing import Assign
 
 
 def diag_embed(x: Tensor, /, offset: int = 0, axis1: int = -2, axis2: int = -1) -> Tensor:
@@ -36,12 +42,20 @@ def diag_embed(x: Tensor, /, offset: int = 0, axis1: int = -2, axis2: int = -1) 
     if not x.ndim:
         raise ShapeError("diag_embed: a 0-d tensor has no last axis; reshape it to (1,) first")
     axes = as_axes("diag_embed", (axis1, axis2), x.ndim + 1)
-    count, side = x.shape[-1], x.shape[-1] + abs(offset)
-    first = offset if offset > 0 else -offset * side
-    places = mt.arange(first, first + count * (side + 1), side + 1, device=x.device)
-    op = Scatter((*range(x.ndim - 1), None), (x.ndim - 1,), False)
-    flat = on_zeros(op, (*x.shape[:-1], side * side), x, [places])
-    return mt.moveaxis(flat.reshape(*x.shape[:-1], side, side), (-2, -1), axes)
+    shape = list(x.shape[:-1])
+    for axis in sorted(axes):
+        shape.insert(axis, x.shape[-1] + abs(offset))
+    return _among_zeros(tuple(shape), [Diagonal(offset, axes[0], axes[1])], [x])
+
+
+def _among_zeros(shape: Shape, parts: Sequence[Part], values: Sequence[Tensor]) -> Tensor:
+    """A tensor of zeros, with values of one dtype in parts of it that do not meet."""
+    whole = mt.zeros(shape, dtype=values[0].dtype, device=values[0].device)
+    for part, x in zip(parts, values, strict=True):
+        apply_in_place(Assign(), (0,), view(part, whole), x.detach())
+    if is_grad_enabled():
+        record(Assemble(tuple(parts)), values, [whole], None)
+    return whole
 
 
 def diag(x: Tensor, /, diagonal: int = 0) -> Tensor:
@@ -62,6 +76,16 @@ def diag(x: Tensor, /, diagonal: int = 0) -> Tensor:
     return diag_embed(x, offset) if x.ndim == 1 else mt.linalg.diagonal(x, offset=offset).clone()
 
 
+class Block(Part):
+    top: int
+    bottom: int
+    left: int
+    right: int
+
+    def view(self, array: Array) -> Array:
+        return array[self.top : self.bottom, self.left : self.right]
+
+
 def block_diag(*blocks: Tensor) -> Tensor:
     """A matrix with these blocks along its diagonal. A vector counts as a row.
 
@@ -75,14 +99,12 @@ def block_diag(*blocks: Tensor) -> Tensor:
             f"block_diag: expected some matrices, got shapes {[x.shape for x in parts]}"
         )
     parts = [x.reshape((1,) * (2 - x.ndim) + x.shape) for x in parts]
-    dtype, before, width, bands = mt.result_type(*parts), 0, sum(x.shape[1] for x in parts), []
+    dtype, top, left, places = mt.result_type(*parts), 0, 0, []
     for x in parts:
-        zeros = mt.zeros((), dtype=dtype, device=x.device).broadcast_to(
-            (len(x), width - x.shape[1])
-        )
-        bands.append(mt.concat([zeros[:, :before], x, zeros[:, before:]], 1))
-        before += x.shape[1]
-    return mt.concat(bands)
+        bottom, right = top + x.shape[0], left + x.shape[1]
+        places.append(Block(top, bottom, left, right))
+        top, left = bottom, right
+    return _among_zeros((top, left), places, [cast(x, dtype) for x in parts])
 
 
 def kron(x1: Tensor, x2: Tensor, /) -> Tensor:

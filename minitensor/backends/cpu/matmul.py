@@ -18,7 +18,16 @@ from minitensor.backends.cpu.copying import copy
 from minitensor.backends.cpu.packing import factor_type, is_paired, packed, typed_regions
 from minitensor.backends.cpu.products import HEIGHT, product, widest_tile
 from minitensor.backends.cpu.summing import summing
-from minitensor.backends.cpu.thin import Bias, Left, Result, Right, thin_kernel, thin_launch
+from minitensor.backends.cpu.thin import (
+    FEW,
+    Bias,
+    Left,
+    Result,
+    Right,
+    rows_times_lines,
+    thin_kernel,
+    thin_launch,
+)
 from minitensor.backends.layout import even_part, transposed
 from minitensor.core import dtypes, threads
 from minitensor.core.dtypes import DType
@@ -190,6 +199,8 @@ def _in_shares(call: Call, a: Region, b: Region, c: Region) -> list[Launch]:
         left = stacked(layout.sliced(a, -1, terms), (m, depth), depth * a.steps[-1])
         right = stacked(layout.sliced(b, -2, terms), (depth, n), depth * b.steps[-2])
         sums = stacked(layout.sliced(partial, 0, range(first, first + count)), (m, n), m * n)
+        if m <= FEW and a.steps[-1] == b.steps[-2] == 1:  # as in x @ x.T, which needs no packing
+            return thin_launch(rows_times_lines, call.dtype, left, right, c.view([0]), sums)
         return in_rectangles(call.dtype, left, right, c.view([0]), sums)
 
     remainder = [shares(SHARES, 1, rest)] if rest else []

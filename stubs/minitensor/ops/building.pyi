@@ -1,10 +1,13 @@
 # Made from the source by tools/make_stubs.py.
 """Matrices and tables with a structure: diagonals, blocks, products of sets, and indices."""
 
+from collections.abc import Sequence
 from minitensor.core.devices import DeviceLike
 from minitensor.core.dtypes import DTypeLike
-from minitensor.core.shapes import ShapeLike
+from minitensor.core.shapes import Shape, ShapeLike
+from minitensor.core.spec import Array
 from minitensor.core.tensor import Tensor
+from minitensor.ops.slices import Part
 
 def diag_embed(x: Tensor, /, offset: int = 0, axis1: int = -2, axis2: int = -1) -> Tensor:
     """Matrices, over two new axes, with the last axis of `x` on a diagonal and zeros elsewhere.
@@ -15,6 +18,9 @@ def diag_embed(x: Tensor, /, offset: int = 0, axis1: int = -2, axis2: int = -1) 
             [0, 0, 0]], shape=(3, 3), dtype=int64)
     """
 
+def _among_zeros(shape: Shape, parts: Sequence[Part], values: Sequence[Tensor]) -> Tensor:
+    """A tensor of zeros, with values of one dtype in parts of it that do not meet."""
+
 def diag(x: Tensor, /, diagonal: int = 0) -> Tensor:
     """A matrix with a vector on a diagonal; or a copy of a diagonal of a matrix.
 
@@ -24,6 +30,14 @@ def diag(x: Tensor, /, diagonal: int = 0) -> Tensor:
     >>> mt.diag(mt.tensor([[1, 2], [3, 4]]), -1)
     tensor([3], shape=(1,), dtype=int64)
     """
+
+class Block(Part):
+    top: int
+    bottom: int
+    left: int
+    right: int
+
+    def view(self, array: Array) -> Array: ...
 
 def block_diag(*blocks: Tensor) -> Tensor:
     """A matrix with these blocks along its diagonal. A vector counts as a row.
