@@ -48,7 +48,7 @@ def race(bench, name, peers, case, *arguments, turn=0.1):
         for peer in bench.chosen("minitensor", *peers)
         for dtype in ("bfloat16", "float32")
     }
-    row = bench.race("precision", name, entries, turn)
+    row = bench.race("precision", name, entries, turn, turns=15)
     print(name)
     for column, seconds in row.items():
         print(f"  {column}: {seconds * 1e3:.4g} ms ({seconds / row['minitensor in bfloat16']:.2f})")
