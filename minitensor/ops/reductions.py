@@ -89,8 +89,8 @@ class Accumulation(Reduction):
 
 _ONES = np.ones(SMALL)
 _plus = by_type(real=regrouped_sum, other=lambda total, x: total + x)
-larger_of = by_type(real=larger, other=lambda a, b: b if b > a else a)
-smaller_of = by_type(real=smaller, other=lambda a, b: b if b < a else a)
+larger_of: by_type = by_type(real=larger, other=lambda a, b: b if b > a else a)
+smaller_of: by_type = by_type(real=smaller, other=lambda a, b: b if b < a else a)
 
 
 class Sum(Accumulation):

@@ -10,6 +10,7 @@ import numpy as np
 import minitensor as mt
 from minitensor import scalar_math
 from minitensor.core import dtypes
+from minitensor.core.devices import CPU
 from minitensor.core.dispatch import apply, as_tensor
 from minitensor.core.dtypes import DType
 from minitensor.core.op import Elementwise, Gradients, Keep
@@ -176,7 +177,8 @@ class BesselI(Elementwise):
 
 def _bessel(name: str, x: Operand, order: int, scaled: bool) -> Tensor:
     # The gradient of a scaled one is a small difference, which needs the digits of float64.
-    if isinstance(x, Tensor) and x.dtype is dtypes.float32 and not (scaled and x.requires_grad):
+    is_narrow = isinstance(x, Tensor) and x.dtype is dtypes.float32 and x.device is CPU
+    if is_narrow and not (scaled and getattr(x, "requires_grad", False)):
         return apply(BesselI(order, scaled), x)
     (wide,), dtype = in_double(name, x)
     return cast(apply(BesselI(order, scaled), wide), dtype)

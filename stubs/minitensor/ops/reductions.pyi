@@ -9,7 +9,7 @@ from minitensor.core.plan import planned
 from minitensor.core.shapes import Axes, Shape
 from minitensor.core.spec import Array, Spec
 from minitensor.core.tensor import Tensor
-from minitensor.scalar_math import Scalar
+from minitensor.scalar_math import Scalar, by_type
 
 def reduce(op: type[Reduction], x: Tensor, axis: Axes, keepdims: bool, *more: Any) -> Tensor:
     """Apply a reduction, from the arguments that a user gives."""
@@ -30,6 +30,9 @@ def accumulator(dtype: DType) -> Any:
 
 class Accumulation(Reduction):
     def result_dtype(self, dtype: DType) -> DType: ...
+
+larger_of: by_type = ...
+smaller_of: by_type = ...
 
 class Sum(Accumulation):
     @staticmethod
