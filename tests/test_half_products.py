@@ -13,10 +13,10 @@ from test_kernel_limits import GUARDS
 import minitensor as mt
 from minitensor.core import memory
 from minitensor.core.plan import plans
-from minitensor.machinery.cpu.target import Target
+from minitensor.machinery.cpu.target import Target, host
 from minitensor.nn import functional as F
 
-WAYS = ["bfloat16", "pairs", pytest.param("float16", marks=pytest.mark.slow)]
+WAYS = ["bfloat16", "pairs", "squares", pytest.param("float16", marks=pytest.mark.slow)]
 # Rows, inputs and outputs.
 ONE_ROW = [(1, 4101, 37), (1, 9, 2100), (70, 33, 1)]
 FEW_ROWS = [(2, 263, 501), (7, 2101, 70), (13, 256, 513), (3, 67, 4201)]
@@ -27,7 +27,10 @@ HEADS = [(71, 101, 33, 17), (64, 64, 32, 64), (2, 801, 24, 19)]
 
 @pytest.fixture(params=WAYS)
 def dtype(request, monkeypatch):
-    """bfloat16 is multiplied in both of its forms, whichever suits this processor."""
+    """bfloat16 is multiplied in all its forms, whichever suits this processor."""
+    # With no matrix unit, vectors stand in. But where the system withholds one, it is left alone.
+    may_square = host().multiplies_squares or not host().has("amx-bf16")
+    monkeypatch.setattr(Target, "multiplies_squares", request.param == "squares" and may_square)
     monkeypatch.setattr(Target, "multiplies_pairs", request.param == "pairs")
     plans.clear()
     yield "float16" if request.param == "float16" else "bfloat16"

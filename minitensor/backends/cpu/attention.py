@@ -17,7 +17,13 @@ import numpy as np
 
 from minitensor.backends import layout
 from minitensor.backends.cpu.copying import copy
-from minitensor.backends.cpu.packing import as_factor, factor_type, packed, typed_regions
+from minitensor.backends.cpu.packing import (
+    as_factor,
+    as_left_factor,
+    factor_type,
+    packed,
+    typed_regions,
+)
 from minitensor.backends.cpu.products import in_panels, product, widest_tile
 from minitensor.backends.cpu.thin import MAX_RUN, add_dots, add_rows
 from minitensor.core import dtypes
@@ -88,7 +94,7 @@ def attend(
     for turn in range(parts(end, KEYS)):
         seen = slice(turn * KEYS, min((turn + 1) * KEYS, end))
         weights = scores[: seen.stop - seen.start]
-        product(weights, weights[:0], as_factor(left, key[where][seen]), in_panels(asking))
+        product(weights, weights[:0], as_left_factor(left, key[where][seen]), in_panels(asking))
         added, lead = mask[where][rows, seen].T, seen.start - rows.start
         adjust(weights, added, spare, lead, options.scale, options.causal, options.masked)
         for j in range(columns):
@@ -202,10 +208,10 @@ def attend_back(
             position = (head * queries + rows.start) * keys + seen.start
             weights = scores[: seen.stop - seen.start]
             slopes = narrowed(room_for_slopes, columns)[: len(weights)]
-            product(weights, weights[:0], as_factor(left, key[where][seen]), in_panels(asking))
+            product(weights, weights[:0], as_left_factor(left, key[where][seen]), in_panels(asking))
             added, lead = mask[where][rows, seen].T, seen.start - rows.start
             adjust(weights, added, slopes, lead, options.scale, options.causal, options.masked)
-            product(slopes, slopes[:0], as_factor(left, value[where][seen]), in_panels(grads))
+            product(slopes, slopes[:0], as_left_factor(left, value[where][seen]), in_panels(grads))
             if options.threshold:
                 drop(slopes, counter, position, keys, options.threshold, options.boost)
             for i in range(len(weights)):
@@ -213,8 +219,8 @@ def attend_back(
             if options.threshold:
                 drop(weights, counter, position, keys, options.threshold, options.boost)
             to_values, to_keys = value_sums[seen], key_sums[seen]
-            product(to_values, to_values, as_factor(left, weights[:, :count]), plain_grads)
-            product(to_keys, to_keys, as_factor(left, slopes[:, :count]), plain_queries)
+            product(to_values, to_values, as_left_factor(left, weights[:, :count]), plain_grads)
+            product(to_keys, to_keys, as_left_factor(left, slopes[:, :count]), plain_queries)
             add_weighted(sums, key[where][seen].T, slopes, left, right, options.careful)
         copy(of_query[head, rows], sums[:, :count].T)
     copy(of_key[head], key_sums[:, :depth])
@@ -266,7 +272,7 @@ def add_weighted(
     if careful:
         add_carefully(sums, a, weights)
     else:
-        product(sums, sums, as_factor(left, a), in_panels(as_factor(right, weights.T).T))
+        product(sums, sums, as_left_factor(left, a), in_panels(as_factor(right, weights.T).T))
 
 
 @routine()

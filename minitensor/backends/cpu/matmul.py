@@ -9,7 +9,7 @@ rectangles are cut. `thin.py` has the products in which `a` has too few rows to 
 from __future__ import annotations
 
 import math
-from typing import Annotated, Any, cast
+from typing import Annotated, Any, NamedTuple, cast
 
 import numpy as np
 
@@ -35,15 +35,29 @@ from minitensor.core.registry import Call, Run, nothing, numba_kernel
 from minitensor.core.spec import Array, dense, strided
 from minitensor.machinery.cpu.entries import GRAIN, Launch, job
 from minitensor.machinery.cpu.epilogue import finish
-from minitensor.machinery.cpu.pairs import pairs_of, terms_in, typed_like
+from minitensor.machinery.cpu.matrix_unit import SIDE, STEP
+from minitensor.machinery.cpu.pairs import pairs_of, terms_in
 from minitensor.machinery.cpu.target import host
 from minitensor.machinery.cpu.vectors import lanes_of, move, prefetch
 from minitensor.machinery.intrinsics import parts, spaced, unravel
 from minitensor.machinery.signatures import Epilogue, Region, Scratch, size_of, workspace
 from minitensor.ops.matmul import Matmul, VectorProduct
 
-BAND: int = 8 * HEIGHT  # rows of `a` that are packed and finished at a time
-MAX_DEPTH: int = 384  # of a packed block of `b`
+
+class Cut(NamedTuple):
+    """How a product is cut up, to suit what multiplies it."""
+
+    height: int  # rows that are multiplied together
+    band: int  # rows of `a` that are packed and finished at a time
+    depth: int  # of a packed block of `b`, at most
+    step: int  # of which that is a multiple
+
+
+BAND: int = 8 * HEIGHT
+IN_TILES: Cut = Cut(HEIGHT, BAND, 384, 8)
+IN_SQUARES: Cut = Cut(
+    SIDE, SIDE, 768, STEP
+)  # so quick that each trip of the sums through memory tells
 MAX_WAITING: int = 1 << 18  # float32 sums of a half-precision result, between two blocks
 FEW_RESULTS: int = 32 * 32
 SHARES: int = 8
@@ -103,10 +117,10 @@ def pack_panels(room: Array, b: Array) -> Array:
 def half_rectangle(
     item: int, a: Left, b: Right, bias: Bias, c: Result, epilogue: Epilogue, batch: tuple[int, ...],
     grid: tuple[int, int, int], rectangle: tuple[int, int],
-    packed_a: Annotated[Scratch, BAND, "pitch"],
+    packed_a: Annotated[Scratch, "band", "pitch"],
     packed_b: Annotated[Scratch, "panels", "words", "panel"],
     sums: Annotated[Scratch, np.float32, "kept_rows", "width"],
-    wide_bias: Annotated[Scratch, np.float32, 1, "width"], k: int, depth: int,
+    wide_bias: Annotated[Scratch, np.float32, 1, "width"], k: int, depth: int, band: int,
 ) -> None:  # fmt: skip
     """The same in half precision. `a` is packed too, and the sums wait in float32 until the end."""
     matrix, down, across = unravel(item, grid)
@@ -115,16 +129,16 @@ def half_rectangle(
     which = unravel(matrix, batch)
     left, right, out = a[which][rows], b[which][:, columns], c[which][rows, columns]
     copy(wide_bias[:, : len(bias[columns])], bias[None, columns])
-    biases = spaced(wide_bias, (BAND if len(bias) else 0, out.shape[1]), (0, 1))
+    biases = spaced(wide_bias, (band if len(bias) else 0, out.shape[1]), (0, 1))
 
     for block in range(max(parts(k, depth), 1)):
         inner = slice(block * depth, (block + 1) * depth)
         panels = pack_half_panels(packed_b, right[inner])
-        for band in range(parts(len(out), BAND)):
-            own = slice(band * BAND, min((band + 1) * BAND, len(out)))
+        for number in range(parts(len(out), band)):
+            own = slice(number * band, min((number + 1) * band, len(out)))
             part = left[own, inner]
             if terms_in(packed_a) == 2 and is_paired(part):
-                strips = typed_like(pairs_of(part), packed_a)
+                strips = pairs_of(part, packed_a)
             else:
                 strips = packed(packed_a, part)
             totals = sums[own, : out.shape[1]]
@@ -219,32 +233,35 @@ def vector_matmul(call: Call) -> Run:
 def in_rectangles(dtype: DType, a: Region, b: Region, bias: Region, c: Region) -> Launch:
     (*batch, m, n), k, (element, terms) = c.shape, a.shape[-1], factor_type(dtype)
     count, work, size = math.prod(batch), c.size * max(k, 1) // 8, size_of(element)
-    words = even_part(parts(k, terms), MAX_DEPTH, 8)
+    cut = IN_SQUARES if element is np.int32 else IN_TILES
+    words = even_part(parts(k, terms), cut.depth, cut.step)
     panel = widest_tile() * host().vector_bytes // size
     # Five eighths of the second-level cache, which is at least 1 MB on processors with AVX-512.
     block_bytes = 5 << (17 if host().vector_bytes == 64 else 16)
     widest = max(panel, block_bytes // (words * size) // panel * panel)
-    rows, columns = _rectangle(count, m, n, panel, widest, work)
+    rows, columns = _rectangle(count, m, n, cut.height, panel, widest, work)
     sizes: dict[str, Any] = {"depth": words * terms, "panels": columns // panel, "panel": panel}
     sizes["pitch"] = words // 32 * 32 + 48  # an odd number of lines, to use all the cache's sets
     if dtype in dtypes.HALF:
         waits = k > words * terms
-        rows = even_part(rows, MAX_WAITING // columns, HEIGHT) if waits else rows
+        rows = even_part(rows, MAX_WAITING // columns, cut.height) if waits else rows
         sizes |= {"words": words, "kept_rows": rows if waits else 0, "width": columns}
-        sizes |= {"packed_a": element, "packed_b": element}
+        sizes |= {"band": cut.band, "packed_a": element, "packed_b": element}
     grid = count, parts(m, rows), parts(n, columns)
     kernel = half_rectangle if dtype in dtypes.HALF else matmul_rectangle
     sizes |= {"grid": grid, "rectangle": (rows, columns)}
     return Launch(kernel, math.prod(grid), work, a, b, bias, c, c, **sizes)
 
 
-def _rectangle(count: int, m: int, n: int, panel: int, widest: int, work: int) -> tuple[int, int]:
+def _rectangle(
+    count: int, m: int, n: int, height: int, panel: int, widest: int, work: int
+) -> tuple[int, int]:
     """The rows and columns of `c` in one item: large, but so that threads end together."""
     workers = min(threads.get_num_threads(), max(1, work // GRAIN))
     best = math.inf, m, panel
     for across in range(parts(n, widest), parts(n, widest) + workers):
         for down in range(1, workers + 1):
-            rows, columns = parts(m, down * HEIGHT) * HEIGHT, parts(n, across * panel) * panel
+            rows, columns = parts(m, down * height) * height, parts(n, across * panel) * panel
             rounds = parts(count * parts(m, rows) * parts(n, columns), workers)
             # Packing `b` costs about as much as twelve more rows, and reading `a` as 16 columns.
             best = min(best, (rounds * (rows + 12) * (columns + 16), rows, columns))

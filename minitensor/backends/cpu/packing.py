@@ -15,7 +15,7 @@ from minitensor.core import dtypes
 from minitensor.core.dtypes import DType
 from minitensor.core.registry import Call
 from minitensor.core.spec import Array
-from minitensor.machinery.cpu.pairs import halves_of, pairs_of, terms_in, typed_like
+from minitensor.machinery.cpu.pairs import halves_of, is_for_unit, pairs_of, terms_in, typed_like
 from minitensor.machinery.cpu.routines import routine
 from minitensor.machinery.cpu.target import host
 from minitensor.machinery.cpu.vectors import lanes_of, move_pairs
@@ -36,6 +36,8 @@ def sum_type(dtype: DType) -> type[np.generic]:
 
 def factor_type(dtype: DType) -> tuple[type[np.generic], int]:
     """What packed factors hold, and how many terms of the sum each element is."""
+    if dtype is dtypes.bfloat16 and host().multiplies_squares:
+        return np.int32, 2
     if dtype is dtypes.bfloat16 and host().multiplies_pairs:
         return np.uint32, 2
     return sum_type(dtype), 1
@@ -61,10 +63,18 @@ def as_factor(room: Array, x: Array) -> Array:
     if x.itemsize == room.itemsize and terms_in(room) == 1:
         return typed_like(x, room)
     if terms_in(room) == 2 and is_paired(x):
-        return typed_like(pairs_of(x), room)
+        return pairs_of(x, room)
     shape = len(x), parts(x.shape[1], terms_in(room))
     steps = (1, shape[0]) if x.strides[0] == x.itemsize else (shape[1], 1)
     return packed(spaced(room, shape, steps), x)
+
+
+def as_left_factor(room: Array, x: Array) -> Array:
+    """`as_factor`, but with dense rows if the matrix unit is to read them."""
+    if is_for_unit(room) and x.strides[0] == x.itemsize:
+        words = parts(x.shape[1], 2)
+        return packed(spaced(room, (len(x), words), (words, 1)), x)
+    return as_factor(room, x)
 
 
 @routine()
@@ -82,7 +92,7 @@ def pair(
     elif size == 2 and source.strides[1] == 2:  # the source has pairs already
         every = 2 if source.strides[0] % 4 else 1
         for first in range(every):
-            copy(target[first::every, :whole], pairs_of(source[first::every]))
+            copy(target[first::every, :whole], pairs_of(source[first::every], target))
     elif target.strides[0] == 4 and source.strides[0] == size and rows >= lanes:
         for j in range(whole):
             for piece in range(parts(rows, lanes)):

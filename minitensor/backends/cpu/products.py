@@ -15,6 +15,7 @@ from typing import Annotated
 import numpy as np
 
 from minitensor.backends.cpu.copying import with_step
+from minitensor.backends.cpu.squares import listed_square_product, square_product
 from minitensor.core.spec import Array
 from minitensor.machinery.cpu.routines import routine
 from minitensor.machinery.cpu.vectors import (
@@ -74,7 +75,7 @@ def _store_row(c: Array, start: Array, sums: Array, short: bool) -> None:
         store(c[j * lanes_of(sums) :], sums[j], short)
 
 
-@routine()
+@routine(int32=square_product)
 def product(
     c: Annotated[Strided, "m", "n"],
     start: Annotated[Strided, "m_or_0", "n"],
@@ -133,7 +134,7 @@ def listed_tile(
             _store_row(row, (bias if len(bias) else row)[None], sums[i], False)
 
 
-@routine()
+@routine(int32=listed_square_product)
 def listed_product(
     c: Annotated[Dense, "any", "panel"], places: Annotated[Dense, np.int64, "m"],
     bias: Annotated[Dense, "panel_or_0"], a: Annotated[Dense, "size"],

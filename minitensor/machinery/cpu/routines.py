@@ -49,9 +49,19 @@ class Routine(Instruction):
     meaning: Callable[..., None]
     only_moves: bool  # whether one compile serves all types of a size
 
-    def __init__(self, function: Callable[..., None], only_moves: bool) -> None:
+    others: dict[str, Routine]  # which take its place if an array is of the type of that name
+
+    def __init__(
+        self, function: Callable[..., None], only_moves: bool, others: dict[str, Routine]
+    ) -> None:
         super().__init__(self._call, "void", function)
-        self.only_moves = only_moves
+        self.only_moves, self.others = only_moves, others
+
+    def __call__(self, *given: Any) -> None:
+        self._chosen([getattr(x, "dtype", None) for x in given]).meaning(*given)
+
+    def _chosen(self, elements: Sequence[Any]) -> Routine:
+        return next((self.others[x] for x in map(str, elements) if x in self.others), self)
 
     @functools.cached_property
     def name(self) -> str:
@@ -59,7 +69,7 @@ class Routine(Instruction):
         return ROUTINE + formulas.fingerprint(self.entry("f4"))
 
     def fingerprint(self) -> str:
-        return self.name
+        return self.name + "".join(x + other.name for x, other in self.others.items())
 
     def code_for(self, *elements: Any) -> str:
         """The types of the arrays that declare none: "f4.u2", or just "f4" if they are alike."""
@@ -98,8 +108,8 @@ class Routine(Instruction):
 
     def _call(self, builder: Builder, *given: Any) -> None:
         pairs = zip(parameters_of(self.meaning), given, strict=True)
-        code = self.code_for(*[str(x.element) for p, x in pairs if p.memory and not p.element])
-        symbol = f"{self.name}_{code}"
+        elements = [str(x.element) for p, x in pairs if p.memory and not p.element]
+        symbol = f"{self._chosen(elements).name}_{self.code_for(*elements)}"
         status = call_named(builder, symbol, I64, self._words(builder, given))
         if CHECKS_BOUNDS:
             require(builder, builder.icmp_signed("==", status, I64(0)))
@@ -128,10 +138,15 @@ def routines_of(caller: Entry, symbols: Sequence[str]) -> dict[str, Entry]:
     """Of the symbols that a function calls, those that are routines, with their entries."""
     names = {x: x.rpartition("_") for x in symbols if x.startswith(ROUTINE)}
     reached = formulas.reached(caller.kernel) if names else []
-    routines = {x.name: x for x in reached if isinstance(x, Routine)}
+    routines = {
+        y.name: y for x in reached if isinstance(x, Routine) for y in (x, *x.others.values())
+    }
     return {symbol: routines[name].entry(code) for symbol, (name, _, code) in names.items()}
 
 
-def routine(*, only_moves: bool = False) -> Callable[[_Function], _Function]:
-    """Make a routine of a function whose arguments are arrays and plain numbers."""
-    return lambda function: cast("Any", Routine(function, only_moves))
+def routine(*, only_moves: bool = False, **others: Any) -> Callable[[_Function], _Function]:
+    """Make a routine of a function whose arguments are arrays and plain numbers.
+
+    With `int32=other`, a routine of the same signature is called instead where an array is int32.
+    """
+    return lambda function: cast("Any", Routine(function, only_moves, others))

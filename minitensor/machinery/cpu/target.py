@@ -45,6 +45,11 @@ class Target(NamedTuple):
         """
         return self.has("avx512bf16") and not self.has("amx-bf16")
 
+    @property
+    def multiplies_squares(self) -> bool:
+        """Whether there is a matrix unit for bfloat16, AMX, that this process may use."""
+        return self.has("amx-bf16") and self.vector_bytes == 64 and _is_granted_amx()
+
     def machine(self) -> Any:
         """A code generator with the settings that Numba gives its own."""
         import llvmlite.binding as llvm
@@ -76,6 +81,15 @@ def host() -> Target:
         except RuntimeError:  # LLVM cannot tell on some systems; the name then implies them
             features = ""
     return Target(llvm.get_process_triple(), asked or llvm.get_host_cpu_name(), features)
+
+
+@functools.cache
+def _is_granted_amx() -> bool:
+    """Linux kills a process that has not asked. Its answer holds for all threads, and for forks."""
+    if sys.platform != "linux":
+        return False
+    arch_prctl, request_permission, tile_data = map(ctypes.c_long, (158, 0x1023, 18))
+    return bool(_libraries()[0].syscall(arch_prctl, request_permission, tile_data) == 0)
 
 
 def process_has(symbol: str) -> bool:

@@ -3,7 +3,7 @@
 Each works on the first values of dense vectors: as many as fill one of the processor's registers.
 
 Numba has no half precision, so to these instructions uint16 is bfloat16, int16 is float16, and
-uint32 is a pair of bfloat16. Where one of them meets float32, it is converted on the way.
+32-bit integers are pairs of bfloat16. Where one meets float32, it is converted on the way.
 """
 
 from __future__ import annotations
@@ -15,6 +15,7 @@ from llvmlite import ir
 
 from minitensor.core import dtypes
 from minitensor.core.spec import Array
+from minitensor.machinery.cpu.pairs import holds_pairs
 from minitensor.machinery.cpu.target import host
 from minitensor.machinery.instructions import (
     CHECKS_BOUNDS,
@@ -138,9 +139,9 @@ def _converted(builder: Builder, value: Register, source: Window, target: Window
     return value
 
 
-def _numbers(x: Array) -> Array:
+def numbers_in(x: Array) -> Array:
     """In Python, the numbers that an array stands for."""
-    if x.dtype == np.uint32:
+    if holds_pairs(x.dtype):
         x = x[..., None].view(np.uint16)
     if x.dtype == np.uint16:
         return x.view(dtypes.bfloat16._numpy)
@@ -149,7 +150,7 @@ def _numbers(x: Array) -> Array:
 
 def _assign(target: Array, source: Array) -> None:
     alike = target.dtype == source.dtype
-    (target if alike else _numbers(target))[...] = source if alike else _numbers(source)
+    (target if alike else numbers_in(target))[...] = source if alike else numbers_in(source)
 
 
 def _value_at(builder: Builder, x: Window, i: Register) -> Register:
@@ -162,7 +163,7 @@ def _value_at(builder: Builder, x: Window, i: Register) -> Register:
 @compiled_as(_value_at, lambda x, i: np.float32 if x.dtype.bitwidth == 16 else x.dtype)
 def value_at(x: Array, i: int) -> Scalar:
     """x[i], as a float32 if it is in half precision."""
-    return np.float32(_numbers(x)[i]) if x.itemsize == 2 else x[i]
+    return np.float32(numbers_in(x)[i]) if x.itemsize == 2 else x[i]
 
 
 @compiled_as(lambda builder, x: I64(_vector(x).count), "int64")
@@ -192,6 +193,17 @@ def registers(like: Array, rows: int, vectors: int) -> Array:
     return np.zeros((rows, vectors, lanes_of(like)), like.dtype)
 
 
+def _on_stack(builder: Builder, like: Window, size: Register) -> Window:
+    slot = stack_slot(builder, ir.ArrayType(like.start.type.pointee, size.constant), 64)
+    return Window(slot, [size], [I64(1)])
+
+
+@compiled_as(_on_stack, lambda like, size: like.copy(ndim=1))
+def on_stack(like: Array, size: int) -> Array:
+    """Memory for a routine, which has no scratch of its own. The size is a constant."""
+    return np.empty(size, like.dtype)
+
+
 class _BFloat(ir.Type):  # type: ignore[misc]
     """LLVM has this type, but llvmlite does not."""
 
@@ -215,7 +227,7 @@ def _dot(builder: Builder, a: Register, b: Register, total: Register) -> Registe
 
 
 def _add_product(builder: Builder, total: Window, a: Any, b: Window) -> None:
-    count, is_paired = _vector(total).count, str(b.element) == "uint32"
+    count, is_paired = _vector(total).count, holds_pairs(b.element)
     if isinstance(a, Window):
         x = _load(builder, a)
     else:
@@ -231,9 +243,9 @@ def add_product(total: Array, a: Scalar, b: Array) -> None:
     If they hold pairs, each lane gets two products. The processor's instruction for that takes
     numbers below 1.2e-38, float32's least normal one, for 0.
     """
-    a = _numbers(a[: len(total)] if np.ndim(a) else np.array([a]))
-    terms = a.astype(total.dtype) * _numbers(b[: len(total)]).astype(total.dtype)
-    total += terms.sum(1) if b.dtype == np.uint32 else terms
+    a = numbers_in(a[: len(total)] if np.ndim(a) else np.array([a]))
+    terms = a.astype(total.dtype) * numbers_in(b[: len(total)]).astype(total.dtype)
+    total += terms.sum(1) if holds_pairs(b.dtype) else terms
 
 
 def _sum_of(builder: Builder, total: Window) -> Register:
@@ -362,8 +374,8 @@ def _move_pairs(builder: Builder, target: Window, first: Window, second: Window)
 @compiled_as(_move_pairs)
 def move_pairs(target: Array, first: Array, second: Array) -> None:
     """Fill a register with pairs, each of a value from either vector."""
-    pairs = _numbers(target[: lanes_of(target)])
-    pairs[:, 0], pairs[:, 1] = _numbers(first[: len(pairs)]), _numbers(second[: len(pairs)])
+    pairs = numbers_in(target[: lanes_of(target)])
+    pairs[:, 0], pairs[:, 1] = numbers_in(first[: len(pairs)]), numbers_in(second[: len(pairs)])
 
 
 def _transpose(builder: Builder, target: Window, source: Window) -> None:
