@@ -19,8 +19,8 @@ from minitensor.nn import functional as F
 WAYS = ["bfloat16", "pairs", "squares", pytest.param("float16", marks=pytest.mark.slow)]
 # Rows, inputs and outputs.
 ONE_ROW = [(1, 4101, 37), (1, 9, 2100), (70, 33, 1)]
-FEW_ROWS = [(2, 263, 501), (7, 2101, 70), (13, 256, 513), (3, 67, 4201)]
-MANY_ROWS = [(2, 1, 600), (40, 0, 40), (101, 64, 130), (55, 803, 67), (20, 800, 33)]
+FEW_ROWS = [(2, 263, 501), (7, 2101, 70), (13, 256, 513), (3, 67, 4201), (49, 4134, 75)]
+MANY_ROWS = [(2, 1, 600), (40, 0, 40), (101, 64, 130), (55, 803, 67), (20, 800, 33), (35, 1570, 17)]
 # Queries, keys, and the sizes of a key and a value.
 HEADS = [(71, 101, 33, 17), (64, 64, 32, 64), (2, 801, 24, 19)]
 
@@ -83,12 +83,26 @@ def test_every_value_is_converted_as_numpy_does(dtype):
     check_every_value(dtype)
 
 
+@pytest.mark.parametrize("sizes", [(40, 38, 50), (9, 262, 530)], ids=str)
+def test_an_infinity_stays_in_its_own_sums(dtype, sizes):
+    """A sum that is padded to a whole step must not meet its neighbours' terms, even times 0."""
+    m, k, n = sizes
+    x, weight = (np.ones((rows, k), numpy_dtype(dtype)) for rows in (m, n))
+    x[3, 0] = x[5, -1] = weight[7, 0] = weight[34, -1] = np.inf
+    expected = np.full((m, n), float(k))
+    expected[[3, 5]] = expected[:, [7, 34]] = np.inf
+    for a, b in itertools.product(layouts(x), layouts(weight)):
+        assert F.linear(a, b).tolist() == expected.tolist()
+
+
 def test_a_small_product_is_rounded_once_with_its_bias():
     x, weight = mt.tensor([[256.0, 1.0]]).to("bfloat16"), mt.ones(1, 2, dtype="bfloat16")
     assert F.linear(x, weight, -x[0, :1]).tolist() == [[1]]
 
 
-@pytest.mark.parametrize("sizes", [(1, 700, 900), (5, 700, 900), (130, 803, 300)], ids=str)
+@pytest.mark.parametrize(
+    "sizes", [(1, 700, 900), (5, 700, 900), (130, 803, 300), (70, 1601, 90)], ids=str
+)
 def test_the_bits_depend_on_neither_the_threads_nor_compiling(dtype, sizes, threads):
     m, k, n = sizes
     x, weight, added = map(mt.asarray, drawn(dtype, (m, k), (n, k), (m, n)))
@@ -125,7 +139,7 @@ def test_no_operand_is_widened_whole(dtype, rows):
     assert peak < 2 * weight.size  # a float32 copy would take twice that
 
 
-@pytest.mark.parametrize("sizes", [(1, 9, 7), (7, 19, 18)], ids=str)
+@pytest.mark.parametrize("sizes", [(1, 9, 7), (7, 19, 18), (34, 37, 5)], ids=str)
 def test_linear_as_plain_python(dtype, sizes, python_kernels):
     check_linear(dtype, *sizes)
 
@@ -211,6 +225,8 @@ def check_all(dtype, placed):
         check_linear(dtype, *sizes, placed)
     for sizes in HEADS:
         check_attention(dtype, *sizes, "added", placed)
+    for name in CONVOLUTIONS:
+        check_convolution(name, dtype, placed)
     check_every_value(dtype)
 
 
@@ -231,7 +247,37 @@ def elsewhere(dtype, settings, **environment):
 @pytest.mark.skipif(sys.platform == "win32", reason="needs mprotect")
 def test_pairs_in_the_tiles_for_avx512(tmp_path):
     wide = "Target.vector_bytes, Target.registers, Target.multiplies_pairs = 64, 32, True"
+    wide += "; Target.multiplies_squares = False"
     elsewhere("bfloat16", wide, MINITENSOR_CACHE_DIR=str(tmp_path))
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(sys.platform == "win32", reason="needs mprotect")
+def test_bfloat16_in_this_processors_own_form():
+    elsewhere("bfloat16", "")
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(sys.platform == "win32", reason="needs mprotect")
+def test_squares_on_a_generic_processor():
+    squares = "Target.multiplies_squares = True"
+    elsewhere("bfloat16", squares, NUMBA_CPU_NAME="generic", NUMBA_BOUNDSCHECK="1")
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux is asked for the matrix unit")
+def test_bfloat16_where_the_system_refuses_the_matrix_unit():
+    """Linux does while a thread's stack for signals is too small for the unit's registers."""
+    code = """
+    import ctypes, minitensor as mt
+    from minitensor.machinery.cpu.target import host
+
+    stack = ctypes.create_string_buffer(8192)
+    described = (ctypes.c_size_t * 3)(ctypes.addressof(stack), 0, len(stack))
+    assert ctypes.CDLL(None).sigaltstack(described, None) == 0
+    x = mt.ones(100, 100, dtype="bfloat16")
+    print(host().multiplies_squares, mt.all(x @ x == 100).item())
+"""
+    assert output_of(python(code)) == "False True"
 
 
 @pytest.mark.slow
@@ -247,18 +293,20 @@ CONVOLUTIONS = {
     "strides": ((2, 6, 17, 24), (10, 3, 2, 5), {"stride": (3, 2), "padding": 2, "groups": 2}),
     "dilation": ((2, 67, 1, 604), (9, 67, 1, 3), {"dilation": 2}),
     "one tap": ((5, 19, 4, 4), (40, 19, 1, 1), {}),
+    "halving": ((3, 20, 12, 16), (70, 20, 3, 3), {"stride": 2, "padding": 1}),
+    "thirds": ((2, 5, 7, 18), (9, 5, 1, 3), {"stride": (1, 3)}),
+    "many bands": ((1, 3, 70, 44), (18, 3, 5, 4), {"padding": (2, 3), "dilation": (1, 2)}),
     "depthwise": ((2, 19, 8, 8), (19, 1, 3, 3), {"groups": 19}),
 }
 
 
-@pytest.mark.slow
-@pytest.mark.parametrize("name", CONVOLUTIONS)
-def test_a_convolution_and_its_gradients(name, dtype):
+def check_convolution(name, dtype, placed=np.asarray):
     *shapes, options = CONVOLUTIONS[name]
     rng, results = np.random.default_rng(0), []
     drawn = [rng.normal(size=shape).astype(numpy_dtype(dtype)) for shape in (*shapes, shapes[1][0])]
     for precision in (dtype, "float64"):
-        operands = [mt.tensor(x, dtype=precision, requires_grad=True) for x in drawn]
+        operands = [placed(x.astype(numpy_dtype(precision))) for x in drawn]
+        operands = [mt.asarray(x).requires_grad_() for x in operands]
         report = mt.explain(lambda operands=operands: F.conv2d(*operands, **options))
         assert [step.transforms for step in report.steps] == [()]
         seed = np.random.default_rng(1).integers(-8, 8, report.result.shape) / 8
@@ -266,3 +314,14 @@ def test_a_convolution_and_its_gradients(name, dtype):
         results.append([report.result.detach(), *grads])
     for got, exact in zip(*results, strict=True):
         assert_close(got, exact.numpy(), dtype, 1.01, 0.1)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", CONVOLUTIONS)
+def test_a_convolution_and_its_gradients(name, dtype):
+    check_convolution(name, dtype)
+
+
+@pytest.mark.slow
+def test_a_convolution_as_plain_python(dtype, python_kernels):
+    check_convolution("thirds", dtype)

@@ -24,7 +24,7 @@ from minitensor.machinery.cpu.pairs import terms_in, typed_like
 from minitensor.machinery.cpu.routines import routine
 from minitensor.machinery.cpu.target import host
 from minitensor.machinery.cpu.vectors import lanes_of
-from minitensor.machinery.intrinsics import parts, spaced, unravel
+from minitensor.machinery.intrinsics import parts, shaped, spaced, unravel
 from minitensor.machinery.signatures import Region, Strided, size_of
 from minitensor.ops.convolution import Geometry
 from minitensor.ops.primitive import Pair
@@ -97,9 +97,15 @@ class Banding(NamedTuple):
         """How many elements a band's input takes."""
         return self.bands.shape[0] * self.bands.steps[0]
 
-    def starts(self, row: Line, column: Line, terms: int = 1) -> Array:
-        """Where each pixel of two lines begins, in a staged input with `terms` channels a word."""
-        images = np.arange(self.bands.shape[0])[:, None, None] * (self.bands.steps[0] // terms)
+    def paired(self) -> Banding:
+        """For the tables of an input whose channels are in pairs, side by side at each position."""
+        image, plane, row, _ = self.bands.steps
+        words = image // plane // 2
+        return self._replace(bands=self.bands._replace(steps=(image // 2, 1, row * words, words)))
+
+    def starts(self, row: Line, column: Line) -> Array:
+        """Where each pixel of two lines begins in the staged input."""
+        images = np.arange(self.bands.shape[0])[:, None, None] * self.bands.steps[0]
         return np.ravel(images + self._cells(row.reads, column.reads))
 
     def steps(self, row: Line, column: Line, channels: int) -> Array:
@@ -134,8 +140,9 @@ def banding(
     rows = _axis(geometry, 0, taps[0], height, transposed)
     columns = _axis(geometry, 1, taps[1], width, transposed)
     itemsize = max(size_of(x.element), 4)  # half precision is widened, or paired
+    pitch = (columns.extent + columns.extent % 2 * (size_of(x.element) == 2)) * cell  # whole pairs
     # An odd number of cache lines, so that the channels do not fall on the same sets of the cache.
-    plane = (parts(rows.extent * columns.extent * cell * itemsize, 64) | 1) * 64 // itemsize
+    plane = (parts(rows.extent * pitch * itemsize, 64) | 1) * 64 // itemsize
     grid = parts(x.shape[0], images), parts(size[0], height), parts(size[1], width)
     if images * channels * plane * itemsize > STAGED_BYTES and pixels > 64:
         finer = banding(x, geometry, taps, size, channels, pixels // 2, cell, transposed)
@@ -145,7 +152,7 @@ def banding(
     bands = Bands(
         grid, (images, height, width), (x.shape[0], *size), (rows.advance, columns.advance),
         (rows.origin, columns.origin), (rows.extent, columns.extent),
-        (channels * plane, 1 if cell > 1 else plane, columns.extent * cell, cell),
+        (channels * plane, 1 if cell > 1 else plane, pitch, cell),
     )  # fmt: skip
     return Banding(bands, rows, columns)
 
@@ -183,15 +190,16 @@ def stage(memory: Array, x: Array, bands: Bands, band: int, previous: int) -> No
     copy_images(spaced(memory[padding:], under.shape, bands.steps), under)
 
 
-def paired(room: Array, staged: Array, length: int, count: int, step: int) -> Array:
+def paired(room: Array, staged: Array, shape: Shape, steps: Shape) -> Array:
     """The staged input as the tile reads it: as it is, unless the room is for pairs of bfloat16.
 
-    Those come from `count` runs of some length, which begin a step apart and go together in twos.
+    Those fill it in order, from a view of three axes whose last runs along the sum.
     """
     if terms_in(room) == 1:
         return typed_like(staged, room)
-    runs = spaced(staged, (length, count), (1, step))
-    packed(spaced(room, (length, count // 2), (1, length)), runs)
+    terms, pairs = spaced(staged, shape, steps), shaped(room, shape[0], shape[1], shape[2] // 2)
+    for i in range(len(terms)):
+        packed(pairs[i], terms[i])
     return room
 
 

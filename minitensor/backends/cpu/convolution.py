@@ -39,6 +39,7 @@ from minitensor.core.registry import Call, Run, nothing, numba_kernel
 from minitensor.core.shapes import Shape
 from minitensor.core.spec import Array
 from minitensor.machinery.cpu.entries import GRAIN, Launch, job
+from minitensor.machinery.cpu.matrix_unit import STEP
 from minitensor.machinery.intrinsics import parts, quotient, spaced, unravel
 from minitensor.machinery.signatures import Dense, Epilogue, Scratch, Strided, size_of
 from minitensor.ops.convolution import Convolution, TransposedConvolution, Windowed
@@ -83,7 +84,8 @@ def convolve(
         if band != staged_band or first_input != staged_input:
             needed = x[:, first_input : end if lanewise else first_input + inputs]
             stage(staged, needed, bands, band, staged_band)
-            factors = paired(pairs, staged, plane, quotient(len(staged), plane), plane)
+            by_position = bands.shape[0], plane, quotient(bands.steps[0], plane)
+            factors = paired(pairs, staged, by_position, (bands.steps[0], 1, plane))
             staged_band, staged_input = band, first_input
         image, top, left, images, rows, columns = outputs_of(bands, band)
 
@@ -157,7 +159,7 @@ def convolution(call: Call) -> Run:
         convolve, math.prod(grid), work, x, weight, bias[0] if bias else out.view([0]),
         out, out, np.reshape(order if is_ordered else [], (-1, 3)), passes, *tables, cut.bands,
         grid, lanewise, packed=factor, biases=wide, staged=x if terms == 2 else wide, pairs=factor,
-        sums=wide, spare=weight, pairs_size=cut.staged // 2 * (terms == 2),
+        sums=wide, spare=weight, pairs_size=(cut.staged // 2 + STEP) * (terms == 2),
         has_gaps=sum(x.per_image for x in passes if x.is_first) < math.prod(cut.bands.shape[1:]),
         panels=block // panel, panel=panel, staged_size=cut.staged,
         band_pixels=math.prod(cut.bands.shape),
@@ -189,20 +191,27 @@ def _tables(
 ) -> tuple[list[Shape], list[Pass], list[Array]]:
     """How to pack the weights, the passes over a band, and their starts, places and steps.
 
-    Each of the inputs holds so many terms.
+    If each of the inputs holds two terms, the sum goes tap by tap, as the pairs lie in memory.
     """
+    cut = cut.paired() if terms == 2 else cut
     order: list[Shape] = []
     passes, tables, pixel, tap = [], [], 0, 0
     for row, column in itertools.product(cut.rows.lines, cut.columns.lines):
         taps = np.ravel(row.taps[:, None] * taps_across + column.taps).tolist()
-        order += [(own, tap + i, len(taps)) for i, own in enumerate(taps)]
+        steps = cut.steps(row, column, inputs)
+        if terms == 2:
+            order += [(own, tap + i * inputs, 1) for i, own in enumerate(taps)]
+            steps = steps.reshape(inputs, len(taps)).T.ravel()
+        else:
+            order += [(own, tap + i, len(taps)) for i, own in enumerate(taps)]
         depth, width = inputs * len(taps), len(column.outputs)
         rows = int(row.outputs[0]), row_step, width, len(row.outputs) * width
         # With one tap, each step is another cache line of the input.
-        part = even_part(depth, MAX_DEPTH if len(taps) > 1 else MAX_DEPTH // 2)
+        most = MAX_DEPTH if len(taps) > 1 or terms == 2 else MAX_DEPTH // 2
+        part = even_part(depth, most, STEP if terms == 2 else 1)
         for i in range(0, depth, part):
             passes.append(Pass(*rows, pixel, tap + i, min(part, depth - i), i == 0))
-        starts = cut.starts(row, column, terms)
-        tables.append((starts, cut.pixels(row, column), cut.steps(row, column, inputs)))
+        starts = cut.starts(row, column)
+        tables.append((starts, cut.pixels(row, column), steps))
         pixel, tap = pixel + len(starts), tap + depth
     return order, passes, [np.concatenate(table) for table in zip(*tables, strict=True)]

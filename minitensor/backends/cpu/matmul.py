@@ -55,9 +55,7 @@ class Cut(NamedTuple):
 
 BAND: int = 8 * HEIGHT
 IN_TILES: Cut = Cut(HEIGHT, BAND, 384, 8)
-IN_SQUARES: Cut = Cut(
-    SIDE, SIDE, 768, STEP
-)  # so quick that each trip of the sums through memory tells
+IN_SQUARES: Cut = Cut(SIDE, SIDE, 768, STEP)  # deep, since the unit is slow to give up its sums
 MAX_WAITING: int = 1 << 18  # float32 sums of a half-precision result, between two blocks
 FEW_RESULTS: int = 32 * 32
 SHARES: int = 8
@@ -191,7 +189,7 @@ def multiplying(call: Call, c: Region, a: Region, b: Region, *biases: Region) ->
     if n == 1 and m > 1 and not biases:  # a @ column lies in memory as row @ aᵀ does
         a, b, m, n = transposed(b), transposed(a), 1, m
     arrays = a, b, biases[0] if biases else c.view([0]), c.view([*a.shape[:-1], n])
-    if kernel := thin_kernel(a, b):
+    if kernel := thin_kernel(call.dtype, a, b):
         return job(call, thin_launch(kernel, call.dtype, *arrays))
     is_long = k >= SHARES * LEAST_SHARE and c.size <= FEW_RESULTS and c.size == m * n
     if is_long and not biases and call.dtype not in dtypes.HALF:

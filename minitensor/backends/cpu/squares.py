@@ -23,12 +23,13 @@ from minitensor.machinery.cpu.matrix_unit import (
 )
 from minitensor.machinery.cpu.routines import routine
 from minitensor.machinery.cpu.vectors import add, lanes_of, move, on_stack, store
-from minitensor.machinery.intrinsics import parts, quotient, shaped
+from minitensor.machinery.intrinsics import parts, quotient, shaped, spaced
 from minitensor.machinery.signatures import Dense, Strided
 
 LISTED_DEPTH: int = 18 * STEP  # pairs that are gathered at a time
 _SQUARE = SIDE * SIDE
-_GATHERED = SIDE * (LISTED_DEPTH + STEP)
+_PITCH = LISTED_DEPTH + STEP
+_GATHERED = SIDE * _PITCH
 
 
 def multiply_square(sums: Array, a: Array, a_end: Array, b: Array, b_end: Array) -> None:
@@ -101,22 +102,28 @@ def listed_square_product(
     starts: Annotated[Dense, np.int64, "m"], steps: Annotated[Dense, np.int64, "k"],
     b: Annotated[Dense, "k", "panel"], lanewise: bool,
 ) -> None:  # fmt: skip
-    """As `listed_product`, but never `lanewise`. The unit needs a matrix, so `a` is gathered."""
+    """As `listed_product`, but never `lanewise`, and `a` can be read STEP pairs past any place.
+
+    The unit needs a matrix, so `a` is gathered. That is quick where the steps rise one by one.
+    """
     lanes = lanes_of(b)
     sums = shaped(on_stack(c, _SQUARE), SIDE, 2 * lanes)
-    room = shaped(on_stack(a, _GATHERED), SIDE, LISTED_DEPTH + STEP)
+    room = shaped(on_stack(a, _GATHERED), SIDE, _PITCH)
     b_end = shaped(on_stack(b, _SQUARE), STEP, 2 * lanes)
+    room_for_runs = on_stack(steps, LISTED_DEPTH)
     for block in range(max(parts(len(steps), LISTED_DEPTH), 1)):
         inner = slice(block * LISTED_DEPTH, (block + 1) * LISTED_DEPTH)
         own, right = steps[inner], b[inner]
         whole = len(own) - len(own) % STEP
-        room[:, whole : whole + STEP], b_end[:] = 0, 0
+        runs, b_end[:] = _runs(room_for_runs, own), 0
         for down in range(parts(len(starts), SIDE)):
             rows = slice(down * SIDE, (down + 1) * SIDE)
             strip = room[: len(starts[rows])]
             if down == 0 or len(strip) < SIDE:
                 claim_unit(len(strip))
-            _gather(strip, a, starts[rows], own)
+            _gather(strip, a, starts[rows], own, runs)
+            if whole < len(own):
+                spaced(strip[:, len(own) :], (len(strip), STEP), (_PITCH, 1))[:] = 0
             for across in range(parts(b.shape[1], 2 * lanes)):
                 columns = right[:, 2 * across * lanes :][:, : 2 * lanes]
                 multiply_square(sums, strip, strip[:, whole:], columns, b_end)
@@ -131,7 +138,20 @@ def listed_square_product(
     release_unit()
 
 
-def _gather(strip: Array, a: Array, starts: Array, steps: Array) -> None:
-    for i in range(len(strip)):
-        for k in range(len(steps)):
-            strip[i, k] = a[starts[i] + steps[k]]
+def _runs(room: Array, steps: Array) -> Array:
+    """Where each run begins, of up to STEP steps that rise one by one."""
+    count = 0
+    for k in range(len(steps)):
+        if k == 0 or steps[k] != steps[k - 1] + 1 or k - room[count - 1] == STEP:
+            room[count] = k
+            count += 1
+    return room[:count]
+
+
+def _gather(strip: Array, a: Array, starts: Array, steps: Array, runs: Array) -> None:
+    """strip[i, k] = a[starts[i] + steps[k]]. What a short run brings along, the next overwrites."""
+    for run in range(len(runs)):
+        k = runs[run]
+        source = a[steps[k] :]
+        for i in range(len(strip)):
+            move(strip[i, k:], source[starts[i] :], STEP)

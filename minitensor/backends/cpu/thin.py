@@ -1,7 +1,7 @@
 """The matmul of one row, or a few, by a matrix: what a model does for each token that it writes.
 
-Each value of the matrix is used only a few times, so it is read where it lies, and widened in a
-register. The time goes on the memory bus, which one stream does not fill: so several are read.
+Each value of the matrix is used only a few times, so it is read where it lies, and never packed.
+The time goes on the memory bus, which one stream does not fill: so several are read.
 """
 
 from __future__ import annotations
@@ -13,14 +13,16 @@ from typing import Annotated
 import numpy as np
 
 from minitensor.backends.cpu.copying import copy, with_step
-from minitensor.backends.cpu.packing import sum_type
-from minitensor.backends.cpu.products import product, widest_tile
+from minitensor.backends.cpu.packing import factor_type, packed, sum_type
+from minitensor.backends.cpu.products import in_panels, product, widest_tile
 from minitensor.backends.layout import even_part
 from minitensor.core import dtypes, threads
 from minitensor.core.dtypes import DType
 from minitensor.core.spec import Array
 from minitensor.machinery.cpu.entries import Launch
 from minitensor.machinery.cpu.epilogue import finish
+from minitensor.machinery.cpu.matrix_unit import STEP
+from minitensor.machinery.cpu.pairs import pairs_of
 from minitensor.machinery.cpu.routines import routine
 from minitensor.machinery.cpu.target import host
 from minitensor.machinery.cpu.vectors import (
@@ -40,6 +42,7 @@ MAX_DOT: int = 4096  # terms that are summed in their own precision, across a re
 MAX_RUN: int = 384  # the same, in a single lane
 STREAMS: int = 8  # rows of the matrix that are read side by side
 FEW: int = 16  # rows
+FEW_FOR_UNIT: int = 64
 LARGE: int = 1 << 17  # values in a matrix that is worth a kernel of its own
 
 Left = Annotated[Strided, "*batch", "m", "k"]
@@ -212,12 +215,38 @@ def rows_times_rows(
         finish(epilogue, out[i])
 
 
-def thin_kernel(a: Region, b: Region) -> Callable[..., None] | None:
+def lines_times_rows(
+    item: int, a: Left, b: Right, bias: Bias, c: Result, epilogue: Epilogue, batch: tuple[int, ...],
+    grid: tuple[int, int], pairs: Annotated[Scratch, np.int32, "words", "padded_m"],
+    sums: Annotated[Scratch, "width", "padded_m"], m: int, k: int, words: int, width: int,
+) -> None:  # fmt: skip
+    """c.T = b.T @ a.T, so that a matrix unit reads a layer's weight where it lies."""
+    matrix, across = unravel(item, grid)
+    which, columns = unravel(matrix, batch), slice(across * width, (across + 1) * width)
+    lines, out = b[which][:, columns].T, c[which][:, columns]
+    totals = sums[: len(lines), :m]
+    for j in range(len(lines)):
+        totals[j] = value_at(bias, columns.start + j) if len(bias) else 0
+    for block in range(parts(k, 2 * words)):
+        inner = slice(2 * block * words, 2 * (block + 1) * words)
+        rows = packed(pairs.T, a[which][:, inner])
+        product(totals, totals, pairs_of(lines[:, inner], pairs), in_panels(rows.T))
+    copy(out, totals.T)
+    for i in range(m):
+        finish(epilogue, out[i])
+
+
+def thin_kernel(dtype: DType, a: Region, b: Region) -> Callable[..., None] | None:
     """The one of these kernels that suits a @ b, if any does."""
     m, (k, n) = a.shape[-2], b.shape[-2:]
     if m == 1:
         return row_times_matrix
-    if m > FEW or min(k, n) < 64 or k * n < LARGE:
+    has_unit = factor_type(dtype)[0] is np.int32
+    if min(k, n) < 64 or k * n < LARGE:
+        return None
+    if has_unit and m <= FEW_FOR_UNIT and b.steps[-2] == 1 and k % 2 == 0 == b.steps[-1] % 2:
+        return lines_times_rows
+    if m > (FEW // 2 if has_unit else FEW):  # the unit makes up for packing sooner
         return None
     if b.steps[-2] == 1 and k >= 256:  # or summing the lanes would be much of the work
         return rows_times_lines
@@ -227,13 +256,14 @@ def thin_kernel(a: Region, b: Region) -> Callable[..., None] | None:
 def thin_launch(
     kernel: Callable[..., None], dtype: DType, a: Region, b: Region, bias: Region, c: Region
 ) -> Launch:
-    (*batch, _, n), k, element = c.shape, a.shape[-1], sum_type(dtype)
+    (*batch, m, n), k, element = c.shape, a.shape[-1], sum_type(dtype)
     panel = widest_tile() * host().vector_bytes // size_of(element)
     multiple = panel if kernel is rows_times_rows else 16
-    widest = 4096 if dtype in dtypes.HALF else 2048
+    widest = 512 if kernel is lines_times_rows else 4096 if dtype in dtypes.HALF else 2048
     width = even_part(n, min(widest, max(64, parts(n, threads.get_num_threads()))), multiple)
     grid, work = (math.prod(batch), parts(n, width)), c.size * max(k, 1)
     sizes = {"width": width, "room": width + 3, "depth": even_part(k, MAX_DOT // 2, 16)}
+    sizes |= {"words": even_part(k // 2, MAX_DOT // 2, STEP), "padded_m": parts(m, STEP) * STEP}
     like = dict.fromkeys(["x", "sums", "edge"], element)
     return Launch(
         kernel, math.prod(grid), work, a, b, bias, c, c, grid=grid, panel=panel, **sizes, **like

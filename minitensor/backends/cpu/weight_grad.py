@@ -31,6 +31,7 @@ from minitensor.backends.layout import even_part
 from minitensor.core import dtypes
 from minitensor.core.registry import Call, Run, nothing, numba_kernel
 from minitensor.machinery.cpu.entries import GRAIN, Launch, job
+from minitensor.machinery.cpu.matrix_unit import STEP
 from minitensor.machinery.cpu.pairs import terms_in
 from minitensor.machinery.intrinsics import parts, quotient, spaced, unravel
 from minitensor.machinery.signatures import Dense, Scratch, Strided, size_of, workspace
@@ -60,7 +61,8 @@ def weight_grad_block(
         stage(staged, x[:, outputs] if lanewise else own_inputs, bands, band, previous)
         image, top, left, images, rows, columns = outputs_of(bands, band)
         start, pixels, previous = top * bands.whole[2] + left, rows * columns, band
-        factors = paired(pairs, staged, len(staged) - stride, 2, stride)
+        by_phase = 1, 2 * stride, quotient(len(staged), stride) - 2
+        factors = paired(pairs, staged, by_phase, (0, 1, stride))
         words = quotient(pixels, terms_in(room))
         a = factors, tap_starts[:taps], pixel_steps[: images * words]
         for p in range(parts(channels, panel)):
@@ -92,12 +94,21 @@ def convolution_weight_grad(call: Call) -> Run:
     panel = widest_panel(size_of(wide), lanewise=lanewise)
     output_block = panel if lanewise else even_part(outputs, 128, panel)
     input_block = even_part(inputs, max(min(512 // taps, 192), 1))
-    pixels, cell = (1024, panel) if lanewise else (288, 1)
+    pixels, cell = (1024, panel) if lanewise else (288 * factor_type(call.dtype)[1], 1)
     cut = banding(x, op.geometry, op.size, size, input_block, pixels, cell, False)
     (row,), (column,) = cut.rows.lines, cut.columns.lines
     # An odd row's last pixel has no partner, and a 0 in its place would make NaN of an infinity.
     is_even = size[1] % 2 == cut.bands.shape[2] % 2 == 0
+    tap_starts, pixel_steps = cut.steps(row, column, input_block), cut.starts(row, column)
+    period = 2 * op.geometry.stride[1]
+    is_even = is_even and not np.any(pixel_steps[::2] % period)
     factor, terms = factor_type(call.dtype) if is_even and not lanewise else (wide, 1)
+    sizes = {"staged_size": cut.staged, "pairs_size": 0}
+    if terms == 2:  # a line of pairs begins at each place in a period, so a tap's are neighbours
+        words = parts(cut.staged, period)
+        sizes = {"staged_size": (words + 1) * period, "pairs_size": words * period + STEP}
+        tap_starts = tap_starts % period * words + tap_starts // period
+        pixel_steps = pixel_steps[::2] // period
 
     work = grad.size * (inputs * taps // 8 + 1)
     blocks = groups, parts(outputs, output_block), parts(inputs, input_block)
@@ -107,11 +118,10 @@ def convolution_weight_grad(call: Call) -> Run:
     launch = Launch(
         weight_grad_block, shares * math.prod(blocks), work, x,
         grad.view([grad.shape[0], groups, outputs, math.prod(size)]), partial,
-        cut.steps(row, column, input_block), np.arange(input_block * taps),
-        cut.starts(row, column)[::terms], cut.bands, (shares, *blocks), inputs, input_block,
+        tap_starts, np.arange(input_block * taps),
+        pixel_steps, cut.bands, (shares, *blocks), inputs, input_block,
         op.geometry.stride[1], lanewise, staged=x if terms == 2 else wide, pairs=factor,
-        room=factor, sums=wide, staged_size=cut.staged, pairs_size=cut.staged * (terms == 2),
-        panels=output_block // panel, panel=panel,
+        room=factor, sums=wide, panels=output_block // panel, panel=panel, **sizes,
     )  # fmt: skip
     return job(call, launch, *[summing(partial, out)] * (shares > 1))
 

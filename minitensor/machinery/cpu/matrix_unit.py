@@ -8,18 +8,20 @@ the sums lie in memory instead, and vectors do the same work, so that any can te
 from __future__ import annotations
 
 from collections.abc import Iterator
+from typing import cast
 
 import numpy as np
 from llvmlite import ir
 
 from minitensor.core.spec import Array
 from minitensor.machinery.cpu.target import host
-from minitensor.machinery.cpu.vectors import add_product, lanes_of, numbers_in
+from minitensor.machinery.cpu.vectors import add_product, numbers_in
 from minitensor.machinery.instructions import (
     CHECKS_BOUNDS,
     I8,
     I64,
     Builder,
+    Instruction,
     Register,
     Window,
     call_named,
@@ -73,7 +75,7 @@ def _claim(builder: Builder, rows: Register) -> None:
 
 @compiled_as(_claim)
 def claim_unit(rows: int) -> None:
-    """Shape this thread's registers for squares of 1 to SIDE rows. Any library may have had them."""
+    """Shape the thread's registers for squares of 1 to SIDE rows. Others may have used them."""
 
 
 @compiled_as(lambda builder: _emit(builder, "tilerelease") if _is_real() else None)
@@ -94,12 +96,12 @@ def _begin(builder: Builder, sums: Window) -> None:
 
 @compiled_as(_begin)
 def begin_square(sums: Array) -> None:
-    """Start from zeros. `sums` is dense, with SIDE rows of two vectors, and is stale until the end."""
+    """Start from zeros. `sums` is SIDE dense rows of two vectors, and is stale until the end."""
     sums[:] = 0
 
 
 def _add_by_vectors(builder: Builder, sums: Window, a: Window, b: Window) -> None:
-    lanes = lanes_of.emit(builder, b)  # type: ignore[attr-defined]
+    lanes, add_pair = I64(host().vector_bytes // 4), cast("Instruction", add_product).emit
 
     def vector(x: Window, i: Register, j: Register) -> Window:
         start = moved(builder, x.start, [i, j], [x.steps[0], lanes])
@@ -111,7 +113,7 @@ def _add_by_vectors(builder: Builder, sums: Window, a: Window, b: Window) -> Non
         counting(builder, I64(STEP)) as k,
     ):
         pair = builder.load(moved(builder, a.start, [i, k], [a.steps[0], I64(1)]))
-        add_product.emit(builder, vector(sums, i, j), pair, vector(b, k, j))  # type: ignore[attr-defined]
+        add_pair(builder, vector(sums, i, j), pair, vector(b, k, j))
 
 
 def _add(builder: Builder, sums: Window, a: Window, b: Window) -> None:
