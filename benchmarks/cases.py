@@ -61,6 +61,7 @@ def peer_step(lib, peer, name):
     """`step(x, y)` as this peer is best given it, and the function that makes its inputs."""
     net, tensor = workloads.model(lib, name), lib.tensor
     if peer == "torch.compile":  # the fused optimizer is one kernel already
+        lib.compiler.reset()  # or earlier models would count as recompiles, which it limits
         return workloads.training_step(lib, net, lib.compile), tensor
     if peer == "torch.channels_last":
         net = net.to(memory_format=lib.channels_last)
