@@ -54,19 +54,30 @@ WORK = """
     def standard(x, axes):
         return (x - x.mean(axes, keepdims=True)) / (x.var(axes, keepdims=True) + 1e-5) ** 0.5
 
+    def recurred(x, w, u):
+        weights = {"weight_ih_l0": w / 9, "weight_hh_l0": u / 17}
+        return mt.nn.functional_call(mt.nn.RNN(3, len(u), bias=False), weights, (x,))[0]
+
+    def stepped(x, w, u):
+        first = mt.tanh(x[0] @ w.T / 9)
+        return mt.stack([first, mt.tanh(x[1] @ w.T / 9 + first @ u.T / 17)])
+
     cases = [
         (
             [(3, groups * inputs, 9, 11), (groups * outputs, inputs, 3, 3)],
             lambda x, w, g=groups, s=stride: F.conv2d(x, w, None, s, 1, 1, g),
             lambda x, w, g=groups, s=stride: convolved(x, w, g, s),
         )
-        for groups, inputs, outputs, stride in [(1, 3, 61, 1), (2, 31, 5, 2), (19, 1, 1, 2)]
+        for groups, inputs, outputs, stride in [
+            (1, 3, 61, 1), (2, 31, 5, 2), (19, 1, 1, 2), (1, 33, 35, 1)
+        ]
     ] + [
         (
             [(2, 70, 9), (2, 101, 9), (2, 101, 37)],
             F.scaled_dot_product_attention,
             lambda q, k, v: mt.softmax(q @ k.mT / 3) @ v,
         ),
+        ([(2, 1, 3), (270, 3), (270, 270)], recurred, stepped),
         ([(3, 7, 9, 11)], lambda x: F.max_pool2d(x, 3, 2), lambda x: unfolded(x, 3, 2).max(2)),
         ([(5, 67)], lambda x: F.layer_norm(x, 67), lambda x: standard(x, 1)),
         ([(3, 2, 37)], lambda x: F.group_norm(x, 2), lambda x: standard(x, 2)),

@@ -49,7 +49,7 @@ def register_tile(
     for k in range(len(b)):
         for i in range(height):
             # Rows past the end repeat the first, and are dropped below.
-            _add_row(sums[i], a[i if i < len(a) else 0, k], b[k])
+            add_row(sums[i], a[i if i < len(a) else 0, k], b[k])
     _store_rows(c[: len(a)], start, sums, short)
 
 
@@ -57,16 +57,16 @@ def _store_rows(c: Array, start: Array, sums: Array, short: bool) -> None:
     unroll()
     for i in range(len(sums)):
         if i < len(c):
-            _store_row(c[i], start[i:], sums[i], short)
+            store_row(c[i], start[i:], sums[i], short)
 
 
-def _add_row(sums: Array, factor: Scalar, row: Array) -> None:
+def add_row(sums: Array, factor: Scalar, row: Array) -> None:
     unroll()
     for j in range(len(sums)):
         add_product(sums[j], factor, row[j * lanes_of(sums) :])
 
 
-def _store_row(c: Array, start: Array, sums: Array, short: bool) -> None:
+def store_row(c: Array, start: Array, sums: Array, short: bool) -> None:
     """Its `start` is the first of some rows, if there are any."""
     unroll()
     for j in range(len(sums)):
@@ -127,11 +127,11 @@ def listed_tile(
             if lanewise:
                 add_product(sums[i, 0], x, b[k])
             else:
-                _add_row(sums[i], x[0], b[k])
+                add_row(sums[i], x[0], b[k])
     for i in range(height):
         if i < len(starts):
             row = c[places[i]]
-            _store_row(row, (bias if len(bias) else row)[None], sums[i], False)
+            store_row(row, (bias if len(bias) else row)[None], sums[i], False)
 
 
 @routine(int32=listed_square_product)

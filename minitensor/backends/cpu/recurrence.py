@@ -15,7 +15,7 @@ from typing import Annotated, NamedTuple, cast
 
 from minitensor.backends.cpu.cells import CODES, advance, retreat
 from minitensor.backends.cpu.copying import copy
-from minitensor.backends.cpu.products import product, widest_tile
+from minitensor.backends.cpu.products import add_row, product, store_row, widest_tile
 from minitensor.core import dtypes, threads
 from minitensor.core.registry import Call, Run, numba_kernel
 from minitensor.core.shapes import Shape
@@ -23,12 +23,11 @@ from minitensor.core.spec import Array
 from minitensor.machinery.cpu.entries import Launch, job
 from minitensor.machinery.cpu.routines import routine
 from minitensor.machinery.cpu.target import host
-from minitensor.machinery.cpu.vectors import add, add_product, lanes_of, registers, store
-from minitensor.machinery.intrinsics import parts, shaped, spaced, unravel, unroll
+from minitensor.machinery.cpu.vectors import lanes_of, registers
+from minitensor.machinery.intrinsics import parts, shaped, spaced, unravel
 from minitensor.machinery.signatures import Dense, Region, Scratch, Strided, regions, workspace
 from minitensor.ops.recurrence import GATES
 from minitensor.ops.sequences import KEPT, Recurrence, RecurrenceGrad, Sweeping, in_fours
-from minitensor.scalar_math import Scalar
 
 MOST_SEQUENCES: int = 48  # in an item
 FEW_SEQUENCES: int = 24  # for each thread; with fewer, it is better to share a large weight
@@ -175,25 +174,11 @@ def _row_tile(c: Array, start: Array, a: Array, b: Array) -> None:
     """One row has too few sums in a panel to keep the processor busy, so it takes a group."""
     sums = registers(c, GROUP, widest_tile())
     for k in range(len(a)):
-        _add_rows(sums, a[k], b[:, k])
-    _store_rows(c, start, sums)
-
-
-def _add_rows(sums: Array, factor: Scalar, rows: Array) -> None:
-    unroll()
+        for p in range(GROUP):
+            add_row(sums[p], a[k], b[p, k])
     for p in range(GROUP):
-        for j in range(widest_tile()):
-            add_product(sums[p, j], factor, rows[p, j * lanes_of(rows) :])
-
-
-def _store_rows(c: Array, start: Array, sums: Array) -> None:
-    unroll()
-    for p in range(GROUP):
-        for j in range(widest_tile()):
-            column = (p * widest_tile() + j) * lanes_of(c)
-            if len(start):
-                add(sums[p, j], start[0, column:], False)
-            store(c[column:], sums[p, j], False)
+        column = p * widest_tile() * lanes_of(c)
+        store_row(c[column:], start[:, column:], sums[p], False)
 
 
 class _Layer:
