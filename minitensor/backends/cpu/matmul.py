@@ -15,6 +15,7 @@ import numpy as np
 
 from minitensor.backends import layout
 from minitensor.backends.cpu.copying import copy
+from minitensor.backends.cpu.fetching import fetch
 from minitensor.backends.cpu.packing import factor_type, is_paired, packed, typed_regions
 from minitensor.backends.cpu.products import HEIGHT, product, widest_tile
 from minitensor.backends.cpu.summing import summing
@@ -57,6 +58,7 @@ BAND: int = 8 * HEIGHT
 IN_TILES: Cut = Cut(HEIGHT, BAND, 384, 8)
 IN_SQUARES: Cut = Cut(SIDE, SIDE, 768, STEP)  # deep, since the unit is slow to give up its sums
 MAX_WAITING: int = 1 << 18  # float32 sums of a half-precision result, between two blocks
+FAR: int = 2048  # bytes between lines, from which they crowd into a few sets of the cache
 FEW_RESULTS: int = 32 * 32
 SHARES: int = 8
 LEAST_SHARE: int = 512  # terms
@@ -77,7 +79,8 @@ def matmul_rectangle(
     biases = spaced(bias[columns], (len(out) if len(bias) else 0, out.shape[1]), (0, 1))
     # Read in place, a transposed `a` would bring in a cache line for each six values.
     is_transposed = left.strides[0] == a.itemsize and left.strides[1] != a.itemsize
-    packs_a = is_transposed and out.shape[1] > packed_b.shape[2]
+    is_narrow = out.shape[1] <= packed_b.shape[2]
+    packs_a = is_transposed and (not is_narrow or left.strides[1] >= FAR)
 
     for block in range(max(parts(k, depth), 1)):
         inner = slice(block * depth, (block + 1) * depth)
@@ -87,6 +90,8 @@ def matmul_rectangle(
             own = slice(band * BAND, min((band + 1) * BAND, len(out)))
             strips = left[own, inner]
             if packs_a:
+                for line in range(strips.shape[1] if is_narrow else 0):  # the time goes on memory
+                    fetch(strips[:, line], len(strips) + 15)
                 strips = packed_a[: len(strips), : strips.shape[1]]
                 copy(strips, left[own, inner])
             product(out[own], so_far[own], strips, panels)
