@@ -51,12 +51,14 @@ class Target(NamedTuple):
         return self.has("amx-bf16") and self.vector_bytes == 64 and _is_granted_amx()
 
     def machine(self) -> Any:
-        """A code generator with the settings that Numba gives its own."""
+        """A code generator with the settings that Numba gives its own, but for whole vectors."""
         import llvmlite.binding as llvm
 
+        # For Intel's cores, LLVM would fill only half of each register in the loops it vectorises.
+        whole = ",-prefer-256-bit" if self.has("avx512f") else ""
         return llvm.Target.from_triple(self.triple).create_target_machine(
             cpu=self.name,
-            features=self.features,
+            features=self.features + whole,
             opt=3,
             reloc="static" if self.is_x86 else "default",
             codemodel="jitdefault",
