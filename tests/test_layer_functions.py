@@ -290,6 +290,15 @@ def test_no_share_of_an_infinite_loss_is_nothing():
     assert F.cross_entropy(logits, labels, label_smoothing=1.0).item() == np.inf
 
 
+def test_two_derivatives_of_the_logistic_loss_in_all_its_operands():
+    def loss(x, target, weight):
+        return F.binary_cross_entropy_with_logits(x, target, pos_weight=weight, reduction="none")
+
+    given = [mt.tensor(x, requires_grad=True) for x in (X * (X > -2), P, P[0, 0])]  # with zeros
+    assert mt.autograd.gradcheck(loss, given)
+    assert mt.autograd.gradgradcheck(loss, given)
+
+
 @pytest.mark.parametrize("smoothing", [0.0, 0.1])
 @pytest.mark.parametrize("filler", [-np.inf, np.nan])
 def test_an_ignored_row_may_hold_anything(smoothing, filler):

@@ -193,6 +193,16 @@ def test_norms_far_from_zero_and_far_apart():
         assert_close(F.batch_norm(x.T, None, None, training=True, eps=0).T, line)
 
 
+@pytest.mark.parametrize(("shape", "side"), [((2, 5, 1, 9000), 1500), ((1, 19, 120, 130), 40)])
+def test_max_pooling_over_windows_that_fill_a_block(shape, side):
+    x, rows = np.random.default_rng(0).normal(size=shape).astype("float32"), min(side, shape[2])
+    under = np.lib.stride_tricks.sliding_window_view(x, (rows, side), (2, 3))[:, :, ::rows, ::side]
+    values, places = F.max_pool2d(mt.asarray(x), (rows, side), return_indices=True)
+    np.testing.assert_array_equal(values, under.max((4, 5)))
+    found = np.take_along_axis(x.reshape(*shape[:2], -1), places.flatten(2).numpy(), 2)
+    np.testing.assert_array_equal(found, values.flatten(2))
+
+
 def test_max_pooling_passes_nan_on_and_takes_the_first_of_equals():
     x = mt.tensor([[1, np.nan, 5, 5, -np.inf, -np.inf]])
     values, places = F.max_pool1d(x, 2, return_indices=True)

@@ -62,7 +62,9 @@ def test_logarithms_of_powers_of_their_base_are_whole():
     assert mt.log2(np.float32(2.0 ** (27 * n - 149))).tolist() == (27 * n - 149).tolist()
 
 
-@pytest.mark.parametrize(("name", "ulps"), [("fmod", 0), ("remainder", 0), ("atan2", 2)])
+@pytest.mark.parametrize(
+    ("name", "ulps"), [("fmod", 0), ("remainder", 0), ("atan2", 2), ("pow", 1)]
+)
 def test_pairs(name, ulps):
     x = spread_over("float32", 5000)
     edges = [y.ravel() for y in np.meshgrid(*[np.float32([*AWKWARD, -math.inf, 1e-45, 3e38])] * 2)]
@@ -72,6 +74,33 @@ def test_pairs(name, ulps):
     got = getattr(mt, name)(x, y)
     assert_close(got, expected, ulps=ulps)
     assert (np.signbit(got.numpy()) == np.signbit(expected))[~np.isnan(expected)].all()
+
+
+@pytest.mark.parametrize("dtype", ["float32", "float16", "bfloat16"])
+def test_powers_keep_their_signs_and_whole_values(dtype):
+    bases = [*range(-9, 10), -0.0, -0.5, 0.5, math.inf, -math.inf, math.nan] * 9
+    x, y = (mt.tensor(z, dtype=dtype) for z in np.meshgrid(bases, bases))
+    with np.errstate(all="ignore"):
+        expected = mt.tensor(np.power(*np.meshgrid(bases, bases))).to(dtype).to("float64").numpy()
+    got = (x**y).to("float64").numpy()
+    np.testing.assert_array_equal(got, expected)
+    assert (np.signbit(got) == np.signbit(expected))[~np.isnan(expected)].all()
+
+
+def test_powers_up_to_the_largest_float32():
+    x = np.linspace(1, 900, 20_000, dtype=np.float32)
+    assert_close(1.1 ** mt.asarray(x), float(np.float32(1.1)) ** x.astype(float), ulps=1)
+    assert_close(mt.asarray(x) ** 12.75, x.astype(float) ** 12.75, ulps=1)
+
+
+@pytest.mark.parametrize("name", ["sin", "cos"])
+def test_a_huge_angle_changes_none_of_its_neighbours(name):
+    """Where all are small, a shorter formula serves."""
+    x = spread_over("float32", 20_000)
+    x, function = x[abs(x) < 2**20], getattr(mt, name)
+    mixed = np.stack([x, np.full_like(x, 1e30)], 1).ravel()
+    np.testing.assert_array_equal(function(x).numpy(), function(mixed).numpy()[::2])
+    assert_close(function(x), getattr(np, name)(x.astype(float)), ulps=1)
 
 
 @pytest.mark.parametrize("exponent", [3, 0.5, -0.5, -1, -1.5, -2, -3.0])

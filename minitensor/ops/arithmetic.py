@@ -185,6 +185,10 @@ class Pow(Elementwise):
         complex=lambda z, w: complexes.power(np.complex128(z), np.complex128(w)),
     )
 
+    def formula(self, dtype: DType) -> Any:
+        is_narrow = dtypes.compute_dtype(dtype) is dtypes.float32
+        return reals.narrow_power if is_narrow else super().formula(dtype)
+
     def numpy(self, x: Array, y: Array) -> Array:
         if x.dtype.kind == "f":  # np.power takes a root for 0.5, which is wrong at -0 and -inf
             return np.asarray(np.float_power(x, y))

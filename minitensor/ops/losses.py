@@ -86,15 +86,16 @@ class NllGrad(Primitive):
         return apply(self.loss, grad, labels), None
 
 
+def _weighed(share: Scalar, loss: Scalar) -> Scalar:
+    return share * (0.0 if share == 0.0 and abs(loss) == math.inf else loss)
+
+
 class Weigh(Elementwise):
     """share * loss, where a share of 0 gives 0 even of an infinite loss."""
 
     accepts = dtypes.REAL
     keeps = Keep.OTHERS
-
-    @staticmethod
-    def scalar(share: Scalar, loss: Scalar) -> Scalar:
-        return share * (0.0 if share == 0.0 and abs(loss) == math.inf else loss)
+    scalar = staticmethod(_weighed)
 
     def numpy(self, share: Array, loss: Array) -> Array:
         return np.asarray(share * np.where((share == 0) & np.isinf(loss), 0, loss))
@@ -163,3 +164,36 @@ class BinaryCrossEntropy(Elementwise):
             lambda: grad * (p - y) / mt.clip(p * (1 - p), 1e-12),
             lambda: grad * (mt.clip(mt.log1p(-p), _LOWEST_LOG) - mt.clip(mt.log(p), _LOWEST_LOG)),
         )
+
+
+class Logistic(Elementwise):
+    """-yes log(sigmoid(x)) - no log(sigmoid(-x)). A share of 0 gives 0, as in `Weigh`."""
+
+    accepts = dtypes.WIDE_REAL
+
+    @staticmethod
+    def scalar(x: Scalar, yes: Scalar, no: Scalar) -> Scalar:
+        rest = scalar_math.log1p(scalar_math.exp(-abs(x)))
+        if_yes, if_no = rest - x if x < 0.0 else rest, rest + x if x > 0.0 else rest
+        return _weighed(yes, if_yes) + _weighed(no, if_no)
+
+    def vjp(self, grad: Tensor, out: Tensor, x: Tensor, yes: Tensor, no: Tensor) -> Gradients:
+        return (
+            lambda: grad * apply(LogisticSlope(), x, yes, no),
+            lambda: weigh(grad, apply(self, x, 1.0, 0.0)),
+            lambda: weigh(grad, apply(self, x, 0.0, 1.0)),
+        )
+
+
+class LogisticSlope(Elementwise):
+    """The derivative of `Logistic` in x."""
+
+    accepts = dtypes.WIDE_REAL
+
+    @staticmethod
+    def scalar(x: Scalar, yes: Scalar, no: Scalar) -> Scalar:
+        return no * scalar_math.sigmoid(x) - yes * scalar_math.sigmoid(-x)
+
+    def vjp(self, grad: Tensor, out: Tensor, x: Tensor, yes: Tensor, no: Tensor) -> Gradients:
+        up, down = grad * mt.sigmoid(x), mt.sigmoid(-x)
+        return lambda: (yes + no) * up * down, lambda: -grad * down, up

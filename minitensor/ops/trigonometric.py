@@ -20,7 +20,10 @@ from minitensor.scalar_math import circular, complexes
 class Sin(Analytic):
     numpy = np.sin
     scalar = real_or_complex(circular.sin, complexes.sin)
-    usual = {dtypes.float64: (circular.near_sin, circular.NEAR)}
+    usual = {
+        dtypes.float32: (circular.near_sin32, circular.NEAR_32),
+        dtypes.float64: (circular.near_sin, circular.NEAR),
+    }
 
     def slope(self, out: Tensor, x: Tensor) -> Tensor:
         return cos(x)
@@ -34,7 +37,10 @@ def sin(x: Operand, /) -> Tensor:
 class Cos(Analytic):
     numpy = np.cos
     scalar = real_or_complex(circular.cos, complexes.cos)
-    usual = {dtypes.float64: (circular.near_cos, circular.NEAR)}
+    usual = {
+        dtypes.float32: (circular.near_cos32, circular.NEAR_32),
+        dtypes.float64: (circular.near_cos, circular.NEAR),
+    }
 
     def slope(self, out: Tensor, x: Tensor) -> Tensor:
         return -sin(x)

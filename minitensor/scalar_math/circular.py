@@ -27,8 +27,10 @@ RIGHT_HIGH: float = 201 / 128
 RIGHT_LOW: float = 4.838267948966192e-4
 HALF_EXP_16: float = math.exp(16) / 2
 NEAR: float = 2.0**28
+NEAR_32: float = 2.0**20
 
 _RIGHT = 1.5707963267948966, 6.123233995736766e-17, -1.4973849048591698e-33  # π / 2, to 159 bits
+_PI_HIGH, _PI_LOW = 3373259426 / 2**30, 1.2154201013012384e-10  # the first has 32 bits
 # Taylor's series, after their first one and two terms.
 _SINE = tuple((-1) ** k / math.factorial(2 * k + 1) for k in range(8, 0, -1))
 _COSINE = tuple((-1) ** k / math.factorial(2 * k) for k in range(8, 1, -1))
@@ -83,6 +85,22 @@ def _sin32(x: Scalar) -> Scalar:
 def _tan32(x: Scalar) -> Scalar:
     value = np.float32(_tangent(np.float64(x)))
     return x if x == 0.0 else value
+
+
+def _short_sine(x: Scalar, shift: Scalar) -> Scalar:
+    """`_sine` below NEAR_32, where the half turns are so few that their product with π is exact."""
+    whole = np.rint(muladd(x, 1 / math.pi, shift))
+    value = sin_near_zero(muladd(shift - whole, _PI_LOW, muladd(shift - whole, _PI_HIGH, x)))
+    return -value if bits_of(whole + 1.5 * 2**52) & 1 else value
+
+
+def near_sin32(x: Scalar) -> Scalar:
+    value = np.float32(_short_sine(np.float64(x), np.float64(0)))
+    return x if x == 0.0 else value
+
+
+def near_cos32(x: Scalar) -> Scalar:
+    return np.float32(_short_sine(np.float64(x), np.float64(0.5)))
 
 
 def _near_sine(x: Scalar, quarters: int) -> Scalar:

@@ -139,6 +139,19 @@ def log1p(x: Scalar) -> Scalar:
     return math.copysign(log(whole) + (lost if lost == lost else 0.0), x)
 
 
+def _power(x: Scalar, y: Scalar) -> Scalar:
+    size = 1.0 if (abs(x) == 1.0) & (y == y) else _exp64(y * log(abs(x)))
+    is_whole = y == np.rint(y)
+    value = math.copysign(size, x) if is_whole & (0.5 * y != np.rint(0.5 * y)) else size
+    value = math.nan if (x < 0.0) & (x > -math.inf) & (not is_whole) else value
+    return 1.0 if (x == 1.0) | (y == 0.0) else value
+
+
+def narrow_power(x: Scalar, y: Scalar) -> Scalar:
+    """x**y as a float32, which does not show what a float64 logarithm loses."""
+    return np.float32(_power(np.float64(x), np.float64(y)))
+
+
 def _tanh(x: Scalar, tail: tuple[float, ...]) -> Scalar:
     a = abs(x)
     near = muladd(a * (a * a), polynomial(a * a, tail), a)

@@ -21,6 +21,7 @@ from minitensor.ops.pooling import AveragePool, MaxPool, MaxPoolGrad, Pool, Wind
 from minitensor.scalar_math import Scalar
 
 BLOCK: int = 256  # windows at a time
+SPAN: int = 4096  # about the most places under them
 PLANES: int = 8  # that share the work of finding an average's windows
 
 Planes = Annotated[Dense, "planes", "area"]
@@ -130,8 +131,11 @@ def max_pool(call: Call) -> Run:
     if out.size == 0:
         return nothing
     rows, columns, lanes = op.rows, op.columns, host().vector_bytes // call.dtype.itemsize
-    planes, width = math.prod(x.shape[:-2]), min(columns.number, BLOCK)
-    block = min(BLOCK // width, rows.number), width
+    # Large windows come few to a block, so that it stays in the cache and threads have many.
+    most = max(1, min(BLOCK, SPAN * out.size // x.size))
+    planes = math.prod(x.shape[:-2])
+    width = min(columns.number, most if x.shape[-2] == 1 else BLOCK)
+    block = min(max(most // width, 1), rows.number), width
     grid = parts(planes, lanes), parts(rows.number, block[0]), parts(columns.number, width)
     span = (_span(rows, block[0]) - 1) * columns.length + _span(columns, width)
     arrays = [array.view([planes, array.size // planes]) for array in regions(call)]

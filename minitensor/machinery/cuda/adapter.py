@@ -44,7 +44,7 @@ def _linker(narrow: bool) -> Linker:
     own = {getattr(np, x): x for x in names}
     # For float32 these formulas work in float64, which most GPUs are slow at.
     own |= {circular.sin: "sin", circular.cos: "cos", circular.tan: "tan", reals.fmod: "fmod"}
-    own[circular.hypot] = "hypot"
+    own |= {circular.hypot: "hypot", reals.narrow_power: "pow"}
     return Linker(extending, {"forceinline": True}, {f: _libdevice(x) for f, x in own.items()})
 
 

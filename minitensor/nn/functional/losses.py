@@ -12,10 +12,9 @@ from minitensor.core.dtypes import DType
 from minitensor.core.errors import DTypeError, ShapeError
 from minitensor.core.shapes import broadcast, broadcasts_to
 from minitensor.core.tensor import Tensor
-from minitensor.nn.functional.activations import logsigmoid
 from minitensor.ops.checks import require
 from minitensor.ops.families import cast, widened
-from minitensor.ops.losses import BinaryCrossEntropy, Huber, weigh
+from minitensor.ops.losses import BinaryCrossEntropy, Huber, Logistic, weigh
 
 Reduction: TypeAlias = Literal["mean", "sum", "none"]
 DivergenceReduction: TypeAlias = Literal["mean", "batchmean", "sum", "none"]
@@ -161,8 +160,7 @@ def binary_cross_entropy_with_logits(
     """
     name = "binary_cross_entropy_with_logits"
     x, target, dtype = pair(name, input, target, reduction)
-    if_yes = _weighted(name, weigh(target, logsigmoid(x)), pos_weight)
-    losses = weigh(target - 1, logsigmoid(-x)) - if_yes
+    losses = apply(Logistic(), x, _weighted(name, target, pos_weight), 1 - target)
     return cast(reduced(_weighted(name, losses, weight), reduction), dtype)
 
 
