@@ -290,6 +290,13 @@ def test_no_share_of_an_infinite_loss_is_nothing():
     assert F.cross_entropy(logits, labels, label_smoothing=1.0).item() == np.inf
 
 
+def test_a_masked_logit_adds_nothing_to_the_gradient_of_pos_weight():
+    x, target = mt.tensor([-np.inf, 1.0]), mt.tensor([0.0, 1.0])
+    weight = mt.tensor([2.0], requires_grad=True)
+    F.binary_cross_entropy_with_logits(x, target, pos_weight=weight, reduction="sum").backward()
+    assert weight.grad.item() == pytest.approx(np.log1p(np.exp(-1)))
+
+
 def test_two_derivatives_of_the_logistic_loss_in_all_its_operands():
     def loss(x, target, weight):
         return F.binary_cross_entropy_with_logits(x, target, pos_weight=weight, reduction="none")

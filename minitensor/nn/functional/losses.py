@@ -160,7 +160,11 @@ def binary_cross_entropy_with_logits(
     """
     name = "binary_cross_entropy_with_logits"
     x, target, dtype = pair(name, input, target, reduction)
-    losses = apply(Logistic(), x, _weighted(name, target, pos_weight), 1 - target)
+    if pos_weight is None:
+        losses = apply(Logistic(), x, target, 1 - target)
+    else:  # weighing the target instead would give the weight a gradient of 0 * inf
+        positive = _weighted(name, apply(Logistic(), x, target, 0.0), pos_weight)
+        losses = positive + apply(Logistic(), x, 0.0, 1 - target)
     return cast(reduced(_weighted(name, losses, weight), reduction), dtype)
 
 
