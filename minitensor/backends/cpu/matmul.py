@@ -242,8 +242,10 @@ def in_rectangles(dtype: DType, a: Region, b: Region, bias: Region, c: Region) -
     # Five eighths of the second-level cache, which is at least 1 MB on processors with AVX-512.
     block_bytes = 5 << (17 if host().vector_bytes == 64 else 16)
     widest = max(panel, block_bytes // (words * size) // panel * panel)
-    rows, columns = _rectangle(count, m, n, cut.height, panel, widest, work)
-    sizes: dict[str, Any] = {"depth": words * terms, "panels": columns // panel, "panel": panel}
+    least = cut.height, panel if dtype in dtypes.HALF else panel // 2
+    rows, columns = _rectangle((count, m, n), least, widest, b.steps[-1] == 1, work)
+    sizes: dict[str, Any] = {"depth": words * terms, "panel": panel}
+    sizes["panels"] = parts(columns, panel)
     sizes["pitch"] = words // 32 * 32 + 48  # an odd number of lines, to use all the cache's sets
     if dtype in dtypes.HALF:
         waits = k > words * terms
@@ -257,15 +259,18 @@ def in_rectangles(dtype: DType, a: Region, b: Region, bias: Region, c: Region) -
 
 
 def _rectangle(
-    count: int, m: int, n: int, height: int, panel: int, widest: int, work: int
+    shape: tuple[int, int, int], least: tuple[int, int], widest: int, by_rows: bool, work: int
 ) -> tuple[int, int]:
     """The rows and columns of `c` in one item: large, but so that threads end together."""
     workers = min(threads.get_num_threads(), max(1, work // GRAIN))
-    best = math.inf, m, panel
+    (count, m, n), (height, width) = shape, least
+    # What reading `a` costs, in more columns; and packing `b`, in more rows.
+    reading = host().vector_bytes // 2
+    packing = 12 if by_rows else reading
+    best = math.inf, m, width
     for across in range(parts(n, widest), parts(n, widest) + workers):
         for down in range(1, workers + 1):
-            rows, columns = parts(m, down * height) * height, parts(n, across * panel) * panel
+            rows, columns = parts(m, down * height) * height, parts(n, across * width) * width
             rounds = parts(count * parts(m, rows) * parts(n, columns), workers)
-            # Packing `b` costs about as much as twelve more rows, and reading `a` as 16 columns.
-            best = min(best, (rounds * (rows + 12) * (columns + 16), rows, columns))
+            best = min(best, (rounds * (rows + packing) * (columns + reading), rows, columns))
     return best[1:]
