@@ -24,7 +24,7 @@ sweeps: test-all cuda-compile cuda-simulate
 
 # The kernels' tests, with every index checked and no small input left to NumPy.
 KERNEL_TESTS := $(addprefix tests/test_,kernel_families.py ops.py::test_values primitives.py properties.py)
-KERNEL_TESTS += $(addprefix tests/test_,recurrence.py short_planes.py softmax_rows.py winograd.py)
+KERNEL_TESTS += $(addprefix tests/test_,integer_matmul.py recurrence.py short_planes.py softmax_rows.py winograd.py)
 test-bounds: $(VENV)/.with-test
 	NUMBA_BOUNDSCHECK=1 MINITENSOR_KERNELS=numba $(BIN)/python $(PYTEST) -m "not slow" $(KERNEL_TESTS)
 

@@ -96,3 +96,12 @@ def test_concat_of_large_parts(axis):
     parts = [a, b.T, np.take(a, [], axis), np.flip(b)]
     np.testing.assert_array_equal(mt.concat(parts, axis), np.concatenate(parts, axis))
     np.testing.assert_array_equal(mt.stack([a, b.T], axis + 1), np.stack([a, b.T], axis + 1))
+
+
+@pytest.mark.parametrize("side", ["left", "right"])
+def test_searchsorted_in_lines_of_every_short_length(side):
+    x = np.tile([*np.arange(-1, 12, 0.5), np.nan], 200)
+    for length in range(35):
+        line = np.arange(length) // 3 * 1.0
+        found = mt.searchsorted(mt.tensor(line), mt.tensor(x), side=side)
+        np.testing.assert_array_equal(found, np.searchsorted(line, x, side))

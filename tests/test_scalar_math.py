@@ -93,7 +93,7 @@ def test_powers_up_to_the_largest_float32():
     assert_close(mt.asarray(x) ** 12.75, x.astype(float) ** 12.75, ulps=1)
 
 
-@pytest.mark.parametrize("name", ["sin", "cos"])
+@pytest.mark.parametrize("name", ["sin", "cos", "tan"])
 def test_a_huge_angle_changes_none_of_its_neighbours(name):
     """Where all are small, a shorter formula serves."""
     x = spread_over("float32", 20_000)

@@ -267,7 +267,20 @@ class Logit(Logarithmic):
         return np.asarray(np.where(abs(x - 0.5) < 0.25, near, far))
 
     def vjp(self, grad: Tensor, out: Tensor, x: Tensor) -> Gradients:
-        return (grad / mt.where((x < 0) | (x > 1), math.nan, x * (1 - x)),)
+        return (apply(LogitGrad(), grad, x),)
+
+
+class LogitGrad(Logarithmic):
+    @staticmethod
+    def scalar(grad: Scalar, x: Scalar) -> Scalar:
+        return grad / (math.nan if (x < 0.0) | (x > 1.0) else x * (1.0 - x))
+
+    def numpy(self, grad: Array, x: Array) -> Array:
+        return np.asarray(grad / np.where((x < 0) | (x > 1), np.nan, x * (1 - x)))
+
+    def vjp(self, grad: Tensor, out: Tensor, first: Tensor, x: Tensor) -> Gradients:
+        share = apply(self, grad, x)
+        return share, lambda: share * apply(self, first, x) * (2 * x - 1)
 
 
 def logit(x: Operand, /, eps: float | None = None) -> Tensor:

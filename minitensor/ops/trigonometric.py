@@ -55,6 +55,7 @@ class Tan(Analytic):
     keeps = Keep.RESULT
     numpy = np.tan
     scalar = real_or_complex(circular.tan, complexes.tan)
+    usual = {dtypes.float32: (circular.near_tan32, circular.NEAR_32)}
 
     def slope(self, out: Tensor, x: Tensor) -> Tensor:
         return 1 + mt.square(out)

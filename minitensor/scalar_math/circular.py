@@ -34,6 +34,9 @@ _PI_HIGH, _PI_LOW = 3373259426 / 2**30, 1.2154201013012384e-10  # the first has 
 # Taylor's series, after their first one and two terms.
 _SINE = tuple((-1) ** k / math.factorial(2 * k + 1) for k in range(8, 0, -1))
 _COSINE = tuple((-1) ** k / math.factorial(2 * k) for k in range(8, 1, -1))
+# Nine levels of Lambert's continued fraction for tan(x) / x, as two polynomials in x².
+_TAN_ABOVE = 1.0, -990.0, 135135.0, -4729725.0, 34459425.0
+_TAN_BELOW = 45.0, -13860.0, 945945.0, -16216200.0, 34459425.0
 _PIECES = tuple((*fit.INVERSE_PI[k : k + 2], math.fsum(fit.INVERSE_PI[k + 2 :])) for k in range(4))
 _asin_tail = fitted(fit.ASIN_32, fit.ASIN_64)
 _atan_tail = fitted(fit.ATAN_32, fit.ATAN_64)
@@ -101,6 +104,19 @@ def near_sin32(x: Scalar) -> Scalar:
 
 def near_cos32(x: Scalar) -> Scalar:
     return np.float32(_short_sine(np.float64(x), np.float64(0.5)))
+
+
+def _short_tangent(x: Scalar) -> Scalar:
+    whole = np.rint(x * (2 / math.pi))
+    r = muladd(whole, -0.5 * _PI_LOW, muladd(whole, -0.5 * _PI_HIGH, x))
+    above, below = r * polynomial(r * r, _TAN_ABOVE), polynomial(r * r, _TAN_BELOW)
+    is_odd = bits_of(whole + 1.5 * 2**52) & 1
+    return (-below if is_odd else above) / (above if is_odd else below)
+
+
+def near_tan32(x: Scalar) -> Scalar:
+    value = np.float32(_short_tangent(np.float64(x)))
+    return x if x == 0.0 else value
 
 
 def _near_sine(x: Scalar, quarters: int) -> Scalar:

@@ -16,6 +16,7 @@ import numpy as np
 from minitensor.backends import layout
 from minitensor.backends.cpu.copying import copy
 from minitensor.backends.cpu.fetching import fetch
+from minitensor.backends.cpu.integer_matmul import integer_launch
 from minitensor.backends.cpu.packing import factor_type, is_paired, packed, typed_regions
 from minitensor.backends.cpu.products import HEIGHT, product, widest_tile
 from minitensor.backends.cpu.summing import summing
@@ -172,7 +173,7 @@ def pack_half_panels(room: Array, b: Array) -> Array:
     return panels
 
 
-@numba_kernel(Matmul, dtypes.REAL)
+@numba_kernel(Matmul, dtypes.REAL | dtypes.INTEGER)
 def tiled_matmul(call: Call) -> Run:
     op, (a, b, *biases, c) = cast("Matmul", call.op), typed_regions(call)
     a, b = transposed(a) if op.transpose_a else a, transposed(b) if op.transpose_b else b
@@ -194,6 +195,8 @@ def multiplying(call: Call, c: Region, a: Region, b: Region, *biases: Region) ->
     if n == 1 and m > 1 and not biases:  # a @ column lies in memory as row @ aᵀ does
         a, b, m, n = transposed(b), transposed(a), 1, m
     arrays = a, b, biases[0] if biases else c.view([0]), c.view([*a.shape[:-1], n])
+    if call.dtype in dtypes.INTEGER:
+        return job(call, integer_launch(*arrays))
     if kernel := thin_kernel(call.dtype, a, b):
         return job(call, thin_launch(kernel, call.dtype, *arrays))
     is_long = k >= SHARES * LEAST_SHARE and c.size <= FEW_RESULTS and c.size == m * n

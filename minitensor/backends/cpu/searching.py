@@ -81,19 +81,25 @@ def _searcher(dtype: DType) -> Callable[..., None]:
     load = codec(dtype).load
 
     def bisect(item: int, x: Rows, values: Results, out: Results, right: bool) -> None:
-        """Many searches take each step together, so none waits for its last read or branches."""
+        """Many searches take each step together, so none waits for its last read or branches.
+
+        A step finds one more bit of each place. Past the line's end, its last value repeats.
+        """
         row, part = unravel(item, (len(x), parts(out.shape[1], SEARCHES)))
         columns = slice(part * SEARCHES, (part + 1) * SEARCHES)
         line, wanted, places = x[row], values[row, columns], out[row, columns]
-        places[:] = 0
-        left = len(line)
-        while left:
-            half = (left + 1) >> 1
+        places[:], span = 0, 1
+        while span <= len(line):
+            span *= 2
+        while span > 1:
+            span //= 2
             for j in range(len(places)):
-                a, b = load(line[places[j] + half - 1]), load(wanted[j])
+                probe = min((2 * places[j] + 1) * span, len(line)) - 1
+                a, b = load(line[probe]), load(wanted[j])
                 passes = (a <= b) | (b != b) if right else (a == a) & (not a >= b)
-                places[j] += half * passes
-            left -= half
+                places[j] = 2 * places[j] + passes
+        for j in range(len(places)):
+            places[j] = min(places[j], len(line))
 
     return bisect
 
