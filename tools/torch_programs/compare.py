@@ -4,7 +4,7 @@
 
 CHECKOUTS holds clones of the GitHub repositories in `REPOSITORIES`, each under its own name. They
 need torchvision, tensorboard, tensorboardX, tiktoken, gymnasium, tyro, einops, pandas, requests,
-matplotlib and IPython. `pinned.py` says how chance is kept out.
+SciPy, matplotlib and IPython. `pinned.py` says how chance is kept out.
 """
 
 import argparse
